@@ -1,0 +1,1 @@
+"""Turn coding agents' mistakes into reviewed changes to their memory files."""

@@ -1,0 +1,1 @@
+"""The command line: all printing, prompts and exit codes. One file a command."""

@@ -1,0 +1,1 @@
+"""Settings (`schema`), and reading them from the config files (`load`)."""

@@ -1,0 +1,1 @@
+"""Git, through its command (`repo`) and through pygit2 (`objects`)."""

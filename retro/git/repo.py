@@ -1,0 +1,117 @@
+"""A repository, driven through the `git` command. Light enough for a hook."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from retro.errors import RetroError
+
+# Git sets these for hooks; they would turn a command meant for another repository back to this one.
+LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+def run_git(
+    folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `folder`, whatever its exit code. `env` adds to the environment."""
+    inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+    try:
+        return subprocess.run(
+            ["git", "-C", str(folder), *args],
+            input=stdin,
+            capture_output=True,
+            env={**inherited, **(env or {})},
+        )
+    except FileNotFoundError:
+        raise RetroError("git is not on the PATH", "Install git 2.38 or newer.") from None
+
+
+def _text(output: bytes) -> str:
+    return output.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+
+class Repo(NamedTuple):
+    root: Path  # of this worktree
+    git_dir: Path
+    common_dir: Path
+
+    @property
+    def main_root(self) -> Path:
+        """The main checkout, whose local config, buffers and log every worktree shares."""
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.root
+
+    @property
+    def state(self) -> Path:
+        """retro's folder in the git directory. Its lock is the one lock over proposals."""
+        return self.common_dir / "retro"
+
+    def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = run_git(self.root, *args, stdin=stdin, env=env)
+        if done.returncode:
+            said = _text(done.stderr or done.stdout).strip()
+            raise RetroError(f"git {args[0]} failed: {said}", "Mend what git reports, then try again.")
+        return done.stdout
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return _text(self.raw(*args, stdin=stdin, env=env))
+
+    def maybe(self, *args: str) -> str | None:
+        """The output of a question that git may answer with a failure."""
+        done = run_git(self.root, *args)
+        return None if done.returncode else _text(done.stdout)
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def current_branch(self) -> str | None:
+        ref = self.maybe("symbolic-ref", "-q", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def default_branch(self) -> str:
+        """The local branch that proposals start from."""
+        remote = self.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
+        local = self.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split("\n")
+        configured = self.maybe("config", "init.defaultBranch")
+        for name in (remote.removeprefix("refs/remotes/origin/"), configured, "main", "master", "trunk"):
+            if name and name in local:
+                return name
+        return self.current_branch() or "HEAD"
+
+    def require_ready(self) -> None:
+        """Refuse, before anything changes, a repository in which no proposal can be made."""
+        if not self.commit_of("HEAD"):
+            raise RetroError(
+                "This repository has no commit yet", "Make a first commit, then run retro again."
+            )
+        for marker, action in UNFINISHED.items():
+            if (self.git_dir / marker).exists():
+                hint = f"Finish it, or run `git {action} --abort`."
+                raise RetroError(f"A {action} is in progress", hint)
+        for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+            if not self._knows(role):
+                hint = 'Run `git config --global user.name "Your Name"`, and likewise for user.email.'
+                raise RetroError("git has no identity to commit with", hint)
+
+    def _knows(self, role: str) -> bool:
+        # Without useConfigOnly git makes an address up from the host name.
+        only_config = () if os.environ.get("EMAIL") else ("-c", "user.useConfigOnly=true")
+        return self.maybe(*only_config, "var", role) is not None
+
+
+def find_repo(folder: Path) -> Repo | None:
+    """The repository whose work tree holds `folder`."""
+    places = ("--show-toplevel", "--git-dir", "--git-common-dir")
+    done = run_git(folder, "rev-parse", "--path-format=absolute", *places, env={"LC_ALL": "C"})
+    if b"dubious ownership" in done.stderr:
+        hint = "If you trust it, add it with `git config --global --add safe.directory PATH`."
+        raise RetroError(f"git refuses the repository at {folder}: another user owns it", hint)
+    return None if done.returncode else Repo(*map(Path, _text(done.stdout).split("\n")))

@@ -1,0 +1,67 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.project import Project, sealed_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+OUTER = dict(os.environ)
+CHECKOUT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A scratch HOME and a clean environment, for the test and all that it starts."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    (folder / ".gitconfig").write_text("[user]\nname = Test Person\nemail = test@example.com\n")
+    for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in sealed_environment(folder, OUTER).items():
+        monkeypatch.setenv(name, value)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, home):
+    """A repository with one commit that holds a small AGENTS.md."""
+    return Project.create(tmp_path / "app", home)
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """`shared("confront")` unpacks that archive from the folder that RETRO_TEST_DATA names."""
+    target = tmp_path_factory.mktemp("data")
+
+    def unpack(name):
+        archive = Path(OUTER.get("RETRO_TEST_DATA", ""), f"{name}.tar.xz")
+        if "RETRO_TEST_DATA" not in OUTER or not archive.exists():
+            pytest.skip(f"set RETRO_TEST_DATA to a folder that holds {name}.tar.xz")
+        if not (target / name).exists():
+            with tarfile.open(archive) as tar:
+                tar.extractall(target, filter="data")
+        return target / name
+
+    return unpack
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """Let a test reach the package registries and the model hub as the person running it does."""
+    for name, value in OUTER.items():
+        if name.upper().endswith("_PROXY") or name.startswith(
+            ("HF_HUB_", "PIP_", "SSL_", "REQUESTS_CA", "UV_")
+        ):
+            monkeypatch.setenv(name, value)
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+
+
+@pytest.fixture
+def models(monkeypatch, network):
+    """The real local models, kept between runs. Without this fixture retro works on words alone."""
+    monkeypatch.setenv("XDG_CACHE_HOME", OUTER.get("RETRO_TEST_CACHE", str(CHECKOUT / ".models_cache")))

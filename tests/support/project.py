@@ -1,0 +1,100 @@
+"""A real repository in a sealed HOME, and the installed `retro` run inside it."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+RULES = "# Rules\n\n- Keep commits small.\n"
+
+
+def sealed_environment(home, outer):
+    return {
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        "USER": "tester",
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), *_without_agents(outer["PATH"])]),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_EDITOR": "false",
+        "HF_HUB_OFFLINE": "1",
+        **{name: outer[name] for name in ("SYSTEMROOT", "TMPDIR") if name in outer},
+    }
+
+
+def _without_agents(path):
+    """PATH without the folders that offer a real agent client, unless git lives there too."""
+
+    def holds(folder, *names):
+        return any(Path(folder, name).exists() for name in names)
+
+    return [f for f in path.split(os.pathsep) if holds(f, "git") or not holds(f, "claude", "codex", "gemini")]
+
+
+@dataclass
+class Project:
+    root: Path
+    home: Path
+
+    @classmethod
+    def create(cls, root, home, files=None):
+        root.mkdir(parents=True, exist_ok=True)
+        project = cls(root, home)
+        project.git("init", "-q", "-b", "main")
+        project.commit({"AGENTS.md": RULES} if files is None else files, "start")
+        return project
+
+    def run(self, *command, code=0, stdin="", env=None, cwd=None):
+        """Run a program here, and require exit `code` (None takes any)."""
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd or self.root,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            env={**os.environ, **(env or {})},
+            timeout=900,
+        )
+        crash = self.home / ".local/state/retro/crash.log"
+        assert not crash.exists(), crash.read_text()
+        assert "Traceback" not in done.stderr, done.stderr
+        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).stdout.rstrip("\n")
+
+    def retro(self, *args, **options):
+        return self.run(sys.executable, "-P", "-m", "retro", *args, **options)
+
+    def json(self, *args, **options):
+        return json.loads(self.retro(*args, "--json", **options).stdout)
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def commit(self, files, message="change"):
+        self.write(files)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def branches(self):
+        return self.git("for-each-ref", "--format=%(refname:short)", "refs/heads/retro").split()
+
+    def workspace(self):
+        """For tests of a layer below the command line."""
+        from argparse import Namespace
+
+        from retro.cli.context import open_workspace
+
+        return open_workspace(Namespace(config=[]), self.root)
