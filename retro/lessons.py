@@ -131,7 +131,7 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
     if fields["format"] > FORMAT:
         raise RetroError(f"{path} was written by a newer retro", "Upgrade retro.")
     target = fields.get("target")
-    verdict = {name: fields[name] for name in ("tag", "sure", "gates") if name in fields}
+    verdict: dict[str, Any] = {name: fields[name] for name in ("tag", "sure", "gates") if name in fields}
     verdict["target"] = {**target, "text": ""} if isinstance(target, dict) else None
     body = {"why": _section(parts[2], "Why"), "how_to_apply": _section(parts[2], "How to apply")}
     # A record can come from a clone, so it never says what to edit or where.
