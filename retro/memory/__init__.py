@@ -1,0 +1,1 @@
+"""Memory files as rules, and which agent loads each of them."""
