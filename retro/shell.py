@@ -1,0 +1,237 @@
+"""The commands that a shell script runs. Quoted text, comments and here-documents are never commands.
+
+This is a scanner, not a full parser: it runs in a hook and on every call of every log, so it has to
+start at once, take microseconds, and give an answer for a script that is cut off or malformed.
+"""
+
+import re
+from typing import NamedTuple
+
+MAX_SCRIPT_CHARS = 1_000_000  # the rest of a longer script is not looked at
+MAX_DEPTH = 20  # of substitutions and `bash -c`; what lies deeper stays text
+
+KEYWORDS = frozenset(
+    {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "!", "{", "}"}
+)
+HEADERS = frozenset({"for", "select", "case"})  # what follows these is data
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"})
+# Programs that run the rest of their words, each with its options that take a value.
+WRAPPERS = {
+    "sudo": {"-u", "-g", "-h", "-p", "-C", "-D", "--user", "--group"},
+    "doas": {"-u"},
+    "env": {"-u", "-C", "--unset", "--chdir"},
+    "time": {"-f", "-o"},
+    "timeout": {"-k", "-s", "--signal", "--kill-after"},
+    "nice": {"-n"},
+    "xargs": {"-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a"},
+    "stdbuf": {"-i", "-o", "-e"},
+    "exec": {"-a"},
+    "nohup": set(),
+    "command": set(),
+    "builtin": set(),
+}
+
+_SPECIAL = re.compile(r"""['"\\$`;&|()<>#\n]""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_SCRIPT_OPTION = re.compile(r"-[a-z]*c[a-z]?|-Command")
+_TOKEN = re.compile(
+    r"""(?:[ \t\r]|\\\r?\n)*+                                   # blanks and continued lines
+    (?: (?P<comment>  \#[^\n]*+ )
+      | (?P<redirect> \d{0,2}(?:<<<|<<-?|>>|>&|<&|>\||[<>](?!\()) | &>>? )
+      | (?P<operator> &&|\|\||\|&|;;&?|[;&|()\n] )
+      | (?P<plain>    [^ \t\r\n'"\\$`;&|()<>]++ (?=[ \t\r\n;&|)]|\Z) )
+      | (?P<word>     (?=.) )                                   # anything else is taken piece by piece
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_PIECE = re.compile(
+    r"""  (?P<text>    [^ \t\r\n'"\\$`;&|()<>]++ | \$\(\([^()]*+\)\) | \$\{[^{}`(]*+\} | (?<==)\([^()]*+\) )
+        | '(?P<single> [^']*+ )'?
+        | \$'(?P<ansi> (?:[^'\\]|\\.)*+ )'?
+        | \\(?P<escaped> . )
+        | (?P<double>  " )
+        | (?P<inner>   [$<>]\( | `[^`]*+`? )
+        | (?P<sign>    [$\\] )""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED_PIECE = re.compile(
+    r"""(?P<text> [^"\\$`]++ ) | \\(?P<escaped> ["\\$`\n] ) | (?P<inner> \$\((?!\() | `[^`]*+`? ) | (?P<sign> [$\\] )""",
+    re.VERBOSE,
+)
+
+
+class Command(NamedTuple):
+    words: tuple[str, ...]  # unquoted, from the program on; never empty
+    prefix: tuple[str, ...] = ()  # assignments and wrappers before it: `CI=1`, `sudo`
+    after: str = ""  # the operator that joins it to the command before; `$(` inside a substitution
+    stdin: str = ""  # a here-document or here-string
+    writes: tuple[str, ...] = ()  # files that its output is sent to
+
+    @property
+    def program(self) -> str:
+        return _program(self.words[0])
+
+
+def commands(script: str) -> list[Command]:
+    """Every simple command, in the order in which they start in the text."""
+    return _commands(script[:MAX_SCRIPT_CHARS], 0)
+
+
+def _commands(script: str, depth: int) -> list[Command]:
+    if not _SPECIAL.search(script):
+        return _resolve(_Draft("", script.split()), depth)
+    scanner = _Scanner(script)
+    scanner.scan(depth)
+    return [command for draft in scanner.drafts if draft.words for command in _resolve(draft, depth)]
+
+
+def _program(word: str) -> str:
+    return word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
+
+
+class _Draft:
+    __slots__ = ("after", "stdin", "words", "writes")
+
+    def __init__(self, after: str, words: list[str]) -> None:
+        self.after, self.words, self.stdin = after, words, ""
+        self.writes: tuple[str, ...] = ()
+
+
+class _Scanner:
+    def __init__(self, script: str) -> None:
+        self.script, self.at = script, 0
+        self.drafts: list[_Draft] = []
+        self.awaited: list[tuple[_Draft, str]] = []  # here-documents that start on the next line
+
+    def scan(self, depth: int, inside: bool = False) -> None:
+        """Read to the end, or, `inside` a substitution, to its closing bracket."""
+        draft, brackets, redirect, cases = self._begin("$(" if inside else ""), 0, "", 0
+        while token := _TOKEN.match(self.script, self.at):
+            self.at, kind = token.end(), token.lastgroup
+            if kind == "plain" or kind == "word":
+                word = token["plain"] or self._word(depth)
+                if redirect:
+                    self._redirect(draft, redirect, word)
+                    redirect = ""
+                else:
+                    cases += 0 if draft.words else (word == "case") - (word == "esac")
+                    draft.words.append(word)
+            elif kind == "redirect":
+                redirect = token["redirect"].lstrip("0123456789")
+            elif kind == "operator":
+                operator = token["operator"]
+                if operator == ")" and not brackets and inside and cases <= 0:
+                    return
+                brackets = max(0, brackets + self._bracket(draft, operator, brackets))
+                draft = self._next(draft, operator)
+
+    def _bracket(self, draft: _Draft, operator: str, brackets: int) -> int:
+        """How the depth of brackets changes. A function's name and a `case` label are not commands."""
+        if (operator == "(" and self.script.startswith(")", self.at)) or (operator == ")" and not brackets):
+            draft.words.clear()
+        return (operator == "(") - (operator == ")")
+
+    def _begin(self, after: str) -> _Draft:
+        self.drafts.append(draft := _Draft(after, []))
+        return draft
+
+    def _next(self, draft: _Draft, operator: str) -> _Draft:
+        if operator == "\n" and self.awaited:
+            self._here_documents()
+        if draft.words:
+            return self._begin({"\n": ";", "|&": "|"}.get(operator, operator))
+        return self._begin(draft.after if operator in "\n(" else operator)
+
+    def _redirect(self, draft: _Draft, redirect: str, word: str) -> None:
+        if redirect == "<<<":
+            draft.stdin = word
+        elif redirect.startswith("<<"):
+            self.awaited.append((draft, word))
+        elif ">" in redirect and redirect != ">&" and word != "/dev/null":
+            draft.writes += (word,)
+
+    def _here_documents(self) -> None:
+        for draft, mark in self.awaited:
+            start = end = self.at
+            while self.at < len(self.script):
+                line_end = self.script.find("\n", self.at) + 1 or len(self.script)
+                line, self.at = self.script[self.at : line_end], line_end
+                if line.strip() == mark:
+                    break
+                end = line_end
+            draft.stdin = self.script[start:end]
+        self.awaited.clear()
+
+    def _word(self, depth: int) -> str:
+        pieces, pattern, start = [], _PIECE, self.at
+        while True:
+            piece = pattern.match(self.script, self.at)
+            if piece is None and pattern is _QUOTED_PIECE:
+                pattern, self.at = _PIECE, self.at + 1
+                continue
+            if piece is None:
+                self.at = max(self.at, start + 1)
+                return "".join(pieces)
+            self.at, kind = piece.end(), piece.lastgroup or ""
+            if kind == "double":
+                pattern = _QUOTED_PIECE
+            elif kind == "inner":
+                self._substitution(piece[0], depth + 1)
+                pieces.append(self.script[piece.start() : self.at])
+            elif piece[0] != "\\\n":
+                pieces.append(piece[kind])
+
+    def _substitution(self, opening: str, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            return
+        if opening.startswith("`"):
+            inner = _Scanner(opening.strip("`"))
+            inner.scan(depth, inside=True)
+            self.drafts += inner.drafts
+        else:
+            self.scan(depth, inside=True)
+
+
+def _resolve(draft: _Draft, depth: int) -> list[Command]:
+    """The command behind keywords, assignments and wrappers; or those of the script that it is handed."""
+    words, first = draft.words, 0
+    while first < len(words) and (words[first] in KEYWORDS or words[first] == "function"):
+        first += 2 if words[first] == "function" else 1
+    start = _unwrapped(words, first)
+    if start >= len(words) or words[start] in HEADERS:
+        return []
+    command = Command(tuple(words[start:]), tuple(words[first:start]), draft.after, draft.stdin, draft.writes)
+    script = _handed_script(command)
+    if not script or depth >= MAX_DEPTH:
+        return [command]
+    return [inner._replace(prefix=command.prefix + inner.prefix) for inner in _commands(script, depth + 1)]
+
+
+def _unwrapped(words: list[str], at: int) -> int:
+    while at < len(words):
+        if "=" in words[at] and _ASSIGNMENT.match(words[at]):
+            at += 1
+            continue
+        wrapper = words[at].rpartition("/")[2]
+        if wrapper not in WRAPPERS or words[at : at + 2] in (["command", "-v"], ["command", "-V"]):
+            break
+        rest = at + 1
+        while rest < len(words) and words[rest].startswith("-"):
+            rest += 2 if words[rest] in WRAPPERS[wrapper] else 1
+        rest += wrapper == "timeout"  # its duration
+        if rest >= len(words):
+            break
+        at = rest
+    return at
+
+
+def _handed_script(command: Command) -> str:
+    program, words = command.program, command.words
+    if program == "eval":
+        return " ".join(words[1:])
+    if program not in SHELLS:
+        return ""
+    for option, script in zip(words[1:], words[2:], strict=False):
+        if _SCRIPT_OPTION.fullmatch(option):
+            return script
+    return command.stdin if all(word.startswith("-") for word in words[1:]) else ""
