@@ -56,6 +56,11 @@ def _escape_prose(text: str) -> str:
     return re.sub(r"(?<!\S)(@[\w~./-]*[\w/])", r"`\1`", text)
 
 
+def pointer(at: Evidence) -> str:
+    """SESSION:LINE, as `learn --from` takes it."""
+    return f"{at.session}:{at.line}"
+
+
 def place_json(rule: Rule | None) -> dict[str, Any] | None:
     return {"path": rule.path, "line": rule.line, "end_line": rule.end_line} if rule else None
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from retro.config.load import ConfigFile, load_config
 from retro.config.schema import Config
-from retro.errors import RetroError
+from retro.errors import Exit, RetroError
 from retro.git.repo import Repo
 from retro.model.user import Ask, Notify, Progress, User
 
@@ -31,6 +31,11 @@ class Workspace(NamedTuple):
     def base(self) -> str:
         """The branch that proposals start from."""
         return self.config.base or self.repo.default_branch()
+
+    def require_base(self) -> None:
+        if not self.repo.commit_of(self.base):
+            hint = "Name an existing branch with --base, or as `base` in the config."
+            raise RetroError(f"There is no branch `{self.base}`", hint, Exit.USAGE)
 
     def in_repo(self, other: Repo) -> "Workspace":
         """The same person at work in another repository, under its config and this one's guard too."""

@@ -1,5 +1,8 @@
 """The table of commands. Each is a module here with `configure(parser)` and `run(args)`."""
 
+import argparse
+from importlib import import_module
+
 GROUPS = {
     "Start here": {
         "sweep": "learn from recent sessions, and propose branches (the default)",
@@ -62,3 +65,10 @@ def overview() -> str:
     for title, group in GROUPS.items():
         lines += ["", f"{title}:", *(f"  {name:<11} {summary}" for name, summary in group.items())]
     return "\n".join([*lines, "", "`retro COMMAND --help` lists its options; `retro --version` the version."])
+
+
+def configure_command(name: str, parser: argparse.ArgumentParser) -> None:
+    summary = COMMANDS[name]
+    parser.description = f"{summary[0].upper()}{summary[1:]}."
+    import_module(f"retro.cli.{name}").configure(parser)
+    parser.add_argument("--config", action="append", default=[], metavar="FILE", help="read this config last")

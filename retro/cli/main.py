@@ -6,7 +6,7 @@ import os
 import sys
 from importlib import import_module
 
-from retro.cli.commands import COMMANDS, overview
+from retro.cli.commands import COMMANDS, configure_command, overview
 from retro.errors import Exit, RetroError
 
 INTERRUPTED = 130
@@ -65,13 +65,6 @@ def _run(name: str, words: list[str]) -> int:
         print(overview())
     else:
         parser = argparse.ArgumentParser(f"retro {name}", allow_abbrev=False)
-        configure(name, parser)
+        configure_command(name, parser)
         return int(import_module(f"retro.cli.{name}").run(parser.parse_args(words)))
     return Exit.DONE
-
-
-def configure(name: str, parser: argparse.ArgumentParser) -> None:
-    summary = COMMANDS[name]
-    parser.description = f"{summary[0].upper()}{summary[1:]}."
-    import_module(f"retro.cli.{name}").configure(parser)
-    parser.add_argument("--config", action="append", default=[], metavar="FILE", help="read this config last")

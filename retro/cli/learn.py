@@ -1,0 +1,48 @@
+"""`retro learn "sentence"`."""
+
+import argparse
+from typing import get_args
+
+from retro.cli.context import add_base, add_json, open_workspace
+from retro.cli.hits import say_hits
+from retro.cli.report import processed_json, say_processed
+from retro.cli.terminal import say_json
+from retro.cli.wording import cleared
+from retro.config.schema import Judge
+from retro.errors import Exit
+from retro.model.lesson import Destination
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sentence", help="the rule, as it should stand in memory")
+    parser.add_argument("--from", dest="origin", metavar="SESSION:LINE", help="cite this place as evidence")
+    parser.add_argument(
+        "--to", choices=get_args(Destination), metavar="DESTINATION", help="one of: %(choices)s"
+    )
+    parser.add_argument("--judge", choices=get_args(Judge), help="who tags it (default: local)")
+    parser.add_argument("--again", action="store_true", help="propose it although it was rejected before")
+    parser.add_argument(
+        "--allow-wording", action="store_true", help="go on if your words are in a transcript"
+    )
+    add_base(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from retro.pipeline.process import named_judge, process
+    from retro.sweep.learn import own_lesson
+
+    ws = open_workspace(args)
+    ws.repo.require_ready()
+    ws.require_base()
+    lesson, sessions = own_lesson(ws, args.sentence, args.origin, args.to)
+    if not cleared(ws, lesson.lesson, args.allow_wording):
+        return Exit.FOUND
+    judge = named_judge(ws, args.judge or ws.config.judge)
+    processed = process(ws, [lesson], sessions=sessions, judge=judge, again=args.again)
+    if args.json:
+        say_json(processed_json(processed))
+    else:
+        say_processed(ws, processed)
+        say_hits(processed.hits)
+    return Exit.FOUND if processed.dropped else Exit.DONE

@@ -1,0 +1,96 @@
+"""The table of lessons, and the lines that follow it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from retro.cli.terminal import Styled, counted, notice, say, say_table
+from retro.lessons import lesson_json
+from retro.model.lesson import Lesson
+from retro.proposals import ledger
+from retro.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro.pipeline.process import Processed
+
+TAG_STYLES = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "dim"}
+LONGEST_QUOTE = 100
+
+
+def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True) -> None:
+    """Commands take the numbers that it prints. Lessons that are not stored get none."""
+    if not lessons:
+        return
+    if numbered:
+        ledger.note_listing(ws, lessons)
+    rows = [row for at, x in enumerate(lessons, 1) for row in _rows(ws, x, f"{at:>2}" if numbered else "-")]
+    say_table(("#", "Tag", "Lesson", "Where", "Seen"), rows, wrap=2)
+    if any(lesson.verdict and not lesson.verdict.sure for lesson in lessons):
+        say(Styled("? marks an unsure verdict; `retro edit ID --tag TAG` overrules it.", "dim"))
+
+
+def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]]:
+    verdict = lesson.verdict
+    tag = Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag]) if verdict else ""
+    main: list[str | Styled] = [number, tag, lesson.lesson, _where(ws, lesson), _seen(lesson)]
+    return [main, *(["", "", Styled(remark, "dim"), "", ""] for remark in _remarks(lesson))]
+
+
+def _remarks(lesson: Lesson) -> list[str]:
+    """What the table cannot say: the rule on the other side, and why there is no branch."""
+    remarks, verdict = [], lesson.verdict
+    if verdict and verdict.target and verdict.target.text and verdict.tag in ("CONFLICTS", "REDUNDANT"):
+        text = verdict.target.text
+        remarks.append(f"Rule: {text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + '...'}")
+    if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:
+        remarks.append("Loaded, yet broken: a check is proposed.")
+    if lesson.status not in ("open", "reported"):
+        remarks.append(f"{lesson.status.capitalize()}.")
+    elif lesson.basis == "hypothesis":
+        remarks.append("A hypothesis: no branch until `retro confirm`.")
+    elif not lesson.edits:
+        remarks += lesson.notes[:1]
+    return remarks
+
+
+def _where(ws: Workspace, lesson: Lesson) -> str:
+    target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag != "NEW" else None
+    paths = [edit.path for edit in lesson.edits]
+    if target and target.lesson_id:
+        return target.origin
+    if target and (not paths or target.path in paths):
+        return f"{target.path}:{target.line}"
+    elsewhere = lesson.repo and lesson.repo not in (str(ws.repo.root), str(ws.repo.main_root))
+    return (
+        f"{paths[0]} ({lesson.destination})" if paths and elsewhere else next(iter(paths), lesson.destination)
+    )
+
+
+def _seen(lesson: Lesson) -> str:
+    sessions = len({at.session for at in lesson.evidence})
+    times = f"{len(lesson.evidence)}x" if sessions else ""
+    return f"{times} in {sessions} sessions" if sessions > 1 else times
+
+
+def say_processed(ws: Workspace, processed: "Processed", stored: bool = True) -> None:
+    say_lessons(ws, [lesson for lesson in processed.lessons if lesson.status != "waiting"], stored)
+    if processed.waiting:
+        say(f"{counted(processed.waiting, 'more lesson waits', 'more lessons wait')} for a free place.")
+    if processed.repeats:
+        say(f"{counted(processed.repeats, 'lesson was', 'lessons were')} already proposed or decided.")
+    if processed.dropped:
+        notice(
+            f"{counted(processed.dropped, 'lesson was', 'lessons were')} dropped for holding private text."
+        )
+    if opened := [lesson for lesson in processed.lessons if lesson.status == "open"]:
+        local = [x for x in opened if x.repo in ("", str(ws.repo.root), str(ws.repo.main_root))]
+        by_git = f", or: git diff {ws.base}...{local[0].branch}" if local else ""
+        say(f"Review with `retro review`{by_git}")
+
+
+def processed_json(processed: "Processed") -> dict[str, Any]:
+    return {
+        "lessons": [lesson_json(lesson) for lesson in processed.lessons],
+        "dropped": processed.dropped,
+        "waiting": processed.waiting,
+        "repeats": processed.repeats,
+    }

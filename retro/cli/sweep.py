@@ -1,0 +1,166 @@
+"""`retro sweep`, which is also plain `retro`."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from retro.cli.context import add_base, add_json, open_workspace
+from retro.cli.report import processed_json, say_processed
+from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
+from retro.cli.terminal import Styled, counted, interactive, notice, say, say_json
+from retro.config.schema import Extractor, Judge
+from retro.errors import Exit, RetroError
+from retro.lessons import evidence_json, pointer
+from retro.proposals import ledger
+from retro.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro.pipeline.safe import Applied
+    from retro.sweep.report import Report
+
+MOST_MOMENTS_SHOWN = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_selection(parser)
+    parser.add_argument("--extractor", choices=get_args(Extractor), help="who finds lessons (default: auto)")
+    parser.add_argument("--judge", choices=get_args(Judge), help="who tags them (default: auto)")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write the buffer here")
+    parser.add_argument(
+        "--thorough", action="store_true", help="add the day's shape and open loops to the buffer"
+    )
+    then = parser.add_mutually_exclusive_group()
+    then.add_argument("--review-only", action="store_true", help="write the buffer, and no branch")
+    then.add_argument("--ask", action="store_true", help="review the proposals at once")
+    then.add_argument("--apply", action="store_true", help="merge the safe proposals")
+    add_base(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace, problem: str = "") -> int:
+    if args.ask and args.json:
+        raise RetroError("--ask and --json do not go together", "Leave one out.", Exit.USAGE)
+    return sweep_and_report(open_workspace(args), args, problem)
+
+
+def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "") -> int:
+    from retro.sweep.report import Request
+    from retro.sweep.run import sweep
+
+    extractor, judge = args.extractor or ws.config.extractor, args.judge or ws.config.judge
+    request = Request(
+        selection_from(args), extractor, judge, problem, args.thorough, args.review_only, args.out
+    )
+    report, buffer = sweep(ws, request)
+    report, applied = _apply(ws, args, report)
+    if args.json:
+        say_json(_as_json(report, buffer, applied))
+    else:
+        _say(ws, report, buffer, applied)
+    if report.error:
+        raise report.error
+    return _review(ws, report) if args.ask else Exit.DONE
+
+
+def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["Report", "Applied | None"]:
+    if not (args.apply or (ws.config.apply == "safe" and not args.review_only and not args.ask)):
+        return report, None
+    from retro.pipeline.safe import apply_safe
+
+    applied = apply_safe(ws)
+    now = {lesson.id: lesson for lesson in (*applied.merged, *(held for held, _ in applied.held))}
+    lessons = [now.get(lesson.id, lesson) for lesson in report.processed.lessons]
+    return replace(report, processed=report.processed._replace(lessons=lessons)), applied
+
+
+def _review(ws: Workspace, report: "Report") -> int:
+    from retro.cli.review import review
+
+    lessons = [x for x in report.processed.lessons if x.status == "open" or x.basis == "hypothesis"]
+    if lessons and not interactive():
+        notice("--ask needs a terminal, so the proposals stay open.")
+    return review(ws, lessons) if lessons and interactive() else Exit.DONE
+
+
+def _as_json(report: "Report", buffer: Path, applied: "Applied | None") -> dict[str, Any]:
+    fields = {
+        **processed_json(report.processed),
+        "open_questions": [
+            {"evidence": [evidence_json(at) for at in question.evidence], "excerpt": question.excerpt}
+            for question in report.open_questions
+        ],
+        "dropped": report.dropped,
+        "buffer": str(buffer),
+        "sessions": [
+            {"id": x.ref.id, "agent": x.ref.agent, "path": str(x.ref.path)} for x in report.sessions
+        ],
+        "extractors": report.extractors,
+        "queued": report.queued,
+        **unread_json(report.unread),
+    }
+    if report.request.problem:
+        fields["moments"] = [
+            {"kind": x.kind, **evidence_json(x.at), "excerpt": x.excerpt} for x in report.bearing
+        ]
+    if applied:
+        fields["merged"] = [lesson.id for lesson in applied.merged]
+        fields["held"] = [{"id": lesson.id, "reason": reason} for lesson, reason in applied.held]
+    if report.error:
+        fields["error"] = report.error.message
+    if not report.sessions and report.empty_note:
+        notice(report.empty_note)
+    return fields
+
+
+def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None") -> None:
+    say(_headline(report))
+    for moment in report.bearing[:MOST_MOMENTS_SHOWN]:
+        say(Styled(f"  {moment.kind} at {pointer(moment.at)}: ", "dim"), moment.excerpt)
+    say_processed(ws, report.processed, stored=not report.request.review_only)
+    if applied:
+        _say_applied(applied)
+    elif not any(lesson.status == "open" for lesson in report.processed.lessons):
+        _say_still_open(ws)
+    _say_questions(report)
+    if report.queued:
+        notice(f"{counted(report.queued, 'session waits', 'sessions wait')} in the queue; see `retro queue`.")
+    if unplaced := report.dropped - report.processed.dropped:
+        notice(f"{counted(unplaced, 'finding')} dropped: not found in the log, or too close to its words.")
+    say_unread(report.unread)
+    if report.sessions or report.request.out:
+        notice(f"Buffer: {buffer.relative_to(Path.cwd()) if buffer.is_relative_to(Path.cwd()) else buffer}")
+
+
+def _headline(report: "Report") -> str:
+    if not report.sessions:
+        return report.empty_note or "No session was read."
+    lessons = len(report.processed.lessons)
+    read = f"{counted(len(report.sessions), 'session')} ({report.agents})"
+    headline = f"{read}, {counted(report.moments.total(), 'moment')}, {counted(lessons, 'lesson')}"
+    nothing = not (
+        lessons or report.error or report.queued or report.processed.repeats or report.open_questions
+    )
+    return f"{headline}: nothing to learn." if nothing else headline
+
+
+def _say_applied(applied: "Applied") -> None:
+    for lesson in applied.merged:
+        say(Styled("Merged ", "green"), f"{lesson.id}; `retro undo {lesson.id}` reverses it.")
+    for lesson, reason in applied.held:
+        say(Styled("Held back ", "yellow"), f"{lesson.id}: {reason}")
+
+
+def _say_still_open(ws: Workspace) -> None:
+    if number := len({lesson.branch for lesson in ledger.load(ws) if lesson.status == "open"}):
+        say(f"{counted(number, 'proposal is', 'proposals are')} still open; see `retro list`.")
+
+
+def _say_questions(report: "Report") -> None:
+    if report.open_questions:
+        say(
+            Styled("\nOpen questions. ", "bold"),
+            'Answer one with: retro learn "sentence" --from SESSION:LINE',
+        )
+    for question in report.open_questions:
+        say(Styled(f"  {pointer(question.evidence[0])}  ", "dim"), question.excerpt)

@@ -1,0 +1,47 @@
+"""`--apply`: merge what is safe without a review, and say why the rest was held back."""
+
+from typing import NamedTuple
+
+from retro.errors import RetroError
+from retro.model.lesson import Lesson
+from retro.proposals import ledger
+from retro.proposals.decide import accept
+from retro.workspace import Workspace
+
+
+class Applied(NamedTuple):
+    merged: list[Lesson]
+    held: list[tuple[Lesson, str]]
+
+
+def apply_safe(ws: Workspace) -> Applied:
+    """Of every open proposal, so that a plain run followed by `--apply` does what it says."""
+    applied = Applied([], [])
+    proposals = [lesson for lesson in ledger.load(ws) if lesson.status == "open"]
+    for branch in dict.fromkeys(lesson.branch for lesson in proposals):
+        together = [lesson for lesson in proposals if lesson.branch == branch]
+        reason = next(filter(None, map(why_unsafe, together)), "")
+        if not reason:
+            try:
+                applied.merged.extend(accept(ws, together))
+                continue
+            except RetroError as error:
+                reason = error.message
+        applied.held.extend((lesson, reason) for lesson in together)
+    return applied
+
+
+def why_unsafe(lesson: Lesson) -> str:
+    """Why a person must look at it; empty where it may be merged unasked."""
+    verdict = lesson.verdict
+    if verdict and verdict.gates:
+        return f"gated: {', '.join(verdict.gates)}"
+    if not verdict or not verdict.sure:
+        return "the verdict is unsure"
+    if verdict.tag not in ("NEW", "EXTENDS"):
+        return f"it is {verdict.tag}"
+    if lesson.untrusted:
+        return "it rests on a tool's output alone"
+    if lesson.basis != "checked":
+        return "it is a hypothesis"
+    return "" if lesson.confidence == "solid" else f"its confidence is {lesson.confidence}"

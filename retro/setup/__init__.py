@@ -1,0 +1,1 @@
+"""Setting retro up, trying it, and checking the set-up."""

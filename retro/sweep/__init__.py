@@ -1,0 +1,1 @@
+"""The main use case: sessions in, proposals and a buffer out."""

@@ -1,0 +1,64 @@
+"""Hand each session to its extractor."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.errors import RetroError
+from retro.extract import builtin
+from retro.extract.fresh import run as fresh
+from retro.extract.fresh.choose import plan
+from retro.extract.merge import merge
+from retro.memory.load import load_memory
+from retro.model.lesson import Findings
+from retro.model.session import SessionRef
+from retro.sweep.reading import Reading, Scanned
+
+
+class Extraction(NamedTuple):
+    findings: Findings
+    used: dict[SessionRef, str]  # the extractor of each session that was handled
+    left: list[SessionRef]  # past the token cap, or after a failure
+    error: RetroError | None = None
+
+
+def extract(reading: Reading, scanned: Iterable[Scanned], requested: str) -> Extraction:
+    ws = reading.ws
+    extractors = plan(ws, reading.refs, requested)
+    for_agents: list[Scanned] = []
+
+    def for_builtin() -> Iterator[Scanned]:
+        for session, moments in scanned:
+            if extractors.get(session.ref, "builtin") == "builtin":
+                yield session, moments
+            else:
+                for_agents.append((session, moments))
+
+    found = reading.only_new(builtin.extract(ws, for_builtin()))
+    used = {ref: extractors.get(ref, "builtin") for ref in reading.outlines}
+    if not for_agents:
+        return Extraction(found, used, [])
+    unread = [_unread_part(item, reading.start_of(item[0].ref)) for item in for_agents]
+    asked = fresh.extract(ws, unread, extractors, load_memory(ws, ws.base).rules, reading.problem)
+    declined = reading.only_new(builtin.extract(ws, (x for x in for_agents if x[0].ref in asked.fallback)))
+    left = [session.ref for session, _ in for_agents if session.ref not in (*asked.done, *asked.fallback)]
+    used = {
+        ref: "builtin" if ref in asked.fallback else name for ref, name in used.items() if ref not in left
+    }
+    return Extraction(_together(asked.findings, found, declined), used, left, asked.error)
+
+
+def _unread_part(scanned: Scanned, start: int) -> Scanned:
+    """What was paid for in an earlier sweep is not sent again."""
+    session, moments = scanned
+    skipped = next((at for at, event in enumerate(session.events) if event.line > start), len(session.events))
+    if not skipped:
+        return scanned
+    rest = [replace(moment, event=moment.event - skipped) for moment in moments if moment.event >= skipped]
+    return replace(session, events=session.events[skipped:]), rest
+
+
+def _together(*parts: Findings) -> Findings:
+    questions = sorted((x for part in parts for x in part.open_questions), key=lambda x: -x.score)
+    lessons = merge([lesson for part in parts for lesson in part.lessons])
+    return Findings(tuple(lessons), tuple(questions), sum(part.dropped for part in parts))

@@ -1,0 +1,107 @@
+"""Pick the sessions for a sweep, and stream them while keeping only what later stages need."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from retro.extract.spotlight import bearing_on
+from retro.model.lesson import Findings
+from retro.model.session import Evidence, Moment, Session, SessionRef, Unread
+from retro.moments.scan import scan
+from retro.sources.select import Selection, key, select
+from retro.sources.unread import total
+from retro.sweep.cursor import Mark, read_marks
+from retro.workspace import Workspace
+
+Scanned = tuple[Session, Sequence[Moment]]
+
+
+@dataclass
+class Reading:
+    """The sessions of one sweep. Its counts fill in as `stream` is consumed."""
+
+    ws: Workspace
+    refs: Sequence[SessionRef]
+    empty_note: str
+    problem: str = ""
+    earlier: dict[str, Mark] = field(default_factory=dict)  # where to read on from
+    outlines: dict[SessionRef, Session] = field(default_factory=dict)
+    kinds: Counter[str] = field(default_factory=Counter)
+    bearing: list[Moment] = field(default_factory=list)  # of a spotlight
+    unread_parts: list[Unread] = field(default_factory=list)
+    blank: int = 0  # sessions of which nothing could be used
+
+    def stream(self) -> Iterator[Scanned]:
+        for session, moments in scan(self.ws, self.refs):
+            self.outlines[session.ref] = _outline(session)
+            self.unread_parts.append(session.unread)
+            self.blank += not session.events and session.unread != Unread()
+            if self.problem:
+                moments = bearing_on(self.problem, session, moments)
+                self.bearing += moments
+            self.kinds.update(m.kind for m in moments if m.at.line > self.start_of(session.ref))
+            if moments or not self.problem:
+                yield session, moments
+
+    def start_of(self, ref: SessionRef) -> int:
+        mark = self.earlier.get(key(ref))
+        return mark.line if mark and mark.size <= ref.size else 0
+
+    def only_new(self, findings: Findings) -> Findings:
+        """Whole sessions are read, since a fix may follow an old failure; old findings end here."""
+        starts = {(str(ref.path), ref.id): self.start_of(ref) for ref in self.refs}
+        bearing = {(moment.at.session, moment.at.line) for moment in self.bearing}
+
+        def wanted(evidence: Sequence[Evidence]) -> bool:
+            return any(at.line > starts.get((at.path, at.session), 0) for at in evidence)
+
+        def on_topic(evidence: Sequence[Evidence]) -> bool:
+            return not self.problem or any((at.session, at.line) in bearing for at in evidence)
+
+        lessons = tuple(x for x in findings.lessons if wanted(x.evidence) and on_topic(x.evidence))
+        questions = tuple(x for x in findings.open_questions if wanted(x.evidence) and on_topic(x.evidence))
+        return replace(findings, lessons=lessons, open_questions=questions)
+
+    @property
+    def unread(self) -> Unread:
+        return total(self.unread_parts)
+
+    @property
+    def main_sessions(self) -> list[Session]:
+        """Those that a person started; a subagent's log counts only where it stands alone."""
+        sessions = list(self.outlines.values())
+        return [session for session in sessions if session.mode != "subagent"] or sessions
+
+    @property
+    def failed(self) -> bool:
+        """Whether there were logs, and none of them could be read."""
+        return bool(self.blank or self.unread.unreadable) and self.blank == len(self.outlines)
+
+
+def start_reading(ws: Workspace, selection: Selection, extractor: str, problem: str, whole: bool) -> Reading:
+    """With no session or window named, skip what earlier sweeps have read, unless `whole`."""
+    marks = None if problem else read_marks(ws.repo)
+    picked = select(ws, selection, marks and {name: mark.size for name, mark in marks.items()})
+    reading = Reading(ws, picked.refs, picked.empty_note, problem, unread_parts=[picked.unread])
+    named = selection.names or selection.current or selection.hours is not None or selection.since is not None
+    if marks and picked.refs and not (named or whole):
+        reading.earlier = {
+            name: mark for name, mark in marks.items() if extractor in ("auto", mark.extractor)
+        }
+        sizes = {name: mark.size for name, mark in reading.earlier.items()}
+        reading.refs = [ref for ref in picked.refs if sizes.get(key(ref)) != ref.size]
+        if not reading.refs:
+            reading.empty_note = (
+                "Nothing is new since the last sweep; `--hours 4` reads those sessions again."
+            )
+    return reading
+
+
+def _outline(session: Session) -> Session:
+    """What finding a cause needs: what was loaded, and which files were touched."""
+    events = (
+        event if event.kind != "call" else event._replace(text="", input=None)
+        for event in session.events
+        if event.kind in ("loaded", "skill") or event.action in ("read", "edit", "skill")
+    )
+    return replace(session, events=tuple(events))
