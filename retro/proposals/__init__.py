@@ -1,0 +1,1 @@
+"""Lessons as branches: route, edit, lay out, write and decide."""

@@ -1,0 +1,131 @@
+"""Every lesson that a repository knows, with its status. Light to import: `retro list` needs no more."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from retro import storage
+from retro.errors import Exit, RetroError
+from retro.git.repo import find_repo
+from retro.model.lesson import Lesson
+from retro.proposals import cache, store
+from retro.proposals.store import DECIDED, UNWRITTEN, Entry
+from retro.proposals.survey import PREFIX, Survey
+from retro.workspace import Workspace
+
+STATUSES = ("open", "reported", "waiting", "accepted", "rejected", "undone")
+SEVERITIES = ("high", "medium", "low")
+MOST_NAMED = 5
+
+
+def load(ws: Workspace) -> list[Lesson]:
+    """The lessons of this repository, those it sent to others, and personal ones; best first."""
+    survey = Survey(ws)
+    entries = survey.entries()
+    lessons = {name: at_home(ws, entry.lesson) for name, entry in (entries | survey.others(entries)).items()}
+    for home in other_homes(ws):
+        for name, entry in Survey(home).entries().items():
+            newer = name not in entries or entry.seen >= entries[name].seen
+            if newer and _concerns(ws, entry):
+                lessons[name] = at_home(home, entry.lesson)
+    return sorted(lessons.values(), key=_rank)
+
+
+def at_home(ws: Workspace, lesson: Lesson) -> Lesson:
+    """A stored path is not trusted to be current: the repository may have been moved or copied."""
+    return lesson if lesson.status in UNWRITTEN else replace(lesson, repo=str(ws.repo.root))
+
+
+def _concerns(ws: Workspace, entry: Entry) -> bool:
+    return entry.origin == str(ws.repo.common_dir) or entry.lesson.destination == "personal-rule"
+
+
+def _rank(lesson: Lesson) -> tuple[int, ...]:
+    sessions = len({at.session for at in lesson.evidence})
+    return STATUSES.index(lesson.status), SEVERITIES.index(lesson.severity), -sessions, -len(lesson.evidence)
+
+
+def other_homes(ws: Workspace) -> list[Workspace]:
+    found = []
+    for root in map(Path, store.homes(ws.user)):
+        repo = find_repo(root) if root.is_dir() else None
+        if repo and repo.root == root and repo.common_dir != ws.repo.common_dir:
+            found.append(ws.in_repo(repo))
+    return found
+
+
+def home_of(ws: Workspace, lesson: Lesson) -> Workspace:
+    """The workspace of the repository that owns the lesson's files."""
+    if not lesson.repo or (ws.checkout and Path(lesson.repo) == ws.checkout.root):
+        return ws
+    repo = find_repo(Path(lesson.repo)) if Path(lesson.repo).is_dir() else None
+    if repo is None:
+        hint = f"Restore it, or choose another home with `retro edit {lesson.id} --to DESTINATION`."
+        raise RetroError(f"{lesson.repo} is no longer a git repository", hint)
+    return ws.in_repo(repo)
+
+
+def by_keeper(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace, list[Lesson]]]:
+    """Lessons grouped by the ledger that holds them. One that never had a branch stays where it was found."""
+    groups: dict[Path, tuple[Workspace, list[Lesson]]] = {}
+    for lesson in lessons:
+        keeper = ws if lesson.status in UNWRITTEN else home_of(ws, lesson)
+        groups.setdefault(keeper.repo.common_dir, (keeper, []))[1].append(lesson)
+    return list(groups.values())
+
+
+def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
+    """Store lessons that have no branch. Of one that is open or decided, only the evidence changes."""
+    for keeper, group in by_keeper(ws, lessons):
+        with storage.locked(keeper.repo.state):
+            entries = Survey(keeper).entries()
+            for lesson in group:
+                if lesson.id in entries:
+                    entries[lesson.id] = _updated(entries[lesson.id], lesson)
+                elif lesson.status in UNWRITTEN:
+                    entries[lesson.id] = Entry(replace(lesson, branch=None))
+            store.write(keeper.repo, entries)
+
+
+def _updated(entry: Entry, lesson: Lesson) -> Entry:
+    old = entry.lesson
+    if old.status in ("open", *DECIDED) or lesson.status not in UNWRITTEN:
+        lesson = replace(old, evidence=lesson.evidence, cost=lesson.cost, confidence=lesson.confidence)
+    seen = entry.seen if set(lesson.evidence) <= set(old.evidence) else time.time()
+    return replace(entry, lesson=lesson, seen=seen)
+
+
+def note_listing(ws: Workspace, lessons: Sequence[Lesson]) -> None:
+    """Make the numbers just shown usable in place of ids."""
+    listing = {str(number): lesson.id for number, lesson in enumerate(lessons, 1)}
+    if ws.checkout and listing != cache.recall(ws.repo, "listing"):
+        cache.keep(ws.repo, "listing", listing)
+
+
+def find(ws: Workspace, word: str, known: Sequence[Lesson] | None = None) -> Lesson:
+    """The lesson that an id, its prefix, its branch or its number in the last list names."""
+    known = load(ws) if known is None else known
+    name = cache.recall(ws.repo, "listing").get(word) or word.removeprefix(PREFIX)
+    # A mistyped number must not pick a lesson whose id happens to start with that digit.
+    by_prefix = [lesson for lesson in known if name and not name.isdecimal() and lesson.id.startswith(name)]
+    undecided = [lesson for lesson in by_prefix if lesson.status not in DECIDED]
+    matches = [lesson for lesson in known if lesson.id == name] or undecided or by_prefix
+    if not matches:
+        raise RetroError(f"No lesson matches `{word}`", "`retro list` shows numbers and ids.", Exit.USAGE)
+    if len(matches) > 1:
+        names = ", ".join(lesson.id for lesson in matches[:MOST_NAMED])
+        raise RetroError(f"`{word}` matches {len(matches)} lessons: {names}", "Type more of the id.", Exit.USAGE)
+    return matches[0]
+
+
+def find_all(ws: Workspace, words: Iterable[str], known: Sequence[Lesson] | None = None) -> list[Lesson]:
+    known = load(ws) if known is None else known
+    return list({lesson.id: lesson for lesson in (find(ws, word, known) for word in words)}.values())
+
+
+def sharing(lesson: Lesson, known: Iterable[Lesson]) -> list[Lesson]:
+    """The lesson, then the others on its branch."""
+    place = (lesson.repo, lesson.branch)
+    others = [x for x in known if x.branch and (x.repo, x.branch) == place and x.id != lesson.id]
+    return [lesson, *others]

@@ -1,0 +1,62 @@
+"""Lesson records in commits. Each blob is parsed once, because YAML is slow to import and to read."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+import msgspec
+
+from retro.config.schema import Config
+from retro.git.repo import Repo
+from retro.lessons import ID_PATTERN, parse_record
+from retro.model.lesson import Lesson
+from retro.proposals import cache
+
+MAX_RECORD_BYTES = 1 << 20
+REJECTED = "rejected/"
+
+
+def record_path(config: Config, name: str) -> str:
+    """`name` is a lesson's id, or REJECTED and an id."""
+    return f"{config.lessons_dir}/{name}.md"
+
+
+def record_name(config: Config, path: str) -> str | None:
+    name = path.removeprefix(f"{config.lessons_dir}/").removesuffix(".md")
+    is_record = record_path(config, name) == path and ID_PATTERN.fullmatch(name.removeprefix(REJECTED))
+    return name if is_record else None
+
+
+def records_at(repo: Repo, config: Config, commit: str) -> dict[str, str]:
+    """The blob of each record in a commit, by name."""
+    listing = repo.git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", f"{config.lessons_dir}/")
+    rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))
+    return {name: about.split()[2] for about, path in rows if (name := record_name(config, path))}
+
+
+def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[str, Lesson]:
+    """The lessons in named blobs. A file that is not the record that its name claims is left out."""
+    if not blobs:
+        return {}
+    parsed = cache.recall(repo, "records")
+    if unread := {blob: name for name, blob in blobs.items() if blob not in parsed}:
+        for blob, content in _contents(repo, unread):
+            path = record_path(config, unread[blob])
+            lesson = parse_record(content, path) if len(content) <= MAX_RECORD_BYTES else None
+            parsed[blob] = msgspec.to_builtins(lesson)
+        cache.keep(repo, "records", parsed)
+    lessons = {}
+    for name, blob in blobs.items():
+        with suppress(msgspec.ValidationError):
+            lessons[name] = msgspec.convert(parsed.get(blob), Lesson)
+    return {name: lesson for name, lesson in lessons.items() if lesson.id == name.removeprefix(REJECTED)}
+
+
+def _contents(repo: Repo, blobs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    output, at = repo.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs).encode()), 0
+    while at < len(output):
+        header_end = output.index(b"\n", at)
+        blob, *about = output[at:header_end].decode().split()
+        at = header_end + 1
+        if about != ["missing"]:
+            yield blob, output[at : at + int(about[1])]
+            at += int(about[1]) + 1

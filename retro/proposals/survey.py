@@ -1,0 +1,151 @@
+"""Read each lesson's status from git, with few processes and no heavy import."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from retro.lessons import ID_PATTERN
+from retro.model.lesson import Status
+from retro.proposals import store
+from retro.proposals.records import REJECTED, read_records, record_name, record_path, records_at
+from retro.proposals.store import DECIDED, UNWRITTEN, Entry
+from retro.workspace import Workspace
+
+PREFIX = "retro/"
+
+
+class Survey:
+    """One look at a repository's branches. Take another after moving any."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self.tips: dict[str, str] = {}  # by local branch
+        self.upstreams: dict[str, str] = {}
+        self.head = ""  # the checked-out branch, unless that is a proposal
+        self._remote_tips: dict[str, str] = {}
+        self._records: dict[str, dict[str, str]] = {}
+        self._removed: dict[tuple[str, ...], set[str | None]] = {}
+        fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(upstream)"
+        rows = ws.repo.git("for-each-ref", fields, "refs/heads", "refs/remotes")
+        for row in filter(None, rows.split("\n")):
+            self._note(*row.split("\0"))
+
+    def _note(self, commit: str, mark: str, ref: str, upstream: str) -> None:
+        name = ref.removeprefix("refs/heads/")
+        if name == ref:
+            self._remote_tips[ref] = commit
+            return
+        self.tips[name], self.upstreams[name] = commit, upstream
+        if mark == "*" and not name.startswith(PREFIX):
+            self.head = name
+
+    @cached_property
+    def default_base(self) -> str:
+        return self.ws.base
+
+    def base_of(self, entry: Entry) -> str:
+        return entry.base if entry.base in self.tips else self.default_base
+
+    def commit_of(self, base: str) -> str:
+        return self.tips.get(base) or self.ws.repo.commit_of(base) or ""
+
+    def records(self, commit: str | None) -> dict[str, str]:
+        if not commit:
+            return {}
+        if commit not in self._records:
+            self._records[commit] = records_at(self.ws.repo, self.ws.config, commit)
+        return self._records[commit]
+
+    def targets(self, base: str) -> tuple[str, ...]:
+        """The commits on which a record means that its lesson is accepted."""
+        commits = (self.tips.get(self.head), self.commit_of(base))
+        return tuple(dict.fromkeys(filter(None, commits)))
+
+    def entries(self) -> dict[str, Entry]:
+        """The stored lessons and those on proposal branches, each with its true status and branch."""
+        stored = store.read(self.ws.repo)
+        return {name: self._current(entry) for name, entry in (self._strays(stored) | stored).items()}
+
+    def others(self, known: dict[str, Entry]) -> dict[str, Entry]:
+        """Lessons that only a merged record tells of: teammates', or from another clone."""
+        blobs: dict[str, str] = {}
+        for commit in self.targets(self.default_base):
+            blobs |= self.records(commit)
+        unknown = {name: blob for name, blob in blobs.items() if name.removeprefix(REJECTED) not in known}
+        lessons = read_records(self.ws.repo, self.ws.config, unknown)
+        return {
+            lesson.id: Entry(lesson).becomes("accepted" if lesson.id in blobs else "rejected")
+            for lesson in lessons.values()
+        }
+
+    def _strays(self, stored: dict[str, Entry]) -> dict[str, Entry]:
+        """Proposals on branches that the ledger does not know: a teammate's, or after its loss."""
+        used = {entry.lesson.branch for entry in stored.values()} | {PREFIX + name for name in stored}
+        found = {}
+        for branch, tip in self.tips.items():
+            if branch.startswith(PREFIX) and branch not in used and ID_PATTERN.fullmatch(branch[len(PREFIX) :]):
+                lessons = read_records(self.ws.repo, self.ws.config, self._brought_by(branch))
+                entries = (Entry(lesson, since=(tip,)).becomes("open", branch) for lesson in lessons.values())
+                found |= {entry.lesson.id: entry for entry in entries}
+        return found
+
+    def _brought_by(self, branch: str) -> dict[str, str]:
+        tip = self.tips[branch]
+        older = self.records(self.ws.repo.maybe("merge-base", tip, self.commit_of(self.default_base)))
+        return {
+            name: blob
+            for name, blob in self.records(tip).items()
+            if PREFIX + name == branch or not (name in older or name.startswith(REJECTED))
+        }
+
+    def branch_of(self, entry: Entry) -> str | None:
+        names = (PREFIX + entry.lesson.id, entry.lesson.branch)
+        return next((name for name in names if name in self.tips), None)
+
+    def _current(self, entry: Entry) -> Entry:
+        status = self._status(entry)
+        entry = replace(entry, base=self.base_of(entry)) if status == "open" else entry
+        return entry.becomes(status, self.branch_of(entry) if status == "open" else None)
+
+    def _status(self, entry: Entry) -> Status:
+        name, stored, base = entry.lesson.id, entry.lesson.status, self.base_of(entry)
+        here = [self.records(commit) for commit in self.targets(base)]
+        if stored == "undone" and not (here and name in here[0]):
+            return stored  # the base may hold it until the branch with the undo is merged
+        if any(name in records for records in here):
+            return "accepted"
+        if not entry.overrules and any(REJECTED + name in records for records in here):
+            return "rejected"
+        if stored == "rejected" or (stored in UNWRITTEN and not (entry.commits and self.branch_of(entry))):
+            return stored
+        return self._fate(entry, base)
+
+    def _fate(self, entry: Entry, base: str) -> Status:
+        """Of a lesson that had a branch, and whose record is neither on its base nor checked out."""
+        name, stored = entry.lesson.id, entry.lesson.status
+        if name in self._removed_between(entry.since, self.targets(base)):
+            return "undone"
+        if name in self.records(self._remote_tips.get(self.upstreams.get(base, ""))):
+            return "accepted"
+        if stored not in DECIDED and self.branch_of(entry):
+            return "open"
+        if self._on_any_branch(name):
+            return "accepted"
+        return "undone" if stored == "accepted" else "rejected"
+
+    def _removed_between(self, since: tuple[str, ...], tips: tuple[str, ...]) -> set[str | None]:
+        if set(tips) <= set(since):
+            return set()
+        span = (*tips, *(f"^{commit}" for commit in since))
+        if span not in self._removed:
+            log = ("log", "--ignore-missing", "--full-history", "--no-renames", "--diff-filter=D")
+            names = ("--no-show-signature", "--format=", "--name-only", "-z")
+            folder = f":(literal){self.ws.config.lessons_dir}/"
+            paths = self.ws.repo.git(*log, *names, *span, "--", folder).split("\0")
+            self._removed[span] = {record_name(self.ws.config, path.lstrip("\n")) for path in paths}
+        return self._removed[span]
+
+    def _on_any_branch(self, name: str) -> bool:
+        path = record_path(self.ws.config, name)
+        commits = {tip for branch, tip in self.tips.items() if not branch.startswith(PREFIX)}
+        asked = "".join(f"{commit}:{path}\n" for commit in commits).encode()
+        return "blob" in self.ws.repo.git("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
