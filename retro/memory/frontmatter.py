@@ -25,9 +25,11 @@ def body_start(text: str) -> int:
 def front_matter(text: str) -> dict[str, Any]:
     """The keys in lower case. Every scalar is a string."""
     found = _block(text)
-    if not found:
-        return {}
-    source = found[1].replace("\r", "").expandtabs(2)
+    return yaml_fields(found[1]) if found else {}
+
+
+def yaml_fields(text: str) -> dict[str, Any]:
+    source = text.removeprefix("\ufeff").replace("\r", "").expandtabs(2)
     fields = _as_yaml(source) or _key_by_key(source)
     return {str(key).lower(): value for key, value in fields.items()}
 

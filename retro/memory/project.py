@@ -1,0 +1,137 @@
+"""Finding the memory files of a repository."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from retro.memory.conventions import (
+    OPENCLAW_FILES,
+    RULE_FOLDERS,
+    SKILL_FOLDERS,
+    Slot,
+    readers,
+    scope_of,
+    slot_of,
+)
+from retro.memory.files import Load, MemoryFile, Surroundings
+from retro.memory.frontmatter import front_matter
+from retro.memory.gather import Gathered
+from retro.memory.settings import claude_root, dig, gemini_root, json_file, json_object, strings
+from retro.memory.tree import Tree, untracked
+from retro.model.rule import Origin
+
+AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
+ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
+NOTE_FOLDER_ENDINGS = (".md", ".yaml", ".yml", ".json", ".txt", ".gitignore", ".gitkeep")
+
+
+def gather_project(found: Gathered, tree: Tree, personal: bool) -> Surroundings:
+    """`personal` adds ignored files, and to a commit the files that git does not track yet."""
+    around = _settings(found, tree)
+    ignored = set(_local_names(tree, ignored=True)) if personal else set()
+    paths = {name: tree.file_at(name) for name in _tracked_names(tree)}
+    unsaved = list(_local_names(tree, ignored=False)) if personal or not tree.commit else []
+    for name in (*unsaved, *sorted(ignored)):
+        paths.setdefault(name, found.on_disk(tree.repo.root / name))
+    slots = _slots(found, [name for name, path in paths.items() if path], around)
+    around = around._replace(names={_spelling(name, slot, around) for name, slot in slots.items()})
+    for name, slot in slots.items():
+        private = name in ignored or slot.key == "CLAUDE.local.md"
+        _add(found, name, paths[name] or name, slot, around, private)
+    _add_notes_and_checks(found, tree, paths)
+    return around
+
+
+def _add(found: Gathered, name: str, path: str, slot: Slot, around: Surroundings, private: bool) -> None:
+    text = found.read(path, essential=slot.kind == "instructions")
+    if text is None:
+        return
+    front = front_matter(text) if slot.kind != "instructions" else {}
+    loads = tuple(Load(agent, when, name) for agent, when in readers(name, slot, front, around).items())
+    shared = found.is_tracked(path) or not private
+    origin: Origin = "skill" if slot.kind == "skill" else "project" if shared else "personal"
+    found.add(MemoryFile(path, text, slot.kind, origin, scope_of(slot, front), (name,), loads))
+
+
+def _spelling(name: str, slot: Slot, around: Surroundings) -> str:
+    return (
+        f"{slot.folder}/{slot.key}".lstrip("/") if around.any_case and slot.kind == "instructions" else name
+    )
+
+
+def _slots(found: Gathered, names: list[str], around: Surroundings) -> dict[str, Slot]:
+    """Shallow files first, so that the root's rules lead."""
+    config = found.ws.config
+    own = (f"{config.lessons_dir}/", f"{config.memory_dir}/working/")
+    slots = {name: slot_of(name, around.gemini_names) for name in names}
+    if "SOUL.md" in slots:
+        slots |= {name: Slot("instructions", "", name) for name in OPENCLAW_FILES if name in slots}
+    # Another project's lessons/ folder may hold instructions, but no record is named like them.
+    kept = {n: s for n, s in slots.items() if s and (s.kind == "instructions" or not n.startswith(own))}
+    return dict(sorted(kept.items(), key=lambda pair: (pair[1].kind, pair[0].count("/"), pair[0])))
+
+
+def _tracked_names(tree: Tree) -> Iterator[str]:
+    yield from (name for name in tree.blobs if name.endswith(ENDINGS))
+    for link in sorted(tree.links):
+        if AGENT_FOLDERS.intersection(link.split("/")):
+            yield from (name for name in tree.behind(link) if name.endswith(ENDINGS))
+
+
+def _local_names(tree: Tree, ignored: bool) -> Iterator[str]:
+    for name in untracked(tree.repo, ignored):
+        if name.endswith(ENDINGS):
+            yield name
+        elif AGENT_FOLDERS.intersection(name.split("/")) and (tree.repo.root / name).is_dir():
+            inside = (file.relative_to(tree.repo.root) for file in markdown_under(tree.repo.root / name))
+            yield from (file.as_posix() for file in inside)
+
+
+def markdown_under(folder: Path, depth: int = 4) -> Iterator[Path]:
+    """Follows links, as the agents do. Other checkouts, such as .claude/worktrees, are left out."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        if entry.name.endswith(ENDINGS) and os.path.isfile(entry):
+            yield Path(entry)
+        elif depth and os.path.isdir(entry) and entry.name not in ("worktrees", "node_modules", ".git"):
+            yield from markdown_under(Path(entry), depth - 1)
+
+
+def _settings(found: Gathered, tree: Tree) -> Surroundings:
+    def committed(name: str) -> dict[str, object]:
+        path = tree.file_at(name)
+        return json_object(found.read(path)) if path else {}
+
+    user = found.ws.user
+    gemini = [committed(".gemini/settings.json"), json_file(gemini_root(user) / "settings.json")]
+    renamed = (strings(dig(each, "context", "fileName") or each.get("contextFileName")) for each in gemini)
+    claude = [
+        committed(".claude/settings.json"),
+        json_file(tree.repo.root / ".claude/settings.local.json"),
+        json_file(claude_root(user) / "settings.json"),
+    ]
+    root = f"{tree.repo.root.as_posix()}/"
+    excludes = tuple(
+        glob.removeprefix(root) for each in claude for glob in strings(each.get("claudeMdExcludes"))
+    )
+    any_case = tree.repo.maybe("config", "--bool", "core.ignoreCase") == "true"
+    return Surroundings((), any_case, next(filter(None, renamed), ("GEMINI.md",)), excludes)
+
+
+def _add_notes_and_checks(found: Gathered, tree: Tree, paths: dict[str, str | None]) -> None:
+    prefix = f"{found.ws.config.memory_dir}/"
+    names = [name.removeprefix(prefix) for name in tree.blobs | paths if name.startswith(prefix)]
+    # Beside source code, `memory/` is a module and its Markdown is no note.
+    for_notes = all(name.lower().endswith(NOTE_FOLDER_ENDINGS) for name in names if "/" not in name)
+    for name in names:
+        folder, _, base = name.rpartition("/")
+        is_check = folder == "checks" and base.endswith((".yaml", ".yml"))
+        is_note = for_notes and folder in ("", "projects") and base.endswith(".md") and base != "README.md"
+        path = (paths.get(prefix + name) or tree.file_at(prefix + name)) if is_check or is_note else None
+        if path and (text := found.read(path)) is not None:
+            scope = (base.removesuffix(".md"),) if folder == "projects" else ()
+            kind: Origin = "check" if is_check else "note"
+            found.add(MemoryFile(path, text, "check" if is_check else "note", kind, scope, (prefix + name,)))
