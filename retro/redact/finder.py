@@ -1,0 +1,28 @@
+"""Everything private that can be told from the text alone. The guard and redaction share it."""
+
+from retro.config.schema import GuardConfig
+from retro.model.user import User
+from retro.redact.homes import find_homes
+from retro.redact.identifiers import Identifiers
+from retro.redact.match import Match, outermost
+from retro.redact.patterns import Patterns
+from retro.redact.prose import find_in_prose
+from retro.redact.ruleset import find_by_rules
+from retro.redact.words import Words
+
+
+class Finder:
+    def __init__(self, config: GuardConfig, user: User) -> None:
+        self._user = user
+        self._identifiers = Identifiers(config.identifiers)
+        self._patterns = Patterns(config.patterns)
+
+    def names(self, text: Words) -> list[Match]:
+        """Configured identifiers and patterns, home paths and the user name."""
+        configured = [*self._identifiers.find(text), *self._patterns.find(text.text)]
+        return outermost([*configured, *find_homes(text.text, self._user)])
+
+    def secrets(self, text: str, all_rules: bool) -> list[Match]:
+        """The full rule set is slow to load, so callers say whether the text warrants it."""
+        by_rules = find_by_rules(text, self._user) if all_rules else ()
+        return outermost([*by_rules, *find_in_prose(text)])

@@ -1,0 +1,100 @@
+"""Text as a list of words that wrapping, case, quoting and escaping do not change."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from itertools import accumulate
+
+# These patterns stay strings: their wide ranges are slow to compile, and plain ASCII never needs them.
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+)
+# Accents and vowel signs, which `\w` leaves out.
+MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
+INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff]"
+WIDE_SEPARATOR = f"[^\\x00-\\x7f\\w{MARKS}]"
+WORD = f"[{UNSPACED}]|[^ {UNSPACED}]+"
+
+# Any number of backslashes, so that text escaped twice reads as text escaped once.
+ESCAPE = r"\\++(?:((?:u[dD][89abAB]\w\w\\++)?u[0-9a-fA-F]{4})|[nrt]|)"
+ENTITY = r"&(?:quot|amp|lt|gt|apos|nbsp|#39|#34|#x27);"
+# Folding never looks across these characters, so a piece that ends before one folds on its own.
+PIECE = '(?s).{1,128}[^ \\n,.:"。，、]*'
+ASCII_FOLD = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
+
+
+def fold(text: str, unescape: bool = True) -> str:
+    """Lower case, with a space for whatever is not part of a word."""
+    if unescape and "\\" in text:
+        text = re.sub(ESCAPE, _unescaped, text)
+    if "&" in text:
+        text = re.sub(ENTITY, " ", text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", re.sub(INVISIBLE, "", text)).casefold()
+        text = re.sub(WIDE_SEPARATOR, " ", text)
+    return text.encode().translate(ASCII_FOLD).decode()
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if not escape[1]:
+        return " " * len(escape[0])
+    units = "".join(re.findall("u([0-9a-fA-F]{4})", escape[1]))
+    return bytes.fromhex(units).decode("utf-16-be", "replace")
+
+
+class Words:
+    """The words of a text. Their places are worked out only when one is asked for."""
+
+    def __init__(self, text: str, unescape: bool = True) -> None:
+        self.text = text
+        self._unescape = unescape
+        self._folded = fold(text, unescape)
+        if self._folded.isascii() or not re.search(f"[{UNSPACED}]", self._folded):
+            self.words: list[str] = self._folded.split()
+        else:
+            self.words = re.findall(WORD, self._folded)
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        """Where `words[first:stop]` stands in the text."""
+        end = self._starts[stop - 1] + len(self.words[stop - 1])
+        return self._unfolded(self._starts[first]), self._unfolded(end)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        starts, at = [], 0
+        for word in self.words:
+            at = self._folded.index(word, at)
+            starts.append(at)
+            at += len(word)
+        return starts
+
+    @cached_property
+    def _pieces(self) -> tuple[list[int], list[int]]:
+        """Where each piece starts, in the text and in the folded text."""
+        pieces = re.findall(PIECE, self.text)
+        folded = (len(fold(piece, self._unescape)) for piece in pieces)
+        return [0, *accumulate(map(len, pieces))], [0, *accumulate(folded)]
+
+    def _unfolded(self, offset: int) -> int:
+        if self.text.isascii() and len(self.text) == len(self._folded):
+            return offset
+        starts, folded_starts = self._pieces
+        at = bisect_right(folded_starts, offset) - 1
+        if at == len(starts) - 1:
+            return len(self.text)
+        piece = self.text[starts[at] : starts[at + 1]]
+        return starts[at] + self._cut(piece, offset - folded_starts[at])
+
+    def _cut(self, piece: str, wanted: int) -> int:
+        """The length of the prefix of `piece` that folds to `wanted` characters."""
+        escapes = re.finditer(f"{ESCAPE}|{ENTITY}", piece)
+        inside = {at for escape in escapes for at in range(escape.start() + 1, escape.end())}
+        cuts = [
+            at
+            for at, character in enumerate(piece + " ")
+            if (at not in inside or not self._unescape) and not unicodedata.combining(character)
+        ]
+        found = bisect_left(cuts, wanted, key=lambda at: len(fold(piece[:at], self._unescape)))
+        return cuts[min(found, len(cuts) - 1)]
