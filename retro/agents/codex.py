@@ -1,0 +1,68 @@
+"""Codex, with no tools, memory, hooks or saved session."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from retro.agents.exchange import Answer, Request, Usage, json_object, number_at
+from retro.agents.failure import refused
+from retro.agents.home import lend
+from retro.agents.process import model_option, run_client, scratch
+from retro.workspace import Workspace
+
+FRESH = ("exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", "--json")
+DISABLED = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
+# Set as keys, because `--disable` refuses a feature that this release does not know.
+ALSO_OFF = ("apps", "plugins", "memories", "image_generation", "browser_use", "computer_use")
+SETTINGS = ('web_search="disabled"', "project_doc_max_bytes=0", 'approval_policy="never"', "notify=[]")
+GLOBAL_MEMORY = ("AGENTS.md", "AGENTS.override.md")
+LENT = ("auth.json", "config.toml", ".env")
+
+
+def ask(ws: Workspace, request: Request) -> Answer:
+    home = Path(ws.user.env.get("CODEX_HOME") or ws.user.home / ".codex")
+    config = _config(home)
+    with scratch() as folder:
+        schema, reply = folder / "schema.json", folder / "reply"
+        schema.write_text(json.dumps(request.schema), "utf-8")
+        output = ("--output-schema", str(schema), "-o", str(reply))
+        command = ["codex", *FRESH, *_switches(config), *output, *model_option(ws), "-"]
+        done = run_client(ws, command, request.prompt, folder, _without_memory(ws, home, config, folder))
+        text = reply.read_text("utf-8-sig", "replace") if reply.exists() else ""
+    events = {str(event.get("type")): event for event in map(json_object, done.out.split("\n")) if event}
+    if done.code or "turn.failed" in events:
+        failure = events.get("turn.failed", {}).get("error") or events.get("error")
+        raise refused("codex", str(failure.get("message")) if isinstance(failure, dict) else done.last_words)
+    counts = (
+        number_at(events, "turn.completed", "usage", name) for name in ("input_tokens", "output_tokens")
+    )
+    return Answer(text, Usage(*map(int, counts)))
+
+
+def _config(home: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads((home / "config.toml").read_text("utf-8-sig", "replace"))
+    except (OSError, tomllib.TOMLDecodeError):
+        return {}  # Codex reports a broken file itself
+
+
+def _switches(config: dict[str, Any]) -> list[str]:
+    servers = config.get("mcp_servers")
+    settings = [*SETTINGS, *(f"features.{feature}=false" for feature in ALSO_OFF)]
+    if isinstance(servers, dict):
+        settings += [f"mcp_servers.{name}.enabled=false" for name in servers]
+    pairs = [*(("--disable", feature) for feature in DISABLED), *(("-c", setting) for setting in settings)]
+    return [word for pair in pairs for word in pair]
+
+
+def _without_memory(ws: Workspace, home: Path, config: dict[str, Any], folder: Path) -> dict[str, str]:
+    """No option leaves out the global AGENTS.md, so Codex gets a home that has none."""
+    if not any((home / name).exists() for name in GLOBAL_MEMORY):
+        return {}
+    # A login in the system's keyring is filed under the real home's path.
+    login_is_a_file = config.get("cli_auth_credentials_store", "file") == "file"
+    if login_is_a_file and lend((home / name for name in LENT), folder / "home"):
+        return {"CODEX_HOME": str(folder / "home")}
+    ws.notify("Codex will also read your global AGENTS.md: its login cannot be lent to a clean home.")
+    return {}

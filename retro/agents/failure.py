@@ -1,0 +1,43 @@
+"""Say why a model gave no answer, and what to do next."""
+
+import re
+
+from retro.errors import RetroError
+
+LOGIN = re.compile(
+    r"\b40[13]\b|\blog(?:ged)?[ -]?in\b|unauthori[sz]ed|authenticat|auth method|api[ _-]?key"
+    r"|credential|missing environment variable",
+    re.IGNORECASE,
+)
+LIMIT = re.compile(
+    r"\b[45]29\b|rate[ _-]?limit|usage limit|hit your .{0,20}limit|too many requests|quota|overloaded"
+    r"|resource_exhausted|credit balance",
+    re.IGNORECASE,
+)
+OLD_CLIENT = re.compile(r"unknown (?:option|argument|feature)|unexpected argument", re.IGNORECASE)
+LOGIN_HINTS = {
+    "claude": "Run `claude` and enter /login, then try again.",
+    "codex": "Run `codex login`, then try again.",
+    "gemini": "Run `gemini` and sign in, or set GEMINI_API_KEY, then try again.",
+    "api": "Put the key in the variable that `api.key_env` names, then try again.",
+}
+SHOWN_CHARACTERS = 300
+
+
+def refused(client: str, said: str) -> RetroError:
+    """The error for what a client or an endpoint said when it failed."""
+    detail = " ".join(said.split())[:SHOWN_CHARACTERS] or "it gave no reason"
+    if LIMIT.search(said):
+        return RetroError(f"{client} hit a rate limit: {detail}", "Wait for it to lift, then try again.")
+    if LOGIN.search(said):
+        return RetroError(f"{client} has no valid login: {detail}", LOGIN_HINTS[client])
+    if OLD_CLIENT.search(said):
+        hint = f"Upgrade {client}, or use `--extractor builtin`."
+        return RetroError(f"This version of {client} lacks an option that retro needs: {detail}", hint)
+    hint = "Mend what it reports and try again, or use `--extractor builtin`."
+    return RetroError(f"{client} failed: {detail}", hint)
+
+
+def timed_out(client: str, seconds: int) -> RetroError:
+    hint = "Try again, or raise `agent.timeout_seconds` in your config."
+    return RetroError(f"{client} timed out: no answer in {seconds} s", hint)

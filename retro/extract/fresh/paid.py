@@ -1,0 +1,101 @@
+"""What was paid for, kept so that it is never sent again."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from retro.extract.fresh.parts import Span
+from retro.model.lesson import Lesson
+from retro.model.session import SessionRef
+from retro.storage import locked, write_whole
+from retro.workspace import Workspace
+
+FORMAT = 1
+KEPT_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Answered:
+    """One prompt's lessons. Once `reworded`, they hold no transcript text."""
+
+    span: Span
+    lessons: tuple[Lesson, ...]
+    dropped: int
+    reworded: bool = False
+
+
+@dataclass
+class Paid:
+    """The answers so far for one session."""
+
+    client: str
+    size: int = 0
+    answers: list[Answered] = field(default_factory=list)
+    format: int = FORMAT
+
+    @property
+    def spans(self) -> list[Span]:
+        return [answer.span for answer in self.answers]
+
+    def put(self, answer: Answered) -> None:
+        others = [other for other in self.answers if other.span != answer.span]
+        self.answers = sorted([*others, answer], key=lambda kept: kept.span)
+
+
+def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
+    """Naming another client than last time starts afresh, as does a log that has shrunk."""
+    try:
+        paid = msgspec.json.decode(_session_file(ws, ref, problem).read_bytes(), type=Paid)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return Paid(client)
+    same_client = not client or paid.client in ("", client)
+    return paid if same_client and paid.format == FORMAT and paid.size <= ref.size else Paid(client)
+
+
+def save_paid(ws: Workspace, ref: SessionRef, paid: Paid, problem: str = "") -> None:
+    paid.size = ref.size
+    _save(_session_file(ws, ref, problem), msgspec.json.encode(paid))
+
+
+def forget_paid(ws: Workspace, ref: SessionRef) -> None:
+    _session_file(ws, ref, "").unlink(missing_ok=True)
+
+
+def saved_reply(ws: Workspace, *key: str) -> str | None:
+    try:
+        return _file(ws, "reply", *key).read_text("utf-8", "replace")
+    except FileNotFoundError:
+        return None
+
+
+def save_reply(ws: Workspace, reply: str, *key: str) -> None:
+    _save(_file(ws, "reply", *key), reply.encode("utf-8", "replace"))
+
+
+def prune_paid(ws: Workspace) -> None:
+    if _folder(ws).exists():
+        with locked(_folder(ws)):
+            for file in _folder(ws).glob("*.json"):
+                if time.time() - file.stat().st_mtime > KEPT_SECONDS:
+                    file.unlink()
+
+
+def _save(path: Path, data: bytes) -> None:
+    path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locked(path.parent):
+        write_whole(path, data)
+
+
+def _session_file(ws: Workspace, ref: SessionRef, problem: str) -> Path:
+    return _file(ws, "session", ref.agent, ref.parent, ref.id, problem)
+
+
+def _file(ws: Workspace, *key: str) -> Path:
+    return _folder(ws) / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.json"
+
+
+def _folder(ws: Workspace) -> Path:
+    return ws.user.state / "paid"
