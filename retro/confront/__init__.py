@@ -1,0 +1,1 @@
+"""Lessons to verdicts: is it new, or does it extend, contradict or repeat a rule?"""

@@ -1,0 +1,44 @@
+"""BM25 over the rules' terms."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from retro.confront.rivals import ROLE_OF
+from retro.confront.words import terms
+
+SATURATION = 1.2
+LENGTH_WEIGHT = 0.5
+
+
+class TermIndex:
+    def __init__(self, texts: Sequence[str]) -> None:
+        counts = [Counter(_search_terms(text)) for text in texts]
+        self._size = len(texts)
+        usual_length = max(1.0, sum(count.total() for count in counts) / max(1, len(counts)))
+        self._postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for at, count in enumerate(counts):
+            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * count.total() / usual_length)
+            for term, times in count.items():
+                self._postings[term].append((at, times * (SATURATION + 1) / (times + damping)))
+
+    def rarity(self, term: str) -> float:
+        # A memory of three rules says little about which words are common, so it counts as larger.
+        holders = len(self._postings.get(term, ()))
+        return math.log(1 + (max(self._size, 30) - holders + 0.5) / (holders + 0.5))
+
+    def scores(self, text: str) -> dict[int, float]:
+        """By the index of each rule that shares a term; about 1 for one that has them all."""
+        rarities = {term: self.rarity(term) for term in _search_terms(text)}
+        total = sum(rarities.values())
+        found: dict[int, float] = defaultdict(float)
+        for term, rarity in rarities.items():
+            for at, weight in self._postings.get(term, ()):
+                found[at] += weight * rarity / total
+        return found
+
+
+def _search_terms(text: str) -> list[str]:
+    """A tool's role is a term too, so that a lesson about yarn finds the rule about pnpm."""
+    found = terms(text)
+    return found + sorted({f"role:{ROLE_OF[term]}" for term in found if term in ROLE_OF})

@@ -1,0 +1,1 @@
+"""Two transformer encoders in numpy, run straight from their published weights."""

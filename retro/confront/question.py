@@ -1,0 +1,35 @@
+"""What a judge is asked."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from retro.confront.scope import apart
+from retro.model.rule import Rule
+
+
+class Question(NamedTuple):
+    """One statement, to be compared with those rules whose index `admits` accepts."""
+
+    subject: Rule
+    admits: Callable[[int], bool] = lambda index: True
+
+    def meets(self, index: int, rule: Rule) -> bool:
+        return self.admits(index) and not apart(self.subject, rule)
+
+
+def as_rule(sentence: str, line: int = 0) -> Rule:
+    return Rule(sentence, "", line, line, kind="sentence", origin="lesson")
+
+
+def against_earlier(rules: Sequence[Rule], at: int) -> Question:
+    """One of the rules against those before it, but for the ones that it is read together with."""
+    return Question(rules[at], lambda other: other < at and not together(rules[at], rules[other]))
+
+
+def together(one: Rule, other: Rule) -> bool:
+    """Sentences of one paragraph, or an item and its lead-in, qualify each other by design."""
+    if not one.path or one.path != other.path or one.section != other.section:
+        return False
+    return (
+        bool(one.block and one.block == other.block) or one.text == other.lead_in or other.text == one.lead_in
+    )

@@ -1,0 +1,87 @@
+"""Confront sentences with rules, or with each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from retro.confront.by_words import judge_by_words
+from retro.confront.copies import Copies
+from retro.confront.gates import gates_for
+from retro.confront.question import Question, against_earlier, as_rule
+from retro.confront.reasons import reason_for
+from retro.confront.wording import merge_text
+from retro.model.rule import Gate, Rule, Verdict
+from retro.workspace import Workspace
+
+Judge = Callable[[Sequence[str], Sequence[Rule]], Sequence[Verdict]]
+
+
+def confront(
+    ws: Workspace, sentences: Sequence[str], rules: Sequence[Rule], judge: Judge | None = None
+) -> list[Verdict]:
+    """One verdict for each sentence, in order. With no `judge`, the local models decide."""
+    return _gated(sentences, answer(ws, [Question(as_rule(text)) for text in sentences], rules, judge))
+
+
+def among(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
+    """Each sentence against those before it. A target's line is its place in `sentences`, from 1."""
+    rules = [as_rule(text, line) for line, text in enumerate(sentences, 1)]
+    questions = [against_earlier(rules, at) for at in range(len(rules))]
+    return _gated(sentences, answer(ws, questions, rules))
+
+
+def confront_added(
+    ws: Workspace, added: Sequence[Rule], kept: Sequence[Rule], judge: Judge | None = None
+) -> list[Verdict]:
+    """Each added rule against those that are kept, and with no `judge` against those added before it."""
+    rules = [*kept, *added]
+    questions = [against_earlier(rules, at) for at in range(len(kept), len(rules))]
+    verdicts = answer(ws, questions, kept if judge else rules, judge)
+    return _gated([rule.text for rule in added], verdicts)
+
+
+def answer(
+    ws: Workspace, questions: Sequence[Question], rules: Sequence[Rule], judge: Judge | None = None
+) -> list[Verdict]:
+    """Verdicts with reasons and merged text, but no gates."""
+    copies = Copies(rules)
+    settled = [_plain_answer(question, rules, copies) for question in questions]
+    rest = [question for question, verdict in zip(questions, settled, strict=True) if verdict is None]
+    judged = iter(_judge(ws, rest, rules, judge) if rest else ())
+    return [
+        _completed(question, verdict or next(judged), copies)
+        for question, verdict in zip(questions, settled, strict=True)
+    ]
+
+
+def _plain_answer(question: Question, rules: Sequence[Rule], copies: Copies) -> Verdict | None:
+    if same := copies.of(question.subject, question):
+        return Verdict("REDUNDANT", True, 1.0, same[0], reason="The same words are already there.")
+    if not any(question.meets(at, rule) for at, rule in enumerate(rules)):
+        return Verdict("NEW", True, 1.0)
+    return None
+
+
+def _judge(
+    ws: Workspace, questions: Sequence[Question], rules: Sequence[Rule], judge: Judge | None
+) -> Sequence[Verdict]:
+    if judge:
+        return judge([question.subject.text for question in questions], rules)
+    return judge_by_words(questions, rules)
+
+
+def _completed(question: Question, verdict: Verdict, copies: Copies) -> Verdict:
+    subject, target = question.subject, verdict.target
+    verdict = replace(verdict, reason=verdict.reason or reason_for(subject, verdict))
+    if target is None:
+        return verdict
+    places = dict.fromkeys([*verdict.also, *copies.of(target, question)])
+    merged = (verdict.merged or merge_text(target.text, subject.text)) if verdict.tag == "EXTENDS" else ""
+    return replace(verdict, also=tuple(rule for rule in places if rule != target), merged=merged)
+
+
+def _gated(sentences: Sequence[str], verdicts: Sequence[Verdict]) -> list[Verdict]:
+    gated = []
+    for verdict, gates in zip(verdicts, gates_for(sentences), strict=True):
+        conflict: tuple[Gate, ...] = ("conflict",) if verdict.tag == "CONFLICTS" else ()
+        gated.append(replace(verdict, gates=tuple(dict.fromkeys([*conflict, *gates, *verdict.gates]))))
+    return gated

@@ -1,0 +1,66 @@
+"""Which side of a conflict to keep, from the lesson's evidence and the rule's age in git."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from pathlib import PurePath
+from typing import Literal
+
+from retro.model.lesson import Lesson
+from retro.model.rule import Rule
+from retro.workspace import Workspace
+
+FRESH_DAYS = 30  # a rule this young was meant, and one session should not overturn it
+FROM_THE_PERSON = ("mistake-correction", "preference-uncovered", "communication-pattern")
+
+Recommendation = tuple[Literal["lesson", "rule"], str]
+
+
+def recommend(ws: Workspace, lesson: Lesson) -> Lesson:
+    """The lesson, with a winner and the reason where its verdict is CONFLICTS."""
+    verdict = lesson.verdict
+    if verdict is None or verdict.tag != "CONFLICTS" or verdict.target is None:
+        return lesson
+    written = [when for rule in (verdict.target, *verdict.also) if (when := _last_changed(ws, rule))]
+    winner, reason = _weigh(lesson, max(written, default=None))
+    return replace(lesson, verdict=replace(verdict, winner=winner, winner_reason=reason))
+
+
+def _weigh(lesson: Lesson, written: datetime | None) -> Recommendation:
+    age = f"the rule dates from {_day(written)}" if written else "git has no date for the rule"
+    if lesson.source == "learn":
+        return "lesson", f"You stated it yourself, and {age}."
+    seen = max(filter(None, (_moment(at.time) for at in lesson.evidence)), default=None)
+    if written and seen and written > seen:
+        return "rule", f"The rule was changed on {_day(written)}, after the lesson was last seen."
+    if lesson.basis == "hypothesis" or lesson.untrusted:
+        return "rule", f"No person or check has confirmed the lesson, and {age}."
+    sessions = len({at.session for at in lesson.evidence})
+    if sessions > 1:
+        return "lesson", f"It was seen in {sessions} sessions, and {age}."
+    if lesson.category in FROM_THE_PERSON and lesson.evidence:
+        return "lesson", f"It comes from what you told the agent, and {age}."
+    if written and ((seen or datetime.now(UTC)) - written).days > FRESH_DAYS and lesson.confidence == "solid":
+        return "lesson", f"Its evidence is solid and newer: {age}."
+    return "rule", f"The lesson rests on one session at most, and {age}."
+
+
+def _last_changed(ws: Workspace, rule: Rule) -> datetime | None:
+    if ws.checkout is None or not rule.path or rule.line < 1 or PurePath(rule.path).is_absolute():
+        return None
+    lines = f"-L{rule.line},{rule.end_line}"
+    blame = ws.repo.maybe("blame", "--porcelain", "-w", "-M", "--no-textconv", lines, "--", rule.path) or ""
+    times = [int(stamp) for stamp in re.findall(r"^author-time (\d+)$", blame, re.MULTILINE)]
+    return datetime.fromtimestamp(max(times), UTC) if times else None
+
+
+def _moment(text: str | None) -> datetime | None:
+    try:
+        when = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def _day(when: datetime) -> date:
+    return when.date()

@@ -1,0 +1,108 @@
+"""The words of a rule: its terms, and which of them it asks for or warns against."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from retro.confront.rivals import ROLE_OF, SPELLINGS
+
+CODE_SPAN = re.compile(r"`+([^`]+)`+")
+LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+STRONG = re.compile(r"\*\*(?=\w|`)([^*]+)\*\*")
+WORD = re.compile(r"\w+(?:['./-]\w+)*")
+WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)*)")
+UNSPACED_RUN = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+CLAUSE_END = re.compile(
+    r"[,;:.!?](?:\s|$)|\s[-–—]+\s|[()—]|\b(?:but|because|so|unless|before|until|when|if)\b"
+)
+NEGATION = re.compile(
+    r"\b(?:not|never|no|nor|\w+n't|cannot|avoid|without|instead of|rather than|skip|omit|stop)\b",
+    re.IGNORECASE,
+)
+PREFERENCE = re.compile(r"\b((?:prefer|favou?r)\b.{1,80}?) (?:over|to) ", re.IGNORECASE)
+SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
+
+_FILLER = """a an the and or of to in on at for with by from as is are be been it its this that these those
+    you your we our they them their do does did don't doesn't not never no nor always must should shall can
+    will would may please use uses used using instead rather than when if so then also any all each every
+    into via here there have has which avoid without ensure sure"""
+_NUMERALS = "zero one two three four five six seven eight nine ten"
+FILLER = frozenset(_FILLER.split())
+DIGITS = {word: str(value) for value, word in enumerate(_NUMERALS.split())}
+
+
+class Wording(NamedTuple):
+    terms: frozenset[str]
+    favoured: frozenset[str]
+    shunned: frozenset[str]  # terms that only follow a negation
+    tools: frozenset[str]  # the favoured names that have rivals
+    roles: frozenset[str]  # what any of its tools are for
+    numbers: frozenset[str]
+    code: frozenset[str]
+
+
+def plain(text: str) -> str:
+    """Without link targets and bold marks, which cost tokens and say nothing."""
+    return " ".join(STRONG.sub(r"\1", LINK.sub(r"\1", text)).replace("’", "'").split())
+
+
+def copy_key(text: str) -> str:
+    """Equal for two copies of a sentence. `-d` and `-D`, or camelCase and CamelCase, stay different."""
+    words = plain(text).replace("`", "").rstrip(".。!;").split()
+    return " ".join(
+        word.lower() if word.isalpha() and (word.istitle() or word.isupper()) else word for word in words
+    )
+
+
+def terms(text: str) -> list[str]:
+    """Stems of the content words. A compound counts whole and in parts; unspaced scripts in pairs."""
+    found = [run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(max(1, len(run) - 1))]
+    for word in WORD.findall(UNSPACED_RUN.sub(" ", text)):
+        found += _word_terms(word)
+    return found
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_terms(word: str) -> tuple[str, ...]:
+    whole = _spelling(word.removesuffix("'s"))
+    if whole in FILLER:
+        return ()
+    if whole in ROLE_OF:
+        return (whole,)
+    parts = [_spelling(part) for part in WORD_PART.findall(word)] if word.isascii() else []
+    compound = [part for part in parts if part not in FILLER and len(part) > 1] if len(parts) > 1 else []
+    return tuple(dict.fromkeys(map(_stem, [whole, *compound])))
+
+
+def _spelling(word: str) -> str:
+    lower = word.casefold()
+    return SPELLINGS.get(lower) or DIGITS.get(lower) or lower
+
+
+def _stem(word: str) -> str:
+    if word in ROLE_OF or not word.isalpha():
+        return word
+    return re.sub(r"([bdgmnpt])\1$", r"\1", SUFFIX.sub("", word))
+
+
+@lru_cache(maxsize=1 << 12)
+def wording(text: str) -> Wording:
+    text = plain(text)
+    favoured: set[str] = set()
+    shunned: set[str] = set()
+    for clause in CLAUSE_END.split(PREFERENCE.sub(r"\1 not ", text)):
+        # Each further negation turns the sense again: "never commit without tests".
+        for turns, stretch in enumerate(NEGATION.split(clause)):
+            (shunned if turns % 2 else favoured).update(terms(stretch))
+    every = frozenset(favoured | shunned)
+    return Wording(
+        terms=every,
+        favoured=frozenset(favoured),
+        shunned=frozenset(shunned - favoured),
+        tools=frozenset(favoured & ROLE_OF.keys()),
+        roles=frozenset(ROLE_OF[term] for term in every if term in ROLE_OF),
+        numbers=frozenset(NUMBER.findall(text))
+        | {term for term in every if term.isdigit() and len(term) == 1},
+        code=frozenset(CODE_SPAN.findall(text)),
+    )
