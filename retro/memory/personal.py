@@ -45,6 +45,18 @@ def personal_folder(ws: Workspace) -> Path | None:
     return expanded(ws.user, named) if named and isinstance(named, str) else None
 
 
+def data_folder(user: User) -> Path:
+    """For repositories that retro makes or clones for the person."""
+    chosen = user.env.get("XDG_DATA_HOME", "")
+    return (Path(chosen) if os.path.isabs(chosen) else user.home / ".local/share") / "retro"
+
+
+def shown(user: User, path: str | Path) -> str:
+    """A path for a message, without the name of the home folder."""
+    homes = (home for home in (user.home, user.home.resolve()) if Path(path).is_relative_to(home))
+    return next((f"~/{Path(path).relative_to(home).as_posix()}" for home in homes), str(path))
+
+
 def gather_personal(found: Gathered) -> None:
     user = found.ws.user
     for agent, path in _instruction_files(found):

@@ -1,0 +1,122 @@
+"""Why a mistake happened: what memory said when the session ran, and what of it was loaded."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from retro.errors import RetroError
+from retro.memory.exposure import Exposure, Scene
+from retro.memory.files import Memory, is_outside
+from retro.memory.history import commit_at, earlier_forms
+from retro.memory.load import load_memory
+from retro.memory.personal import shown
+from retro.memory.skills import skills_in
+from retro.model.lesson import Cause, Lesson
+from retro.model.rule import Rule
+from retro.model.session import Evidence, Session
+from retro.workspace import Workspace
+
+MOST_SESSIONS = 5  # the newest are examined
+STRONGEST_FIRST = ("loaded", "not-loaded", "absent")
+
+
+def explain(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> Lesson:
+    cause, reason = _cause(ws._replace(notify=lambda message: None), lesson, sessions)
+    return replace(lesson, cause=cause, cause_reason=reason)
+
+
+def _cause(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
+    verdict = lesson.verdict
+    if not verdict or not verdict.target or verdict.tag in ("NEW", "EXTENDS"):
+        return _with_no_rule(ws, lesson, sessions)
+    place = f"{shown(ws.user, verdict.target.path)}:{verdict.target.line}"
+    conflict = verdict.tag == "CONFLICTS"
+    if not lesson.evidence or (lesson.learning and not conflict):
+        if conflict:
+            return "contradicted", f"{place} says the opposite."
+        return "unsaid", f"No session shows it broken, and {place} says it now."
+    rules = (verdict.target, *verdict.also)
+    found = [(_exposure(ws, scene, rules), scene) for scene in _scenes(lesson, sessions)]
+    (state, how), scene = min(found, key=lambda pair: STRONGEST_FIRST.index(pair[0].state))
+    during = f"session {scene.at.session[:8]}"
+    if state == "absent":
+        return "unsaid", f"{place} is newer than {during}: {how}."
+    if conflict:
+        return "contradicted", f"{place} said the opposite during {during}; {how}."
+    return "ignored" if state == "loaded" else "not-loaded", f"{place} said it during {during}; {how}."
+
+
+def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
+    target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag == "EXTENDS" else None
+    if lesson.cause == "unknowable" and not target:
+        return "unknowable", "No rule covers it, and the extractor found that none could have."
+    if lesson.skill and (missed := _missed_skill(ws, lesson, sessions)):
+        return "not-loaded", missed
+    if target:
+        return (
+            "unsaid",
+            f"{shown(ws.user, target.path)}:{target.line} is on the subject, but leaves this out.",
+        )
+    return "unsaid", "No rule in memory covers it."
+
+
+def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> str:
+    for scene in _scenes(lesson, sessions):
+        skills = skills_in(_memory_then(ws, scene)[0]) if scene.session else []
+        for skill in (skill for skill in skills if skill.answers_to(lesson.skill)):
+            if not scene.opened(skill.file):
+                return (
+                    f"The skill `{skill.name}` existed, and session {scene.at.session[:8]} had not used it."
+                )
+    return ""
+
+
+def _scenes(lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
+    """The last place cited in each of the newest sessions."""
+    last = {at.session: at for at in sorted(lesson.evidence, key=lambda at: (at.time or "", at.line))}
+    newest = sorted(last.values(), key=lambda at: at.time or "", reverse=True)[:MOST_SESSIONS]
+    return [Scene(at, sessions.get(at.session) or _read_again(at)) for at in newest]
+
+
+def _read_again(at: Evidence) -> Session | None:
+    if not os.path.isfile(at.path):
+        return None
+    from retro.sources.catalog import identify, read
+
+    try:
+        return next((read(ref) for ref in identify(Path(at.path)) if ref.id == at.session), None)
+    except (RetroError, OSError):
+        return None
+
+
+def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:
+    if logged := scene.logged(rules):
+        return logged
+    then, caveat = _memory_then(ws, scene)
+    found = [scene.exposure(rule, then) for rule in earlier_forms(rules, then.rules)]
+    if not found:
+        return Exposure("absent", f"commit {(then.revision or '')[:8]} does not hold it{caveat}")
+    state, how = min(found, key=lambda each: STRONGEST_FIRST.index(each.state))
+    return Exposure(
+        state, how + ("; personal files are taken as they are now" if is_outside(rules[0].path) else caveat)
+    )
+
+
+def _memory_then(ws: Workspace, scene: Scene) -> tuple[Memory, str]:
+    """Memory at the session's start, and what makes that less than certain."""
+    session = scene.session
+    time = (session.started if session else None) or _seconds(scene.at.time)
+    if time is None:
+        return load_memory(ws, ws.base), "; the session has no time, so memory is taken as it is now"
+    own = f"refs/heads/{session.branch}" if session and session.branch else ""
+    commit, reached = commit_at(ws.repo, own if own and ws.repo.commit_of(own) else ws.base, time)
+    return load_memory(ws, commit), "" if reached else "; history starts later, so its first commit stands in"
+
+
+def _seconds(time: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(time or "").timestamp()
+    except ValueError:
+        return None

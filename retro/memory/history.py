@@ -1,0 +1,51 @@
+"""Memory as git had it at an earlier time."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from retro.git.repo import Repo
+from retro.model.rule import Rule
+
+SAME_RULE_OVERLAP = 0.7
+WORD = re.compile(r"\w+")
+# A rewording keeps these; a change of meaning seldom does.
+SPECIFICS = re.compile(r"`[^`]+`|\d+|\b(?:not|never|no|avoid)\b|n't\b", re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def commit_at(repo: Repo, branch: str, time: float) -> tuple[str, bool]:
+    """Where `branch` stood then. False where history starts later, and its first commit stands in."""
+    # The reflog knows when a commit arrived here; the commit's own date only says when it was made.
+    moves = repo.maybe("reflog", "show", "--date=unix", "--format=%H %gd", "--end-of-options", branch, "--")
+    for commit, moved in re.findall(r"^(\w+) .*@\{(\d+)\}$", moves or "", re.MULTILINE):
+        if int(moved) <= time:
+            return commit, True
+    line = ("rev-list", "--first-parent", "-1")
+    if found := repo.git(*line, f"--min-age={int(time)}", "--end-of-options", branch, "--"):
+        return found, True
+    return repo.git(*line, "--max-parents=0", "--end-of-options", branch, "--"), False
+
+
+def words_of(text: str) -> str:
+    """The words alone, so that wrapping and emphasis make no difference."""
+    return " ".join(WORD.findall(text.casefold()))
+
+
+def earlier_forms(wanted: Iterable[Rule], rules: Iterable[Rule]) -> list[Rule]:
+    """Those of `rules` that are one of `wanted`, though moved or slightly reworded since."""
+    shapes = [_shape(rule) for rule in wanted]
+    return [rule for rule in rules if any(_alike(_shape(rule), shape) for shape in shapes)]
+
+
+@lru_cache(maxsize=16_384)
+def _shape(rule: Rule) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(words_of(rule.text).split()), frozenset(SPECIFICS.findall(rule.text.casefold()))
+
+
+def _alike(one: tuple[frozenset[str], frozenset[str]], other: tuple[frozenset[str], frozenset[str]]) -> bool:
+    (words, specifics), (other_words, other_specifics) = one, other
+    close = specifics == other_specifics and len(words & other_words) >= SAME_RULE_OVERLAP * len(
+        words | other_words
+    )
+    return close or words == other_words

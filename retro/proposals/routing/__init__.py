@@ -1,0 +1,1 @@
+"""Giving each lesson its home: the repository, the file, the section and the edit."""

@@ -1,0 +1,93 @@
+"""A personal rule, which never goes into a team's repository."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from retro.git.repo import find_repo
+from retro.memory.conventions import AGENTS
+from retro.memory.files import MemoryFile
+from retro.memory.parse import parse_rules
+from retro.memory.personal import PERSONAL_FILE, global_files, personal_folder, shown
+from retro.model.lesson import Edit
+from retro.proposals.routing.amend import amendment, other_places, withdrawal
+from retro.proposals.routing.homes import Home
+from retro.proposals.routing.owners import Owned, base_tree, owner_of
+from retro.proposals.routing.plan import Case, Plan, listed, reported
+from retro.proposals.routing.rules import add_to
+
+TITLE = "Personal rules"
+
+
+def personal_rule(case: Case) -> Plan:
+    if (amended := _amended(case)) is not None:
+        return amended
+    owned = next(_homes(case), None)
+    if owned is None:
+        again = case.retry("personal-rule")
+        return reported(
+            "personal-rule",
+            f"No repository holds your personal rules. Run `retro init --personal`, then {again}.",
+        )
+    home = Home(owned.path, owned.text, frozenset(), exists=owned.path in owned.tree.blobs)
+    plan = Plan("personal-rule", (add_to(home, case.text, TITLE),), repo=owned.repo)
+    target = case.target if case.tag == "CONFLICTS" else None
+    stands = (
+        target
+        and target.origin == "personal"
+        and f"{case.place(target)} is not committed: remove that rule by hand."
+    )
+    return plan.noting(stands or "", _missing_note(case, owned))
+
+
+def _amended(case: Case) -> Plan | None:
+    target = case.target
+    if not target or target.origin != "personal" or case.tag == "REDUNDANT":
+        return None
+    owned = owner_of(case.ws, case.ws.repo.root / target.path)
+    if not owned or not any(rule.text == target.text for rule in parse_rules(owned.text, owned.path)):
+        return None
+    copies = [
+        rule for rule in other_places(case, target) if rule.path == target.path and case.tag == "CONFLICTS"
+    ]
+    edits: list[Edit] = [*amendment(case, target, owned.path, owned.text)]
+    edits += (edit for rule in copies for edit in withdrawal(case, rule, owned.path, owned.text))
+    return Plan("personal-rule", tuple(edits), repo=owned.repo).noting(_missing_note(case, owned))
+
+
+def _homes(case: Case) -> Iterator[Owned]:
+    """The repository made for the purpose; then those that hold a global file, or a file that it imports."""
+    folder = personal_folder(case.ws)
+    repo = find_repo(folder) if folder and (folder / ".git").exists() else None
+    if repo and (tree := base_tree(case.ws, repo)):
+        yield from _global_files(case, str(repo.root))
+        yield Owned(tree, tree.file_at(PERSONAL_FILE) or PERSONAL_FILE)
+    yield from _global_files(case)
+
+
+def _global_files(case: Case, only_in: str = "") -> Iterator[Owned]:
+    names = {path.as_posix() for path in global_files(case.ws.user).values()}
+    direct = [file for file in case.memory.files if names.intersection(file.names)]
+    imported = [file for source in direct for path in source.imports if (file := case.memory.file(path))]
+    needed = case.at_fault or case.agents
+
+    def reach(file: MemoryFile) -> tuple[int, int]:
+        return -sum(file.load_by(agent) is not None for agent in needed), -len(file.loads)
+
+    for file in sorted(
+        (*direct, *(f for f in imported if f.origin == "personal" and f.path.endswith(".md"))), key=reach
+    ):
+        owned = owner_of(case.ws, case.ws.repo.root / file.path)
+        if owned and only_in in ("", owned.repo):
+            yield owned
+
+
+def _missing_note(case: Case, owned: Owned) -> str:
+    real = Path(owned.repo, owned.path).resolve()
+    same = (file for file in case.memory.files if case.ws.repo.root / file.path == real)
+    reached = {load.agent for file in same for load in file.loads}
+    missing = [agent for agent in case.agents or AGENTS[:1] if agent not in reached]
+    if not missing or (reached and not case.agents):
+        return ""
+    path = shown(case.ws.user, real)
+    hint = f"Put `@{path}` in the global memory file, or link that file to it."
+    return f"{path} is not loaded by {listed(missing)}. {hint}"

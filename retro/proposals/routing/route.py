@@ -1,0 +1,182 @@
+"""From a lesson's verdict, cause and scope to its destination and edits."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from retro.memory.files import Memory, MemoryFile
+from retro.memory.loading import agents_in_use
+from retro.model.lesson import Destination, Lesson
+from retro.model.rule import Origin, Rule, Verdict
+from retro.proposals.routing.budget import tokens_note
+from retro.proposals.routing.enforce import enforce
+from retro.proposals.routing.existing import amend_here, bring_into_reach
+from retro.proposals.routing.notes import memory_note
+from retro.proposals.routing.personal import personal_rule
+from retro.proposals.routing.plan import Case, Plan, reported
+from retro.proposals.routing.procedure import new_skill, steps_of
+from retro.proposals.routing.rules import folder_of, project_file, project_rule
+from retro.proposals.routing.skills import matching_skill, no_match, skill_update
+from retro.workspace import Workspace
+
+ENFORCED = ("checkpoint", "harness-artefact")
+HOME_OF: dict[Origin, Destination] = {
+    "project": "project-rule",
+    "note": "memory-note",
+    "skill": "skill-update",
+    "personal": "personal-rule",
+    "check": "checkpoint",
+}
+SETTINGS = {
+    "claude-code": "Claude Code: /permissions or /config, or .claude/settings.json",
+    "codex": "Codex: /approvals, or ~/.codex/config.toml",
+    "gemini": "Gemini CLI: /settings, or .gemini/settings.json",
+    "opencode": "OpenCode: opencode.json",
+    "cursor": "Cursor: .cursor/cli.json",
+    "copilot": "Copilot CLI: --allow-tool, or ~/.copilot/config.json",
+}
+
+
+def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str] = ()) -> Lesson:
+    """With no edits, the lesson is only reported, and its first note says why."""
+    lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root))
+    seen = [*agents, *(at.agent for at in lesson.evidence)]
+    case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)))
+    plan = _only_shown(case)
+    if plan is None and _wants_check(case) and (checked := enforce(ws, memory, lesson)):
+        return replace(checked, repo=checked.repo or lesson.repo)
+    plan = plan or _written(case)
+    if lesson.source == "promote" and plan.edits and plan.destination != "personal-rule":
+        lesson, plan = _gated(lesson), plan.noting("From a private note: merging it shows it to the team.")
+    notes = (*([tokens_note(plan.edits)] if plan.edits else ()), *plan.notes)
+    return replace(
+        lesson, destination=plan.destination, edits=plan.edits, notes=notes, repo=plan.repo or lesson.repo
+    )
+
+
+def _gated(lesson: Lesson) -> Lesson:
+    """So that nothing but a person's yes merges it."""
+    verdict = lesson.verdict or Verdict("NEW", sure=False)
+    return replace(lesson, verdict=replace(verdict, gates=tuple(dict.fromkeys((*verdict.gates, "private")))))
+
+
+def _only_shown(case: Case) -> Plan | None:
+    lesson = case.lesson
+    if lesson.destination == "setting":
+        places = [SETTINGS[agent] for agent in case.at_fault or case.agents if agent in SETTINGS]
+        where = "; ".join(places or list(SETTINGS.values())[:3])
+        return reported("setting", f"A setting, for you to make. {where}.")
+    if lesson.chosen:
+        return None
+    if lesson.area == "retro itself":
+        return reported(lesson.destination, "This is about retro itself, so it is shown and not filed.")
+    if lesson.cause == "unknowable":
+        return reported(lesson.destination, "No rule could have prevented this, so none is proposed.")
+    return None
+
+
+def _wants_check(case: Case) -> bool:
+    lesson, target = case.lesson, case.target
+    if lesson.chosen:
+        return lesson.destination in ENFORCED
+    # A check binds the whole team in this repository, and can't stand while a rule says the opposite.
+    is_personal = lesson.destination == "personal-rule" or (target and target.origin == "personal")
+    if is_personal or project_file(case) or case.tag == "CONFLICTS" or (target and target.origin == "check"):
+        return False
+    if case.tag == "REDUNDANT":
+        return lesson.cause == "ignored"
+    return lesson.destination in ENFORCED
+
+
+def _written(case: Case) -> Plan:
+    lesson, target = case.lesson, case.target
+    if lesson.chosen and lesson.destination in ENFORCED:
+        hint = 'Name what to forbid, as in "Never run `git push --force`.", or use `retro ticket`.'
+        return reported(lesson.destination, f"No check fits this lesson. {hint}")
+    file = case.memory.file(target.path) if target else None
+    if not target or not file or _of_another_project(case, file):
+        return _fresh(case)
+    if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
+        return _apart(case, target)
+    return _said_before(case, target, file) if case.tag == "REDUNDANT" else _amended(case, target, file)
+
+
+def _of_another_project(case: Case, file: MemoryFile) -> bool:
+    own = project_file(case)
+    return bool(own and file.kind == "note" and file.scope and file.path != own)
+
+
+def _fresh(case: Case) -> Plan:
+    """The lesson as a rule of its own, wherever it was suggested or chosen to go."""
+    lesson = case.lesson
+    if lesson.destination == "personal-rule":
+        return personal_rule(case)
+    if lesson.destination == "memory-note":
+        return memory_note(case)
+    if lesson.destination == "new-skill" and (lesson.chosen or len(steps_of(lesson)) > 1):
+        return new_skill(case)
+    if lesson.destination == "skill-update" or (lesson.skill and not lesson.chosen):
+        if skill := matching_skill(case):
+            return skill_update(case, skill)
+        if lesson.chosen:
+            return no_match(case)
+    return project_rule(case)
+
+
+def _apart(case: Case, target: Rule) -> Plan:
+    """The lesson lives somewhere else than the rule that it bears on."""
+    plan = _fresh(case)
+    relation = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too"}.get(
+        case.tag, "is on the same subject"
+    )
+    return plan.noting(f"{case.place(target)} {relation}, and is left as it is.")
+
+
+def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    destination, place = HOME_OF.get(target.origin, "project-rule"), case.place(target)
+    if case.lesson.cause == "ignored":
+        if target.origin == "check":
+            return reported(destination, f"{place} checks this, yet it happened: see `retro doctor`.")
+        return reported(
+            destination, "Loaded, yet broken, and no check fits. The same words again would not help."
+        )
+    if case.lesson.cause != "not-loaded" or not case.sure or case.ws.config.memory_repo:
+        return reported(destination, f"Memory already says it, at {place}.")
+    if target.origin == "skill":
+        skill = matching_skill(case)
+        return skill_update(case, skill) if skill else _apart(_as_project_rule(case), target)
+    if target.origin == "personal":
+        return reported(
+            destination, f"{place} says it, but was not loaded. Import it from the agent's global file."
+        )
+    return bring_into_reach(case, target, file)
+
+
+def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    is_personal = case.lesson.destination == "personal-rule"
+    if target.origin == "personal":
+        # One project's lesson does not overturn a rule for all of them.
+        if is_personal or (case.tag == "EXTENDS" and case.sure and case.lesson.source != "promote"):
+            return personal_rule(case)
+        return _apart(case, target)
+    if is_personal or target.origin == "check" or _is_exception(case, target):
+        return _apart(case, target)
+    if target.origin == "skill":
+        skill = matching_skill(case)
+        return (
+            skill_update(case, skill)
+            if skill
+            else no_match(case)
+            if case.lesson.chosen
+            else _apart(_as_project_rule(case), target)
+        )
+    return amend_here(case, target, file)
+
+
+def _is_exception(case: Case, target: Rule) -> bool:
+    """A lesson about one folder does not rewrite a rule for the whole repository."""
+    folder = folder_of(case)
+    return bool(folder) and not target.scope and folder not in f"{target.text} {target.section}"
+
+
+def _as_project_rule(case: Case) -> Case:
+    return case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True))

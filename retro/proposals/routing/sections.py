@@ -1,0 +1,130 @@
+"""The section of a file in which a reader would look for a rule."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retro.memory.outline import Outline, Section, outline
+from retro.memory.parse import parse_rules
+from retro.model.rule import Rule
+from retro.proposals.routing.topics import stems, topics_of
+
+NEW_SECTION = "Conventions"
+GENERAL = re.compile(
+    r"\b(?:rules|conventions|guidelines|instructions|principles|practices|general|lessons|preferences|notes"
+    r"|gotchas|pitfalls|tips|standards|workflow)\b",
+    re.IGNORECASE,
+)
+DESCRIPTIVE = re.compile(
+    r"\b(?:overview|about|introduction|contents|examples?|references?|resources|links|licen[cs]e|stack"
+    r"|architecture|structure|layout|index|files|directories|components)\b",
+    re.IGNORECASE,
+)
+# Under such a heading or lead-in an item means the opposite of its words.
+FORBIDDING = re.compile(
+    r"\W*(?:(?:you|what|things|common|patterns|to) ){0,3}"
+    r"(?:never|don['’]?ts?|do not|must not|not to do|avoid|forbidden|prohibited|anti-?patterns)"
+    r"(?: (?:do|use|these|this|any|of|the|following|actions|patterns|things)){0,5}\W*$",
+    re.IGNORECASE,
+)
+# Tools rewrite whatever stands between such comments.
+GENERATED = re.compile(r"<!--[^>\n]*\b(?:(begin|start)|end)\b[^>\n]*-->", re.IGNORECASE)
+CONVINCING = 0.5
+
+
+class Candidate(NamedTuple):
+    path: tuple[str, ...]
+    rules: list[Rule]
+
+    @property
+    def title(self) -> str:
+        return self.path[-1] if self.path else ""
+
+    @property
+    def has_bullets(self) -> bool:
+        return any(rule.kind == "item" and not rule.step for rule in self.rules)
+
+
+def best_section(text: str, sentence: str, before_line: int | None = None) -> tuple[str, ...]:
+    """An existing section on the sentence's subject, else a general one, else a new one."""
+    shape = outline(text)
+    candidates = _candidates(text, shape, before_line)
+    scores = _scores(candidates, sentence)
+    if scores and max(scores) >= CONVINCING:
+        return candidates[scores.index(max(scores))].path
+    general = [each for each in candidates if _is_general(each)]
+    if general or (before_line and candidates):
+        ranked = sorted(
+            general or candidates, key=lambda each: (not each.has_bullets, -scores[candidates.index(each)])
+        )
+        return ranked[0].path
+    titles = [section for section in shape.sections[1:] if len(section.path) == 1]
+    if len(shape.sections) <= 2 and (candidates or not parse_rules(text, "")):
+        return candidates[-1].path if candidates else shape.sections[-1].path
+    return (*titles[0].path, NEW_SECTION) if len(titles) == 1 and titles[0].level == 1 else (NEW_SECTION,)
+
+
+def forbids(rule: Rule) -> bool:
+    return any(FORBIDDING.match(above) for above in (rule.lead_in, *rule.section[-1:]))
+
+
+def _candidates(text: str, shape: Outline, before_line: int | None) -> list[Candidate]:
+    by_section: dict[tuple[str, ...], list[Rule]] = {}
+    for rule in parse_rules(text, ""):
+        by_section.setdefault(rule.section, []).append(rule)
+    generated = _generated_lines(text)
+
+    def takes_rules(section: Section) -> bool:
+        rules = by_section.get(section.path, [])
+        if not rules and not GENERAL.search("".join(section.path[-1:])):
+            return False
+        late = before_line is not None and section.end_line >= before_line
+        is_generated = any(max(section.line, 1) in lines for lines in generated)
+        return not (late or is_generated or (rules and all(map(forbids, rules))))
+
+    paths = dict.fromkeys(section.path for section in shape.sections if takes_rules(section))
+    return [Candidate(path, by_section.get(path, [])) for path in paths]
+
+
+def _generated_lines(text: str) -> list[range]:
+    found, opened = [], 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if mark := GENERATED.search(line) if "<!--" in line else None:
+            found += [range(opened, number)] if opened and not mark[1] else []
+            opened = number if mark[1] else 0
+    return found
+
+
+def _is_general(candidate: Candidate) -> bool:
+    if len(candidate.path) <= 1 and candidate.has_bullets and not topics_of(candidate.title):
+        return not DESCRIPTIVE.search(candidate.title)
+    others = GENERAL.sub("", " ".join(candidate.path[1:] or candidate.path))
+    is_plain = len(stems(others)) <= 1 and topics_of(others).keys() <= {"Code style"}
+    return bool(
+        GENERAL.search(candidate.title) and is_plain and (candidate.has_bullets or len(candidate.path) > 1)
+    )
+
+
+def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
+    words, topics = set(stems(sentence)), topics_of(sentence)
+    bodies = [set(stems(" ".join(rule.text for rule in each.rules))) for each in candidates]
+    spread = Counter(word for body in bodies for word in body & words)
+    weight = {word: math.log(1 + (len(bodies) + 1) / (spread[word] + 1)) for word in words}
+    total = sum(weight.values()) or 1.0
+
+    def share(others: set[str]) -> float:
+        return sum(weight[word] for word in words & others) / total
+
+    def score(candidate: Candidate, body: set[str]) -> float:
+        nearest = max((share(set(stems(rule.text))) for rule in candidate.rules), default=0.0)
+        headed = share(set(stems(candidate.title))) + share(set(stems(" ".join(candidate.path[1:-1])))) / 2
+        on_topic = sum(topics.get(title, 0) for title in topics_of(candidate.title)) / (
+            sum(topics.values()) + 0.5
+        )
+        found = share(body) + nearest + 1.5 * headed + 0.7 * min(on_topic, 1)
+        describes = DESCRIPTIVE.search(candidate.title) and "Layout" not in topics
+        return found * (1 if candidate.has_bullets else 0.8) * (0.6 if describes else 1)
+
+    return [score(candidate, body) for candidate, body in zip(candidates, bodies, strict=True)]

@@ -1,0 +1,57 @@
+"""The subjects under which memory files usually group their rules."""
+
+import re
+
+# Each title, with the words that signal it in a rule or a heading.
+TOPICS = {
+    "Testing": (
+        "test tests testing pytest jest vitest unittest nextest spec fixture mock snapshot coverage "
+        "assert assertion e2e flaky playwright cypress"
+    ),
+    "Git": (
+        "git commit commits branch merge rebase push pr prs pull gh glab squash amend review reviewer "
+        "changelog co-author contributing contribution stash worktree"
+    ),
+    "Code style": (
+        "style format formatting formatter fmt lint linter indent indentation tabs naming name variable "
+        "import comment quotes semicolons type typing annotation function class prettier eslint ruff "
+        "clippy black mypy convention camelcase snake_case exception"
+    ),
+    "Commands": (
+        "command commands build make compile install setup script cargo gradle cmake docker server "
+        "environment venv shell tooling tool npm pnpm yarn bun pip uv"
+    ),
+    "Dependencies": (
+        "dependency dependencies package lockfile npm pnpm yarn pip uv poetry upgrade vendor library"
+    ),
+    "Documentation": ("doc docs documentation readme docstring markdown prose heading writing spelling"),
+    "Security": ("security secret credential token password auth permission encrypt vulnerability safety"),
+    "Database": ("database db sql migration schema query postgres postgresql mysql sqlite"),
+    "Releases": ("release deploy deployment publish version production staging ci pipeline"),
+    "Communication": ("communication reply answer response ask explain summary concise tone report"),
+    "Layout": ("layout structure architecture directory folder lives located"),
+}
+COMMON = (
+    "a about after all also always an and any are as at be before but by can do does don each every "
+    "for from has have if in instead into is it its may more must never new no not of on one only or "
+    "other over prefer rather run should so such t than that the their them then there these they "
+    "this to under up use used using via was we were what when where which while will with without "
+    "you your"
+)
+STOP_WORDS = frozenset(COMMON.split())
+WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+ENDING = re.compile(r"(?<=...)(?:ations?|ings?|ies|ed|es|(?<!s)s|e|y)$")
+
+
+def stems(text: str) -> list[str]:
+    words = (word for word in WORD.findall(text.casefold()) if word not in STOP_WORDS)
+    return [re.sub(r"(?<=..)(.)\1$", r"\1", ENDING.sub("", word)) for word in words]
+
+
+SIGNALS = {title: frozenset(stems(words)) for title, words in TOPICS.items()}
+
+
+def topics_of(text: str) -> dict[str, int]:
+    """How many words of `text` signal each topic."""
+    words = set(stems(text))
+    return {title: count for title, signals in SIGNALS.items() if (count := len(words & signals))}
