@@ -1,0 +1,78 @@
+"""Report the guard's hits: where and what kind, and never the text."""
+
+import shlex
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from retro.cli.terminal import Styled, counted, notice, say, say_json
+from retro.errors import Exit
+from retro.guard.hit import Hit, blocking
+
+MAX_SHOWN = 50
+UNSURE = "it looks like a secret, but matches no rule"
+FIXES = {
+    "transcript": "Put transcript text in your own words.",
+    "config": "Replace an identifier with a general term.",
+    "path": "Write `~` or a relative path for a home folder.",
+    "user": "Write `$USER` or a stand-in for your user name.",
+    "secret": "Take a secret out, and replace it if it was ever shared.",
+    "unsure": "Take out what looks like a secret, if it is one.",
+    "file": "Take a private file out of the commit, with `git rm --cached PATH`.",
+    "name": "Rename a file whose name is private.",
+}
+
+
+def _when(seen: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seen))
+
+
+def hit_json(hit: Hit) -> dict[str, Any]:
+    shown = {name: getattr(hit, name) for name in ("kind", "path", "line", "column", "length", "key", "part")}
+    where_known = {
+        "reason": UNSURE if hit.kind == "unsure" else None,
+        "commit": hit.commit,
+        "seen": hit.seen and _when(hit.seen),
+    }
+    return shown | {name: value for name, value in where_known.items() if value}
+
+
+def _describe(hit: Hit) -> str:
+    where = {"name": " in the name", "file": ", the whole file"}.get(hit.part, "")
+    seen = f", in a session at {_when(hit.seen)}" if hit.seen else ""
+    commit = f", commit {hit.commit[:12]}" if hit.commit else ""
+    return f" ({hit.key}), {counted(hit.length, 'character')}{where}{seen}{commit}"
+
+
+def say_hits(hits: Sequence[Hit]) -> None:
+    for hit in hits[:MAX_SHOWN]:
+        kind = Styled(hit.kind, "red") if hit.blocks else Styled(f"warning: {hit.kind}", "yellow")
+        say(f"{hit.path}:{hit.line}:{hit.column}: ", kind, _describe(hit))
+    if len(hits) > MAX_SHOWN:
+        say(f"and {len(hits) - MAX_SHOWN} more; --json lists them")
+    for fix in dict.fromkeys(FIXES.get(hit.part) or FIXES[hit.kind] for hit in hits):
+        say(fix)
+
+
+def _allow_command(hit: Hit) -> str:
+    place = hit.path if hit.part in ("name", "file") else f"{hit.path}:{hit.line}"
+    commit = f" --commit {hit.commit[:12]}" if hit.commit else ""
+    return f"retro guard allow {shlex.quote(place)}{commit}"
+
+
+def conclude(hits: list[Hit], logs: int, as_json: bool, remark: bool) -> int:
+    """Report one run of the guard. A hook that passes stays silent; with `remark` it says so."""
+    blocked = blocking(hits)
+    if remark and not logs:
+        notice("No transcripts were found here, so only identifiers, paths, secrets and files were checked.")
+    if as_json:
+        warnings = [hit_json(hit) for hit in hits if not hit.blocks]
+        found = {"hits": list(map(hit_json, blocked)), "warnings": warnings}
+        say_json({"passed": not blocked, **found, "transcripts": logs})
+    else:
+        say_hits(sorted(hits, key=lambda hit: not hit.blocks))
+        if allowable := [hit for hit in blocked if hit.digests]:
+            say(f"If a hit may be public, allow it: {_allow_command(allowable[0])}")
+        if blocked or remark:
+            say(f"Blocked: {counted(len(blocked), 'hit')}." if blocked else "Passed.")
+    return Exit.FOUND if blocked else Exit.DONE

@@ -1,0 +1,1 @@
+"""Keep transcript text, identifiers and secrets out of git. `scan` is the one engine."""

@@ -1,0 +1,122 @@
+"""Runs of words that a transcript held first, and that git does not hold yet."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from retro.guard.exceptions import digest
+from retro.guard.history import History, phrase
+from retro.guard.index import Index
+from retro.guard.table import WINDOW, Origin, Sighting
+from retro.redact.randomness import UUID
+from retro.redact.words import Words
+
+
+class Thresholds(NamedTuple):
+    """The fewest words in a row that make a copy."""
+
+    person: int
+    rest: int
+
+
+STRICT = Thresholds(8, 12)
+ORDINARY = Thresholds(12, 20)
+FOLDED_UUID = UUID.replace("-[", " [")
+
+
+class Copy(NamedTuple):
+    windows: range  # where each of its windows starts
+    origin: Origin
+    seen: int
+
+    @property
+    def words(self) -> range:
+        return range(self.windows.start, self.windows.stop + WINDOW - 1)
+
+
+class Copies:
+    """The windows of one text that are private so far. Each excuse for one narrows them."""
+
+    def __init__(self, text: Words, index: Index, thresholds: Thresholds) -> None:
+        self._words = words = text.words
+        count = len(words) - WINDOW + 1
+        # The shortest copy has this many windows, so asking about one in that many misses none.
+        step = thresholds.person - WINDOW + 1
+        self._seen = _private(index.look_up(words, range(0, count, step)))
+        if step > 1:
+            near = {start + offset for start in self._seen for offset in range(1 - step, step)}
+            self._seen |= _private(index.look_up(words, [at for at in near if 0 <= at < count and at % step]))
+
+    def runs(self, thresholds: Thresholds) -> list[Copy]:
+        """Each stretch of private windows that is long enough, or holds enough of the person's."""
+        copies = []
+        for stretch in _stretches(self._seen):
+            persons = _stretches(start for start in stretch if self._seen[start].origin == Origin.PERSON)
+            seen = min(self._seen[start] for start in stretch)
+            if any(len(own) + WINDOW - 1 >= thresholds.person for own in persons):
+                copies.append(Copy(stretch, Origin.PERSON, seen.time))
+            elif len(stretch) + WINDOW - 1 >= thresholds.rest:
+                origins = {self._seen[start].origin for start in stretch} - {Origin.PERSON}
+                copies.append(Copy(stretch, min(origins), seen.time))
+        return copies
+
+    def digests(self, copy: Copy) -> tuple[str, ...]:
+        return tuple(window_digests(self._words, copy.windows))
+
+    def excuse(self, words: Iterable[int]) -> None:
+        """These words are public, so no window with one of them counts."""
+        for start in {word - back for word in words for back in range(WINDOW)}:
+            self._seen.pop(start, None)
+
+    def _excuse_windows(self, starts: Iterable[int]) -> None:
+        self.excuse({start + step for start in starts for step in range(WINDOW)})
+
+    def excuse_allowed(self, allowed: Collection[str]) -> None:
+        pairs = zip(self._seen, window_digests(self._words, self._seen), strict=True)
+        self._excuse_windows([start for start, known in pairs if known in allowed])
+
+    def excuse_ids(self) -> None:
+        """A session's id is five words long, and citing it is no copy."""
+        ids = (at for at in self._seen for at in range(at, at + 4) if len(self._words[at]) == 8)
+        starts = [at for at in set(ids) if re.fullmatch(FOLDED_UUID, " ".join(self._words[at : at + 5]))]
+        self.excuse(start + step for start in starts for step in range(5))
+
+    def excuse_later(self, copy: Copy, time: float) -> None:
+        for start in copy.windows:
+            if start in self._seen and self._seen[start].time > time:
+                del self._seen[start]
+
+    def excuse_held(self, copies: Iterable[Copy], texts: Iterable[str]) -> None:
+        """Excuse the windows of `copies` that one of `texts`, each a phrase, holds."""
+        from ahocorasick_rs import AhoCorasick
+
+        starts = [start for copy in copies for start in copy.windows if start in self._seen]
+        phrases = [phrase(self._words[start : start + WINDOW]) for start in starts]
+        if phrases and (texts := list(texts)):
+            automaton = AhoCorasick(set(phrases), store_patterns=True)
+            held = {
+                one for text in texts for one in automaton.find_matches_as_strings(text, overlapping=True)
+            }
+            self._excuse_windows([start for start, one in zip(starts, phrases, strict=True) if one in held])
+
+    def excuse_committed(self, copies: list[Copy], history: History) -> None:
+        self.excuse_held(copies, history.found())
+        for copy in copies:
+            for start in (copy.windows[len(copy.windows) // 2], copy.windows[0], copy.windows[-1]):
+                if start in self._seen and (texts := history.search(self._words[start : start + WINDOW])):
+                    self.excuse_held(copies, texts)
+
+
+def window_digests(words: list[str], starts: Iterable[int]) -> Iterator[str]:
+    return (digest("transcript", " ".join(words[start : start + WINDOW])) for start in starts)
+
+
+def _private(sightings: dict[int, Sighting]) -> dict[int, Sighting]:
+    return {start: seen for start, seen in sightings.items() if seen.origin != Origin.NEUTRAL}
+
+
+def _stretches(starts: Iterable[int]) -> Iterator[range]:
+    for _, group in groupby(enumerate(sorted(starts)), key=lambda pair: pair[1] - pair[0]):
+        pairs = list(group)
+        yield range(pairs[0][1], pairs[-1][1] + 1)

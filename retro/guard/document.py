@@ -1,0 +1,93 @@
+"""One text to check, and which of its lines are new."""
+
+import codecs
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+MAX_BYTES = 64 << 20
+# Old lines kept around a new one, so that a match may run from one into the other.
+CONTEXT_LINES = 3
+
+
+class Past(NamedTuple):
+    """What came before a document."""
+
+    commits: tuple[str, ...] = ()  # text that these hold is no leak
+    time: float | None = None  # text that a log first held after this is no copy
+
+
+class Document(NamedTuple):
+    path: str
+    text: str
+    past: Past | None = Past()  # None for a committed file, in which each line has its own
+    before: tuple[str, ...] = ()  # the file in each parent
+    role: Literal["file", "message", "draft", "own"] = "file"
+    new_name: bool = False
+    commit: str = ""
+    oversize: str = ""  # the id of a blob that is too large to read
+
+
+def decode(data: bytes) -> str:
+    """Text as a reader would see it, since a secret saved as UTF-16 or inside a binary is still a leak."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        text = data.decode("utf-8-sig", "replace")
+    if "\0" in text:
+        # Latin letters in UTF-16 or UTF-32 are spaced out with NULs.
+        text = re.sub(r"(?:[\t-~]\0{1,3}){4,}", lambda run: run[0].replace("\0", ""), text)
+        if text.count("\ufffd") > len(text) // 10:
+            text = "\n".join(re.findall(r"[\t-\r -~]{6,}", text))
+    return text.replace("\r\n", "\n")
+
+
+class Added:
+    """A document cut down to what it adds. Every line keeps its number."""
+
+    def __init__(self, document: Document) -> None:
+        self.text = document.text
+        self._numbers: list[int] | None = None  # of the added lines, from 0; None for all
+        if document.before:
+            lines = document.text.split("\n")
+            self._numbers = _added_numbers(lines, document.before)
+            reach = range(-CONTEXT_LINES, CONTEXT_LINES + 1)
+            near = {number + step for number in self._numbers for step in reach}
+            self.text = "\n".join(line if number in near else "" for number, line in enumerate(lines))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+    def place(self, offset: int) -> tuple[int, int]:
+        """Line and column, from 1."""
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def lines_around(self, start: int, end: int) -> tuple[int, int]:
+        """The span of the whole lines that hold this one."""
+        return self._starts[self.place(start)[0] - 1], self._starts[self.place(end - 1)[0]] - 1
+
+    def touches(self, start: int, end: int) -> bool:
+        """Whether the span reaches into an added line."""
+        if self._numbers is None:
+            return True
+        first, last = self.place(start)[0] - 1, self.place(end - 1)[0] - 1
+        return bisect_left(self._numbers, first) < bisect_right(self._numbers, last)
+
+
+def _added_numbers(lines: list[str], before: tuple[str, ...]) -> list[int]:
+    """The lines that no parent has. A line that only moved is not among them."""
+    old: Counter[str] = Counter()
+    for text in before:
+        old |= Counter(text.split("\n"))
+    numbers = []
+    for number, line in enumerate(lines):
+        if old[line]:
+            old[line] -= 1
+        elif line.strip():
+            numbers.append(number)
+    return numbers

@@ -1,0 +1,69 @@
+"""The guard on what retro itself writes, before any git object exists."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from retro.guard import blobs, commits
+from retro.guard.copies import window_digests
+from retro.guard.document import Added, Document, Past
+from retro.guard.exceptions import Exceptions
+from retro.guard.hit import Hit, blocking
+from retro.guard.scan import Guard
+from retro.guard.table import WINDOW
+from retro.redact.words import Words
+from retro.workspace import Workspace
+
+__all__ = ["Hit", "allow_wording", "check_own", "check_range", "remember_own"]
+
+_last: list[Guard] = []
+
+
+def _guard(ws: Workspace) -> Guard:
+    """One guard for a run's many small checks."""
+    if _last and _last[0].ws == ws:
+        _last[0].refresh()
+    else:
+        _last[:] = [Guard(ws, all_rules=True)]
+    return _last[0]
+
+
+def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
+    """Where a name is a file's path, only what the text adds to that file is retro's."""
+    repo = ws.checkout
+    bases = tuple(dict.fromkeys(filter(None, map(repo.commit_of, (ws.base, "HEAD"))))) if repo else ()
+    before = blobs.read_paths(repo, bases, list(texts)) if repo else {}
+    return [
+        Document(
+            name, text.replace("\r\n", "\n"), Past(bases), before.get(name, ()), "own", name not in before
+        )
+        for name, text in texts.items()
+    ]
+
+
+def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Path] = ()) -> list[Hit]:
+    """Check each text, by name, as strictly as memory. `transcripts` may lie outside the agents' folders."""
+    guard = _guard(ws)
+    for transcript in filter(Path.is_file, transcripts):
+        guard.index.include(transcript)
+    return guard.check(_documents(ws, texts))
+
+
+def allow_wording(ws: Workspace, texts: Mapping[str, str]) -> None:
+    """The person said yes to this wording. It excuses no secret and no identifier."""
+    Exceptions(ws).add_for_person(_digests(_documents(ws, texts)))
+
+
+def remember_own(ws: Workspace, texts: Mapping[str, str]) -> None:
+    """Note retro's own words, so that a log that later echoes them does not block their merge."""
+    documents = _documents(ws, texts)
+    copied = {known for hit in _guard(ws).check(documents) for known in hit.digests}
+    Exceptions(ws).add_for_person(_digests(documents) - copied)
+
+
+def _digests(documents: list[Document]) -> set[str]:
+    texts = [Words(Added(document).text).words for document in documents]
+    return {known for words in texts for known in window_digests(words, range(len(words) - WINDOW + 1))}
+
+
+def check_range(ws: Workspace, revisions: str) -> list[Hit]:
+    return blocking(_guard(ws).check(commits.in_range(ws.repo, revisions)))

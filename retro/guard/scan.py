@@ -1,0 +1,149 @@
+"""The one engine behind every hook, range, draft and proposal."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from retro.errors import Exit, RetroError
+from retro.guard.document import MAX_BYTES, Added, Document
+from retro.guard.exceptions import SHARED_FILE, Exceptions, digest
+from retro.guard.hit import Hit
+from retro.guard.index import Index
+from retro.guard.private_files import LOCAL_KEY, private_file
+from retro.guard.transcripts import IsMemory, TranscriptCheck
+from retro.redact.finder import Finder
+from retro.redact.match import Match
+from retro.redact.randomness import UUID, find_unsure, has_token
+from retro.redact.words import Words
+from retro.workspace import SHARED_CONFIG, Workspace
+
+MAX_HITS_A_FILE = 1000
+SIGN_OFF = r"(?im)^(?:signed-off|co-authored|reviewed|acked)-by: [^<>\n]{1,60}<[^<>\s]{1,100}>[ \t]*$"
+CITED_ID = rf"""(?:session|record)(?:[_ -]?[iI]d)?["'`]?[:= ]{{1,3}}["'`]?(?:{UUID}|ses_\w{{26}}\b)"""
+# Exceptions cover a hit's lines, but no more of a minified file than this on each side.
+LINE_REACH = 500
+MASK = "***"
+
+
+class Guard:
+    def __init__(self, ws: Workspace, *, all_rules: bool = False, is_memory: IsMemory | None = None) -> None:
+        """`all_rules` runs the slow secret rules on text with nothing token-like in it too."""
+        self.ws = ws
+        self._all_rules = all_rules
+        self._finder = Finder(ws.config.guard, ws.user)
+        self.index = Index(ws.user)
+        self._is_memory = is_memory
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in new logs and exceptions."""
+        self.index.catch_up(self.ws.progress)
+        self.exceptions = Exceptions(self.ws)
+        self._transcripts = TranscriptCheck(self.ws, self.index, self.exceptions, self._is_memory)
+
+    def check(self, documents: Iterable[Document]) -> list[Hit]:
+        return [hit for document in documents for hit in self._check(document)]
+
+    def _check(self, document: Document) -> list[Hit]:
+        hits = self._in_name(document) if document.new_name else []
+        if document.oversize:
+            self._require_allowed(document)
+        if whole := self._whole_file(document):
+            hits += [whole] if self._stands(whole) else []
+        else:
+            hits += self._in_text(document)
+        hits = sorted(filter(self._stands, hits), key=lambda hit: (not hit.blocks, hit.line, hit.column))
+        path = self.masked(document.path) if hits else ""
+        return [hit._replace(path=path, commit=document.commit) for hit in hits[:MAX_HITS_A_FILE]]
+
+    def _stands(self, hit: Hit) -> bool:
+        return not hit.digests or not self.exceptions.digests.issuperset(hit.digests)
+
+    def _require_allowed(self, document: Document) -> None:
+        if digest("blob", document.oversize) not in self.exceptions.digests:
+            raise RetroError(
+                f"{self.masked(document.path)} is over the {MAX_BYTES >> 20} MiB that the guard reads",
+                "Keep it out of git, or let it pass unread with `retro guard allow PATH`.",
+                Exit.UNCHECKED,
+            )
+
+    def _whole_file(self, document: Document) -> Hit | None:
+        if not (key := private_file(document)):
+            return None
+        size = len(document.text)
+        if key == LOCAL_KEY:
+            return Hit("config", "", 1, 1, size, key, "file")
+        return Hit("transcript", "", 1, 1, size, key, "file", digests=(digest("file", document.text),))
+
+    def _in_name(self, document: Document) -> list[Hit]:
+        path, hits = document.path, []
+        for match in self._find_in_name(path, document):
+            # Up to the end of the folder, so that one exception serves every file in it.
+            known = digest("name", path[: (path + "/").index("/", match.end)])
+            size = match.end - match.start
+            hits.append(Hit(match.kind, "", 1, match.start + 1, size, match.key, "name", digests=(known,)))
+        return hits
+
+    def _find_in_name(self, path: str, document: Document) -> list[Match]:
+        words = Words(path, unescape=False)
+        copies = self._transcripts.in_name(document, words)
+        return [*self._finder.names(words), *self._finder.secrets(path, has_token(path)), *copies]
+
+    def masked(self, path: str) -> str:
+        characters = list(path)
+        for match in self._find_in_name(path, Document(path, "", role="draft")):
+            characters[match.start : match.end] = "\0" * (match.end - match.start)
+        return re.sub("\0+", MASK, "".join(characters))
+
+    def _in_text(self, document: Document) -> Iterator[Hit]:
+        added = Added(document)
+        if not added.text or added.text.isspace():
+            return
+        part = "message" if document.role == "message" else "text"
+        words = Words(_without_citations(added.text, document))
+        for match in self._find(document, words, added):
+            start, end = added.lines_around(match.start, match.end)
+            start, end = max(start, match.start - LINE_REACH), min(end, match.end + LINE_REACH)
+            known = digest(match.kind, " ".join(added.text[start:end].split()))
+            yield _placed(match, added)._replace(part=part, digests=(known,))
+        for copy in self._transcripts.in_text(document, words, added):
+            hit = _placed(copy.match, added)
+            yield hit._replace(part=part, seen=copy.seen, blocks=copy.blocks, digests=copy.digests)
+
+    def _find(self, document: Document, words: Words, added: Added) -> list[Match]:
+        names = self._finder.names(words)
+        if document.path == SHARED_CONFIG and names and self.ws.checkout:
+            names = sorted(set(names) - {m for m in self._shared_finder.names(words) if m.kind == "config"})
+        text = _blank(CITED_ID, added.text)
+        all_rules = self._all_rules or (document.path != SHARED_FILE and has_token(text))
+        matches = [*names, *self._finder.secrets(text, all_rules)]
+        if document.role == "draft":
+            known = {at for match in matches for at in range(match.start, match.end)}
+            matches += (run for run in find_unsure(text) if known.isdisjoint(range(run.start, run.end)))
+        return [match for match in matches if added.touches(match.start, match.end)]
+
+    @cached_property
+    def _shared_finder(self) -> Finder:
+        """Finds what the committed config itself lists, which that file has to be able to hold."""
+        from retro.config.load import ConfigFile, load_config
+        from retro.config.schema import Config
+
+        path = self.ws.repo.root / SHARED_CONFIG
+        files = [ConfigFile(path, trusted=False)] if path.is_file() else []
+        return Finder(load_config(files, Config()).guard, self.ws.user)
+
+
+def _placed(match: Match, added: Added) -> Hit:
+    place, last_line = added.place(match.start), added.place(match.end - 1)[0]
+    return Hit(match.kind, "", *place, match.end - match.start, match.key, end_line=last_line)
+
+
+def _without_citations(text: str, document: Document) -> str:
+    """Session ids and sign-offs are never hits."""
+    return _blank(CITED_ID, text if document.role == "file" else _blank(SIGN_OFF, text))
+
+
+def _blank(pattern: str, text: str) -> str:
+    if pattern is CITED_ID and "session" not in text and "record" not in text:
+        return text
+    return re.sub(pattern, lambda found: " " * len(found[0]), text)

@@ -1,0 +1,108 @@
+"""Keyed hashes of eight-word windows, each with the time and origin of its first sighting.
+
+Windows are filed in 65,536 buckets by their first two bytes, and a bucket is one SQLite row of
+packed records. That takes half the room of a row for each window, and is quicker to fill.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from hashlib import blake2b
+from typing import NamedTuple
+
+WINDOW = 8
+HASH_BYTES = 7
+BUCKET_BYTES = 2
+TAIL_BYTES = HASH_BYTES - BUCKET_BYTES
+STAMP_BYTES = 4  # 30 bits of seconds, then 2 of origin
+RECORD_BYTES = TAIL_BYTES + STAMP_BYTES
+EPOCH = 1_577_836_800  # 2020, which leaves room until 2054
+BUCKETS_A_QUERY = 500
+
+
+class Origin(IntEnum):
+    NEUTRAL = 0  # the agent's work: what it wrote or ran
+    PERSON = 1
+    AGENT = 2
+    OUTPUT = 3
+
+
+class Sighting(NamedTuple):
+    time: int
+    origin: Origin
+
+
+class WindowTable:
+    def __init__(self, db: sqlite3.Connection, key: bytes) -> None:
+        self._db = db
+        self._keyed = blake2b(key=key, digest_size=HASH_BYTES)
+        self._pending: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+        self.unsaved = 0
+
+    @staticmethod
+    def create(db: sqlite3.Connection) -> None:
+        db.execute("CREATE TABLE windows (bucket INTEGER PRIMARY KEY, records BLOB NOT NULL)")
+
+    def _hashes(self, words: Sequence[str], starts: Iterable[int]) -> Iterator[bytes]:
+        fresh = self._keyed.copy
+        for start in starts:
+            state = fresh()
+            state.update(" ".join(words[start : start + WINDOW]).encode())
+            yield state.digest()
+
+    def add(self, words: Sequence[str], origin: Origin, time: float) -> None:
+        seconds = min(max(int(time) - EPOCH, 0), (1 << 30) - 1)
+        stamp = (seconds << 2 | origin).to_bytes(STAMP_BYTES)
+        starts = range(len(words) - WINDOW + 1)
+        for digest in self._hashes(words, starts):
+            _file(self._pending[digest[:BUCKET_BYTES]], digest[BUCKET_BYTES:], stamp)
+        self.unsaved += len(starts)
+
+    def save(self) -> None:
+        """Write what was added, inside the caller's transaction."""
+        for prefix in sorted(self._pending):
+            bucket, records = int.from_bytes(prefix), self._pending.pop(prefix)
+            if row := self._db.execute("SELECT records FROM windows WHERE bucket = ?", (bucket,)).fetchone():
+                added, records = records, bytearray(row[0])
+                for at in range(0, len(added), RECORD_BYTES):
+                    _file(records, added[at : at + TAIL_BYTES], added[at + TAIL_BYTES : at + RECORD_BYTES])
+            if not row or records != row[0]:
+                self._db.execute("INSERT OR REPLACE INTO windows VALUES (?, ?)", (bucket, records))
+        self.unsaved = 0
+
+    def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:
+        """The first sighting of each window that is known, by its start."""
+        hashes = list(self._hashes(words, starts))
+        wanted: defaultdict[bytes, set[bytes]] = defaultdict(set)
+        for digest in hashes:
+            wanted[digest[:BUCKET_BYTES]].add(digest)
+        found = {}
+        for prefix, records in self._buckets(sorted(map(int.from_bytes, wanted))):
+            for digest in wanted[prefix]:
+                if (at := _position(records, digest[BUCKET_BYTES:])) >= 0:
+                    stamp = int.from_bytes(records[at + TAIL_BYTES : at + RECORD_BYTES])
+                    found[digest] = Sighting((stamp >> 2) + EPOCH, Origin(stamp & 3))
+        return {start: found[digest] for start, digest in zip(starts, hashes, strict=True) if digest in found}
+
+    def _buckets(self, numbers: list[int]) -> Iterator[tuple[bytes, bytes]]:
+        for at in range(0, len(numbers), BUCKETS_A_QUERY):
+            some = numbers[at : at + BUCKETS_A_QUERY]
+            query = f"SELECT bucket, records FROM windows WHERE bucket IN ({','.join('?' * len(some))})"
+            for bucket, records in self._db.execute(query, some):
+                yield bucket.to_bytes(BUCKET_BYTES), records
+
+
+def _position(records: bytes | bytearray, tail: bytes | bytearray) -> int:
+    at = records.find(tail)
+    while at > 0 and at % RECORD_BYTES:
+        at = records.find(tail, at + 1)
+    return at
+
+
+def _file(records: bytearray, tail: bytes | bytearray, stamp: bytes | bytearray) -> None:
+    """Keep the earlier sighting; of two in one second, the one that was read first."""
+    if tail not in records or (at := _position(records, tail)) < 0:
+        records += tail + stamp
+    elif int.from_bytes(stamp) >> 2 < int.from_bytes(records[at + TAIL_BYTES : at + RECORD_BYTES]) >> 2:
+        records[at + TAIL_BYTES : at + RECORD_BYTES] = stamp
