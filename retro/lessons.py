@@ -102,18 +102,18 @@ def render_record(lesson: Lesson) -> str:
         fields["target"] = None
     fields["cost"]["seconds"] = round(lesson.cost.seconds)
     del fields["evidence"]
-    lines = [f"{name}: {_yaml(value)}" for name, value in {"format": FORMAT, **fields}.items()]
+    lines = [f"{name}: {as_yaml(value)}" for name, value in {"format": FORMAT, **fields}.items()]
     lines.append("evidence:" if lesson.evidence else "evidence: []")
     lines += [
-        f"  - {_yaml({'session': at.session, 'line': at.line, 'record': at.record, 'time': at.time})}"
+        f"  - {as_yaml({'session': at.session, 'line': at.line, 'record': at.record, 'time': at.time})}"
         for at in lesson.evidence
     ]
     body = f"## Why\n\n{as_markdown(lesson.why)}\n\n## How to apply\n\n{as_markdown(lesson.how_to_apply)}\n"
     return "---\n" + "\n".join(lines) + "\n---\n\n" + body
 
 
-def _yaml(value: Any) -> str:
-    # JSON is YAML in which every string is quoted, so no reader takes `no` or `12:30` for anything else.
+def as_yaml(value: Any) -> str:
+    """As JSON: YAML in which every string is quoted, so no reader takes `no` or `12:30` for anything else."""
     text = json.dumps(value, ensure_ascii=False)
     return re.sub(
         "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", text

@@ -11,7 +11,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 OUTER = dict(os.environ)
-CHECKOUT = Path(__file__).parent.parent
+CACHE = Path(OUTER.get("RETRO_TEST_CACHE", Path(__file__).parent.parent / ".models_cache"))
+(CACHE / "secret-rules").mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +25,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in sealed_environment(folder, OUTER).items():
         monkeypatch.setenv(name, value)
+    # Compiling the secret rules takes seconds, so the tests share one compiled copy.
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(CACHE / "secret-rules"))
     return folder
 
 
@@ -64,4 +67,4 @@ def network(monkeypatch):
 @pytest.fixture
 def models(monkeypatch, network):
     """The real local models, kept between runs. Without this fixture retro works on words alone."""
-    monkeypatch.setenv("XDG_CACHE_HOME", OUTER.get("RETRO_TEST_CACHE", str(CHECKOUT / ".models_cache")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(CACHE))

@@ -3,8 +3,8 @@
 import errno
 import traceback
 
-from retro.cli.context import current_user
 from retro.cli.terminal import end_progress, notice
+from retro.cli.user import current_user
 from retro.errors import Exit, RetroError
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.confront.verdicts import Judge, among, confront
+from retro.extract.merge import unite
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Verdict
-from retro.pipeline.recurrence import with_evidence
 from retro.workspace import Workspace
 
 
@@ -51,7 +51,7 @@ def _fold_rewordings(
         earlier = verdict.target.line - 1 if verdict.target else -1
         # Each promoted note is retired by its own lesson, so those stay apart.
         if earlier in kept and verdict.tag == "REDUNDANT" and verdict.sure and lesson.source != "promote":
-            kept[earlier] = with_evidence(kept[earlier], lesson)
+            kept[earlier] = unite(kept[earlier], lesson)
             continue
         if earlier in kept and _contradicts(verdict):
             rivals[lesson.id], rivals[kept[earlier].id] = kept[earlier].id, lesson.id

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from retro.confront.verdicts import Judge, confront
 from retro.confront.winner import recommend
 from retro.extract.fresh.judge import judge_for
-from retro.extract.merge import rank
+from retro.extract.merge import rank, unite
 from retro.guard.own import Hit
 from retro.memory.cause import explain
 from retro.memory.load import Memory, load_memory
@@ -16,7 +16,7 @@ from retro.model.rule import Verdict
 from retro.model.session import Session
 from retro.pipeline.overlap import sift
 from retro.pipeline.pending import pending_rules
-from retro.pipeline.recurrence import join, with_evidence, with_free_id
+from retro.pipeline.recurrence import join, with_free_id
 from retro.proposals import ledger
 from retro.proposals.routing.route import route
 from retro.proposals.write import propose
@@ -142,7 +142,7 @@ class _Run(NamedTuple):
         for repeat in repeats:
             name = repeat.verdict.target.lesson_id if repeat.verdict and repeat.verdict.target else ""
             if name in known and known[name].status == "open":
-                changed[name] = known[name] = with_evidence(known[name], repeat)
+                changed[name] = known[name] = unite(known[name], repeat)
             if repeat.id in known and known[repeat.id].status == "waiting":
                 changed[repeat.id] = repeat
         return list(changed.values())

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import count
 from typing import NamedTuple
 
-from retro.extract.merge import merge
+from retro.extract.merge import merge, unite
 from retro.lessons import new_id
 from retro.model.lesson import Lesson
 from retro.model.session import Evidence
@@ -32,13 +32,13 @@ def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Lesson]) -> Joi
         twin = min(twins, key=lambda other: PRECEDENCE.index(other.status))
         news = unseen(lesson, twins)
         if twin.status in ("waiting", "reported"):
-            candidates.append(with_evidence(twin, news))
+            candidates.append(unite(twin, news))
         elif twin.status == "accepted" and (again := _after_acceptance(ws, twin, news.evidence)):
             candidates.append(replace(lesson, evidence=again))
         else:
             repeats += 1
             if twin.status == "open" and news.evidence:
-                strengthened.append(with_evidence(twin, news))
+                strengthened.append(unite(twin, news))
     return Joined(candidates, strengthened, repeats)
 
 
@@ -46,16 +46,6 @@ def unseen(lesson: Lesson, others: Sequence[Lesson]) -> Lesson:
     """The lesson with only the evidence that the others lack."""
     seen = {(at.session, at.line) for other in others for at in other.evidence}
     return replace(lesson, evidence=tuple(at for at in lesson.evidence if (at.session, at.line) not in seen))
-
-
-def with_evidence(lesson: Lesson, more: Lesson) -> Lesson:
-    news = unseen(more, [lesson]).evidence
-    if not news:
-        return lesson
-    evidence = (*lesson.evidence, *news)
-    recurs = len({at.session for at in evidence}) > 1 and lesson.basis == "checked"
-    confidence = "solid" if recurs else lesson.confidence
-    return replace(lesson, evidence=evidence, cost=lesson.cost + more.cost, confidence=confidence)
 
 
 def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:

@@ -1,0 +1,64 @@
+"""One check, and whether it stops a command. Light, since a hook loads it before every tool call."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from retro.shell import Command
+
+Kind = Literal["command", "added-lines", "commit-message", "file-exists"]
+
+# The key that holds each kind's subject in the file.
+SUBJECT_KEYS: dict[Kind, str] = {
+    "command": "command",
+    "added-lines": "pattern",
+    "commit-message": "pattern",
+    "file-exists": "path",
+}
+# Options that stand before a subcommand and take a value: `git -C app push` is a `git push`.
+LEADING_OPTIONS = frozenset(
+    {"-C", "-c", "--git-dir", "--work-tree", "--prefix", "--cwd", "--dir", "--filter"}
+)
+
+
+class Check(NamedTuple):
+    id: str
+    rule: str
+    kind: Kind
+    subject: str  # the command, pattern or path
+    paths: Sequence[str] = ()  # globs that limit `added-lines`
+
+
+def matches(forbidden: Command, command: Command) -> bool:
+    """Same program, the same leading arguments, and at least the same flags in any place."""
+    if forbidden.program.lower() in (word.lower() for word in command.prefix) and len(forbidden.words) == 1:
+        return True  # a wrapper, such as sudo
+    if forbidden.program.lower() != command.program.lower() or not set(forbidden.prefix) <= set(
+        command.prefix
+    ):
+        return False
+    wanted_flags, wanted = _arguments(forbidden.words[1:])
+    flags, given = _arguments(command.words[1:])
+    return wanted_flags <= flags and given[: len(wanted)] == wanted
+
+
+def _arguments(words: Sequence[str]) -> tuple[set[str], list[str]]:
+    flags: set[str] = set()
+    plain: list[str] = []
+    is_value = False
+    for word in words:
+        if is_value and not word.startswith("-"):
+            is_value = False
+            continue
+        is_value = word in LEADING_OPTIONS and not plain
+        if word.startswith("-") and " " not in word.partition("=")[0]:
+            flags.update(_spellings(word))
+        else:
+            plain.append(word)
+    return flags, plain
+
+
+def _spellings(flag: str) -> list[str]:
+    """`-rf` is `-r` and `-f`; `--depth=1` is also `--depth`."""
+    if not flag.startswith("--") and flag[1:].isalpha():
+        return [f"-{letter}" for letter in flag[1:]]
+    return [flag, flag.partition("=")[0]]

@@ -1,0 +1,83 @@
+"""The checks that apply to a commit: its added lines, its message, and files that must exist."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from retro.checks.check import Check
+from retro.errors import Exit, RetroError
+from retro.redact.match import Match
+from retro.redact.patterns import Patterns
+
+if TYPE_CHECKING:
+    from retro.git.patches import Added
+
+SCISSORS = "------------------------ >8 ------------------------"
+
+
+class Violation(NamedTuple):
+    check: Check
+    path: str
+    line: int = 1
+    column: int = 1
+    length: int = 0
+    commit: str = ""
+
+
+def finder(check: Check) -> Callable[[str], list[Match]]:
+    """The check's pattern under a time limit, since it came with the clone."""
+
+    def find(text: str) -> list[Match]:
+        try:
+            return Patterns({check.id: [check.subject]}).find(text)
+        except RetroError:
+            hint = "Rewrite it without nested or very large repeats, such as `(a+)+`."
+            raise RetroError(
+                f"The pattern of the check {check.id} is too slow", hint, Exit.UNCHECKED
+            ) from None
+
+    return find
+
+
+def in_lines(checks: Sequence[Check], added: Iterable["Added"], exempt: Sequence[str]) -> Iterator[Violation]:
+    """Files that match `exempt` state the rules, and so name what the rules forbid."""
+    for path, group in groupby(added, key=lambda line: line.path):
+        lines = list(group)
+        text = "\n".join(line.text for line in lines)
+        for check in checks:
+            if check.kind == "added-lines" and _applies(check, path, exempt):
+                for found in _violations(check, path, text):
+                    yield found._replace(line=lines[found.line - 1].line)
+
+
+def in_message(checks: Sequence[Check], message: str) -> Iterator[Violation]:
+    for check in checks:
+        if check.kind == "commit-message":
+            yield from _violations(check, "commit message", message)
+
+
+def draft_message(text: str) -> str:
+    """A message file without what git will strip; blank lines keep the numbering."""
+    lines = text.partition(SCISSORS)[0].split("\n")
+    return "\n".join("" if line.startswith("#") else line for line in lines)
+
+
+def missing_files(checks: Sequence[Check], exists: Callable[[str], bool]) -> Iterator[Violation]:
+    return (Violation(x, x.subject) for x in checks if x.kind == "file-exists" and not exists(x.subject))
+
+
+def _applies(check: Check, path: str, exempt: Sequence[str]) -> bool:
+    def listed(globs: Sequence[str]) -> bool:
+        spellings = (x for glob in globs for x in (glob, glob.replace("**/", ""), glob.rstrip("/") + "/*"))
+        return any(fnmatchcase(path, glob) for glob in spellings)
+
+    return not listed(exempt) and (not check.paths or listed(check.paths))
+
+
+def _violations(check: Check, path: str, text: str) -> Iterator[Violation]:
+    line, counted = 1, 0
+    for match in finder(check)(text):
+        line, counted = line + text.count("\n", counted, match.start), match.start
+        column = match.start - text.rfind("\n", 0, match.start)
+        yield Violation(check, path, line, column, match.end - match.start)

@@ -1,0 +1,69 @@
+"""Run a repository's checks on what is staged, on a message, or on commits."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from retro.checks.check import Check
+from retro.checks.commits import Violation, in_lines, in_message, missing_files
+from retro.git.patches import commit_lines, commits_of, staged_lines
+from retro.workspace import Workspace
+
+RULE_FILES = (
+    "*AGENTS.md",
+    "*CLAUDE.md",
+    "*GEMINI.md",
+    "*SKILL.md",
+    "*.mdc",
+    ".claude/rules/",
+    ".pre-commit-config.yaml",
+)
+
+
+def checks_folder(ws: Workspace) -> Path:
+    return ws.repo.root / ws.config.memory_dir / "checks"
+
+
+def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
+    given = ws.user.env.get("GIT_INDEX_FILE")
+    index = str(Path(given).absolute()) if given else ""
+    env = {"GIT_INDEX_FILE": index} if index else {}
+
+    def tracked(path: str) -> bool:
+        return _is_relative(path) and bool(ws.repo.git("ls-files", "--", f":(literal){path}", env=env))
+
+    added = staged_lines(ws.repo, index) if _any_of(checks, "added-lines") else ()
+    return [*in_lines(checks, added, _exempt(ws)), *missing_files(checks, tracked)]
+
+
+def on_commits(
+    ws: Workspace, checks: Sequence[Check], revisions: str, most: int | None = None
+) -> Iterator[Violation]:
+    """Files that must exist are looked for in the newest commit."""
+    commits = commits_of(ws.repo, revisions, most)
+    for commit in commits:
+        added = commit_lines(ws.repo, commit.sha) if _any_of(checks, "added-lines") else ()
+        for found in (*in_lines(checks, added, _exempt(ws)), *in_message(checks, commit.message)):
+            yield found._replace(commit=commit.sha)
+    tip = revisions.rpartition("..")[2] or "HEAD"
+
+    def present(path: str) -> bool:
+        return ws.repo.maybe("cat-file", "-e", "--end-of-options", f"{tip}:{path}") is not None
+
+    yield from missing_files(checks, present)
+
+
+def _exempt(ws: Workspace) -> tuple[str, ...]:
+    return (
+        *RULE_FILES,
+        f"{ws.config.lessons_dir}/*.md",
+        f"{ws.config.memory_dir}/*.md",
+        f"{ws.config.memory_dir}/checks/",
+    )
+
+
+def _any_of(checks: Sequence[Check], kind: str) -> bool:
+    return any(check.kind == kind for check in checks)
+
+
+def _is_relative(path: str) -> bool:
+    return not Path(path).is_absolute() and ".." not in Path(path).parts

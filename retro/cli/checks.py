@@ -1,0 +1,116 @@
+"""`retro checks`, the pre-commit hook id `retro-checks`; and the pre-tool-use hook."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retro.cli.terminal import Styled, notice, say, say_json
+from retro.errors import Exit
+
+if TYPE_CHECKING:
+    from retro.checks.check import Check
+    from retro.checks.commits import Violation
+    from retro.workspace import Workspace
+
+# What Claude Code, Codex and Gemini CLI all take as "stop the call, and show stderr to the agent".
+STOP_THE_CALL = 2
+MESSAGE_FILES = ("COMMIT_EDITMSG", "MERGE_MSG")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    from retro.cli.context import add_json
+
+    parser.add_argument(
+        "files", nargs="*", type=Path, help=argparse.SUPPRESS
+    )  # from the pre-commit framework
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument(
+        "--message", type=Path, metavar="FILE", help="check a commit message, not what is staged"
+    )
+    what.add_argument("--range", metavar="A..B", help="check these commits, not what is staged")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from retro.checks.enforcement import checks_folder
+    from retro.checks.files import read_checks
+    from retro.cli.context import open_workspace
+
+    ws = open_workspace(args)
+    checks, faults = read_checks(checks_folder(ws))
+    if faults:
+        raise faults[0]
+    found = _violations(ws, args, checks)
+    if args.json:
+        say_json({"passed": not found, "checks": len(checks), "hits": [_as_json(hit) for hit in found]})
+    else:
+        for hit in found:
+            place = f"{hit.commit[:10]} {hit.path}:{hit.line}:{hit.column}".lstrip()
+            missing = hit.check.kind == "file-exists"
+            say(
+                Styled(f"{hit.path} is missing" if missing else place, "red"),
+                f": {hit.check.rule} [{hit.check.id}]",
+            )
+        if not found:
+            say(
+                f"Passed: {len(checks)} checked."
+                if checks
+                else f"No checks in {ws.config.memory_dir}/checks."
+            )
+    return Exit.FOUND if found else Exit.DONE
+
+
+def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
+    from retro.checks.commits import draft_message, in_message
+    from retro.checks.enforcement import on_commits, on_staged
+
+    if message := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
+        return list(in_message(checks, draft_message(message.read_text("utf-8-sig", "replace"))))
+    ends = [ws.user.env.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
+    revisions = args.range or ("..".join(ends) if all(ends) else "")
+    return list(on_commits(ws, checks, revisions)) if revisions else on_staged(ws, checks)
+
+
+def _as_json(hit: "Violation") -> dict[str, object]:
+    place = {"path": hit.path, "line": hit.line, "column": hit.column, "length": hit.length}
+    return {
+        "kind": hit.check.kind,
+        **place,
+        "key": hit.check.id,
+        "reason": hit.check.rule,
+        "commit": hit.commit,
+    }
+
+
+def pre_tool_use(args: argparse.Namespace) -> int:
+    """Stop a forbidden command. Whatever goes wrong here, the agent goes on."""
+    try:
+        broken = _broken_checks(args, json.loads(sys.stdin.buffer.read()))
+    except Exception as error:
+        notice(f"retro: the checks were not applied ({type(error).__name__}); `retro checks` says more.")
+        return Exit.DONE
+    for check in broken:
+        notice(f"Stopped by this repository's check {check.id}. The rule: {check.rule}")
+    return STOP_THE_CALL if broken else Exit.DONE
+
+
+def _broken_checks(args: argparse.Namespace, call: dict[str, object]) -> list["Check"]:
+    from retro.checks.cache import cached_checks, checkout_of
+    from retro.checks.tools import script_of, stopping
+    from retro.cli.user import current_user
+
+    tool_input = call.get("tool_input")
+    script = script_of(tool_input) if isinstance(tool_input, dict) else ""
+    root = checkout_of(Path(str(call.get("cwd") or ".")).absolute())
+    if not script or root is None:
+        return []
+
+    def locate() -> Path:
+        from retro.checks.enforcement import checks_folder
+        from retro.cli.context import open_workspace
+
+        return checks_folder(open_workspace(args, root))
+
+    return list(stopping(cached_checks(current_user(), root, locate), script))
