@@ -5,6 +5,7 @@ start at once, take microseconds, and give an answer for a script that is cut of
 """
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 MAX_SCRIPT_CHARS = 1_000_000  # the rest of a longer script is not looked at
@@ -35,19 +36,19 @@ _SPECIAL = re.compile(r"""['"\\$`;&|()<>#\n]""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c[a-z]?|-Command")
 _TOKEN = re.compile(
-    r"""(?:[ \t\r]|\\\r?\n)*+                                   # blanks and continued lines
+    r"""(?:[ \t\r]|\\\r?\n)*                                    # blanks and continued lines
     (?: (?P<comment>  \#[^\n]*+ )
       | (?P<redirect> \d{0,2}(?:<<<|<<-?|>>|>&|<&|>\||[<>](?!\()) | &>>? )
       | (?P<operator> &&|\|\||\|&|;;&?|[;&|()\n] )
       | (?P<plain>    [^ \t\r\n'"\\$`;&|()<>]++ (?=[ \t\r\n;&|)]|\Z) )
-      | (?P<word>     (?=.) )                                   # anything else is taken piece by piece
+      | (?P<word>     (?=[^ \t\r]) )                               # anything else is taken piece by piece
     )""",
     re.VERBOSE | re.DOTALL,
 )
 _PIECE = re.compile(
     r"""  (?P<text>    [^ \t\r\n'"\\$`;&|()<>]++ | \$\(\([^()]*+\)\) | \$\{[^{}`(]*+\} | (?<==)\([^()]*+\) )
         | '(?P<single> [^']*+ )'?
-        | \$'(?P<ansi> (?:[^'\\]|\\.)*+ )'?
+        | \$'(?P<ansi> (?:[^'\\]|\\.)* )'?
         | \\(?P<escaped> . )
         | (?P<double>  " )
         | (?P<inner>   [$<>]\( | `[^`]*+`? )
@@ -55,7 +56,10 @@ _PIECE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED_PIECE = re.compile(
-    r"""(?P<text> [^"\\$`]++ ) | \\(?P<escaped> ["\\$`\n] ) | (?P<inner> \$\((?!\() | `[^`]*+`? ) | (?P<sign> [$\\] )""",
+    r"""  (?P<text>    [^"\\$`]++ )
+        | \\(?P<escaped> ["\\$`\n] )
+        | (?P<inner>   \$\((?!\() | `[^`]*+`? )
+        | (?P<sign>    [$\\] )""",
     re.VERBOSE,
 )
 
@@ -231,7 +235,7 @@ def _handed_script(command: Command) -> str:
         return " ".join(words[1:])
     if program not in SHELLS:
         return ""
-    for option, script in zip(words[1:], words[2:], strict=False):
+    for option, script in pairwise(words[1:]):
         if _SCRIPT_OPTION.fullmatch(option):
             return script
     return command.stdin if all(word.startswith("-") for word in words[1:]) else ""

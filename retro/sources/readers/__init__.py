@@ -1,0 +1,1 @@
+"""One module for each agent; each meets `retro.sources.reader.Reader`."""

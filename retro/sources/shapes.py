@@ -1,0 +1,53 @@
+"""Pieces that many formats share: records, content blocks and times."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+Stamp = str | float | None
+LATEST_TIME = 3e10  # seconds; a larger number counts milliseconds
+
+
+class Record(msgspec.Struct, gc=False):
+    """Only the fields that a subclass names are decoded; the rest of a record costs almost nothing."""
+
+
+class CamelRecord(Record, rename="camel"):
+    """A record whose keys are in camelCase."""
+
+
+class Text(Record):
+    text: str | None = None
+
+
+def text_of(content: str | Sequence[Text | str] | None) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    pieces = [block if isinstance(block, str) else block.text for block in content]
+    return "\n".join(filter(None, pieces))
+
+
+def seconds(stamp: object) -> float | None:
+    """An ISO 8601 time, or a count of seconds or milliseconds, as seconds since the epoch."""
+    if isinstance(stamp, str):
+        try:
+            moment = datetime.fromisoformat(stamp)
+            stamp = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        except ValueError:
+            return None
+    if not isinstance(stamp, float | int) or not 0 < stamp < LATEST_TIME * 1000:
+        return None
+    return stamp if stamp < LATEST_TIME else stamp / 1000
+
+
+def arguments_of(value: object) -> Mapping[str, Any]:
+    """A call's arguments, which some agents store as JSON in a string, or as bare text."""
+    if isinstance(value, str):
+        try:
+            decoded = msgspec.json.decode(value) if value.startswith("{") else None
+        except (ValueError, RecursionError):
+            decoded = None
+        return decoded or {"input": value}
+    return value if isinstance(value, dict) else {}
