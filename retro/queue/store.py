@@ -1,6 +1,5 @@
 """The queue on disk: for each session a private folder with a copy of its log, prompts and replies."""
 
-import hashlib
 import os
 import shutil
 import time
@@ -11,13 +10,13 @@ from pathlib import Path
 import msgspec
 
 from retro.errors import Exit, RetroError
+from retro.extract.fresh.paid import KEPT_SECONDS, hashed
 from retro.model.session import SessionRef
 from retro.queue.notes import queue_folder
 from retro.storage import locked, read_json, write_json
 from retro.workspace import Workspace
 
 FORMAT = 1
-KEPT_SECONDS = 30 * 24 * 3600
 RECORD = "entry.json"
 # Any other log is a database of many sessions, which is read where it lies.
 COPIED_SUFFIXES = (".jsonl", ".json")
@@ -34,8 +33,6 @@ class Queued:
     project: str  # the folder whose repository gets the proposals
     reason: str
     queued: float
-    spans: tuple[tuple[int, int], ...] = ()  # the lines that each written prompt covers
-    client: str = ""  # who answered, where retro did the asking
     format: int = FORMAT
 
     @property
@@ -45,8 +42,7 @@ class Queued:
 
 def folder_of(ws: Workspace, ref: SessionRef) -> Path:
     # An id comes from a log, so it cannot be trusted as a file name.
-    name = hashlib.sha256(ascii((ref.agent, ref.parent, ref.id)).encode()).hexdigest()[:16]
-    return queue_folder(ws.user) / "sessions" / name
+    return queue_folder(ws.user) / "sessions" / hashed(ref.agent, ref.parent, ref.id)
 
 
 def log_of(ws: Workspace, ref: SessionRef) -> Path:
@@ -73,7 +69,7 @@ def keep(
         entry = replace(_read(folder) or new, path=str(ref.path), size=ref.size)
         if log_of(ws, ref) != ref.path:
             _copy(ref.path, log_of(ws, ref))
-        save(ws, entry)
+        write_json(folder / RECORD, asdict(entry))
         return entry
 
 
@@ -88,11 +84,6 @@ def _copy(log: Path, target: Path) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def save(ws: Workspace, entry: Queued) -> None:
-    with lock(ws):
-        write_json(folder_of(ws, entry.ref) / RECORD, asdict(entry))
 
 
 def entries(ws: Workspace) -> list[Queued]:

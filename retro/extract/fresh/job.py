@@ -8,8 +8,7 @@ from pathlib import Path
 from retro.agents.exchange import reply_object
 from retro.extract.fresh.digest import Entry
 from retro.extract.fresh.meter import Meter
-from retro.extract.fresh.paid import Answered, Paid, save_paid
-from retro.extract.fresh.parts import Span
+from retro.extract.fresh.paid import Answered, Paid, Span, hashed, save_paid
 from retro.extract.fresh.place import place
 from retro.extract.fresh.reply import parse_reply
 from retro.extract.fresh.reword import in_own_words
@@ -31,9 +30,11 @@ class Job:
 
     def take(self, span: Span, reply: str, sender: str) -> None:
         """Check a reply against the log, and keep its lessons."""
+        if any((kept.span, kept.reply_hash) == (span, hashed(reply)) for kept in self.paid.answers):
+            return
         parsed = parse_reply(reply_object(reply, sender), sender)
         found = place(parsed, self.session, self.entries, self.paid.client or BY_HAND)
-        self._keep(Answered(span, found.lessons, found.dropped))
+        self._keep(Answered(span, hashed(reply), found.lessons, found.dropped))
 
     def reword(self, meter: Meter, client: str) -> None:
         """With no `client`, a lesson that needs rewording is dropped."""

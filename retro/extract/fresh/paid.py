@@ -2,12 +2,12 @@
 
 import hashlib
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from retro.extract.fresh.parts import Span
 from retro.model.lesson import Lesson
 from retro.model.session import SessionRef
 from retro.storage import locked, write_whole
@@ -16,12 +16,16 @@ from retro.workspace import Workspace
 FORMAT = 1
 KEPT_SECONDS = 30 * 24 * 3600
 
+Span = tuple[int, int]
+"""The first and last line of the log that one prompt covers."""
+
 
 @dataclass(frozen=True)
 class Answered:
     """One prompt's lessons. Once `reworded`, they hold no transcript text."""
 
     span: Span
+    reply_hash: str
     lessons: tuple[Lesson, ...]
     dropped: int
     reworded: bool = False
@@ -43,6 +47,10 @@ class Paid:
     def put(self, answer: Answered) -> None:
         others = [other for other in self.answers if other.span != answer.span]
         self.answers = sorted([*others, answer], key=lambda kept: kept.span)
+
+
+def covers(spans: Iterable[Span], line: int) -> bool:
+    return any(first <= line <= last for first, last in spans)
 
 
 def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
@@ -93,8 +101,12 @@ def _session_file(ws: Workspace, ref: SessionRef, problem: str) -> Path:
     return _file(ws, "session", ref.agent, ref.parent, ref.id, problem)
 
 
+def hashed(*texts: str) -> str:
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:24]
+
+
 def _file(ws: Workspace, *key: str) -> Path:
-    return _folder(ws) / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.json"
+    return _folder(ws) / f"{hashed(*key)}.json"
 
 
 def _folder(ws: Workspace) -> Path:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from retro.agents.exchange import Request, estimate_tokens
 from retro.extract.fresh.digest import Entry
+from retro.extract.fresh.paid import Span, covers
 from retro.extract.fresh.prompt import compose, prompt_budget, quoted
 from retro.extract.fresh.related import RuleIndex
 from retro.extract.fresh.reply import SCHEMA
@@ -18,9 +19,6 @@ RULES_SHARE = 0.08
 OVERLAP_ENTRIES = 4
 OVERLAP_TOKENS = 600
 LOG_HEADING = "The log. L numbers are its lines; routine steps are left out, and [...] marks a cut"
-
-Span = tuple[int, int]
-"""The first and last line of the log that one prompt covers."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Prompter:
 
     def parts(self, entries: Sequence[Entry], covered: Sequence[Span] = ()) -> list[Part]:
         """Prompts for all that is not `covered`; none where that holds nothing of note."""
-        new = uncovered(entries, covered)
+        new = [entry for entry in entries if not covers(covered, entry.event.line)]
         if not any(entry.notable for entry in new):
             return []
         room = int(self.budget * (1 - RULES_SHARE)) - self._request([]).tokens - OVERLAP_TOKENS
@@ -59,10 +57,6 @@ class Prompter:
             LOG_HEADING: [entry.shown for entry in entries],
         }
         return compose("extract", sections, SCHEMA)
-
-
-def uncovered(entries: Sequence[Entry], covered: Sequence[Span]) -> list[Entry]:
-    return [x for x in entries if not any(first <= x.event.line <= last for first, last in covered)]
 
 
 def _chunks(entries: list[Entry], room: int) -> Iterator[list[Entry]]:

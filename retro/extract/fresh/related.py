@@ -25,7 +25,7 @@ class RuleIndex:
                 self.holders[term].append(number)
 
     def related(self, texts: Sequence[str], tokens: int) -> list[Rule]:
-        """As many as fit in `tokens`, in memory's order. Each text gets its best rule before any its second."""
+        """As many as fit in `tokens`, in memory's order. The texts take turns to pick."""
         chosen: set[int] = set()
         for number in self._in_turn(texts):
             if number not in chosen and (needed := size(self.rules[number])) <= tokens:

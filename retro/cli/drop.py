@@ -1,0 +1,28 @@
+"""`retro drop ID`: delete a queued session's copy, prompts and replies."""
+
+import argparse
+
+from retro.cli.context import add_json
+from retro.cli.queue import add_id, open_queue
+from retro.cli.terminal import say, say_json
+from retro.errors import Exit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_id(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from retro.extract.fresh.paid import forget_paid
+    from retro.queue.store import find, remove
+
+    ws = open_queue(args)
+    entry = find(ws, args.id)
+    forget_paid(ws, entry.ref)
+    remove(ws, entry.ref)
+    if args.json:
+        say_json({"session": entry.id})
+    else:
+        say(f"Dropped {entry.id}; the agent's own log is untouched.")
+    return Exit.DONE

@@ -1,0 +1,68 @@
+"""`retro queue`: list the sessions that wait for a fresh agent."""
+
+import argparse
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from retro.cli.context import add_json, open_workspace
+from retro.cli.terminal import notice, say, say_json, say_table
+from retro.errors import Exit
+from retro.workspace import Workspace
+
+if TYPE_CHECKING:
+    from retro.queue.store import Queued
+
+COLUMNS = {
+    "Session": "id",
+    "Agent": "agent",
+    "Queued": "queued",
+    "Why": "reason",
+    "Next": "next",
+    "Project": "project",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from retro.queue.store import entries
+
+    ws = open_queue(args)
+    rows = [_row(ws, entry) for entry in entries(ws)]
+    if args.json:
+        say_json({"sessions": rows, "waiting": len(rows)})
+    elif rows:
+        say_table(tuple(COLUMNS), [[row[key] for key in COLUMNS.values()] for row in rows])
+        say("Go on with `retro classify ID` and `retro record ID`, or forget one with `retro drop ID`.")
+    else:
+        say("No session waits.")
+    return Exit.DONE
+
+
+def open_queue(args: argparse.Namespace) -> Workspace:
+    """The workspace, once the queue has caught up with the hook."""
+    from retro.queue.capture import settle, take_failure
+
+    ws = open_workspace(args)
+    settle(ws)
+    if reason := take_failure(ws):
+        notice(f"The hook could not queue a session: {reason}")
+    return ws
+
+
+def add_id(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="a queued session's id, or its prefix")
+
+
+def _row(ws: Workspace, entry: "Queued") -> dict[str, Any]:
+    from retro.queue.sheets import sheets_in
+    from retro.queue.store import folder_of
+
+    sheets = sheets_in(folder_of(ws, entry.ref))
+    return {
+        **{name: getattr(entry, name) for name in ("id", "agent", "path", "project", "reason")},
+        "queued": f"{datetime.fromtimestamp(entry.queued, UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "next": "record" if sheets and all(sheet.is_answered() for sheet in sheets) else "classify",
+    }
