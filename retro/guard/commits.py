@@ -89,14 +89,14 @@ def pushed(repo: Repo, remote: str, updates: str) -> Iterator[Document]:
         _, new, ref, old = fields
         if new.strip("0"):
             yield Document("REF_NAME", re.sub("^refs/[^/]+/", "", ref), role="message")
-            yield from _tag_message(repo, new)
+            yield from tag_message(repo, new)
             tips += filter(None, [repo.commit_of(new)])
         known += filter(None, [repo.commit_of(old) if old.strip("0") else None])
     if tips:
         yield from of_commits(repo, *tips, "--not", *known, f"--remotes={remote}/*")
 
 
-def _tag_message(repo: Repo, name: str) -> Iterator[Document]:
+def tag_message(repo: Repo, name: str) -> Iterator[Document]:
     if repo.git("cat-file", "-t", name) == "tag":
         text = decode(repo.raw("cat-file", "tag", name)).partition("\n\n")[2]
         unsigned = re.split(r"(?m)^-----BEGIN \w+ SIGNATURE-----", text)[0]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from retro.guard.document import Past
 from retro.guard.exceptions import digest
 from retro.guard.history import History, phrase
 from retro.guard.index import Index
@@ -78,13 +79,17 @@ class Copies:
 
     def excuse_ids(self) -> None:
         """A session's id is five words long, and citing it is no copy."""
-        ids = (at for at in self._seen for at in range(at, at + 4) if len(self._words[at]) == 8)
-        starts = [at for at in set(ids) if re.fullmatch(FOLDED_UUID, " ".join(self._words[at : at + 5]))]
+        near = {start + step for start in self._seen for step in range(-4, WINDOW) if start + step >= 0}
+        starts = [
+            at
+            for at in near
+            if len(self._words[at]) == 8 and re.fullmatch(FOLDED_UUID, " ".join(self._words[at : at + 5]))
+        ]
         self.excuse(start + step for start in starts for step in range(5))
 
-    def excuse_later(self, copy: Copy, time: float) -> None:
-        for start in copy.windows:
-            if start in self._seen and self._seen[start].time > time:
+    def excuse_later(self, copies: Iterable[Copy], past: Past) -> None:
+        for start in (start for copy in copies for start in copy.windows):
+            if past.time is not None and start in self._seen and self._seen[start].time > past.time:
                 del self._seen[start]
 
     def excuse_held(self, copies: Iterable[Copy], texts: Iterable[str]) -> None:

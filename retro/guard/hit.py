@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from retro.redact.match import Kind
 
+MASK = "***"
+
 
 class Hit(NamedTuple):
     kind: Kind

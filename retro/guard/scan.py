@@ -7,7 +7,7 @@ from functools import cached_property
 from retro.errors import Exit, RetroError
 from retro.guard.document import MAX_BYTES, Added, Document
 from retro.guard.exceptions import SHARED_FILE, Exceptions, digest
-from retro.guard.hit import Hit
+from retro.guard.hit import MASK, Hit
 from retro.guard.index import Index
 from retro.guard.private_files import LOCAL_KEY, private_file
 from retro.guard.transcripts import IsMemory, TranscriptCheck
@@ -22,7 +22,6 @@ SIGN_OFF = r"(?im)^(?:signed-off|co-authored|reviewed|acked)-by: [^<>\n]{1,60}<[
 CITED_ID = rf"""(?:session|record)(?:[_ -]?[iI]d)?["'`]?[:= ]{{1,3}}["'`]?(?:{UUID}|ses_\w{{26}}\b)"""
 # Exceptions cover a hit's lines, but no more of a minified file than this on each side.
 LINE_REACH = 500
-MASK = "***"
 
 
 class Guard:
@@ -49,7 +48,7 @@ class Guard:
         if document.oversize:
             self._require_allowed(document)
         if whole := self._whole_file(document):
-            hits += [whole] if self._stands(whole) else []
+            hits.append(whole)
         else:
             hits += self._in_text(document)
         hits = sorted(filter(self._stands, hits), key=lambda hit: (not hit.blocks, hit.line, hit.column))

@@ -1,6 +1,5 @@
 """Decide which copies from a transcript are hits: by where they land, and what git held before."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -15,13 +14,9 @@ from retro.redact.words import Words
 from retro.workspace import Workspace
 
 IsMemory = Callable[[str], bool]
-"""Whether other memory imports this file. Finding out is slow, so it is asked only where it decides."""
+"""Whether memory imports or points to this file. Finding out is slow, so it is asked last."""
 
-MEMORY_NAME = (
-    r"(?:^|/)(?:(?:agents|claude|gemini|skill|copilot-instructions)(?:\.\w+)?\.md|\.\w+rules)$"
-    r"|(?:^|/)\.(?:claude|cursor|codex|gemini|agents|windsurf|clinerules|github/instructions)/.*\.mdc?$"
-)
-PROSE_ENDINGS = (".md", ".mdc", ".markdown", ".txt")
+MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
 
 
 class Copied(NamedTuple):
@@ -37,23 +32,22 @@ class TranscriptCheck:
         self._history: History | None = None
 
     def in_name(self, document: Document, words: Words) -> list[Match]:
-        copies = Copies(words, self._index, STRICT)
-        thresholds = STRICT if document.role != "file" else ORDINARY
-        runs = [copy for copy in copies.runs(thresholds) if copy.origin != Origin.OUTPUT]
-        if runs:
-            copies.excuse_allowed(self._allowed.digests)
+        thresholds = ORDINARY if document.role == "file" else STRICT
+        copies = Copies(words, self._index, thresholds)
+        if runs := copies.runs(thresholds):
             copies.excuse_ids()
-            for copy in runs if document.past and document.past.time else ():
-                copies.excuse_later(copy, document.past.time)
+            copies.excuse_allowed(self._allowed.digests)
+            copies.excuse_later(runs, document.past or Past())
+        # Tools print paths all the time.
         return [_match(words, copy) for copy in copies.runs(thresholds) if copy.origin != Origin.OUTPUT]
 
     def in_text(self, document: Document, words: Words, added: Added) -> Iterator[Copied]:
         if not self._index.logs:
             return
-        strict = document.role in ("draft", "own") or self._has_memory_name(document.path)
-        perhaps = self._is_memory if document.path.lower().endswith(PROSE_ENDINGS) else None
+        strict = document.role in ("draft", "own") or self._in_memory_folder(document.path)
+        perhaps = document.role == "file" and document.path.lower().endswith(MEMORY_ENDINGS)
         copies = Copies(words, self._index, STRICT if strict or perhaps else ORDINARY)
-        strict = strict or bool(perhaps and copies.runs(STRICT) and perhaps(document.path))
+        strict = strict or (perhaps and bool(copies.runs(STRICT)) and self._is_loaded(document.path))
         thresholds = STRICT if strict else ORDINARY
         if copies.runs(thresholds):
             self._excuse(copies, thresholds, document, words, added)
@@ -61,10 +55,14 @@ class TranscriptCheck:
             blocks = strict or copy.origin == Origin.PERSON or self._ws.config.guard.block_agent_text
             yield Copied(_match(words, copy), copy.seen, blocks, copies.digests(copy))
 
-    def _has_memory_name(self, path: str) -> bool:
+    def _in_memory_folder(self, path: str) -> bool:
         folders = (f"{self._ws.config.memory_dir}/", f"{self._ws.config.lessons_dir}/")
-        in_folder = path.startswith(folders) and path.endswith((".md", ".yaml"))
-        return in_folder or re.search(MEMORY_NAME, path.lower()) is not None
+        return path.startswith(folders) and path.endswith((".md", ".yaml"))
+
+    def _is_loaded(self, path: str) -> bool:
+        from retro.memory.conventions import slot_of
+
+        return slot_of(path) is not None or bool(self._is_memory and self._is_memory(path))
 
     def _excuse(
         self, copies: Copies, thresholds: Thresholds, document: Document, words: Words, added: Added
@@ -79,8 +77,7 @@ class TranscriptCheck:
             past = document.past or past_of_line(self._ws.repo, document.path, line)
             by_past.setdefault(past, []).append(copy)
         for past, runs in by_past.items():
-            for copy in runs if past.time is not None else ():
-                copies.excuse_later(copy, past.time or 0)
+            copies.excuse_later(runs, past)
             if past.commits:
                 copies.excuse_committed(runs, self._history_of(past.commits))
 

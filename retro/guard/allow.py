@@ -1,0 +1,57 @@
+"""Make an exception for the hits at one place."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from retro.errors import Exit, RetroError
+from retro.guard import commits
+from retro.guard.document import Document
+from retro.guard.drafts import draft, read_limited
+from retro.guard.exceptions import digest
+from retro.guard.hit import Hit
+from retro.guard.scan import Guard
+from retro.workspace import LOCAL_CONFIG, Workspace
+
+
+def allow(guard: Guard, path: str, line: int | None, commit: str = "", share: bool = False) -> int:
+    """Without a line: the hits in the file's name, and on the file as a whole. Returns how many."""
+    for document in _versions(guard.ws, path, commit):
+        if found := _digests(guard, document, line):
+            store = guard.exceptions.add_for_team if share else guard.exceptions.add_for_clone
+            store(known for digests in found for known in digests)
+            return len(found)
+    place = guard.masked(path) + (f":{line}" if line else "")
+    hint = "Name a place that the guard reports. For a hit in a commit, add --commit ID."
+    raise RetroError(f"There is no hit to allow at {place}", hint)
+
+
+def _versions(ws: Workspace, path: str, commit: str) -> Iterator[Document]:
+    """What `path` may mean: the file in a commit; or what is staged, and then the file on disk."""
+    from_here = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    names = {Path(path).as_posix(), Path(os.path.relpath(from_here, ws.repo.root)).as_posix()}
+    if commit:
+        if not (known := ws.repo.commit_of(commit)):
+            raise RetroError(f"`{commit}` is not a commit here", "Use the id that the hit shows.", Exit.USAGE)
+        named = [*commits.tag_message(ws.repo, commit), *commits.of_commits(ws.repo, f"{known}^!")]
+        yield from (document for document in named if document.path in names)
+        return
+    yield from (document for document in commits.staged(ws.repo, ws.user.env) if document.path in names)
+    yield from commits.tracked(ws.repo, ws.user.env, names)
+    if file := next(filter(Path.is_file, (Path(path), ws.repo.root / path)), None):
+        yield draft(ws, path, read_limited(file))
+
+
+def _digests(guard: Guard, document: Document, line: int | None) -> list[tuple[str, ...]]:
+    if document.oversize:
+        return [(digest("blob", document.oversize),)]
+    hits = [hit for hit in guard.check([document]) if _is_at(hit, line)]
+    if not all(hit.digests for hit in hits):
+        raise RetroError(f"{LOCAL_CONFIG} can never be committed", "Take it out with `git rm --cached`.")
+    return [hit.digests for hit in hits]
+
+
+def _is_at(hit: Hit, line: int | None) -> bool:
+    if hit.part in ("name", "file"):
+        return line in (None, 1)
+    return line is not None and hit.line <= line <= hit.end_line
