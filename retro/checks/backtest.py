@@ -62,7 +62,8 @@ class History:
         if check.kind == "file-exists":
             return f"Back-test: the file is {'missing from' if found else 'present on'} {self.ws.base}."
         total = self.ws.repo.git("rev-list", "--count", "--no-merges", f"-{MOST_COMMITS}", self.ws.base, "--")
-        return f"Back-test: would have stopped {_count(len({x.commit for x in found}), 'commit')} of the last {total}."
+        commits = _count(len({violation.commit for violation in found}), "commit")
+        return f"Back-test: would have stopped {commits} of the last {total}."
 
 
 def _count(number: int, noun: str) -> str:

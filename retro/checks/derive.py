@@ -13,14 +13,17 @@ NEGATION = re.compile(
 )
 # A check cannot tell whether the person was asked, so such a rule would stop allowed work too.
 CONDITION = re.compile(
-    r"\b(?:unless|without|until|except|only|if|before|after|first|while|forget|skip|omit|when(?! committing| you commit))\b",
+    r"\b(?:unless|without|until|except|only|if|before|after|first|while|forget|skip|omit"
+    r"|when(?! committing| you commit))\b",
     re.IGNORECASE,
 )
 ABOUT_MESSAGES = re.compile(r"commit (?:message|subject|bod)|trailers?\b|\bin commits?\b", re.IGNORECASE)
 ABOUT_RUNNING = re.compile(r"\b(?:run|running|execute|invoke|command)\b", re.IGNORECASE)
 REQUIRED_FILE = re.compile(
-    r"(?:keep|have|include|commit|ship|(?:never|not) (?:delete|remove))s? (?:an? |the )?`([\w./-]+)`(?: file)?"
-    r"(?: (?:in|at) the (?:repo\w*|root|project)[\w ]*)?\.?$|`([\w./-]+)` must (?:always )?exist",
+    r"(?:keep|have|include|commit|ship|(?:never|not) (?:delete|remove))s? "
+    r"(?:an? |the )?`([\w./-]+)`(?: file)?"
+    r"(?: (?:in|at) the (?:repo\w*|root|project)[\w ]*)?\.?$"
+    r"|`([\w./-]+)` must (?:always )?exist",
     re.IGNORECASE,
 )
 CREDIT_LINES = {

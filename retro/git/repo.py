@@ -115,3 +115,11 @@ def find_repo(folder: Path) -> Repo | None:
         hint = "If you trust it, add it with `git config --global --add safe.directory PATH`."
         raise RetroError(f"git refuses the repository at {folder}: another user owns it", hint)
     return None if done.returncode else Repo(*map(Path, _text(done.stdout).split("\n")))
+
+
+def create_repo(folder: Path) -> Repo:
+    """A new repository on the branch `main`, in an existing folder."""
+    root = folder.resolve()
+    repo = Repo(root, root / ".git", root / ".git")
+    repo.git("init", "-q", "-b", "main")
+    return repo

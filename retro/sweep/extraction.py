@@ -1,7 +1,6 @@
 """Hand each session to its extractor."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from retro.errors import RetroError
@@ -38,24 +37,15 @@ def extract(reading: Reading, scanned: Iterable[Scanned], requested: str) -> Ext
     used = {ref: extractors.get(ref, "builtin") for ref in reading.outlines}
     if not for_agents:
         return Extraction(found, used, [])
-    unread = [_unread_part(item, reading.start_of(item[0].ref)) for item in for_agents]
-    asked = fresh.extract(ws, unread, extractors, load_memory(ws, ws.base).rules, reading.problem)
+    rules = load_memory(ws, ws.base).rules
+    asked = fresh.extract(ws, for_agents, extractors, rules, reading.problem, requested=requested)
+    answered = asked.findings if reading.problem else reading.only_new(asked.findings)
     declined = reading.only_new(builtin.extract(ws, (x for x in for_agents if x[0].ref in asked.fallback)))
     left = [session.ref for session, _ in for_agents if session.ref not in (*asked.done, *asked.fallback)]
     used = {
         ref: "builtin" if ref in asked.fallback else name for ref, name in used.items() if ref not in left
     }
-    return Extraction(_together(asked.findings, found, declined), used, left, asked.error)
-
-
-def _unread_part(scanned: Scanned, start: int) -> Scanned:
-    """What was paid for in an earlier sweep is not sent again."""
-    session, moments = scanned
-    skipped = next((at for at, event in enumerate(session.events) if event.line > start), len(session.events))
-    if not skipped:
-        return scanned
-    rest = [replace(moment, event=moment.event - skipped) for moment in moments if moment.event >= skipped]
-    return replace(session, events=session.events[skipped:]), rest
+    return Extraction(_together(answered, found, declined), used, left, asked.error)
 
 
 def _together(*parts: Findings) -> Findings:

@@ -7,7 +7,7 @@ from retro.confront.verdicts import Judge
 from retro.errors import Exit, RetroError
 from retro.extract.day import describe
 from retro.pipeline.process import Processed, named_judge, process
-from retro.queue.store import keep
+from retro.queue.store import keep, release
 from retro.sources.select import key
 from retro.sweep import buffer
 from retro.sweep.cursor import Mark, advance
@@ -50,17 +50,25 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
 
 
 def _propose(ws: Workspace, request: Request, reading: Reading, extraction: Extraction) -> Processed:
-    processed = process(
-        ws,
-        extraction.findings.lessons,
-        sessions={session.ref.id: session for session in reading.main_sessions},
-        judge=_judge(ws, request.judge, extraction.used.values()),
-        write=not request.review_only,
-        backlog=not request.problem,
-    )
+    answered = [ref for ref, extractor in extraction.used.items() if extractor != "builtin"]
+    try:
+        processed = process(
+            ws,
+            extraction.findings.lessons,
+            sessions={session.ref.id: session for session in reading.main_sessions},
+            judge=_judge(ws, request.judge, extraction.used.values()),
+            write=not request.review_only,
+            backlog=not request.problem,
+        )
+    except RetroError:
+        for ref in answered:
+            keep(ws, ref)
+        raise
     if not (request.review_only or request.problem or reading.failed):
         used = extraction.used.items()
         advance(ws.repo, {key(ref): Mark(ref.size, reading.outlines[ref].last_line, by) for ref, by in used})
+        for ref in answered:
+            release(ws, ref)
     return processed
 
 

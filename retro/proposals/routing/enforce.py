@@ -1,0 +1,75 @@
+"""A lesson as something that a machine enforces: the repository's own tooling first, else a check."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from retro.checks.backtest import History
+from retro.checks.check import Check
+from retro.checks.derive import derive
+from retro.checks.files import render_check
+from retro.lessons import as_yaml
+from retro.memory.files import Memory
+from retro.model.lesson import Destination, Edit, Lesson
+from retro.proposals.routing.harness import Tooling, listed_last
+from retro.workspace import Workspace
+
+ENFORCED_BY = {
+    "command": "`retro hook pre-tool-use` enforces it; the Claude Code plugin sets that hook up.",
+    "other": "The pre-commit hook id `retro-checks` enforces it.",
+}
+
+
+def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
+    """None where no check fits."""
+    history, tooling = History(ws, lesson.evidence), Tooling(ws, memory.revision or ws.base)
+    check = derive(lesson, history.was_run)
+    wanted = lesson.destination if lesson.chosen else None
+    tested = (history.backtest(check),) if check else ()
+
+    def sent(destination: Destination, edit: Edit | None, note: str) -> Lesson:
+        return replace(lesson, destination=destination, edits=(edit,) if edit else (), notes=(*tested, note))
+
+    if wanted != "checkpoint" and (own := tooling.edit_for(lesson, check, asked=bool(wanted))):
+        return _gated(sent("harness-artefact", *own))
+    if wanted == "harness-artefact" or (check is None and not wanted and tooling.could_run(lesson)):
+        place = tooling.best_place() or "a hook or CI job"
+        note = f"This belongs in {place}; `retro ticket {lesson.id}` drafts that task."
+        return replace(sent("harness-artefact", None, note), notes=(note, *tested))
+    if check is None:
+        return None
+    if entry := _skill_checkpoint(tooling, lesson, check):
+        return sent("checkpoint", entry, "The skill's own checkpoints enforce it.")
+    edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
+    return sent("checkpoint", edit, ENFORCED_BY.get(check.kind, ENFORCED_BY["other"]))
+
+
+def _gated(lesson: Lesson) -> Lesson:
+    """A change to everybody's hooks or linters is never merged unasked."""
+    if not lesson.verdict:
+        return lesson
+    gates = tuple(dict.fromkeys((*lesson.verdict.gates, "policy")))
+    return replace(lesson, verdict=replace(lesson.verdict, gates=gates))  # type: ignore[arg-type]
+
+
+def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:
+    """An entry in the `checkpoints.yaml` of the skill that the lesson is about, where it has one."""
+    target = lesson.verdict.target if lesson.verdict else None
+    folders = [PurePosixPath(target.path).parent] if target and target.origin == "skill" else []
+    folders += tooling.skill_folders(lesson.skill or lesson.lesson, exact=bool(lesson.skill))
+    if check.kind not in ("added-lines", "file-exists"):
+        return None
+    for path in (str(folder / "checkpoints.yaml") for folder in folders):
+        if text := tooling.read(path):
+            return listed_last(path, text, "mechanical", _checkpoint_entry(lesson, check))
+    return None
+
+
+def _checkpoint_entry(lesson: Lesson, check: Check) -> list[str]:
+    day = re.sub(r"\D", "", max((at.time or "" for at in lesson.evidence), default="")[:10])
+    fields = {"id": check.id, "type": "file_exists", "target": check.subject}
+    if check.kind == "added-lines":
+        fields |= {"type": "regex_not", "target": next(iter(check.paths), "**/*"), "pattern": check.subject}
+    fields |= {"severity": "error", "desc": check.rule, "provenance": "retro", "source": lesson.source}
+    fields["learning_id"] = "-".join(filter(None, ("retro", day, check.id)))
+    return [f"{name}: {as_yaml(value)}" for name, value in fields.items()]
