@@ -23,7 +23,8 @@ def amendment(case: Case, rule: Rule, path: str, text: str) -> tuple[Edit, ...]:
     is_prose = rule.kind in ("item", "sentence") and not forbids(rule)
     if case.tag == "EXTENDS":
         merged = _merged(case, rule)
-        return (_replace(rule, path, merged),) if merged and is_prose and not _introduces(rule) else (beside,)
+        fits = not _introduces(rule) or merged.endswith(rule.text)
+        return (_replace(rule, path, merged),) if merged and is_prose and fits else (beside,)
     if is_prose and not _introduces(rule):
         return (_replace(rule, path, case.text),)
     return (*withdrawal(case, rule, path, text), beside)

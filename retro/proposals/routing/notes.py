@@ -1,7 +1,6 @@
 """A topic note for a fact that need not load every time, and the line that points to it."""
 
 from retro.memory.files import MemoryFile
-from retro.model.lesson import Edit
 from retro.proposals.routing.homes import Home, is_free
 from retro.proposals.routing.plan import Case, Plan, reported
 from retro.proposals.routing.rules import add_rule, add_to, project_file, project_rule, uncommitted
@@ -26,7 +25,7 @@ def memory_note(case: Case) -> Plan:
     )
     if problem := uncommitted(home):
         return reported("memory-note", problem)
-    entry: Edit = add_to(home, case.text, title)
+    entry = add_to(home, case.text)
     if file and file.loads:
         return Plan("memory-note", (entry,))
     subject = home.path.rpartition("/")[2].removesuffix(".md").replace("-", " ").replace("_", " ")

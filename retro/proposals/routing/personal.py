@@ -15,8 +15,6 @@ from retro.proposals.routing.owners import Owned, base_tree, owner_of
 from retro.proposals.routing.plan import Case, Plan, listed, reported
 from retro.proposals.routing.rules import add_to
 
-TITLE = "Personal rules"
-
 
 def personal_rule(case: Case) -> Plan:
     if (amended := _amended(case)) is not None:
@@ -29,7 +27,7 @@ def personal_rule(case: Case) -> Plan:
             f"No repository holds your personal rules. Run `retro init --personal`, then {again}.",
         )
     home = Home(owned.path, owned.text, frozenset(), exists=owned.path in owned.tree.blobs)
-    plan = Plan("personal-rule", (add_to(home, case.text, TITLE),), repo=owned.repo)
+    plan = Plan("personal-rule", (add_to(home, case.text),), repo=owned.repo)
     target = case.target if case.tag == "CONFLICTS" else None
     stands = (
         target

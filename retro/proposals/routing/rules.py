@@ -12,7 +12,6 @@ from retro.proposals.routing.plan import Case, Plan, listed, reported
 from retro.proposals.routing.sections import best_section
 
 GENERATED_FILE = re.compile(r"<!--[^>]{0,200}(?:generated|do not edit)", re.IGNORECASE)
-NEW_FILE_TITLE = "Agent instructions"
 
 
 def project_rule(case: Case) -> Plan:
@@ -51,8 +50,8 @@ def uncommitted(home: Home) -> str:
     )
 
 
-def add_to(home: Home, text: str, title: str = NEW_FILE_TITLE) -> Edit:
-    return Edit("add", home.path, text, best_section(home.text, text) if home.exists else (title,))
+def add_to(home: Home, text: str) -> Edit:
+    return Edit("add", home.path, text, best_section(home.text, text) if home.exists else ())
 
 
 def within(folder: str, text: str) -> str:
@@ -110,7 +109,7 @@ def _in_memory_repo(case: Case, path: str) -> Plan:
     )
     if problem := uncommitted(home):
         return reported("project-rule", problem)
-    edit = add_to(home, within(case.lesson.folder, case.text), as_markdown(case.lesson.project))
+    edit = add_to(home, within(case.lesson.folder, case.text))
     return Plan("project-rule", (edit,)).noting(
         "" if file else f"{path} is new: import it from that project's memory."
     )

@@ -3,23 +3,23 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from retro.memory.outline import Outline, Section, outline
 from retro.memory.parse import parse_rules
 from retro.model.rule import Rule
-from retro.proposals.routing.topics import stems, topics_of
+from retro.proposals.routing.topics import SIGNALS, stems, topics_of
 
 NEW_SECTION = "Conventions"
 GENERAL = re.compile(
-    r"\b(?:rules|conventions|guidelines|instructions|principles|practices|general|lessons|preferences|notes"
-    r"|gotchas|pitfalls|tips|standards|workflow)\b",
+    r"\b(?:rules|conventions|guidelines|instructions|principles|practices|general|lessons|notes"
+    r"|gotchas|pitfalls|standards|preferences|always|do)\b",
     re.IGNORECASE,
 )
 DESCRIPTIVE = re.compile(
     r"\b(?:overview|about|introduction|contents|examples?|references?|resources|links|licen[cs]e|stack"
-    r"|architecture|structure|layout|index|files|directories|components)\b",
+    r"|architecture|structure|layout|index|tips|files|directories|components)\b",
     re.IGNORECASE,
 )
 # Under such a heading or lead-in an item means the opposite of its words.
@@ -31,7 +31,11 @@ FORBIDDING = re.compile(
 )
 # Tools rewrite whatever stands between such comments.
 GENERATED = re.compile(r"<!--[^>\n]*\b(?:(begin|start)|end)\b[^>\n]*-->", re.IGNORECASE)
-CONVINCING = 0.5
+ENTRY = re.compile(r"(?:`[^`]+`|\*\*[^*]+\*\*|\[[^\]]+\]\([^)]+\))\s*(?:[-–—:→(]|$)")
+UNSPECIFIC = frozenset(
+    stems("key core code coding development project repository agent important common best working")
+)
+CONVINCING = 0.55
 
 
 class Candidate(NamedTuple):
@@ -43,8 +47,10 @@ class Candidate(NamedTuple):
         return self.path[-1] if self.path else ""
 
     @property
-    def has_bullets(self) -> bool:
-        return any(rule.kind == "item" and not rule.step for rule in self.rules)
+    def orders(self) -> int:
+        """How many of its bullets read as rules, and not as entries of an inventory."""
+        bullets = (rule.text for rule in self.rules if rule.kind == "item" and not rule.step)
+        return sum(not ENTRY.match(text) for text in bullets)
 
 
 def best_section(text: str, sentence: str, before_line: int | None = None) -> tuple[str, ...]:
@@ -57,7 +63,8 @@ def best_section(text: str, sentence: str, before_line: int | None = None) -> tu
     general = [each for each in candidates if _is_general(each)]
     if general or (before_line and candidates):
         ranked = sorted(
-            general or candidates, key=lambda each: (not each.has_bullets, -scores[candidates.index(each)])
+            general or candidates,
+            key=lambda each: -scores[candidates.index(each)] - min(each.orders, 10) / 40,
         )
         return ranked[0].path
     titles = [section for section in shape.sections[1:] if len(section.path) == 1]
@@ -98,33 +105,31 @@ def _generated_lines(text: str) -> list[range]:
 
 
 def _is_general(candidate: Candidate) -> bool:
-    if len(candidate.path) <= 1 and candidate.has_bullets and not topics_of(candidate.title):
+    """Whether a rule on any subject can stand there."""
+    if len(candidate.path) <= 1 and candidate.orders and not topics_of(candidate.title):
         return not DESCRIPTIVE.search(candidate.title)
-    others = GENERAL.sub("", " ".join(candidate.path[1:] or candidate.path))
-    is_plain = len(stems(others)) <= 1 and topics_of(others).keys() <= {"Code style"}
-    return bool(
-        GENERAL.search(candidate.title) and is_plain and (candidate.has_bullets or len(candidate.path) > 1)
-    )
+    words = stems(GENERAL.sub("", " ".join(candidate.path[1:] or candidate.path)))
+    is_plain = GENERAL.search(candidate.title) and UNSPECIFIC.issuperset(words)
+    return bool(is_plain and (candidate.orders or len(candidate.path) > 1 or not candidate.rules))
 
 
 def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
     words, topics = set(stems(sentence)), topics_of(sentence)
-    bodies = [set(stems(" ".join(rule.text for rule in each.rules))) for each in candidates]
-    spread = Counter(word for body in bodies for word in body & words)
-    weight = {word: math.log(1 + (len(bodies) + 1) / (spread[word] + 1)) for word in words}
-    total = sum(weight.values()) or 1.0
+    stated = [[words.intersection(stems(rule.text)) for rule in each.rules] for each in candidates]
+    spread = Counter(word for rules in stated for word in set().union(*rules))
+    weight = {word: math.log(1 + (len(candidates) + 1) / (spread[word] + 1)) for word in words}
 
-    def share(others: set[str]) -> float:
-        return sum(weight[word] for word in words & others) / total
+    def share(others: Iterable[str]) -> float:
+        return sum(weight[word] for word in words.intersection(others)) / (sum(weight.values()) or 1)
 
-    def score(candidate: Candidate, body: set[str]) -> float:
-        nearest = max((share(set(stems(rule.text))) for rule in candidate.rules), default=0.0)
-        headed = share(set(stems(candidate.title))) + share(set(stems(" ".join(candidate.path[1:-1])))) / 2
-        on_topic = sum(topics.get(title, 0) for title in topics_of(candidate.title)) / (
-            sum(topics.values()) + 0.5
-        )
-        found = share(body) + nearest + 1.5 * headed + 0.7 * min(on_topic, 1)
+    def score(candidate: Candidate, shared: list[set[str]]) -> float:
+        title = [word for word in stems(candidate.title) if word not in UNSPECIFIC]
+        # "Test file format" is about tests, so only a heading's first topic counts.
+        topic = next((name for word in title for name, signals in SIGNALS.items() if word in signals), "")
+        on_topic = topics.get(topic, 0) / max(topics.values(), default=1)
+        named = len(words.intersection(title)) / (len(title) or 1) / 4 + share(title)
+        near = max(map(share, shared), default=0.0) + share(set().union(*shared))
         describes = DESCRIPTIVE.search(candidate.title) and "Layout" not in topics
-        return found * (1 if candidate.has_bullets else 0.8) * (0.6 if describes else 1)
+        return (near + named + 0.6 * on_topic) * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
 
-    return [score(candidate, body) for candidate, body in zip(candidates, bodies, strict=True)]
+    return [score(candidate, shared) for candidate, shared in zip(candidates, stated, strict=True)]

@@ -5,31 +5,30 @@ import re
 # Each title, with the words that signal it in a rule or a heading.
 TOPICS = {
     "Testing": (
-        "test tests testing pytest jest vitest unittest nextest spec fixture mock snapshot coverage "
-        "assert assertion e2e flaky playwright cypress"
+        "test tests testing pytest jest vitest unittest nextest fixture mock snapshot coverage assert "
+        "assertion e2e flaky playwright cypress"
     ),
     "Git": (
         "git commit commits branch merge rebase push pr prs pull gh glab squash amend review reviewer "
-        "changelog co-author contributing contribution stash worktree"
+        "changelog coauthor contributing contribution stash worktree"
     ),
     "Code style": (
         "style format formatting formatter fmt lint linter indent indentation tabs naming name variable "
-        "import comment quotes semicolons type typing annotation function class prettier eslint ruff "
-        "clippy black mypy convention camelcase snake_case exception"
+        "comment quotes semicolons typing annotation function prettier eslint ruff clippy black mypy "
+        "convention camelcase exception"
     ),
     "Commands": (
-        "command commands build make compile install setup script cargo gradle cmake docker server "
-        "environment venv shell tooling tool npm pnpm yarn bun pip uv"
+        "command commands build make compile install setup script cargo gradle cmake docker environment "
+        "venv shell tooling npm pnpm yarn bun pip uv"
     ),
-    "Dependencies": (
-        "dependency dependencies package lockfile npm pnpm yarn pip uv poetry upgrade vendor library"
-    ),
+    "Dependencies": ("dependency dependencies package lockfile npm pnpm yarn pip uv poetry upgrade"),
     "Documentation": ("doc docs documentation readme docstring markdown prose heading writing spelling"),
     "Security": ("security secret credential token password auth permission encrypt vulnerability safety"),
     "Database": ("database db sql migration schema query postgres postgresql mysql sqlite"),
-    "Releases": ("release deploy deployment publish version production staging ci pipeline"),
-    "Communication": ("communication reply answer response ask explain summary concise tone report"),
-    "Layout": ("layout structure architecture directory folder lives located"),
+    "Releases": ("release deploy deployment publish production staging"),
+    "Communication": ("communication reply answer response ask explain summary concise tone"),
+    "Layout": ("layout architecture directory folder lives located"),
+    "CI": ("ci pipeline jenkins circleci"),
 }
 COMMON = (
     "a about after all also always an and any are as at be before but by can do does don each every "
