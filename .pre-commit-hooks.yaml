@@ -31,6 +31,6 @@
   entry: retro checks
   language: python
   always_run: true
-  pass_filenames: false
-  stages: [pre-commit]
+  require_serial: true
+  stages: [pre-commit, commit-msg]
   minimum_pre_commit_version: 3.2.0

@@ -5,15 +5,23 @@ import sqlite3
 from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 from retro.errors import Exit, RetroError
 from retro.guard.database import connect, failing_closed
 from retro.guard.table import Sighting, WindowTable
 from retro.model.user import Progress, User
-from retro.sources import catalog
+from retro.sources import catalog, locations
 
 # A bar is worth its import only for a wait that is felt.
 PROGRESS_BYTES = 8 << 20
+
+
+class Changed(NamedTuple):
+    agent: str
+    path: Path
+    size: int
+    version: str
 
 
 class Index:
@@ -37,25 +45,25 @@ class Index:
             if changed := self._changed():
                 self._ingest(changed, progress)
 
-    def _changed(self) -> list[tuple[Path, int, str]]:
+    def _changed(self) -> list[Changed]:
         versions = dict(self._db.execute("SELECT id, version FROM files"))
         self._known.update(versions)
         changed = []
-        for path in catalog.log_files(self._user):
+        for agent, path in locations.logs(self._user):
             size, version = _version(str(path))
             if size and versions.get(name := self._name(str(path))) != version:
                 self._known.add(name)
-                changed.append((path, size, version))
+                changed.append(Changed(agent, path, size, version))
         return changed
 
-    def _ingest(self, changed: list[tuple[Path, int, str]], progress: Progress) -> None:
+    def _ingest(self, changed: list[Changed], progress: Progress) -> None:
         from retro.guard.ingest import Ingest
 
         ingest = Ingest(self._db, self._tables[0], self._name)
-        done, total = 0, sum(size for _, size, _ in changed)
-        for path, size, version in changed:
-            ingest.read_file(path, version)
-            done += size
+        done, total = 0, sum(log.size for log in changed)
+        for log in changed:
+            ingest.read_file(log.agent, log.path, log.version)
+            done += log.size
             if total >= PROGRESS_BYTES:
                 progress("Indexing logs", done, total)
         ingest.save()
@@ -66,14 +74,14 @@ class Index:
             return
         from retro.guard.ingest import add_session
 
-        if not (refs := catalog.identify(transcript)):
-            hint = "Name a log that an agent wrote."
-            raise RetroError(f"{transcript} is not a transcript", hint, Exit.UNCHECKED)
         if len(self._tables) == 1:
             WindowTable.create(scratch := sqlite3.connect(":memory:"))
             self._tables.append(WindowTable(scratch, self._key))
-        for ref in refs:
-            add_session(self._tables[1], catalog.read(ref))
+        for session in map(catalog.read, catalog.identify(transcript)):
+            if session.unread.unreadable and not session.events:
+                hint = "Name a whole log, as the agent wrote it."
+                raise RetroError(f"Cannot read {session.unread.unreadable[0]}", hint, Exit.UNCHECKED)
+            add_session(self._tables[1], session)
         self._tables[1].save()
         self._known.add(name)
 
@@ -88,7 +96,7 @@ class Index:
 def _version(path: str) -> tuple[int, str]:
     """A log's size, and a text that changes whenever the log does."""
     # A database's latest rows are in its write-ahead log.
-    names = [path, f"{path}-wal"] if path.endswith(".db") else [path]
+    names = [path, f"{path}-wal"] if path.endswith(catalog.DATABASE_SUFFIXES) else [path]
     size, version = 0, ""
     for name in names:
         try:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from retro.errors import Exit, RetroError
 from retro.guard.database import transaction
+from retro.guard.document import decode
 from retro.guard.origins import passages
-from retro.guard.table import WindowTable
+from retro.guard.table import Origin, WindowTable
 from retro.model.session import Session, SessionRef
 from retro.redact.words import Words
 from retro.sources import catalog
@@ -17,6 +18,7 @@ from retro.sources import catalog
 BYTES_A_READ = 8 << 20
 WINDOWS_A_SAVE = 3_000_000
 SEAL_BYTES = 512
+MAX_RAW_BYTES = 16 << 20
 
 
 class Bookmark(NamedTuple):
@@ -27,9 +29,6 @@ class Bookmark(NamedTuple):
 
 
 def add_session(table: WindowTable, session: Session) -> None:
-    if session.unread.unreadable:
-        hint = "Mend its permissions, or move it out of the agent's folder."
-        raise RetroError(f"The guard cannot read {session.unread.unreadable[0]}", hint, Exit.UNCHECKED)
     if not session.own:
         for text, origin, time in passages(session, session.ref.modified):
             table.add(Words(text).words, origin, time)
@@ -43,16 +42,27 @@ class Ingest:
         self._bookmarks: dict[bytes, Bookmark] = {}
         self._versions: dict[bytes, str] = {}
 
-    def read_file(self, path: Path, version: str) -> None:
+    def read_file(self, agent: str, path: Path, version: str) -> None:
+        problems: list[str] = []
         try:
-            for ref in catalog.identify(path):
-                self._read_session(ref)
-        except (OSError, RetroError):
-            if path.exists():  # otherwise the agent deleted it meanwhile
-                raise
+            for header in catalog.headers([(agent, path)], problems):
+                self._read_session(header.ref, problems)
+            if problems:
+                self._read_raw(path, problems[0])
+        except FileNotFoundError:
+            return  # the agent deleted it meanwhile
+        except OSError as error:
+            raise _unreadable(f"{path}: {error.strerror}") from None
         self._versions[self._name(str(path))] = version
 
-    def _read_session(self, ref: SessionRef) -> None:
+    def _read_raw(self, path: Path, problem: str) -> None:
+        """A log that is cut off or damaged is private all through, until it can be read again."""
+        status = path.stat()
+        if path.suffix in (*catalog.DATABASE_SUFFIXES, ".zst") or status.st_size > MAX_RAW_BYTES:
+            raise _unreadable(problem)
+        self._table.add(Words(decode(path.read_bytes())).words, Origin.PERSON, status.st_mtime + 1)
+
+    def _read_session(self, ref: SessionRef, problems: list[str]) -> None:
         name = self._name(f"{ref.path}#{ref.id}")
         row = self._db.execute(
             "SELECT size, offset, seal, own FROM sessions WHERE id = ?", (name,)
@@ -60,10 +70,14 @@ class Ingest:
         mark = Bookmark(*row) if row else Bookmark()
         if mark.offset and mark.seal != _seal(ref.path, mark.offset):
             mark = Bookmark()
+        if ref.path.suffix in catalog.DATABASE_SUFFIXES and mark.size == ref.size:
+            return  # it was another session in the database that grew
         while not mark.own:
-            session, offset = catalog.read_from(ref, mark.offset, BYTES_A_READ)
+            session, offset = catalog.read_from(ref, mark.offset)
             add_session(self._table, session)
-            moved = offset > mark.offset
+            if not (moved := offset > mark.offset) and session.unread.unreadable:
+                problems += session.unread.unreadable
+                return
             self._bookmarks[name] = mark = Bookmark(ref.size, offset, _seal(ref.path, offset), session.own)
             if self._table.unsaved >= WINDOWS_A_SAVE:
                 self.save()
@@ -78,6 +92,11 @@ class Ingest:
             self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?)", self._versions.items())
         self._bookmarks.clear()
         self._versions.clear()
+
+
+def _unreadable(problem: str) -> RetroError:
+    hint = "Mend the file or its permissions, or move it out of the agent's folder."
+    return RetroError(f"The guard cannot read {problem}", hint, Exit.UNCHECKED)
 
 
 def _seal(path: Path, offset: int) -> bytes:

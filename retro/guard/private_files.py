@@ -1,16 +1,29 @@
 """Files that are private as a whole, told by their name or shape. This needs no index."""
 
+import json
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from retro.guard.document import Document
 from retro.model.session import OWN_SESSION_MARK
-from retro.sources import catalog
 from retro.workspace import LOCAL_CONFIG
 
 LOCAL_KEY = "local-config"
 BUFFER_MARK = "<!-- retro: private buffer -->"
 BUFFER_NAME = r"RETRO_\d{4}[\dTZ_:-]{8,}.*\.md"
-HEAD_CHARACTERS = 1 << 20
+RECORDS_READ = 50
+# The keys of a record that is part of a conversation, with the values that its `type` may have.
+# Stricter than the readers, which may assume that they were given a log: ordinary JSON must pass.
+LOG_SHAPES: tuple[tuple[set[str], tuple[str, ...]], ...] = (
+    ({"message", "sessionId"}, ("user", "assistant")),  # Claude Code
+    ({"message", "uuid"}, ("user", "assistant")),
+    ({"message", "session_id"}, ("user", "assistant")),
+    ({"payload", "timestamp"}, ("session_meta", "response_item", "event_msg")),  # Codex
+    ({"sessionId", "projectHash"}, ()),  # Gemini CLI
+    ({"message", "timestamp"}, ("message",)),  # Pi and OpenClaw
+    ({"data", "timestamp"}, ("user.message", "assistant.message")),  # Copilot
+)
 
 
 def private_file(document: Document) -> str | None:
@@ -20,12 +33,35 @@ def private_file(document: Document) -> str | None:
         return LOCAL_KEY
     if document.text in document.before:
         return None
-    head = document.text[:HEAD_CHARACTERS].lstrip()
+    head = document.text.lstrip()
     first_line = head[:200].partition("\n")[0]
     if first_line.startswith(BUFFER_MARK) or (name.startswith("RETRO_") and re.fullmatch(BUFFER_NAME, name)):
         return "buffer"
     if OWN_SESSION_MARK in first_line and not head.startswith("{"):
         return "prompt"
-    if head.startswith(("{", "[")) and catalog.agent_of(head.encode("utf-8", "replace")):
-        return "log"
-    return None
+    # A log that was cut from the front starts in the middle of a record.
+    is_json = head.startswith(("{", "[")) or name.endswith(".jsonl")
+    return "log" if is_json and any(map(_is_log_record, _records(head))) else None
+
+
+def _records(text: str) -> Iterator[Any]:
+    """The first values of a file with one a line, or of a list; or the one value that is the file."""
+    for piece in (*text.split("\n", RECORDS_READ)[:RECORDS_READ], text):
+        try:
+            value = json.loads(piece)
+        except (ValueError, RecursionError):
+            continue
+        yield from value[:RECORDS_READ] if isinstance(value, list) else [value]
+
+
+def _is_log_record(record: Any) -> bool:
+    if not isinstance(record, dict):
+        return False
+    if any(
+        keys <= record.keys() and (not types or record.get("type") in types) for keys, types in LOG_SHAPES
+    ):
+        return True
+    info, message = record.get("info"), record.get("message")
+    opencode = "messages" in record and isinstance(info, dict) and str(info.get("id")).startswith("ses_")
+    cursor = record.get("role") == "user" and isinstance(message, dict) and "content" in message
+    return opencode or cursor
