@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retro import storage
 from retro.errors import Exit, RetroError
 from retro.git.repo import find_repo
 from retro.model.lesson import Lesson
 from retro.proposals import cache, store
+from retro.proposals.recovery import exclusive, tidy_after_kill
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.proposals.survey import PREFIX, Survey
 from retro.workspace import Workspace
@@ -21,13 +21,14 @@ MOST_NAMED = 5
 
 def load(ws: Workspace) -> list[Lesson]:
     """The lessons of this repository, those it sent to others, and personal ones; best first."""
+    tidy_after_kill(ws)
     survey = Survey(ws)
     entries = survey.entries()
     lessons = {name: at_home(ws, entry.lesson) for name, entry in (entries | survey.others(entries)).items()}
     for home in other_homes(ws):
         for name, entry in Survey(home).entries().items():
             newer = name not in entries or entry.seen >= entries[name].seen
-            if newer and _concerns(ws, entry):
+            if newer and concerns(ws, entry):
                 lessons[name] = at_home(home, entry.lesson)
     return sorted(lessons.values(), key=_rank)
 
@@ -37,7 +38,7 @@ def at_home(ws: Workspace, lesson: Lesson) -> Lesson:
     return lesson if lesson.status in UNWRITTEN else replace(lesson, repo=str(ws.repo.root))
 
 
-def _concerns(ws: Workspace, entry: Entry) -> bool:
+def concerns(ws: Workspace, entry: Entry) -> bool:
     return entry.origin == str(ws.repo.common_dir) or entry.lesson.destination == "personal-rule"
 
 
@@ -78,7 +79,7 @@ def by_keeper(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace,
 def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
     """Store lessons that have no branch. Of one that is open or decided, only the evidence changes."""
     for keeper, group in by_keeper(ws, lessons):
-        with storage.locked(keeper.repo.state):
+        with exclusive(keeper):
             entries = Survey(keeper).entries()
             for lesson in group:
                 if lesson.id in entries:
@@ -115,7 +116,9 @@ def find(ws: Workspace, word: str, known: Sequence[Lesson] | None = None) -> Les
         raise RetroError(f"No lesson matches `{word}`", "`retro list` shows numbers and ids.", Exit.USAGE)
     if len(matches) > 1:
         names = ", ".join(lesson.id for lesson in matches[:MOST_NAMED])
-        raise RetroError(f"`{word}` matches {len(matches)} lessons: {names}", "Type more of the id.", Exit.USAGE)
+        raise RetroError(
+            f"`{word}` matches {len(matches)} lessons: {names}", "Type more of the id.", Exit.USAGE
+        )
     return matches[0]
 
 

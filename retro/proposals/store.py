@@ -27,6 +27,7 @@ class Entry:
     base: str = ""  # the branch that its proposal starts from
     since: tuple[str, ...] = ()  # a removal of its record counts only after these commits
     commits: dict[str, str] = field(default_factory=dict)  # retro's own, each with what it was built from
+    built_on: str = ""  # the base's commit when its branch was last written
     origin: str = ""  # the git directory of the repository that sent it here
     overrules: bool = False  # proposed in spite of a shared rejection
 

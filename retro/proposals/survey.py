@@ -82,7 +82,11 @@ class Survey:
         used = {entry.lesson.branch for entry in stored.values()} | {PREFIX + name for name in stored}
         found = {}
         for branch, tip in self.tips.items():
-            if branch.startswith(PREFIX) and branch not in used and ID_PATTERN.fullmatch(branch[len(PREFIX) :]):
+            if (
+                branch.startswith(PREFIX)
+                and branch not in used
+                and ID_PATTERN.fullmatch(branch[len(PREFIX) :])
+            ):
                 lessons = read_records(self.ws.repo, self.ws.config, self._brought_by(branch))
                 entries = (Entry(lesson, since=(tip,)).becomes("open", branch) for lesson in lessons.values())
                 found |= {entry.lesson.id: entry for entry in entries}

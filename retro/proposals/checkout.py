@@ -1,0 +1,179 @@
+"""Commit in the person's own checkout, so that their hooks run where they work.
+
+The commit is made from a private copy of the index, as `git commit --only` does. What they staged stays
+out of it, and the real index changes only once the commit exists.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from retro.errors import Exit, RetroError
+from retro.git.repo import Repo
+from retro.guard.own import check_range
+from retro.proposals.commits import Author
+from retro.proposals.journal import POLL_SECONDS, Journal, Note, journal
+from retro.proposals.recovery import (
+    LOCK_PATIENCE_SECONDS,
+    catch_up_index,
+    changed_between,
+    differs,
+    exclusive,
+    put_back,
+)
+from retro.proposals.survey import PREFIX
+from retro.proposals.trees import Files, Snapshot
+from retro.workspace import Workspace
+
+MAX_COPY_BYTES = 64 << 20
+MOST_SAID_CHARACTERS = 4000
+
+
+def require_branch(repo: Repo) -> str:
+    """The checked-out branch, where a commit can be made on it."""
+    repo.require_ready()
+    branch = repo.current_branch()
+    if branch is None or branch.startswith(PREFIX):
+        where = f"the proposal {branch} is checked out" if branch else "HEAD is detached"
+        raise RetroError(f"In {repo.root}, {where}", "Switch to the branch that is to get the commit.")
+    return branch
+
+
+def require_saved(repo: Repo, paths: Collection[str]) -> None:
+    """Refuse where writing these files would touch the person's unsaved work."""
+    wanted = [f":(literal){path}" for path in paths]
+    if wanted and (unsaved := _status(repo, "--untracked-files=all", "--ignored", "--", *wanted)):
+        hint = "Commit, stash or move them, then try again. Nothing was changed."
+        raise RetroError(f"This would touch your unsaved changes in {', '.join(unsaved)}", hint)
+
+
+def _status(repo: Repo, *options: str) -> list[str]:
+    listing = repo.git("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", *options)
+    return [row[3:] for row in listing.split("\0") if row]
+
+
+def _unsaved(repo: Repo) -> list[str]:
+    return _status(repo, "--untracked-files=no", "--ignore-submodules=all")
+
+
+def commit_here(ws: Workspace, head: Snapshot, files: Files, message: str) -> None:
+    """Commit `files` on the checked-out branch, or leave all as it was. The caller holds the lock."""
+    repo, branch = ws.repo, require_branch(ws.repo)
+    require_saved(repo, files)
+    unsaved = _unsaved(repo)
+    copied = [path for path in (*files, *unsaved) if _can_copy(repo.root / path)]
+    tree = head.with_files(files)
+    note = Note(str(repo.root), str(repo.git_dir), branch, head.commit, tree, [*files], unsaved, copied)
+    try:
+        with journal(repo, note) as running:
+            failure = _Commit(ws, running, note).make(Author(ws).finished(message))
+    except BaseException:
+        with exclusive(ws):  # Ctrl-C or a full disk: recover now, as the next run would
+            raise
+    if failure:
+        raise failure
+
+
+def _can_copy(path: Path) -> bool:
+    return path.is_symlink() or (path.is_file() and path.stat().st_size <= MAX_COPY_BYTES)
+
+
+class _Commit:
+    def __init__(self, ws: Workspace, running: Journal, note: Note) -> None:
+        self.ws = ws
+        self.repo = ws.repo
+        self.running = running
+        self.note = note
+
+    def make(self, message: bytes) -> RetroError | None:
+        failure = self.write_files() or self.commit(message) or self.check_result()
+        if failure:
+            self.restore()
+            return failure
+        if not catch_up_index(self.running, self.note.head, self.repo.git("rev-parse", "HEAD")):
+            self.ws.notify(
+                "The commit is made, but git's index is busy. Run `git reset -q -- PATH` for its files."
+            )
+        return None
+
+    def private_git(self, *args: str, stdin: bytes = b"") -> tuple[int, str]:
+        return self.running.git(*args, stdin=stdin, env={"GIT_INDEX_FILE": str(self.running.index)})
+
+    def write_files(self) -> RetroError | None:
+        if (lock := self.repo.git_dir / "index.lock").exists() and not _goes_away(lock):
+            hint = f"Let it finish. If none is running, remove {lock}"
+            return RetroError("Another git command is using this checkout", hint)
+        if (index := self.repo.git_dir / "index").exists():
+            shutil.copy2(index, self.running.index)
+        code, said = self.private_git("read-tree", "--reset", "-i", self.note.head)
+        self.private_git("update-index", "-q", "--refresh")
+        if not code:
+            code, said = self.private_git("read-tree", "-m", "-u", self.note.head, self.note.tree)
+        return (
+            RetroError(f"git could not write the files: {said}", "Mend that, then try again.")
+            if code
+            else None
+        )
+
+    def commit(self, message: bytes) -> RetroError | None:
+        if self.repo.commit_of("HEAD") != self.note.head:
+            return RetroError("The branch moved while retro was at work", "Try again.")
+        command = ("-c", "i18n.commitEncoding=UTF-8", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+        code, said = self.private_git(*command, stdin=message)
+        if self.repo.commit_of("HEAD") != self.note.head and not code:
+            if said:
+                self.ws.notify(said[-MOST_SAID_CHARACTERS:])
+            return None
+        hint = "Your checkout is as it was. Mend what your hook or signing program reports, then try again."
+        return RetroError(f"git refused the commit:\n{said[-MOST_SAID_CHARACTERS:] or 'a hook failed'}", hint)
+
+    def check_result(self) -> RetroError | None:
+        """A hook may have staged more. That must not commit unsaved work, nor get past the guard."""
+        new = self.repo.git("rev-parse", "HEAD")
+        added = changed_between(self.repo, self.note.tree, new)
+        if swept := sorted(set(added) & set(self.note.unsaved)):
+            problem = (
+                f"A hook put your unsaved changes in {', '.join(swept)} into the commit, so it was taken back"
+            )
+            failure = RetroError(problem, "Commit or stash them, then try again.")
+        elif added and (hits := check_range(self.ws, f"{self.note.head}..{new}")):
+            problem = f"The guard found private text that a hook added to {hits[0].path}, so the commit was taken back"
+            failure = RetroError(problem, "Mend the hook, then try again.", Exit.FOUND)
+        else:
+            return None
+        self.repo.git(
+            "update-ref", "-m", "retro: take back", f"refs/heads/{self.note.branch}", self.note.head, new
+        )
+        return failure
+
+    def restore(self) -> None:
+        note = self.note
+        for path in note.paths:
+            put_back(self.running, note, path)
+        for path in set(note.unsaved) & set(note.copied):
+            if differs(self.running, note, path):
+                self.rescue(path)
+                put_back(self.running, note, path)
+        if self.repo.commit_of("HEAD") == note.head:
+            for path in set(_unsaved(self.repo)) - {*note.unsaved, *note.paths}:
+                self.rescue(path)
+                self.repo.maybe("checkout-index", "--force", "--", path)
+
+    def rescue(self, path: str) -> None:
+        """It was most likely a hook that changed the file, but it may have been the person's editor."""
+        if os.path.lexists(source := self.repo.root / path):
+            copy = self.repo.state / "rescued" / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()) / path
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source, copy, follow_symlinks=False)
+            self.ws.notify(
+                f"{path} changed while the hooks ran, and is put back. The changed text is in {copy}"
+            )
+
+
+def _goes_away(lock: Path) -> bool:
+    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    while lock.exists() and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return not lock.exists()

@@ -1,0 +1,1 @@
+"""Changing text so that every other byte stays. Nothing here knows of git."""

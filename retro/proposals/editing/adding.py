@@ -1,0 +1,198 @@
+"""Where a new rule can go in a section, and how it is written there."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from retro.lessons import as_markdown
+from retro.memory.outline import Block, ItemList, Section, outline
+from retro.proposals.editing.document import Document, Lines
+from retro.proposals.editing.wrapping import wrap, wrap_width
+
+ITEM_START = re.compile(
+    r"(?P<indent>[ \t]*)(?:[-*+]|(?P<number>\d+)[.)])(?P<space>[ \t]{1,4})(?P<box>\[[ xX]\] )?"
+)
+# Under "Never:" or "Key files:" an added rule would read as something else.
+INTRODUCES_RULES = re.compile(r"\b(?:rule|guideline|convention|principle|practice|note|tip|follow\b)", re.I)
+NEGATES = re.compile(r"\b(?:never|not|don't|avoid|forbidden|bad|wrong|when|if|before|after)\b", re.I)
+NAMES_PROCEDURE = re.compile(
+    r"\b(?:steps?|workflow|set ?up|procedure|process|how to|order|releas\w+)\b", re.I
+)
+AGENT_FILES = ("agents", "claude", "gemini")
+
+
+@dataclass(frozen=True)
+class Style:
+    marker: str = ""  # a bullet, or what follows a number; empty for a paragraph
+    indent: str = ""
+    space: str = ""
+    box: str = ""
+    number: int | None = None  # of the next item in a numbered list
+    step: int = 1  # 0 where every item has the same number
+    spaced: bool = False  # a blank line comes before each
+    width: int | None = None
+
+    def lines(self, text: str, earlier: int = 0) -> list[str]:
+        """The rule, after `earlier` other new ones in the same place."""
+        number = "" if self.number is None else str(self.number + self.step * earlier)
+        first = self.indent + number + self.marker + self.space
+        later = re.sub(r"\S", " ", first)
+        return [""] * self.spaced + wrap(first + self.box, as_markdown(text), later, self.width)
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A gap between lines, with what must stand around the first rule that goes there."""
+
+    at: int
+    style: Style
+    opening: Lines = ()
+    closing: Lines = ()
+    level: int = 0  # of the heading in `opening`
+
+
+def title_for(path: str, section: tuple[str, ...]) -> str:
+    """The first line of a new memory file."""
+    stem = PurePosixPath(path).stem
+    named = "Agent instructions" if stem.lower() in AGENT_FILES else re.sub(r"[-_]", " ", stem).capitalize()
+    return f"# {as_markdown(section[0] if section else named)}"
+
+
+def spots_for(document: Document, section: tuple[str, ...]) -> list[Spot]:
+    """The places for a rule in a section, best first."""
+    return _Finder(document).spots(section)
+
+
+def boundaries(document: Document) -> set[int]:
+    """The gaps in which a comment line breaks no paragraph, table, list item or code."""
+    shape = outline(document.text)
+    items = [item for found in shape.lists for item in found.items]
+    prose = [block for block in shape.blocks if block.kind not in ("row", "header") and not block.quoted]
+    spans = [(part.line, part.end_line) for part in items if part.parent is None]
+    spans += [(block.line, block.end_line) for block in prose if block.item is None]
+    return {len(document.lines), *(gap for first, last in spans for gap in (first - 1, last))} - {0}
+
+
+class _Finder:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.shape = outline(document.text)
+        self.width = wrap_width(self.shape)
+        self.lists = [found for found in self.shape.lists if found.depth == 0 and self.start_of(found, -1)]
+
+    def start_of(self, found: ItemList, item: int) -> re.Match[str] | None:
+        return ITEM_START.match(self.document.lines[found.items[item].line - 1])
+
+    def spots(self, path: tuple[str, ...]) -> list[Spot]:
+        section = self.section(path) if path else self.unnamed_section()
+        if section is None:
+            return [self.new_section(path)]
+        lists = [found for found in self.lists_in(section) if self.takes_rules(found, section)]
+        bullets = [found for found in lists if not found.ordered]
+        if bullets:
+            return [spot for found in reversed(bullets) for spot in self.in_list(found)]
+        return self.in_list(lists[-1])[:1] if lists else self.beside_blocks(section)
+
+    def section(self, path: tuple[str, ...]) -> Section | None:
+        """A renamed parent heading or another letter case does not lose the section."""
+        named = [found for found in self.shape.sections if found.path]
+        same_title = [found for found in named if found.path[-1].casefold() == path[-1].casefold()]
+        return next(iter([found for found in same_title if found.path == path] or same_title), None)
+
+    def unnamed_section(self) -> Section:
+        """The top of the file where rules stand there, else the last section with a list of rules."""
+        sections = self.shape.sections
+        listed = [s for s in sections if any(self.takes_rules(found, s) for found in self.lists_in(s))]
+        return sections[0] if sections[0] in listed else (listed or sections)[-1]
+
+    def lists_in(self, section: Section) -> list[ItemList]:
+        return [found for found in self.lists if section.line < found.line <= section.end_line]
+
+    def blocks_in(self, section: Section) -> list[Block]:
+        return [block for block in self.shape.blocks if section.line <= block.line <= section.end_line]
+
+    def takes_rules(self, found: ItemList, section: Section) -> bool:
+        above = [block for block in self.blocks_in(section) if block.end_line < found.line]
+        lead_in = above[-1].content.rpartition(". ")[2] if above and above[-1].kind == "paragraph" else ""
+        if _introduces(lead_in):
+            return bool(INTRODUCES_RULES.search(lead_in)) and not NEGATES.search(lead_in)
+        return not (found.ordered and section.path and NAMES_PROCEDURE.search(section.path[-1]))
+
+    def in_list(self, found: ItemList) -> list[Spot]:
+        style = self.list_style(found)
+        gaps = [item.end_line for item in reversed(found.items)]
+        if found.line > self.shape.body_line and not style.spaced:
+            gaps.append(found.line - 1)
+        return [Spot(at, style) for at in gaps]
+
+    def list_style(self, found: ItemList) -> Style:
+        starts = [start for at in range(len(found.items)) if (start := self.start_of(found, at))]
+        apart = [self.document.is_blank(later.line - 2) for _, later in pairwise(found.items)]
+        numbers = [int(start["number"]) for start in starts if start["number"]]
+        step = 0 if len(numbers) > 1 and len(set(numbers)) == 1 else 1
+        box = "[ ] " if all(start["box"] for start in starts) else ""
+        number = numbers[-1] + step if numbers else None
+        last, spaced = starts[-1], 2 * sum(apart) > len(apart)
+        return Style(found.marker, last["indent"], last["space"], box, number, step, spaced, self.width)
+
+    def usual_style(self) -> Style:
+        """For a place with no neighbour to copy: the file's bullet, or prose in a file of prose."""
+        markers = Counter(found.marker for found in self.lists if not found.ordered)
+        paragraphs = sum(block.kind == "paragraph" and not block.item for block in self.shape.blocks)
+        if not markers and paragraphs > 1:
+            return Style(width=self.width, spaced=True)
+        return Style(max(markers, key=markers.__getitem__, default="-"), space=" ", width=self.width)
+
+    def beside_blocks(self, section: Section) -> list[Spot]:
+        blocks = [block for block in self.blocks_in(section) if not self.never_closes(block)]
+        ends = [block.end_line for block in blocks] + [found.end_line for found in self.lists_in(section)]
+        end = max(ends, default=section.end_line)
+        end += bool(blocks) and blocks[-1].kind == "header"  # a table with no rows ends below its header
+        prose = [
+            block for block in blocks if block.kind == "paragraph" and not block.item and not block.quoted
+        ]
+        if not prose and not self.lists_in(section):
+            return [self.apart(end, self.usual_style())]
+        style = Style(width=self.width, spaced=True)
+        between = [
+            block.end_line for block in prose if not _introduces(block.content) and block.end_line < end
+        ]
+        return [
+            self.apart(at, style)
+            for at in (end, *reversed(between))
+            if at == end or self.document.is_blank(at)
+        ]
+
+    def never_closes(self, block: Block) -> bool:
+        last = self.shape.lines[block.end_line - 1].strip(" \t>")
+        return block.kind == "fence" and (block.line == block.end_line or not last.startswith(("```", "~~~")))
+
+    def apart(self, at: int, style: Style, heading: str = "", level: int = 0) -> Spot:
+        """A spot with blank lines around it."""
+        if at == 0:
+            style = Style(
+                style.marker, space=style.space, width=style.width, spaced=style.spaced and bool(heading)
+            )
+        opening = [""] * bool(at) + [heading] if heading else []
+        opening += [""] * (not style.spaced and bool(at or heading))
+        closing = [""] * (not self.document.is_blank(at))
+        return Spot(at, style, self.document.ended(opening), self.document.ended(closing), level)
+
+    def new_section(self, path: tuple[str, ...]) -> Spot:
+        sections = self.shape.sections
+        parent = self.section(path[:-1]) if len(path) > 1 else None
+        if parent:
+            later = sections[sections.index(parent) :]
+            last = next((a for a, b in pairwise(later) if b.level <= parent.level), later[-1])
+            level = min(parent.level + 1, 6)
+        else:
+            last, level = sections[-1], min((section.level for section in sections[2:]), default=2)
+        unclosed = [block.line - 1 for block in self.blocks_in(last) if self.never_closes(block)]
+        at = min(*unclosed, last.end_line, len(self.document.lines))
+        return self.apart(at, self.usual_style(), f"{'#' * level} {as_markdown(path[-1])}", level)
+
+
+def _introduces(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "："))

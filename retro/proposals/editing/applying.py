@@ -1,0 +1,77 @@
+"""Turn a lesson's edits of one file into changes in place, and rules that still need a gap."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retro.lessons import as_markdown, one_line
+from retro.memory.outline import flat
+from retro.memory.parse import locate_rules
+from retro.model.lesson import Edit
+from retro.proposals.editing.document import Document, Misfit
+from retro.proposals.editing.rewriting import find_rule, fits_in_place, remove_rule, replace_rule
+
+LONGEST_QUOTE = 60
+
+
+class Addition(NamedTuple):
+    text: str
+    section: tuple[str, ...]
+
+
+class Reviser:
+    """Applies one proposal's edits to a document, one after another."""
+
+    def __init__(self, document: Document) -> None:
+        self.original = document
+        self.document = document
+        self.additions: list[Addition] = []
+
+    def apply(self, edits: Sequence[Edit], sentence: str) -> None:
+        """`sentence` is the lesson itself, which is added where it cannot be merged into its rule."""
+        for edit in sorted(edits, key=lambda edit: edit.action == "add"):
+            if edit.action == "add":
+                self._add(edit.text, edit.section)
+            elif edit.action == "replace":
+                self._replace(edit, sentence)
+            elif edit.action == "remove" and (found := find_rule(self.document, edit)):
+                self.document = remove_rule(self.document, found)
+            elif edit.action == "splice":
+                self._splice(edit)
+
+    def _add(self, text: str, section: tuple[str, ...]) -> None:
+        stated = {
+            said for found in locate_rules(self.document.text) for said in (found.rule.text, found.rule.block)
+        }
+        if as_markdown(text) not in stated and text not in (added.text for added in self.additions):
+            self.additions.append(Addition(text, section))
+
+    def _replace(self, edit: Edit, sentence: str) -> None:
+        found, text = find_rule(self.document, edit), one_line(edit.text)
+        extends = flat(edit.old).rstrip(".") in text
+        if (extends or not found) and text in flat(self.document.text):
+            return
+        if found and fits_in_place(found, text):
+            self.document = replace_rule(self.document, found, text)
+        elif found:
+            self.document = self.document if extends else remove_rule(self.document, found)
+            self._add(sentence if extends else text, found.rule.section)
+        elif earlier := find_rule(self.original, edit):
+            self._add(sentence, earlier.rule.section)  # another lesson of this proposal has reworded it
+        else:
+            raise Misfit(f'it no longer has the rule "{one_line(edit.old)[:LONGEST_QUOTE]}"')
+
+    def _splice(self, edit: Edit) -> None:
+        source = self.document.text
+        old, new = self._as_in_file(edit.old), self._as_in_file(edit.text)
+        if not old:
+            self.document = self.document.with_text(source if f"\n{new}" in f"\n{source}" else source + new)
+        elif old in source and not (old in new and new in source):
+            self.document = self.document.with_text(source.replace(old, new, 1))
+        elif not new or new not in source:
+            raise Misfit(f'it no longer has the text "{one_line(edit.old)[:LONGEST_QUOTE]}"')
+
+    def _as_in_file(self, text: str) -> str:
+        """With the file's line ends, unless it is there already just as it is."""
+        if text in self.document.text:
+            return text
+        return text.replace("\r\n", "\n").replace("\n", self.document.newline)

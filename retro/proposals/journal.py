@@ -1,0 +1,121 @@
+"""A note of what is under way, so that the next run can finish or reverse what a kill cut short."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import IO
+
+from retro import storage
+from retro.git.repo import LOCATING_VARIABLES, Repo
+
+FOLDER = "journal"
+SCRATCH = "trial"
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Note:
+    root: str  # the worktree
+    git_dir: str = ""
+    branch: str = ""  # that a commit is being made on; empty while only proposal branches move
+    head: str = ""
+    tree: str = ""  # of the planned commit
+    paths: list[str] = field(default_factory=list)  # that the commit changes
+    unsaved: list[str] = field(default_factory=list)  # the person's other changed files
+    copied: list[str] = field(default_factory=list)  # those of both kinds that the journal holds a copy of
+
+
+class Journal:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.folder = repo.state / FOLDER
+        self.note_file = self.folder / "note.json"
+        self.index = self.folder / "index"
+        self.holds_index = self.folder / "holds-index"  # there while git may hold the real index's lock
+
+    def copy_of(self, note: Note, path: str) -> Path:
+        return self.folder / f"copy-{note.copied.index(path)}"
+
+    def begin(self, note: Note) -> None:
+        self.folder.mkdir()
+        for path in note.copied:
+            shutil.copy2(Path(note.root, path), self.copy_of(note, path), follow_symlinks=False)
+        storage.write_json(self.note_file, asdict(note))
+
+    def read(self) -> Note | None:
+        stored = storage.read_json(self.note_file)
+        return Note(**stored) if stored else None
+
+    def end(self) -> None:
+        self.note_file.unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> tuple[int, str]:
+        """Run a git command that changes something, and return its exit code and all that it said.
+
+        git outlives a killed retro. Its input is a locked file, so the next run can wait for it; its
+        output is a file too, so that no hook dies of a broken pipe halfway through its work.
+        """
+        inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+        (self.folder / "input").unlink(missing_ok=True)  # a daemon that git started may hold the last one
+        (self.folder / "input").write_bytes(stdin)
+        with open(self.folder / "input", "rb") as source, open(self.folder / "output", "w+b") as output:
+            _claim(source)
+            command = ["git", "-C", str(self.repo.root), *args]
+            child = subprocess.Popen(
+                command, stdin=source, stdout=output, stderr=output, env={**inherited, **(env or {})}
+            )
+            try:
+                child.wait()
+            finally:
+                child.wait()  # after Ctrl-C, git and the hooks are clearing up
+            output.seek(0)
+            return child.returncode, output.read().decode("utf-8", "replace").strip()
+
+    def git_has_ended(self, wait: float) -> bool:
+        deadline = time.monotonic() + wait
+        while _in_use(self.folder / "input"):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(POLL_SECONDS)
+        return True
+
+
+@contextmanager
+def journal(repo: Repo, note: Note) -> Iterator[Journal]:
+    """The note stays behind, for recovery, if the body fails. The caller holds the repository's lock."""
+    running = Journal(repo)
+    try:
+        running.begin(note)
+    except BaseException:
+        running.end()
+        raise
+    yield running
+    running.end()
+
+
+def _claim(file: IO[bytes]) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _in_use(path: Path) -> bool:
+    try:
+        if sys.platform == "win32":
+            path.replace(path.with_suffix(".done"))  # Windows refuses while another process has it open
+        else:
+            with open(path, "rb") as file:
+                _claim(file)
+    except FileNotFoundError:
+        return False
+    except (BlockingIOError, PermissionError):
+        return True
+    return False

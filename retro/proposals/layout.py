@@ -1,0 +1,181 @@
+"""Decide which branches stay and what the others hold, so that all merge in any order.
+
+Proposals that share no file cannot conflict, so each cluster is laid out alone: first around the
+branches that may stay, then afresh. Every pair is trial-merged, and two that cannot be parted are united.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import NamedTuple
+
+from retro.config.schema import Config
+from retro.proposals.draft import Draft, Unfit, draft, paths_of
+from retro.proposals.editing.placement import Collision, NoRoom
+from retro.proposals.proposal import Proposal, ancestor, united
+from retro.proposals.trees import Files, Snapshot
+from retro.proposals.trial import Trial
+
+
+class Batch(NamedTuple):
+    proposals: list[Proposal]
+    draft: Draft
+
+
+@dataclass
+class Layout:
+    kept: list[Proposal] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
+    unfit: dict[str, str] = field(default_factory=dict)  # by lesson: why it could not be built
+    crowded: set[str] = field(default_factory=set)  # lessons whose place a checked-out branch holds
+    conflicting: list[Proposal] = field(default_factory=list)  # kept, though they do not merge
+
+    def add(self, other: "Layout") -> None:
+        self.kept += other.kept
+        self.batches += other.batches
+        self.unfit |= other.unfit
+        self.crowded |= other.crowded
+        self.conflicting += other.conflicting
+
+
+class _Side(NamedTuple):
+    """A branch, real or planned, as versions of its cluster's files."""
+
+    proposal: Proposal
+    tip: str  # empty while it is only planned
+    fork: Files
+    files: Files
+    merged: Files  # the base, once this alone is merged
+    parent: Files  # of a planned one
+
+
+def lay_out(base: Snapshot, config: Config, trial: Trial, proposals: Sequence[Proposal]) -> Layout:
+    layout = Layout()
+    for paths, members in _clusters(base, proposals):
+        _Cluster(base, config, trial, paths, layout).arrange(members)
+    return layout
+
+
+def _clusters(base: Snapshot, proposals: Sequence[Proposal]) -> list[tuple[set[str], list[Proposal]]]:
+    clusters: list[tuple[set[str], list[Proposal]]] = []
+    for proposal in proposals:
+        paths = paths_of(base, proposal)
+        if proposal.start:
+            paths.update(base.at(proposal.start).changed_in(base.at(proposal.tip)))
+        joined = [cluster for cluster in clusters if cluster[0] & paths]
+        members = [*(member for _, others in joined for member in others), proposal]
+        clusters = [cluster for cluster in clusters if not cluster[0] & paths]
+        clusters.append((paths.union(*(theirs for theirs, _ in joined)), members))
+    return clusters
+
+
+class _Cluster:
+    def __init__(self, base: Snapshot, config: Config, trial: Trial, paths: set[str], layout: Layout) -> None:
+        self.base = base
+        self.config = config
+        self.trial = trial
+        self.paths = paths
+        self.layout = layout
+        self.files = base.files(paths)
+
+    def arrange(self, proposals: list[Proposal]) -> None:
+        sound = self.sound_sides(proposals)
+        if not self.keep_and_fill(proposals, sound):
+            self.afresh(proposals, [side for side in sound if side.proposal.pinned])
+
+    def sound_sides(self, proposals: list[Proposal]) -> list[_Side]:
+        """The branches that can stay: they merge with the base and with one another."""
+        sides: list[_Side] = []
+        for proposal in sorted(proposals, key=lambda proposal: not proposal.pinned):
+            side = self.existing(proposal) if proposal.current or proposal.pinned else None
+            if side and all(self.compatible(side, other) for other in sides):
+                sides.append(side)
+        return sides
+
+    def existing(self, proposal: Proposal) -> _Side | None:
+        if not (fork := ancestor(self.base, proposal.tip, self.base.commit)):
+            return None
+        old, files = self.base.at(fork).files(self.paths), self.base.at(proposal.tip).files(self.paths)
+        merged = self.trial.merge(old, self.files, files)
+        return None if merged is None else _Side(proposal, proposal.tip, old, files, merged, old)
+
+    def compatible(self, one: _Side, other: _Side) -> bool:
+        return self.follows(one, other) and self.follows(other, one)
+
+    def follows(self, first: _Side, second: _Side) -> bool:
+        if first.tip and second.tip:
+            old = self.base.at(ancestor(self.base, second.tip, self.base.commit, first.tip)).files(self.paths)
+        else:
+            old = second.fork if first.tip or second.tip else second.parent
+        return self.trial.merge(old, first.merged, second.files) is not None
+
+    def keep_and_fill(self, proposals: list[Proposal], staying: list[_Side]) -> bool:
+        """Fit the rest into free gaps around the branches that can stay, if that needs no anchor."""
+        stay = [side.proposal for side in staying]
+        moving = [proposal for proposal in proposals if proposal not in stay and not proposal.pinned]
+        try:
+            batch = self.batch(moving, staying)
+        except (Collision, NoRoom, Unfit):
+            return False
+        if batch.draft.shared and staying:
+            return False
+        self.settle([p for p in proposals if p not in moving], staying, batch)
+        return True
+
+    def afresh(self, proposals: list[Proposal], staying: list[_Side]) -> None:
+        stay = [proposal for proposal in proposals if proposal.pinned]
+        moving = [part for proposal in proposals if not proposal.pinned for part in _parted(proposal)]
+        while True:
+            try:
+                self.settle(stay, staying, self.batch(moving, staying))
+                return
+            except Collision as collision:
+                pair = [proposal for proposal in moving if proposal.branch in collision.owners]
+                moving = [united(pair) if p is pair[0] else p for p in moving if p is not pair[1]]
+            except (NoRoom, Unfit) as problem:
+                # Start again without it: the others may not have to move after all.
+                self.arrange(self.without(proposals, self.note(problem, moving)))
+                return
+
+    def note(self, problem: NoRoom | Unfit, moving: list[Proposal]) -> str:
+        if isinstance(problem, Unfit):
+            self.layout.unfit[problem.lesson.id] = problem.reason
+            return problem.lesson.id
+        crowded = next(proposal for proposal in moving if proposal.branch == problem.owner).lessons[-1]
+        self.layout.crowded.add(crowded.id)
+        return crowded.id
+
+    def without(self, proposals: list[Proposal], name: str) -> list[Proposal]:
+        """A lesson that cannot be built keeps the branch that it has, or goes without."""
+        found = next(p for p in proposals if any(lesson.id == name for lesson in p.lessons))
+        if found.tip:
+            return [replace(p, pinned=True) if p is found else p for p in proposals]
+        rest = replace(found, lessons=tuple(lesson for lesson in found.lessons if lesson.id != name))
+        return [rest if p is found else p for p in proposals if p is not found or rest.lessons]
+
+    def batch(self, moving: list[Proposal], staying: list[_Side]) -> Batch:
+        drafted = draft(self.base, self.config, moving, [side.merged for side in staying])
+        parent, planned = self.files | drafted.shared, []
+        for proposal in moving:
+            files = {path: drafted.files[proposal.branch].get(path, parent[path]) for path in self.paths}
+            planned.append(_Side(proposal, "", self.files, files, files, parent))
+            if not all(self.compatible(planned[-1], other) for other in staying):
+                raise NoRoom(proposal.branch)
+        for one, other in combinations(planned, 2):
+            if not self.follows(one, other):
+                raise Collision(one.proposal.branch, other.proposal.branch)
+        return Batch(moving, drafted)
+
+    def settle(self, kept: list[Proposal], sound: list[_Side], batch: Batch) -> None:
+        self.layout.kept += kept
+        self.layout.conflicting += [p for p in kept if all(side.proposal is not p for side in sound)]
+        if batch.proposals:
+            self.layout.batches.append(batch)
+
+
+def _parted(proposal: Proposal) -> list[Proposal]:
+    """Lessons that once had to share a branch may not have to now."""
+    if proposal.hand:
+        return [proposal]
+    first, *rest = proposal.lessons
+    return [replace(proposal, lessons=(first,)), *(Proposal((lesson,)) for lesson in rest)]

@@ -1,0 +1,139 @@
+"""The change that takes an accepted lesson out again, and leaves what came after it."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from retro.errors import RetroError
+from retro.lessons import as_markdown
+from retro.memory.outline import flat
+from retro.memory.parse import locate_rules
+from retro.model.lesson import Edit, Lesson
+from retro.proposals.draft import Unfit, draft
+from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
+from retro.proposals.editing.transplant import transplant
+from retro.proposals.proposal import Proposal
+from retro.proposals.records import record_name, record_path
+from retro.proposals.stack import Stack
+from retro.proposals.trees import File, Files, Snapshot
+
+
+def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
+    """Reverse the commit that brought the lesson alone; failing that, its edits, or the whole merge."""
+    record = record_path(stack.ws.config, lesson.id)
+    attempts = (
+        lambda: _reverted(stack, head, lesson),
+        lambda: _unedited(stack, head, lesson),
+        lambda: _reverted(stack, head, lesson, "--first-parent"),
+    )
+    for attempt in attempts:
+        with suppress(Misfit, Unfit):
+            files = attempt() | {record: None}
+            return {path: file for path, file in files.items() if file != head.file(path)}
+    hint = f"Take the rule out by hand, delete {record} and commit; retro then counts it as undone."
+    raise RetroError(f"The lines of {lesson.id} have changed since it was accepted", hint)
+
+
+def _reverted(stack: Stack, head: Snapshot, lesson: Lesson, *walk: str) -> Files:
+    config, repo = stack.ws.config, stack.ws.repo
+    arrival = ("log", "-1", *walk, "--no-renames", "--diff-filter=A", "--no-patch", "--no-show-signature")
+    record = f":(literal){record_path(config, lesson.id)}"
+    commits = repo.git(*arrival, "--format=%H %P", head.commit, "--", record).split()
+    if len(commits) < 2:
+        raise Misfit("the commit that brought it is not in this clone")
+    after, before = head.at(commits[0]), head.at(commits[1])
+    paths = before.changed_in(after)
+    if any(record_name(config, path) not in (None, lesson.id) for path in paths):
+        raise Misfit("it came with other lessons")
+    paths = [path for path in paths if not record_name(config, path)]
+    if f"Retro-Lesson: {lesson.id}" not in repo.git("cat-file", "commit", after.commit) or walk:
+        paths = _own_paths(head, lesson, paths)  # a squash may have brought other work along
+    files = {
+        path: _reverted_file(path, before.file(path), after.file(path), head.file(path)) for path in paths
+    }
+    return _keeping_pointers(head, files, [path for path in paths if files[path] and not before.file(path)])
+
+
+def _own_paths(head: Snapshot, lesson: Lesson, paths: list[str]) -> list[str]:
+    edited = {head.resolve(edit.path) for edit in lesson.edits}
+    if edited:
+        return [path for path in paths if path in edited]
+    if len(paths) > 1:
+        raise Misfit("it came with other work")
+    return paths
+
+
+def _reverted_file(path: str, before: File | None, after: File | None, now: File | None) -> File | None:
+    if now in (before, after) and not (before and b"<!-- retro " in before.content):
+        return before
+    if now is None or after is None:
+        raise Misfit("the file came or went since")
+    old, new = (_read(path, file) for file in (after, before))
+    current = Document.read(now.content)
+    hunks = [_sparing_headings(current, hunk) for hunk in transplant(old, new, current)]
+    result = current.changed(hunks)
+    return File(result.content(), now.mode) if before or result.text.strip() else None
+
+
+def _read(path: str, file: File | None) -> Document:
+    document = Document.read(file.content if file else b"")
+    return document.without_anchors() if is_markdown(path) else document
+
+
+def _sparing_headings(current: Document, hunk: Hunk) -> Hunk:
+    """A heading that the lesson brought stays where later rules stand under it."""
+    headings = [at for at in range(hunk.start, hunk.end) if current.lines[at].startswith("#")]
+    following = next((line for line in current.lines[hunk.end :] if line.strip()), "")
+    is_title = bool(headings) and current.lines[headings[-1]].startswith("# ")
+    if hunk.lines or not headings or not following or (following.startswith("#") and not is_title):
+        return hunk
+    start = headings[-1] + 1
+    return Hunk(min(start + (not current.is_blank(hunk.end)), hunk.end), hunk.end, ())
+
+
+def _keeping_pointers(head: Snapshot, files: Files, surviving: list[str]) -> Files:
+    """A note that the lesson started and others have added to keeps the line that points to it."""
+
+    def mentions(file: File | None) -> int:
+        return sum(file.content.count(posixpath.basename(path).encode()) for path in surviving) if file else 0
+
+    return {
+        path: file
+        for path, file in files.items()
+        if path in surviving or mentions(file) >= mentions(head.file(path))
+    }
+
+
+def _unedited(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
+    inverse = tuple(undoing for edit in reversed(lesson.edits) for undoing in _inverse(head, edit))
+    proposal = Proposal((replace(lesson, edits=inverse),))
+    files = draft(head, stack.ws.config, [proposal]).files[proposal.branch]
+    if not any(record_name(stack.ws.config, path) is None for path in files):
+        raise Misfit("none of its edits is there")
+    return files
+
+
+def _inverse(head: Snapshot, edit: Edit) -> Iterator[Edit]:
+    file = head.file(head.resolve(edit.path))
+    text = file.content.decode("utf-8-sig", "surrogateescape") if file else ""
+    if edit.action == "add":
+        yield replace(edit, action="remove", text="", old=as_markdown(edit.text))
+    elif edit.action == "remove":
+        yield replace(edit, action="add", text=edit.old, old="")
+    elif edit.action == "replace":
+        yield from _restoring(edit, text)
+    elif edit.action == "splice":
+        yield replace(edit, text=edit.old, old=edit.text)
+    elif edit.action == "create" and text == edit.text:
+        yield Edit("delete", edit.path)
+
+
+def _restoring(edit: Edit, text: str) -> Iterator[Edit]:
+    """An extension may have been parted from its rule by another one; then only its own sentences go."""
+    stated = {found.rule.text for found in locate_rules(text)}
+    if flat(edit.old) in stated and edit.text.startswith(edit.old):
+        for found in locate_rules(edit.text.removeprefix(edit.old).strip()):
+            yield replace(edit, action="remove", text="", old=found.rule.text)
+    else:
+        yield replace(edit, text=edit.old, old=edit.text)

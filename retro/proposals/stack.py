@@ -1,0 +1,194 @@
+"""The open proposals of one repository, and bringing their branches in line with the ledger."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+import pygit2
+
+from retro.errors import RetroError
+from retro.git.objects import open_objects
+from retro.proposals import store
+from retro.proposals.commits import Author, checked_out, message_of, move_branches
+from retro.proposals.layout import Batch, Layout, lay_out
+from retro.proposals.message import shared_message
+from retro.proposals.proposal import Proposal, ancestor, fingerprint, read_proposal
+from retro.proposals.recovery import exclusive
+from retro.proposals.store import DECIDED, Entry
+from retro.proposals.survey import PREFIX, Survey
+from retro.proposals.trees import Snapshot
+from retro.proposals.trial import Trial, trials
+from retro.workspace import Workspace
+
+SPENT = "spent"  # in place of a fingerprint: the person decided on this commit, so it may go
+
+
+@contextmanager
+def opened(ws: Workspace) -> Iterator["Stack"]:
+    """Holds the repository's lock."""
+    with exclusive(ws), trials(ws.repo) as trial:
+        try:
+            yield Stack(ws, trial)
+        except pygit2.GitError as error:
+            hint = "Check the free disk space and `git fsck`, then try again."
+            raise RetroError(f"git's objects could not be read or written: {error}", hint) from None
+
+
+class Stack:
+    def __init__(self, ws: Workspace, trial: Trial) -> None:
+        self.ws = ws
+        self.trial = trial
+        self.author = Author(ws)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.survey = Survey(self.ws)
+        self.entries = self.survey.entries()
+        self.pinned = checked_out(self.ws.repo)
+
+    @cached_property
+    def objects(self) -> pygit2.Repository:
+        return open_objects(self.ws.repo)
+
+    def snapshot(self, revision: str) -> Snapshot:
+        if not (commit := self.survey.commit_of(revision)):
+            raise RetroError(f"There is no branch `{revision}`", "Name an existing one with --base.")
+        return Snapshot(self.ws.repo, self.objects, commit)
+
+    def save(self) -> None:
+        store.write(self.ws.repo, self.entries)
+
+    def on_branch(self, branch: str | None) -> list[Entry]:
+        return [e for e in self.entries.values() if branch and e.lesson.branch == branch]
+
+    def proposal_on(self, branch: str) -> Proposal:
+        entries = self.on_branch(branch)
+        base = self.snapshot(self.survey.base_of(entries[0]))
+        proposal = read_proposal(base, entries, branch, self.survey.tips[branch])
+        if proposal.branch != branch:  # the lesson that it is named after has left
+            return replace(proposal, tip="", start="", current=False)
+        return replace(proposal, pinned=branch in self.pinned)
+
+    def spend(self, name: str) -> None:
+        """Let the lesson's branch be deleted or rebuilt, whatever was changed there by hand."""
+        entry = self.entries[name]
+        if tip := self.survey.tips.get(entry.lesson.branch or ""):
+            self.entries[name] = replace(entry, commits={**entry.commits, tip: SPENT})
+
+    def rebuild(
+        self, new: Sequence[str] = (), to_tip: bool = False, required: Collection[str] = ()
+    ) -> Layout:
+        """Lay out the open proposals and the `new` lessons, and move the branches that must move.
+
+        The ledger is written before the branches and after them, so a kill between leaves nothing that
+        looks like a person's change or a rejection. Nothing moves if a `required` lesson cannot be built.
+        """
+        whole, built = Layout(), list[tuple[Proposal, Snapshot, str]]()
+        for base, proposals in self._by_base(new, to_tip):
+            layout = lay_out(base, self.ws.config, self.trial, proposals)
+            _require_built(layout, required)
+            built += [(p, base, tip) for batch in layout.batches for p, tip in self._commit(base, batch)]
+            whole.add(layout)
+        for proposal, _, tip in built:
+            self._expect(proposal, tip)
+        self.save()
+        in_use = {proposal.branch for proposal in whole.kept} | {proposal.branch for proposal, *_ in built}
+        moves: dict[str, str | None] = dict.fromkeys(self._spent_branches(in_use, built))
+        move_branches(self.ws.repo, self.survey.tips, moves | {p.branch: tip for p, _, tip in built})
+        for proposal, base, tip in built:
+            self._confirm(proposal, base, tip)
+        self.save()
+        self._report(whole, new)
+        return whole
+
+    def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[Proposal]]]:
+        branches = dict.fromkeys(e.lesson.branch for e in self.entries.values() if e.lesson.branch)
+        proposals = [
+            *map(self.proposal_on, branches),
+            *(Proposal((self.entries[name].lesson,)) for name in new),
+        ]
+        groups: dict[str, list[Proposal]] = {}
+        for proposal in proposals:
+            groups.setdefault(self.survey.base_of(self.entries[proposal.lessons[0].id]), []).append(proposal)
+        for name, group in groups.items():
+            base = self.snapshot(name)
+            yield base, [replace(p, current=False) if to_tip and p.start != base.commit else p for p in group]
+
+    def _commit(self, base: Snapshot, batch: Batch) -> Iterator[tuple[Proposal, str]]:
+        shared = batch.draft.shared
+        parent = self.author.commit(base, shared, shared_message(self.ws.config)) if shared else base
+        for proposal in batch.proposals:
+            files = batch.draft.files[proposal.branch]
+            if self._is_built(proposal, parent, parent.with_files(files)):
+                yield proposal, proposal.tip
+            else:
+                yield proposal, self.author.commit(parent, files, message_of(self.ws, proposal)).commit
+
+    def _is_built(self, proposal: Proposal, parent: Snapshot, tree: str) -> bool:
+        if not proposal.current:
+            return False
+        old = self.objects[proposal.tip].peel(pygit2.Commit)
+        return (str(old.tree_id), [str(one) for one in old.parent_ids]) == (tree, [parent.commit])
+
+    def _expect(self, proposal: Proposal, tip: str) -> None:
+        own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
+        for lesson in proposal.lessons:
+            entry = self.entries[lesson.id]
+            since = self.survey.targets(self.survey.base_of(entry))
+            entry = replace(entry, commits=entry.commits | own, since=since)
+            self.entries[lesson.id] = (
+                entry if entry.lesson.branch else entry.becomes("waiting", proposal.branch)
+            )
+
+    def _confirm(self, proposal: Proposal, base: Snapshot, tip: str) -> None:
+        own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
+        for lesson in proposal.lessons:
+            entry = replace(self.entries[lesson.id], commits=own, built_on=base.commit)
+            self.entries[lesson.id] = entry.becomes("open", proposal.branch)
+
+    def _spent_branches(self, in_use: set[str], built: Sequence[tuple[Proposal, Snapshot, str]]) -> list[str]:
+        """Branches that no open lesson needs, and that hold no work of a person's that would be lost."""
+        rebuilt = {lesson.id for proposal, *_ in built for lesson in proposal.lessons}
+        spent = []
+        for name, entry in self.entries.items():
+            branch = PREFIX + name
+            tip = self.survey.tips.get(branch)
+            if tip is None or branch in in_use or branch in self.pinned:
+                continue
+            if name in rebuilt or tip in entry.commits or self._is_merged(entry, tip):
+                spent.append(branch)
+        return spent
+
+    def _is_merged(self, entry: Entry, tip: str) -> bool:
+        """Whether a merge of the branch would change nothing, as after a merge or a squash."""
+        targets = self.survey.targets(self.survey.base_of(entry)) if entry.lesson.status in DECIDED else ()
+        for target in map(self.snapshot, targets):
+            if fork := ancestor(target, tip, target.commit):
+                paths = target.at(fork).changed_in(target.at(tip))
+                ours = target.files(paths)
+                if self.trial.merge(target.at(fork).files(paths), ours, target.at(tip).files(paths)) == ours:
+                    return True
+        return False
+
+    def _report(self, layout: Layout, new: Sequence[str]) -> None:
+        for name, reason in layout.unfit.items():
+            if name not in new:
+                self.ws.notify(
+                    f"{name} could not be rebuilt ({reason}). Mend it with `retro edit`, or reject it."
+                )
+        for proposal in layout.conflicting:
+            if proposal.branch in self.pinned:
+                self.ws.notify(f"{proposal.branch} is checked out, so it stays; later, run `retro restack`.")
+
+
+def _require_built(layout: Layout, required: Collection[str]) -> None:
+    for name in required:
+        if name in layout.unfit:
+            raise RetroError(
+                f"{name} cannot be applied: {layout.unfit[name]}", "Choose another --target or --to."
+            )
+        if name in layout.crowded:
+            raise RetroError(
+                f"A checked-out proposal holds the place of {name}", "Switch to another branch first."
+            )

@@ -1,0 +1,207 @@
+"""Write lessons as branches, each in the repository that owns its files."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from retro.errors import Exit, RetroError
+from retro.guard.own import Hit, check_own, remember_own
+from retro.lessons import ID_PATTERN
+from retro.model.lesson import Lesson
+from retro.proposals import ledger, store
+from retro.proposals.commits import message_of
+from retro.proposals.draft import Unfit, draft
+from retro.proposals.layout import Layout
+from retro.proposals.proposal import Proposal, fingerprint
+from retro.proposals.rebase import change_on, proposals_of, texts_of
+from retro.proposals.records import REJECTED
+from retro.proposals.stack import Stack, opened
+from retro.proposals.store import Entry
+from retro.proposals.trees import Snapshot
+from retro.workspace import Workspace
+
+CROWDED = "Its place is held by a proposal that is checked out, so it waits."
+
+
+class Proposed(NamedTuple):
+    lessons: list[Lesson]
+    blocked: list[tuple[Lesson, list[Hit]]]
+
+
+class Restacked(NamedTuple):
+    moved: list[Lesson]
+    stuck: list[Lesson]  # they do not merge, and could not be rebuilt
+
+
+def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False) -> Proposed:
+    """Give each lesson a branch, or rebuild the one that it has. `discard` lets hand-made changes go.
+
+    A lesson with no edit to make, or one that does not fit, comes back `reported`, with a note.
+    """
+    homes: dict[Path, tuple[Workspace, list[Lesson]]] = {}
+    for lesson in lessons:
+        home = ledger.home_of(ws, lesson) if _needs_branch(lesson) else ws
+        homes.setdefault(home.repo.common_dir, (home, []))[1].append(lesson)
+    for home, _ in homes.values():
+        home.repo.require_ready()
+    done = Proposed([], [])
+    for home, group in homes.values():
+        with opened(home) as stack:
+            written = _Writer(ws, stack, discard).write(group)
+        _forget_elsewhere(ws, home, {lesson.id for lesson in written.lessons})
+        done.lessons.extend(written.lessons)
+        done.blocked.extend(written.blocked)
+    order = [lesson.id for lesson in lessons]
+    return done._replace(lessons=sorted(done.lessons, key=lambda lesson: order.index(lesson.id)))
+
+
+def _needs_branch(lesson: Lesson) -> bool:
+    return bool(lesson.edits) and lesson.basis == "checked"
+
+
+class _Writer:
+    def __init__(self, origin: Workspace, stack: Stack, discard: bool) -> None:
+        self.origin = origin
+        self.stack = stack
+        self.ws = stack.ws
+        self.discard = discard
+        self.new: list[str] = []
+        self.revised: list[str] = []
+
+    def write(self, lessons: Sequence[Lesson]) -> Proposed:
+        unique = {lesson.id: lesson for lesson in lessons}
+        blocked = [(lesson, hits) for lesson in unique.values() if (hits := self.admit(lesson))]
+        if self.ws.repo.common_dir != self.origin.repo.common_dir:
+            store.add_homes(self.ws.user, [self.ws.repo.root])
+        self.note_failures(self.stack.rebuild(self.new, required=self.revised))
+        stopped = {lesson.id for lesson, _ in blocked}
+        entries = [self.stack.entries[name] for name in unique if name not in stopped]
+        return Proposed([ledger.at_home(self.ws, entry.lesson) for entry in entries], blocked)
+
+    def admit(self, lesson: Lesson) -> list[Hit]:
+        """Enter the lesson, unless the guard finds something in it."""
+        if not ID_PATTERN.fullmatch(lesson.id):
+            raise RetroError(
+                f"`{lesson.id}` is not a lesson's id", "Make the lesson again with `retro learn`."
+            )
+        stack = self.stack
+        old = stack.entries.get(lesson.id) or Entry(replace(lesson, status="reported", branch=None))
+        name = self.ws.config.base or (old.base if old.lesson.branch else stack.survey.default_base)
+        base = stack.snapshot(name)
+        here = {record for commit in stack.survey.targets(name) for record in stack.survey.records(commit)}
+        if lesson.id in here and old.lesson.status != "undone":
+            stack.entries[lesson.id] = old.becomes("accepted")
+            return []
+        if _needs_branch(lesson) and (hits := self.guard(base, lesson)):
+            return hits
+        if old.lesson.branch:
+            self.make_way(old, lesson)
+        commits = stack.entries[lesson.id].commits if lesson.id in stack.entries else {}
+        origin = str(self.origin.repo.common_dir)
+        entry = Entry(
+            lesson, base=name, commits=commits, origin=origin, overrules=REJECTED + lesson.id in here
+        )
+        stack.entries[lesson.id] = self.staged(entry, old)
+        return []
+
+    def staged(self, entry: Entry, old: Entry) -> Entry:
+        if not _needs_branch(entry.lesson):
+            return entry.becomes("reported")
+        if old.lesson.branch:
+            self.revised.append(entry.lesson.id)
+            return replace(entry, since=old.since, built_on=old.built_on).becomes("open", old.lesson.branch)
+        self.new.append(entry.lesson.id)
+        return entry.becomes("waiting")
+
+    def make_way(self, old: Entry, lesson: Lesson) -> None:
+        if fingerprint([old.lesson]) != fingerprint([lesson]):
+            require_movable(self.stack, lesson.id, self.discard)
+            self.stack.spend(lesson.id)
+
+    def guard(self, base: Snapshot, lesson: Lesson) -> list[Hit]:
+        alone = Proposal((lesson,))
+        try:
+            files = draft(base, self.ws.config, [alone]).files[alone.branch]
+        except Unfit:
+            return []  # the layout finds the same, and writes nothing
+        texts = texts_of(files, message_of(self.ws, alone))
+        transcripts = list(dict.fromkeys(Path(at.path) for at in lesson.evidence if at.path))
+        if hits := check_own(self.ws, texts, transcripts):
+            return hits
+        remember_own(self.ws, texts)
+        return []
+
+    def note_failures(self, layout: Layout) -> None:
+        failed = {name: f"It cannot be applied: {reason}" for name, reason in layout.unfit.items()}
+        for name, note in (dict.fromkeys(layout.crowded, CROWDED) | failed).items():
+            if name in self.new:
+                entry = self.stack.entries[name]
+                edits = () if name in failed else entry.lesson.edits
+                entry = replace(entry, lesson=replace(entry.lesson, edits=edits, notes=(note,)), commits={})
+                self.stack.entries[name] = entry.becomes("reported" if name in failed else "waiting")
+                self.ws.notify(f"{name}: {note}")
+        if failed or layout.crowded:
+            self.stack.save()
+
+
+def require_movable(stack: Stack, name: str, discard: bool) -> None:
+    branch = stack.entries[name].lesson.branch if name in stack.entries else None
+    if branch in stack.pinned:
+        raise RetroError(
+            f"{branch} is checked out, so it cannot be rebuilt", "Switch to another branch first."
+        )
+    if branch and not discard and stack.proposal_on(branch).hand:
+        hint = "Change it there with git, or add --discard to lose those changes."
+        raise RetroError(f"{branch} holds changes made by hand", hint, Exit.USAGE)
+
+
+def _forget_elsewhere(ws: Workspace, home: Workspace, names: set[str]) -> None:
+    """A lesson that has moved to another repository leaves no branch or entry in its last one."""
+    for other in (ws, *ledger.other_homes(ws)):
+        if other.repo.common_dir == home.repo.common_dir or not names & set(store.read(other.repo)):
+            continue
+        with opened(other) as stack:
+            left = [name for name in names & set(stack.entries) if _has_left(ws, other, stack.entries[name])]
+            for name in left:
+                stack.spend(name)
+                stack.entries[name] = stack.entries[name].becomes("rejected")
+            stack.rebuild()
+            for name in left:
+                del stack.entries[name]
+            stack.save()
+
+
+def _has_left(ws: Workspace, keeper: Workspace, entry: Entry) -> bool:
+    return entry.lesson.status != "accepted" and (keeper is ws or ledger.concerns(ws, entry))
+
+
+def restack(ws: Workspace) -> Restacked:
+    """Rebuild the open proposals on the tips of their bases, here and in the other homes."""
+    done = Restacked([], [])
+    for home in (ws, *ledger.other_homes(ws)):
+        home.repo.require_ready()
+        with opened(home) as stack:
+            if home.config.base:
+                stack.snapshot(home.config.base)
+                stack.entries = {name: replace(e, base=home.config.base) for name, e in stack.entries.items()}
+            before = dict(stack.survey.tips)
+            layout = stack.rebuild(to_tip=True)
+            stack.refresh()
+            lessons = [ledger.at_home(home, e.lesson) for e in stack.entries.values() if e.lesson.branch]
+            stuck = {*layout.unfit, *(x.id for proposal in layout.conflicting for x in proposal.lessons)}
+            tips = stack.survey.tips
+            done.moved.extend(x for x in lessons if x.branch and tips[x.branch] != before.get(x.branch))
+            done.stuck.extend(lesson for lesson in lessons if lesson.id in stuck)
+    return done
+
+
+def rebuild_on(ws: Workspace, lessons: Iterable[Lesson], onto: str) -> str:
+    """One commit for each proposal, in a chain on `onto`. No ref moves."""
+    ws.repo.require_ready()
+    with opened(ws) as stack:
+        tip = stack.snapshot(onto)
+        for proposal in proposals_of(stack, list(lessons)):
+            files = change_on(stack, proposal, tip)
+            tip = stack.author.commit(tip, files, message_of(ws, proposal)) if files else tip
+        return tip.commit
