@@ -83,10 +83,11 @@ def record(ws: Workspace, entry: Queued, judge: str) -> Recorded:
 
 def _open(ws: Workspace, entry: Queued) -> tuple[Job, Prompter]:
     log = store.log_of(ws, entry.ref)
-    if not log.is_file():
-        raise RetroError(f"The log of {entry.id} is gone", f"Forget it with `retro drop {entry.id}`")
     # Evidence points at the agent's own log, which outlasts the copy.
     session = replace(read(replace(entry.ref, path=log)), ref=entry.ref)
+    if not session.events and session.unread.unreadable:
+        hint = f"Forget the session with `retro drop {entry.id}`"
+        raise RetroError(f"Cannot read {session.unread.unreadable[0]}", hint)
     has_memory = ws.checkout and ws.checkout.commit_of(ws.base)
     prompter = Prompter(ws, load_memory(ws, ws.base).rules if has_memory else ())
     entries = digest(session, find_moments(session, prompter.redactor), prompter.redactor)

@@ -1,0 +1,115 @@
+"""prompt, classify, record and drop."""
+
+import json
+from pathlib import Path
+
+from tests.agents.model import CORRECTION, RULE, corrected, finding
+from tests.agents.test_extract import long_session
+from tests.agents.test_hook import fire, queued, state_files
+from tests.support.model_server import Turn
+from tests.support.project import Project
+
+
+def answer(written, *findings):
+    [part] = written["prompts"]
+    Path(part["reply"]).write_text(json.dumps({"friction": findings, "learnings": []}))
+
+
+def test_a_reply_got_by_hand_becomes_a_proposal_and_leaves_no_transcript_text(project):
+    oldest = corrected(project)
+    fire(project, oldest)
+    queued(project)
+    fire(project, corrected(project))
+    project.retro("drop", queued(project)[1])
+    oldest.path.unlink()
+    written = project.json("prompt")
+    assert (written["session"], written["waiting"]) == (oldest.id, 1)
+    assert CORRECTION in Path(written["prompts"][0]["prompt"]).read_text()
+    assert written["prompts"][0]["reply"] in project.retro("classify", oldest.id[:8]).stdout
+
+    answer(written, finding(line=5), finding(CORRECTION, line=5), finding("Lint.", "unsaid words", line=5))
+    report = project.json("record", oldest.id[:8])
+
+    [lesson] = report["lessons"]
+    assert (lesson["lesson"], lesson["evidence"][0]["path"], report["dropped"]) == (RULE, str(oldest.path), 2)
+    assert project.branches() == [lesson["branch"]]
+    assert queued(project) == state_files(project, "we use pnpm here") == []
+
+
+def test_prompt_takes_the_oldest_and_counts_those_that_wait(project):
+    assert "No session waits" in project.retro("prompt").stdout
+    logs = [corrected(project), corrected(project)]
+    for log in logs:
+        project.retro("prompt", log.save())
+    said = project.retro("prompt").stdout
+    assert logs[0].id in said and "2 sessions wait" in said
+
+
+def test_prompt_takes_the_current_session(project):
+    log = corrected(project)
+    log.save()
+    assert project.json("prompt", "--current")["session"] == log.id
+
+
+def test_a_missing_or_unusable_reply_deletes_nothing(project):
+    written = project.json("prompt", corrected(project).save())
+    session, reply = written["session"], Path(written["prompts"][0]["reply"])
+    assert f"no reply at {reply}" in project.retro("record", session, code=1).stderr
+    reply.write_text("It all went well.")
+    assert "prose" in project.retro("record", session, code=1).stderr
+    assert reply.exists() and queued(project) == [session]
+
+
+def test_classify_runs_the_agent_and_goes_on_after_a_failure(project, model, configure):
+    configure(agent={"prompt_tokens": 8000}, extractor="api")
+    model.instead["extract", 1] = Turn("Slow down", status=429)
+    written = project.json("prompt", long_session(project).save())
+    session = written["session"]
+    assert "rate limit" in project.retro("classify", session, code=1).stderr
+    project.retro("record", session, code=1)
+    assert len(project.json("classify", session)["replies"]) == len(written["prompts"])
+    assert len(model.prompts["extract"]) == len(written["prompts"]) + 1
+    assert project.json("queue")["sessions"][0]["next"] == "record"
+    assert [lesson["lesson"] for lesson in project.json("record", session)["lessons"]] == [RULE]
+    assert len(model.prompts["judge"]) == 1
+
+
+def test_classify_shows_the_price_that_the_client_reports(project, fake_claude):
+    session = project.json("prompt", corrected(project).save())["session"]
+    assert "($0.25)" in project.retro("classify", session).stderr
+
+
+def test_what_a_session_gained_after_its_prompt_stays_queued(project):
+    log = corrected(project)
+    answer(project.json("prompt", log.save()), finding(line=5))
+    fire(project, log.assistant("Done.").user("No, that is wrong, do not pin it."))
+    assert "stays queued" in project.retro("record", log.id).stderr
+    [part] = project.json("prompt")["prompts"]
+    assert "do not pin it" in Path(part["prompt"]).read_text()
+
+
+def test_proposals_go_to_the_sessions_own_repository(project, tmp_path):
+    other = Project.create(tmp_path / "other", project.home)
+    log = corrected(other)
+    fire(other, log)
+    answer(project.json("prompt"), finding(line=5))
+    project.retro("record", log.id)
+    assert (len(other.branches()), project.branches()) == (1, [])
+
+
+def test_drop_deletes_everything_and_proposes_nothing(project, model):
+    log = corrected(project)
+    project.retro("prompt", log.save())
+    project.retro("classify", log.id, "--extractor", "api")
+    project.retro("drop", log.id)
+    assert state_files(project, "pnpm") == project.branches() == []
+    assert log.path.exists()
+    assert "No queued session" in project.retro("drop", log.id, code=2).stderr
+
+
+def test_a_sessions_id_is_never_a_path(project):
+    log = corrected(project)
+    for record in log.records:
+        record["sessionId"] = "../../../../../escaped"
+    written = project.json("prompt", log.save())
+    assert Path(written["prompts"][0]["prompt"]).resolve().is_relative_to(project.home / ".local/state/retro")

@@ -1,0 +1,101 @@
+"""A model that fails gives a clear error, never "no lessons", and nothing is lost or paid for twice."""
+
+import json
+
+import pytest
+from filelock import FileLock
+
+from tests.agents.model import RULE, corrected, finding
+from tests.agents.test_extract import long_session
+from tests.support.model_server import Turn
+
+
+@pytest.mark.parametrize(
+    ("turn", "said"),
+    [
+        (Turn("Denied", status=401), "no valid login"),
+        (Turn("Slow down", status=429), "rate limit"),
+        (Turn("Broken", status=500), "api failed: 500"),
+        (Turn("The session went well."), "prose"),
+        (Turn('{"lessons": []}'), "does not follow the schema"),
+        (Turn(hang=True), "timed out"),
+    ],
+)
+def test_a_failure_is_named_and_the_session_stays_queued(project, model, configure, turn, said):
+    configure(agent={"timeout_seconds": 1 if turn.hang else 600})
+    model.instead["extract", 0] = turn
+    log = corrected(project)
+    log.save()
+    done = project.retro("--extractor", "api", code=1)
+    assert said in done.stderr
+    assert "nothing to learn" not in done.stdout
+    assert [entry["id"] for entry in project.json("queue")["sessions"]] == [log.id]
+
+
+@pytest.mark.parametrize("failing", [("extract", 1), ("reword", 0), ("judge", 0)])
+def test_what_was_paid_for_is_not_sent_again(project, model, configure, failing):
+    configure(agent={"prompt_tokens": 8000})
+    model.friction = [finding(why="We use pnpm here and never npm, because the lock file belongs to it.")]
+    model.rewording = {"why": "One manager owns the lock."}
+    model.instead[failing] = Turn("Slow down", status=429)
+    long_session(project).save()
+    project.retro("--extractor", "api", code=1)
+    assert project.json("queue")["waiting"] == 1
+    project.retro("--extractor", "api")
+    assert [lesson["lesson"] for lesson in project.json("list")["lessons"]] == [RULE]
+    assert sum("Add the date library" in prompt for prompt in model.prompts["extract"]) == 1
+    assert project.json("queue")["waiting"] == 0
+
+
+def test_a_server_without_structured_output_is_asked_again_without_it(project, model, server):
+    model.instead["extract", 0] = Turn("response_format is not supported", status=400)
+    model.instead["extract", 1] = Turn(
+        f"Sure:\n```json\n{json.dumps({'friction': [finding(line=5)], 'learnings': []})}\n```"
+    )
+    assert project.json("sweep", corrected(project).save(), "--extractor", "api")["lessons"]
+    assert ["response_format" in request.body for request in server.received[:2]] == [True, False]
+
+
+def test_the_key_is_sent_and_never_shown(project, model, server):
+    model.instead["extract", 0] = Turn("Wrong key made-up-key", status=401)
+    log = corrected(project).save()
+    done = project.retro("sweep", log, "--extractor", "api", code=1, env={"OPENAI_API_KEY": "made-up-key"})
+    assert server.received[0].headers["authorization"] == "Bearer made-up-key"
+    assert "made-up-key" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "said"), [("api", 2, "api.base_url"), ("codex", 1, "not on the PATH")]
+)
+def test_an_extractor_that_is_not_set_up_is_refused(project, name, code, said):
+    assert said in project.retro("sweep", corrected(project).save(), "--extractor", name, code=code).stderr
+
+
+def test_a_client_that_hangs_is_ended_with_its_children(project, fake_client, configure, tmp_path):
+    lock = tmp_path / "held"
+    child = f"import filelock, time; lock = filelock.FileLock({str(lock)!r}); lock.acquire(); time.sleep(120)"
+    fake_client("claude", f"subprocess.run([sys.executable, '-c', {child!r}])")
+    configure(agent={"timeout_seconds": 2})
+    done = project.retro("sweep", corrected(project).save(), "--extractor", "claude", code=1)
+    assert "claude timed out" in done.stderr
+    with FileLock(lock, timeout=30) as free:
+        assert free.is_locked
+
+
+@pytest.mark.parametrize(
+    ("client", "stream", "output", "said"),
+    [
+        (
+            "claude",
+            "stdout",
+            '{"is_error": true, "result": "Not logged in · Please run /login"}',
+            "enter /login",
+        ),
+        ("claude", "stderr", "error: unknown option '--safe-mode'", "Upgrade claude"),
+        ("codex", "stdout", '{"type": "turn.failed", "error": {"message": "usage limit"}}', "rate limit"),
+        ("gemini", "stderr", 'trace\n{\n"error": {"code": 429, "message": "No."}\n}', "rate limit"),
+    ],
+)
+def test_each_clients_complaint_is_understood(project, fake_client, client, stream, output, said):
+    fake_client(client, f"print({output!r}, file=sys.{stream}); sys.exit(1)")
+    assert said in project.retro("sweep", corrected(project).save(), "--extractor", client, code=1).stderr
