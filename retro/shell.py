@@ -70,6 +70,7 @@ class Command(NamedTuple):
     after: str = ""  # the operator that joins it to the command before; `$(` inside a substitution
     stdin: str = ""  # a here-document or here-string
     writes: tuple[str, ...] = ()  # files that its output is sent to
+    looped: bool = False  # in the body of a `for`, `while` or `until`
 
     @property
     def program(self) -> str:
@@ -86,7 +87,12 @@ def _commands(script: str, depth: int) -> list[Command]:
         return _resolve(_Draft("", script.split()), depth)
     scanner = _Scanner(script)
     scanner.scan(depth)
-    return [command for draft in scanner.drafts if draft.words for command in _resolve(draft, depth)]
+    found, loops = [], 0
+    for draft in scanner.drafts:
+        if draft.words:
+            loops += (draft.words[0] == "do") - (draft.words[0] == "done")
+            found += _resolve(draft, depth, loops > 0)
+    return found
 
 
 def _program(word: str) -> str:
@@ -196,7 +202,7 @@ class _Scanner:
             self.scan(depth, inside=True)
 
 
-def _resolve(draft: _Draft, depth: int) -> list[Command]:
+def _resolve(draft: _Draft, depth: int, looped: bool = False) -> list[Command]:
     """The command behind keywords, assignments and wrappers; or those of the script that it is handed."""
     words, first = draft.words, 0
     while first < len(words) and (words[first] in KEYWORDS or words[first] == "function"):
@@ -204,7 +210,9 @@ def _resolve(draft: _Draft, depth: int) -> list[Command]:
     start = _unwrapped(words, first)
     if start >= len(words) or words[start] in HEADERS:
         return []
-    command = Command(tuple(words[start:]), tuple(words[first:start]), draft.after, draft.stdin, draft.writes)
+    command = Command(
+        tuple(words[start:]), tuple(words[first:start]), draft.after, draft.stdin, draft.writes, looped
+    )
     script = _handed_script(command)
     if not script or depth >= MAX_DEPTH:
         return [command]

@@ -70,22 +70,23 @@ def identify(path: Path) -> list[SessionRef]:
 
 def read(ref: SessionRef, output_limit: int | None = None) -> Session:
     """A session; what could not be read is in its `unread`. Long outputs are cut to `output_limit`."""
-    out, log = _record(ref, None, output_limit)
+    out, log = _record(ref, output_limit)
     return _session(out, log)
 
 
-def read_from(ref: SessionRef, offset: int) -> tuple[Session, int]:
+def read_from(ref: SessionRef, offset: int, limit: int | None = None) -> tuple[Session, int]:
     """The whole records after a byte offset, with lines counted from there, and the next offset.
 
-    A format that is not a growing list of lines is read whole, and gives 0.
+    It stops after about `limit` bytes. A format that is not a growing list of lines is read whole,
+    and gives 0.
     """
-    out, log = _record(ref, offset, None)
+    out, log = _record(ref, None, offset, limit)
     return _session(out, log), log.next_offset
 
 
 def titles(ref: SessionRef) -> list[str]:
     """All that a session is called: its titles and its agent's name."""
-    return list(filter(None, _record(ref, None, 2)[0].titles))
+    return list(filter(None, _record(ref, output_limit=2)[0].titles))
 
 
 @cache
@@ -93,11 +94,13 @@ def reader_for(agent: str) -> "Reader":
     return cast("Reader", import_module(f"retro.sources.readers.{agent.replace('-', '_')}"))
 
 
-def _record(ref: SessionRef, offset: int | None, output_limit: int | None) -> tuple["Recorder", "Log"]:
+def _record(
+    ref: SessionRef, output_limit: int | None, offset: int | None = None, limit: int | None = None
+) -> tuple["Recorder", "Log"]:
     from retro.sources.log import Log, UnreadableError
     from retro.sources.recorder import Recorder
 
-    out, log = Recorder(ref, output_limit), Log(ref.path, offset)
+    out, log = Recorder(ref, output_limit), Log(ref.path, offset, limit)
     try:
         reader_for(ref.agent).read(log, out)
     except (OSError, UnreadableError) as error:

@@ -63,6 +63,16 @@ def logs(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, Path]]
         yield from ((agent, Path(path)) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
 
 
+def subagent_logs(agent: str, log: Path) -> Iterator[tuple[str, Path]]:
+    """The files near a session's log that may be its subagents'."""
+    for folder, pattern in {
+        "claude-code": [(log.with_suffix(""), "subagents/**/agent-*.jsonl"), (log.parent, "agent-*.jsonl")],
+        "gemini": [(log.parent, "*/*.jsonl")] if log.parent.name == "chats" else [],
+        "cursor": [(log.parent, "subagents/*.jsonl")],
+    }.get(agent, []):
+        yield from ((agent, Path(path)) for path in _walk(str(folder), pattern.split("/")))
+
+
 def _walk(folder: str, pattern: list[str]) -> Iterator[str]:
     """Like a glob, several times as fast, and of regular files only: opening a pipe would hang."""
     first, rest = pattern[0], pattern[1:]

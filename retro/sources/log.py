@@ -43,9 +43,9 @@ class _Stamped(CamelRecord):
 
 
 class Log:
-    def __init__(self, path: Path, offset: int | None = None) -> None:
-        """With an `offset`, only the whole lines after it are read, and it moves on past them."""
-        self.path, self.offset = path, offset
+    def __init__(self, path: Path, offset: int | None = None, limit: int | None = None) -> None:
+        """With an `offset`, only the whole lines after it are read, for about `limit` bytes."""
+        self.path, self.offset, self.limit = path, offset, limit
         self.next_offset = 0
         self.last_line = 0
         self.unparseable = 0
@@ -144,8 +144,9 @@ class Log:
                 if len(line) == MAX_LINE_BYTES:
                     line = self._skip_line(file, line)
                 if resuming:
-                    if not line.endswith(b"\n") and not _is_json(line):
-                        return  # the agent is still writing it
+                    unfinished = not line.endswith(b"\n") and not _is_json(line)
+                    if unfinished or (self.limit and self.next_offset - (self.offset or 0) >= self.limit):
+                        return
                     self.next_offset = file.tell()
                 elif compressed:
                     _check_unpacked(file)

@@ -1,5 +1,6 @@
 """Claude Code: a record to a line, and a record for each block of a reply."""
 
+import re
 from collections.abc import Callable, Collection
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -41,6 +42,8 @@ SKIPPED = frozenset(
 TITLE_TYPES = ("custom-title", "ai-title", "agent-name", "summary")  # best first
 INTERRUPTED = "[Request interrupted by user"
 REFUSED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
+RESULT_NOTES = ("Tool loaded.", "Continue from where you left off.")
+FEEDBACK = re.compile("the user said:\n|the following reason for the rejection:")
 FEEDBACK_NOTE = "\n\nNote: The user's next message"  # the client's own words, after the person's
 SKILL_BODY = "Base directory for this skill: "
 HOOK_FEEDBACK = ("Stop hook feedback:", "SubagentStop hook feedback:", "Operation stopped by hook:")
@@ -51,6 +54,8 @@ MACHINE_STARTS = (
     "This session is being continued from",
     "Caveat: The messages below were generated",
     "Implement the following plan:\n",
+    "The user wants to clarify these questions",
+    "The user has indicated they have provided enough answers",
 )
 # Logs before 2.1 tell why a call did not run only by the start of its result.
 REFUSAL_STARTS: tuple[tuple[str | tuple[str, ...], Outcome], ...] = (
@@ -256,8 +261,12 @@ class _Reading:
         if texts and texts[0].startswith(INTERRUPTED):
             self.out.add("interruption")
             texts = texts[1:]
-        if texts and not results:
-            self._text(entry, "\n".join(texts).strip())
+        text = "\n".join(texts).strip()
+        if not results:
+            self._text(entry, text)
+        elif text and not _is_injected(entry) and not entry.is_sidechain and text not in RESULT_NOTES:
+            self._arrived(text)
+            self._typed(text, "prompt")  # typed while approving the call
 
     def attachment(self, entry: Entry) -> None:
         attachment = entry.attachment or Attachment()
@@ -321,8 +330,8 @@ class _Reading:
         if block.tool_use_id not in self.run_times and (call.carrier or _outlasted_timeout(call)):
             call.seconds = 0.0
         if outcome == "user-rejected":
-            feedback = entry.user_feedback or text.partition("the user said:\n")[2]
-            self.out.human(words.without_tags(feedback.partition(FEEDBACK_NOTE)[0], *ADDED_TAGS), "rejection")
+            feedback = entry.user_feedback or "".join(FEEDBACK.split(text, 1)[1:])
+            self._typed(feedback.partition(FEEDBACK_NOTE)[0], "rejection")
         elif call.action == "ask" and outcome == "ok":
             self._answers(self.log.decode(bytes(entry.tool_use_result), Answers) or Answers(), call)
 

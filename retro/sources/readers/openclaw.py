@@ -48,7 +48,8 @@ def read(log: Log, out: Recorder) -> None:
 def _entries(log: Log, connection: sqlite3.Connection, session: str) -> Iterator[tuple[int, pi.Entry]]:
     """A session's entries; a row's place among them is its line."""
     packed = "event_zstd" if "event_zstd" in database.columns(connection, TABLE) else "NULL"
-    query = f"SELECT CAST(event_json AS BLOB), CAST({packed} AS BLOB) FROM {TABLE} WHERE session_id = ? ORDER BY seq"
+    wanted = f"CAST(event_json AS BLOB), CAST({packed} AS BLOB)"
+    query = f"SELECT {wanted} FROM {TABLE} WHERE session_id = ? ORDER BY seq"
     for log.last_line, (plain, blob) in enumerate(connection.execute(query, (session,)), 1):
         if entry := log.decode(plain or _unpacked(blob or b""), pi.Entry, pi.SKIPPED):
             yield log.last_line, entry

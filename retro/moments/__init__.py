@@ -1,0 +1,1 @@
+"""From a session to the moments in it that may hold a lesson."""

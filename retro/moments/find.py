@@ -1,0 +1,61 @@
+"""Run every detector over a session, and redact what they find."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from retro.model.session import Event, Evidence, Moment, Session
+from retro.moments import conduct, effort, failures, people
+from retro.moments.corrections import Judgement, judge_messages
+from retro.moments.timeline import Found, Timeline
+from retro.redact.redactor import Redactor
+
+KINDS = (
+    *("correction", "preference", "interruption", "refusal", "error", "retry", "search", "slow", "stop"),
+    *("block", "rework", "reread", "polling", "repeat", "repeated-prompt", "unused-skill", "unverified"),
+    *("replan", "deprecation"),
+)
+DETECTORS = (
+    people.interruptions,
+    people.stops,
+    people.approvals,
+    people.repeated_prompts,
+    people.unused_skills,
+    failures.failures,
+    failures.retries,
+    effort.searches,
+    effort.slow_steps,
+    effort.rework,
+    effort.rereads,
+    effort.repeats,
+    conduct.unverified_claims,
+    conduct.changes_of_plan,
+    conduct.deprecations,
+)
+
+
+def evidence(session: Session, event: Event) -> Evidence:
+    time = f"{datetime.fromtimestamp(event.time, UTC):%Y-%m-%dT%H:%M:%SZ}" if event.time else None
+    ref = session.ref
+    return Evidence(ref.id, event.line, event.record, time, str(ref.path), ref.agent)
+
+
+def find_moments(
+    session: Session, redactor: Redactor, judgements: Mapping[int, Judgement] | None = None
+) -> tuple[Moment, ...]:
+    """In the order of the log. `judgements` are those of the person's messages, where known already."""
+    timeline = Timeline(session)
+    if judgements is None:
+        judgements = judge_messages(session) if timeline.humans else {}
+    found = list(people.judged(timeline, judgements))
+    for detector in DETECTORS:
+        found += detector(timeline)
+    found.sort(key=lambda one: one.at)
+    subjects = {subject: redactor.excerpt(subject) for subject in {one.subject for one in found} if subject}
+    return tuple(
+        _moment(session, one, redactor.excerpt(one.text), subjects.get(one.subject, "")) for one in found
+    )
+
+
+def _moment(session: Session, found: Found, excerpt: str, subject: str) -> Moment:
+    at = evidence(session, session.events[found.at])
+    return Moment(found.kind, at, found.at, excerpt, found.how, subject, found.times, found.cost, found.score)

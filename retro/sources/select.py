@@ -1,0 +1,126 @@
+"""Which sessions a command works on."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from retro.errors import Exit, RetroError
+from retro.model.session import SessionRef, Unread
+from retro.sources import catalog, locations, window
+from retro.sources.belonging import Project
+from retro.sources.named import Names, subagents_of
+from retro.workspace import Workspace
+
+USUAL_HOURS = 4
+FIRST_RUN_SESSIONS = 10
+ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot", "codex-cli": "codex"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    names: Sequence[str] = ()
+    hours: float | None = None
+    since: str | None = None
+    agents: Sequence[str] = ()
+    any_project: bool = False
+    current: bool = False
+
+
+class Picked(NamedTuple):
+    refs: tuple[SessionRef, ...]  # oldest first; a subagent's log comes with its session
+    empty_note: str = ""
+    unread: Unread = Unread()
+
+
+def key(ref: SessionRef) -> str:
+    return f"{ref.path}#{ref.id}"
+
+
+def select(
+    ws: Workspace, selection: Selection, seen: Mapping[str, int] | None = None, swept_at: float | None = None
+) -> Picked:
+    """`seen` holds the size of each session that earlier sweeps read, and `swept_at` the last one's time."""
+    now, search = time.time(), _Search(ws, selection)
+    start = window.start_of(selection.hours, selection.since, now)
+    if selection.names or selection.current:
+        names = Names(ws, search.agents, search.problems)
+        refs = names.find(selection.names) + (names.running(search.ours) if selection.current else [])
+    else:
+        found = search.ours(-math.inf if start is None else start)
+        mains = [ref for ref in found if not ref.parent]
+        refs = _usual(mains, seen, swept_at, now) if start is None else mains
+        refs += subagents_of(refs, found)
+    ordered = tuple(sorted(dict.fromkeys(refs), key=lambda ref: (ref.modified, key(ref))))
+    unread = Unread(tuple(search.problems))
+    return Picked(ordered, "" if ordered or selection.names else search.why_empty(now), unread)
+
+
+def _usual(
+    refs: list[SessionRef], seen: Mapping[str, int] | None, swept_at: float | None, now: float
+) -> list[SessionRef]:
+    """The last hours, and all that is new since the last sweep."""
+    recent = now - USUAL_HOURS * window.HOUR
+    if not seen and swept_at is None:
+        newest = sorted(refs, key=lambda ref: -ref.modified)
+        return [ref for rank, ref in enumerate(newest) if rank < FIRST_RUN_SESSIONS or ref.modified >= recent]
+    seen = seen or {}
+    if swept_at is None:
+        swept_at = max((ref.modified for ref in refs if seen.get(key(ref)) == ref.size), default=-math.inf)
+    return [
+        ref
+        for ref in refs
+        if ref.modified >= min(recent, swept_at) or seen.get(key(ref), ref.size) != ref.size
+    ]
+
+
+class _Search:
+    def __init__(self, ws: Workspace, selection: Selection) -> None:
+        self.ws, self.agents = ws, _agents(selection.agents)
+        self.everywhere = selection.any_project or ws.config.memory_repo
+        self.problems: list[str] = []
+
+    def ours(self, start: float = -math.inf) -> list[SessionRef]:
+        """This project's sessions and subagents that were active from `start` on."""
+        if self.ws.checkout is None and not self.everywhere:
+            hint = "Run retro in one, name a session, or add --any-project."
+            raise RetroError("This is not a git repository", hint)
+        project = None if self.everywhere else Project(self.ws.repo)
+        headers = [h for h in catalog.headers(self._touched(start), self.problems) if h.ref.modified >= start]
+        claimed = [
+            header.ref if not project or header.ref.parent else project.claim(header) for header in headers
+        ]
+        return list(filter(None, claimed))
+
+    def why_empty(self, now: float) -> str:
+        whose = f"{' or '.join(self.agents)} session" if self.agents else "session"
+        if times := [ref.modified for ref in self.ours() if not ref.parent]:
+            when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
+            return f"No {whose} in this window. The newest was at {when}; `{flag}` reaches it."
+        if times := [ref.modified for ref in catalog.discover(self.ws.user, self.agents) if not ref.parent]:
+            when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
+            elsewhere = f"The newest elsewhere was at {when}; `--any-project {flag}` reaches it."
+            return f"No {whose} ran in this repository. {elsewhere}"
+        return f"No {whose} was found on this machine. Name a log by its path, or try `retro demo`."
+
+    def _touched(self, start: float) -> Iterator[tuple[str, Path]]:
+        """The logs that can hold a session that recent; the others are never opened."""
+        for agent, path in locations.logs(self.ws.user, self.agents):
+            try:
+                # A database's own time lags behind its `-wal` file's.
+                recent = path.suffix in catalog.DATABASE_SUFFIXES or path.stat().st_mtime >= start
+            except OSError:
+                continue  # deleted since it was listed
+            if recent:
+                yield agent, path
+
+
+def _agents(names: Sequence[str]) -> tuple[str, ...]:
+    agents = tuple(dict.fromkeys(ALIASES.get(name.lower(), name.lower()) for name in names))
+    for agent in agents:
+        if agent not in locations.AGENTS:
+            hint = f"Choose among {', '.join(locations.AGENTS)}."
+            raise RetroError(f"retro knows no agent called `{agent}`", hint, Exit.USAGE)
+    return agents

@@ -1,0 +1,38 @@
+"""A session's counts."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.model.session import Session, SessionRef
+from retro.sources import catalog
+from retro.sources.recorder import HOOK_TOOL
+
+
+class Totals(NamedTuple):
+    human_messages: int
+    tool_calls: int
+    tool_errors: int  # calls that failed or were blocked, but not by the person
+    user_rejections: int
+    interruptions: int
+
+
+def totals_of(session: Session) -> Totals:
+    kinds = Counter(event.kind for event in session.events)
+    calls = [event for event in session.events if event.kind == "call" and event.tool != HOOK_TOOL]
+    outcomes = Counter(call.outcome for call in calls)
+    harmless = sum(
+        count
+        for outcome, count in outcomes.items()
+        if outcome in ("ok", "unknown", "user-rejected", "interrupted")
+    )
+    made = sum(bool(call.tool) for call in calls)
+    return Totals(
+        kinds["human"], made, len(calls) - harmless, outcomes["user-rejected"], kinds["interruption"]
+    )
+
+
+def count(ref: SessionRef) -> tuple[Session, Totals]:
+    """A session without its events, and their counts."""
+    session = catalog.read(ref, output_limit=2)
+    return replace(session, events=()), totals_of(session)
