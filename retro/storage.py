@@ -32,15 +32,19 @@ def locked(folder: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
         lock.release()
 
 
-def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Replace `path` in one step. Where two runs may write it, hold a lock."""
+def write_whole(path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
+    """Replace `path` in one step. Where two runs may write it, hold a lock.
+
+    What can be made again need not be `durable` against a power cut, which saves a wait for the disk.
+    """
     draft = path.with_name(f".{path.name}.tmp")
     draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

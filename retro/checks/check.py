@@ -1,6 +1,6 @@
 """One check, and whether it stops a command. Light, since a hook loads it before every tool call."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from retro.shell import Command
@@ -28,17 +28,33 @@ class Check(NamedTuple):
     paths: Sequence[str] = ()  # globs that limit `added-lines`
 
 
-def matches(forbidden: Command, command: Command) -> bool:
+class Shape(NamedTuple):
+    """What matching needs of a command."""
+
+    program: str
+    prefix: Collection[str]
+    flags: Collection[str]
+    plain: Sequence[str]
+
+
+def shape_of(command: Command) -> Shape:
+    return Shape(command.program.lower(), command.prefix, *_arguments(command.words[1:]))
+
+
+def covers(wanted: Shape, given: Shape) -> bool:
     """Same program, the same leading arguments, and at least the same flags in any place."""
-    if forbidden.program.lower() in (word.lower() for word in command.prefix) and len(forbidden.words) == 1:
+    if wanted.program in given.prefix and not (wanted.flags or wanted.plain):
         return True  # a wrapper, such as sudo
-    if forbidden.program.lower() != command.program.lower() or not set(forbidden.prefix) <= set(
-        command.prefix
-    ):
-        return False
-    wanted_flags, wanted = _arguments(forbidden.words[1:])
-    flags, given = _arguments(command.words[1:])
-    return wanted_flags <= flags and given[: len(wanted)] == wanted
+    return (
+        wanted.program == given.program
+        and list(given.plain[: len(wanted.plain)]) == list(wanted.plain)
+        and all(flag in given.flags for flag in wanted.flags)
+        and all(word in given.prefix for word in wanted.prefix)
+    )
+
+
+def matches(forbidden: Command, command: Command) -> bool:
+    return covers(shape_of(forbidden), shape_of(command))
 
 
 def _arguments(words: Sequence[str]) -> tuple[set[str], list[str]]:

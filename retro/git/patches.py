@@ -21,6 +21,7 @@ class Added(NamedTuple):
 
 class Logged(NamedTuple):
     sha: str
+    time: int  # when it was written
     message: str
 
 
@@ -37,13 +38,14 @@ def commit_lines(repo: Repo, commit: str) -> Iterator[Added]:
 def commits_of(repo: Repo, revisions: str, most: int | None = None) -> list[Logged]:
     """Newest first, without merges."""
     limit = (f"--max-count={most}",) if most else ()
-    options = ("--no-merges", "--no-show-signature", "-z", "--format=%H %B", *limit)
+    options = ("--no-merges", "--no-show-signature", "-z", "--format=%H %at %B", *limit)
     log = repo.maybe("log", *options, "--end-of-options", revisions, "--")
     if log is None:
         raise RetroError(
             f"`{revisions}` is not a range of commits", "Give one such as main..HEAD.", Exit.USAGE
         )
-    return [Logged(*entry.split(" ", 1)) for entry in log.split("\0") if entry]
+    entries = (entry.split(" ", 2) for entry in log.split("\0") if entry)
+    return [Logged(sha, int(time or 0), message) for sha, time, message in entries]
 
 
 def _added(repo: Repo, command: tuple[str, ...], revision: str, env: dict[str, str]) -> Iterator[Added]:

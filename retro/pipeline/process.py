@@ -26,6 +26,8 @@ from retro.workspace import Workspace
 
 # Judging costs about a second a lesson, and only ten can be open. The rest wait their turn.
 MOST_JUDGED = 40
+# Their lessons come with edits of their own, so only another run of theirs can take one up.
+SUBMITTERS = ("audit", "effect")
 PROSE = ("what_happened", "why", "how_to_apply", "cost_of_skipping")
 
 
@@ -59,6 +61,15 @@ def process(
         run = _Run(ws, known, sessions or {}, judge, write)
         done = run.process(clean, backlog)
         return done._replace(dropped=done.dropped + len(lessons) - len(clean))
+
+
+def submit(ws: Workspace, lessons: Sequence[Lesson]) -> Processed:
+    """Propose lessons that have their verdict and edits already. An id is proposed once."""
+    with locked(ws.repo.state):
+        known = ledger.load(ws)
+        settled = {lesson.id for lesson in known if lesson.status not in ("waiting", "reported")}
+        new = [replace(lesson, status="reported") for lesson in lessons if lesson.id not in settled]
+        return _Run(ws, known, {}, None, True).store(new, [])._replace(repeats=len(lessons) - len(new))
 
 
 def named_judge(ws: Workspace, name: str) -> Judge | None:
@@ -107,7 +118,8 @@ class _Run(NamedTuple):
     def process(self, found: list[Lesson], backlog: bool) -> Processed:
         typed = [lesson for lesson in found if lesson.source == "learn"]
         joined = join(self.ws, [lesson for lesson in found if lesson.source != "learn"], self.known)
-        waiting = [x for x in self.known if x.status == "waiting" and backlog and self.write and self.room]
+        due = backlog and self.write and self.room
+        waiting = [x for x in self.known if due and x.status == "waiting" and x.source not in SUBMITTERS]
         candidates = {lesson.id: lesson for lesson in (*waiting, *joined.candidates)}
         ranked = [*typed, *rank(list(candidates.values()), self.room)]
         judged, repeats = self.judge_all(ranked[:MOST_JUDGED])

@@ -59,11 +59,14 @@ def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:
     )
 
 
+def accepted_at(ws: Workspace, lesson: Lesson) -> int | None:
+    """When its record reached the base, or else the checked-out branch."""
+    record = f"{ws.config.lessons_dir}/{lesson.id}.md"
+    arrival = ("log", "-1", "--first-parent", "--diff-filter=A", "--no-patch", "--no-show-signature")
+    times = (ws.repo.maybe(*arrival, "--format=%ct", branch, "--", record) for branch in (ws.base, "HEAD"))
+    return next((int(time) for time in times if time), None)
+
+
 def _after_acceptance(ws: Workspace, accepted: Lesson, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
-    if not evidence:
-        return ()
-    record = f"{ws.config.lessons_dir}/{accepted.id}.md"
-    arrival = ("log", "-1", "--first-parent", "--diff-filter=A", "--no-patch", "--format=%ct")
-    merged = ws.repo.maybe(*arrival, "--end-of-options", ws.base, "--", record)
-    since = int(merged) if merged else 0
+    since = (accepted_at(ws, accepted) or 0) if evidence else 0
     return tuple(at for at in evidence if not at.time or datetime.fromisoformat(at.time).timestamp() >= since)

@@ -92,7 +92,7 @@ def add_guard_hooks(ws: Workspace, agreed: bool) -> str:
         return f"`retro init --yes` adds retro-guard and retro-guard-message to {PRE_COMMIT}."
     real = inside(ws.repo.root, PRE_COMMIT).resolve()
     write_whole(real, text.encode("utf-8", "surrogateescape"), real.stat().st_mode & 0o777)
-    return f"Added the guard to {PRE_COMMIT}. Next: pre-commit install -t pre-commit -t commit-msg"
+    return f"Added the guard to {PRE_COMMIT}. Next: run `pre-commit install` again."
 
 
 def new_memory_repo(ws: Workspace, folder: Path) -> list[str]:

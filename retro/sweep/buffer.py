@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from retro.errors import Exit, RetroError
+from retro.guard.private_files import BUFFER_MARK
 from retro.lessons import as_markdown, pointer
 from retro.model.lesson import Lesson, OpenQuestion
 from retro.model.session import Unread
@@ -14,8 +15,6 @@ from retro.sweep.report import Report, Request
 from retro.working import LOG, make_working_folder, working_folder
 from retro.workspace import Workspace
 
-# The guard blocks any file that starts with this line.
-PRIVATE_MARK = "<!-- retro: private buffer -->"
 SKILL_DESTINATIONS = ("skill-update", "new-skill")
 
 
@@ -26,7 +25,7 @@ def require_writable(ws: Workspace, out: Path | None) -> None:
         return
     if out.is_file() and out.stat().st_size:
         with out.open(encoding="utf-8-sig", errors="replace") as file:
-            if file.readline(len(PRIVATE_MARK)) != PRIVATE_MARK:
+            if file.readline(len(BUFFER_MARK)) != BUFFER_MARK:
                 raise RetroError(f"{out} exists and is not a buffer", "Give --out a new path.", Exit.USAGE)
 
 
@@ -67,7 +66,7 @@ def _log_line(report: Report, now: datetime, path: Path) -> str:
 
 
 def _lines(report: Report, now: datetime) -> Iterator[str]:
-    yield from (PRIVATE_MARK, f"# Retro, {now:%Y-%m-%d %H:%M} UTC", "")
+    yield from (BUFFER_MARK, f"# Retro, {now:%Y-%m-%d %H:%M} UTC", "")
     yield f"- Window: {as_markdown(_window(report.request))}"
     yield f"- Sessions: {len(report.sessions)}"
     yield from (f"  - {as_markdown(f'{x.ref.id} ({x.ref.agent})')}" for x in report.sessions)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from retro.effect.traces import keep_trace
 from retro.extract.spotlight import bearing_on
 from retro.model.lesson import Findings
 from retro.model.session import Evidence, Moment, Session, SessionRef, Unread
@@ -35,6 +36,7 @@ class Reading:
         for session, moments in scan(self.ws, self.refs):
             self.outlines[session.ref] = _outline(session)
             self.unread_parts.append(session.unread)
+            keep_trace(self.ws, session, moments)
             self.blank += not session.events and session.unread != Unread()
             if self.problem:
                 moments = bearing_on(self.problem, session, moments)

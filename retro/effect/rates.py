@@ -1,0 +1,67 @@
+"""Rates of a mistake, with intervals that allow for chances coming in sessions."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retro.effect.chances import Tally
+
+Z = 1.96  # 95%, two-sided
+
+
+class Rate(NamedTuple):
+    mistakes: int
+    chances: int
+    sessions: int
+    rate: float
+    low: float
+    high: float
+
+
+class Change(NamedTuple):
+    """After minus before."""
+
+    difference: float
+    low: float
+    high: float
+
+
+def compare(before: Sequence[Tally], after: Sequence[Tally]) -> tuple[Rate, Rate, Change]:
+    """Wilson intervals on the effective number of chances, joined by Newcombe's method."""
+    sides = [[tally for tally in side if tally.chances] for side in (before, after)]
+    alike = _likeness(sides)
+    old, new = (_rate(side, alike) for side in sides)
+    difference = new.rate - old.rate
+    below = math.hypot(new.rate - new.low, old.high - old.rate)
+    above = math.hypot(new.high - new.rate, old.rate - old.low)
+    return old, new, Change(difference, difference - below, difference + above)
+
+
+def _rate(tallies: Sequence[Tally], alike: float) -> Rate:
+    mistakes, chances = sum(x.mistakes for x in tallies), sum(x.chances for x in tallies)
+    if not chances:
+        return Rate(0, 0, 0, 0.0, 0.0, 1.0)
+    typical_size = sum(x.chances**2 for x in tallies) / chances
+    worth = chances / (1 + (typical_size - 1) * alike)
+    rate = mistakes / chances
+    centre = rate + Z**2 / (2 * worth)
+    spread = Z * math.sqrt(rate * (1 - rate) / worth + Z**2 / (4 * worth**2))
+    low, high = ((centre + sign * spread) / (1 + Z**2 / worth) for sign in (-1, 1))
+    return Rate(mistakes, chances, len(tallies), rate, max(low, 0.0), min(high, 1.0))
+
+
+def _likeness(sides: Sequence[Sequence[Tally]]) -> float:
+    """The correlation of chances within a session, by analysis of variance around each side's own rate."""
+    between = within = sizes = 0.0
+    groups = members = 0
+    for side in filter(None, sides):
+        chances = sum(x.chances for x in side)
+        rate = sum(x.mistakes for x in side) / chances
+        between += sum(x.chances * (x.mistakes / x.chances - rate) ** 2 for x in side)
+        within += sum(x.mistakes * (1 - x.mistakes / x.chances) for x in side)
+        sizes += chances - sum(x.chances**2 for x in side) / chances
+        groups, members = groups + len(side) - 1, members + chances - len(side)
+    if not groups or not members or not within:
+        return 1.0  # nothing shows that chances in one session differ, so a session counts once
+    between, within = between / groups, within / members
+    return max(0.0, (between - within) / (between + (sizes / groups - 1) * within))
