@@ -1,25 +1,28 @@
 """A sentence that a person typed, as a lesson with every field filled."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from retro.extract.frames.directive import Directive, directives_in
+from retro.extract.frames.explain import Origin, explained
+from retro.extract.frames.grammar import grammar_of, language_of
+from retro.extract.frames.names import is_well_formed
+from retro.extract.frames.wording import styled
 from retro.lessons import new_id, one_line
 from retro.model.lesson import Lesson
 from retro.model.session import Evidence
 
 
 def typed_lesson(sentence: str, evidence: Iterable[Evidence] = (), source: str = "learn") -> Lesson:
+    """The wording stays as it is. Its frame, where it has just one, gives the other fields."""
     text = one_line(sentence)
-    return Lesson(
-        id=new_id(text),
-        lesson=text,
-        what_happened=f"Entered through `retro {source}`.",
-        why=f"A maintainer asked for it: {text}",
-        how_to_apply=f"Check the work against this: {text}",
-        cost_of_skipping="The work has to be corrected by hand.",
-        category="preference-uncovered",
-        confidence="solid",
-        severity="medium",
-        area="agent instructions",
-        evidence=tuple(evidence),
-        source=source,
-    )
+    directive = _sole_frame(text)
+    grammar = directive.grammar if directive else grammar_of(language_of(text))
+    lesson = explained(text, grammar, directive, Origin("typed"), is_fresh=lambda _: True)
+    return replace(lesson, id=new_id(text), evidence=tuple(evidence), source=source)
+
+
+def _sole_frame(text: str) -> Directive | None:
+    found = directives_in(text)
+    whole = len(found) == 1 and is_well_formed(found[0]) and "remainder" not in found[0].marks
+    return styled(found[0]) if whole else None

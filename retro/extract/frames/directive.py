@@ -1,0 +1,252 @@
+"""A message as frames: what to do, what not to do, when, and why."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from retro.extract.frames import vocabulary
+from retro.extract.frames.clause import Act, Clause, cut, read_clause
+from retro.extract.frames.grammar import Grammar, grammar_of, language_of
+from retro.extract.frames.prose import Prose, prose_of
+
+MAX_SENTENCES = 30
+LIST_ITEM_WORDS = 3
+_PAUSE = re.compile(
+    r"\s*(?:[,;:](?=\s|$)|[，；：、—()（）]\s(?=\S)|[，；：、—（）]|\s\(|(?<!\()\)(?=\s|$)|\s[-–]{1,2}\s)\s*"
+)
+_END_MARKS = " .!?。！？…"
+
+
+@dataclass(frozen=True)
+class Directive:
+    language: str
+    wanted: Act | None = None
+    unwanted: Act | None = None
+    subject: str = ""
+    scope: str = ""
+    reason: str = ""
+    marks: frozenset[str] = frozenset()  # those of its clauses, and "passing", "question" or "remainder"
+
+    @property
+    def grammar(self) -> Grammar:
+        return grammar_of(self.language)
+
+    @property
+    def acts(self) -> list[Act]:
+        return [act for act in (self.wanted, self.unwanted) if act]
+
+    @property
+    def words(self) -> str:
+        return " ".join([self.subject, *(part for act in self.acts for part in act), self.scope])
+
+
+def directives_in(message: str) -> list[Directive]:
+    prose = prose_of(message)
+    grammar = grammar_of(language_of(" ".join(prose.sentences)))
+    found: list[Directive] = []
+    for sentence in prose.sentences[:MAX_SENTENCES]:
+        found += _in_sentence(grammar.replaced("spelling", sentence), grammar)
+    whole = (_with_verbs(directive) for directive in _paired(found))
+    return [_restored(directive, prose) for directive in whole if directive]
+
+
+def _in_sentence(sentence: str, grammar: Grammar) -> list[Directive]:
+    marks = {"question"} if sentence.rstrip(" !").endswith(("?", "？")) else set()
+    if grammar.has("passing", grammar.phrase("standing").sub("", sentence.rstrip(_END_MARKS))):
+        marks.add("passing")
+    body, *reasons = grammar.phrase("reason").split(sentence.strip(_END_MARKS), maxsplit=1)
+    found = _assembled(_clauses(body, grammar), grammar, marks)
+    if found and reasons:
+        found[-1] = replace(found[-1], reason=_PAUSE.split(reasons[0].strip())[0])
+    return found
+
+
+def _clauses(body: str, grammar: Grammar) -> list[Clause]:
+    pieces = _with_lists_joined([piece.strip(_END_MARKS) for piece in _PAUSE.split(body)], grammar)
+    parts = [part for piece in pieces for part in _split_at_joiners(piece, grammar)]
+    return [read_clause(part, grammar) for part in parts if part]
+
+
+def _with_lists_joined(pieces: list[str], grammar: Grammar) -> list[str]:
+    """The commas of "mocks, stubs or fakes" part no clauses."""
+    joined: list[str] = []
+    in_list = False
+    for piece in reversed(pieces):
+        if in_list:
+            joined[-1] = f"{piece}, {joined[-1]}"
+        else:
+            joined.append(piece)
+        closes = re.search(r"\b(?:and|or|und|oder|y|ou)\b", piece) is not None
+        short = 0 < len(piece.split()) <= LIST_ITEM_WORDS + 2 * closes
+        in_list = (closes or in_list) and short and _is_bare(read_clause(piece, grammar), grammar)
+    return joined[::-1]
+
+
+def _is_bare(clause: Clause, grammar: Grammar) -> bool:
+    marked = clause.act or clause.other or clause.scope or clause.marks - {"filler"}
+    return bool(clause.rest) and not marked and not grammar.has("vague", clause.rest)
+
+
+def _split_at_joiners(piece: str, grammar: Grammar) -> list[str]:
+    """ "And" parts two clauses only where a directive follows it."""
+    for joiner in grammar.phrase("joiners").finditer(piece):
+        ahead, behind = piece[: joiner.start()].strip(), piece[joiner.end() :].strip()
+        following = read_clause(behind, grammar)
+        # In "run lint and test", and in "before you commit and push", the last word is no new clause.
+        has_object = following.act and (following.act.thing or following.marks - {"trailing"})
+        if ahead and (has_object or not grammar.whole_words):
+            return [ahead, *_split_at_joiners(behind, grammar)]
+    return [piece]
+
+
+def _assembled(clauses: list[Clause], grammar: Grammar, marks: set[str]) -> list[Directive]:
+    """A clause with no action lends its marks and condition to the next, or qualifies the last."""
+    found: list[Directive] = []
+    scope = ""
+    for clause in _with_bare_choices(clauses, grammar):
+        if clause.act or (clause.other and not clause.rest):
+            found.append(_directive(clause, grammar, marks, scope))
+            # "Always A, and B" holds for both.
+            marks = marks | (clause.marks & {"standing"})
+        elif clause.rest and found:
+            found[-1] = _qualified(found[-1], clause)
+        elif clause.scope and not clause.rest and found and clause is clauses[-1]:
+            found[-1] = replace(found[-1], scope=f"{found[-1].scope} {clause.scope}".strip())
+        elif not clause.rest:
+            marks, scope = marks | (clause.marks & {"standing", "insisting", "custom"}), clause.scope or scope
+        elif _is_setting(clause, grammar):
+            scope = clause.text
+    if found and clauses[-1].empty:
+        found[-1] = replace(found[-1], marks=found[-1].marks | (clauses[-1].marks & {"standing"}))
+    return found
+
+
+def _is_setting(clause: Clause, grammar: Grammar) -> bool:
+    """ "In tests, ..." and "For scripts, ..." limit what follows."""
+    return cut(f"x {clause.rest}", grammar, "places", "scope")[0] == "x"
+
+
+def _with_bare_choices(clauses: list[Clause], grammar: Grammar) -> list[Clause]:
+    """ "Tabs, not spaces" has no verb, but both names say that it is about what to use."""
+    for clause, following in pairwise([*clauses, Clause("")]):
+        name = re.sub(r"^it(?:'s| is| should be) ", "", clause.rest, flags=re.IGNORECASE)
+        rival = clause.other or ("" if following.act else following.other)
+        if name and _is_choice(name) and (_is_choice(rival) or "sondern" in clause.text):
+            clause.act, clause.rest = Act(grammar.verbs.use, name), ""
+    return clauses
+
+
+def _is_choice(name: str) -> bool:
+    return vocabulary.is_among("tools", name) or vocabulary.is_among("conventions", name)
+
+
+def _qualified(directive: Directive, clause: Clause) -> Directive:
+    if directive.grammar.phrase("explains", "^{}$").match(clause.text):
+        return replace(directive, reason=directive.reason or clause.text)
+    return replace(directive, marks=directive.marks | {"remainder"})
+
+
+def _directive(clause: Clause, grammar: Grammar, marks: set[str], scope: str) -> Directive:
+    against = Act("", clause.other) if clause.other else None
+    wanted, unwanted = clause.act, against
+    if clause.forbids and clause.act:
+        # "Never use npm instead of pnpm" asks for pnpm.
+        wanted, unwanted = against, clause.act
+    elif not clause.act:
+        unwanted = _as_act(clause.other, grammar)
+    elif against:
+        unwanted = _as_act(clause.other, grammar)
+    scope = " ".join(filter(None, (scope, clause.scope)))
+    marked = marks | clause.marks | (set() if clause.act else {"fragment"})
+    return Directive(grammar.code, wanted, unwanted, clause.subject, scope, marks=frozenset(marked))
+
+
+def _as_act(text: str, grammar: Grammar) -> Act:
+    """What follows "instead of" may have a verb of its own: "calling cargo directly"."""
+    first, _, rest = text.partition(" ")
+    form = grammar.verbs.forms.get(first.lower())
+    is_verb = (
+        form and rest and grammar.whole_words and first == grammar.verbs.gerunds.get(form.base, form.base)
+    )
+    return Act(form.base, rest) if form and is_verb else Act("", text)
+
+
+def _paired(found: list[Directive]) -> Iterator[Directive]:
+    """A ban next to a wish is one lesson where the wish is what to do in its place."""
+    at = 0
+    while at < len(found):
+        pair = found[at : at + 2]
+        if len(pair) == 2 and _complete_each_other(*pair):
+            yield _joined(*pair)
+            at += 2
+        else:
+            yield found[at]
+            at += 1
+
+
+def _complete_each_other(one: Directive, other: Directive) -> bool:
+    if len(one.acts) != 1 or len(other.acts) != 1 or bool(one.wanted) == bool(other.wanted):
+        return False
+    wish, ban = (one, other) if one.wanted else (other, one)
+    if "fragment" in ban.marks:
+        return True
+    if one.subject or other.subject or (one.scope and other.scope and one.scope != other.scope):
+        return False
+    topics = {vocabulary.topic_of(" ".join(part.acts[0])) for part in (wish, ban)}
+    verbs = {wish.acts[0].verb, ban.acts[0].verb}
+    same_matter = len(topics) == 1 or bool(topics & {"general", "tools"})
+    offers_way = wish.acts[0].verb == one.grammar.verbs.use or len(verbs) == 1
+    return (offers_way and same_matter) or (topics != {"general"} and len(topics) == 1 and ban is one)
+
+
+def _joined(one: Directive, other: Directive) -> Directive:
+    return replace(
+        one,
+        wanted=one.wanted or other.wanted,
+        unwanted=one.unwanted or other.unwanted,
+        scope=one.scope or other.scope,
+        reason=one.reason or other.reason,
+        marks=frozenset().union(*(part.marks for part in (one, other) if "fragment" not in part.marks)),
+    )
+
+
+def _with_verbs(directive: Directive) -> Directive | None:
+    if "fragment" in directive.marks:
+        return None
+    verb = next((act.verb for act in directive.acts if act.verb), "")
+    wanted, unwanted = (
+        act and act._replace(verb=act.verb or verb) for act in (directive.wanted, directive.unwanted)
+    )
+    return replace(directive, wanted=wanted, unwanted=unwanted)
+
+
+def _restored(directive: Directive, prose: Prose) -> Directive:
+    grammar = directive.grammar
+    marks = set(directive.marks)
+
+    def polished(text: str) -> str:
+        # Spanish puts "siempre" behind the verb.
+        if text and (found := grammar.phrase("standing", r"^{}\s+").match(text)):
+            marks.add("standing")
+            text = text[found.end() :]
+        return prose.restored(grammar.replaced("polish", text)) if text else ""
+
+    wanted, unwanted = (
+        act and act._replace(thing=polished(act.thing)) for act in (directive.wanted, directive.unwanted)
+    )
+    scope = polished(_impersonal(directive.scope, grammar))
+    subject, reason = polished(directive.subject), prose.restored(directive.reason)
+    return Directive(directive.language, wanted, unwanted, subject, scope, reason, frozenset(marks))
+
+
+def _impersonal(scope: str, grammar: Grammar) -> str:
+    """ "Before you commit or push" becomes "before committing or pushing"."""
+    gerunds = grammar.verbs.gerunds
+    if (
+        not (found := re.match(r"(.+?) (?:you|we) (\S+)(.*)", scope, re.IGNORECASE))
+        or found[2] not in gerunds
+    ):
+        return scope
+    rest = re.sub(r"(?:(?<= and )|(?<= or ))\w+", lambda verb: gerunds.get(verb[0], verb[0]), found[3])
+    return f"{found[1]} {gerunds[found[2]]}{rest}"

@@ -1,0 +1,42 @@
+"""What the words of a rule are about, from `languages/vocabulary.toml`."""
+
+import re
+from functools import cache
+
+from retro.extract.frames.grammar import any_of, read_table
+
+# Latin entries match whole words only; others, as in Chinese, match anywhere.
+_STARTS = r"(?:(?<![A-Za-z0-9_À-ÿ])|(?![A-Za-z]))"
+_ENDS = r"(?:(?![A-Za-z0-9_À-ÿ])|(?<![A-Za-z]))"
+
+
+@cache
+def _pattern(listed: str) -> re.Pattern[str]:
+    return re.compile(_STARTS + any_of(listed) + _ENDS, re.IGNORECASE)
+
+
+def mentions(group: str, text: str) -> bool:
+    return bool(_pattern(read_table("vocabulary")[group]).search(text))
+
+
+def is_among(group: str, word: str) -> bool:
+    return bool(_pattern(read_table("vocabulary")[group]).fullmatch(word))
+
+
+def _first_key(table: str, text: str) -> str | None:
+    found = (key for key, listed in read_table("vocabulary")[table].items() if _pattern(listed).search(text))
+    return next(found, None)
+
+
+def topic_of(text: str) -> str:
+    """The part of the work that `text` is about; "general" where it names none."""
+    return _first_key("topics", text) or ("tools" if mentions("tools", text) else "general")
+
+
+def routine_in(text: str) -> str | None:
+    """The command of a step that recurs, "" for such a step with no command, or None."""
+    return _first_key("routines", text)
+
+
+def habit_in(text: str) -> str:
+    return _first_key("habits", text) or ""

@@ -1,0 +1,1 @@
+"""The trained model behind `moments.corrections`: its features, word lists and weights."""
