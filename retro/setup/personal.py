@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from retro.errors import Exit, RetroError
-from retro.git.repo import Repo, find_repo, run_git
+from retro.git.repo import Repo, create_repo, find_repo
 from retro.memory.personal import PERSONAL_FILE, POINTER, data_folder, global_files, personal_folder, shown
 from retro.proposals.routing.owners import owner_of
 from retro.storage import locked, write_json
@@ -42,7 +42,7 @@ def _prepare(ws: Workspace, folder: Path) -> bool:
     if not (folder / ".git").exists():
         _require_unused(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        run_git(folder, "init", "--quiet", "--initial-branch=main")
+        create_repo(folder)
     repo = find_repo(folder)
     if repo is None:
         raise RetroError(f"git could not make a repository in {folder}", "Name another folder.")
@@ -72,10 +72,9 @@ def _first_commit(ws: Workspace, repo: Repo) -> None:
 
 def _how_to_load(ws: Workspace, file: Path) -> list[str]:
     own = {agent: shown(ws.user, path) for agent, path in global_files(ws.user).items()}
-    path, absolute = (name.replace(" ", "\\ ") for name in (shown(ws.user, file), file.as_posix()))
+    path = shown(ws.user, file).replace(" ", "\\ ")
     return [
         "To have your agents load them:",
         f"  Claude Code: add this line to {own['claude-code']}:  @{path}",
-        f"  Gemini CLI:  add this line to {own['gemini']}:  @{absolute}",
-        f"  Codex has no imports: make {own['codex']} a link to {path}",
+        f"  Codex, Gemini CLI: make {own['codex']} or {own['gemini']} a link to {path}",
     ]

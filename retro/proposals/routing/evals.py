@@ -16,33 +16,41 @@ LIST_KEYS = ("assertions", "expectations", "expected_behavior")
 def eval_edits(skill: Owned, name: str, lesson: Lesson, triggers: bool) -> tuple[tuple[Edit, ...], str]:
     """The edits, and a note for the reviewer."""
     file = Owned(skill.tree, evals_path(skill.path))
-    if file.path not in file.tree.blobs:
-        return (new_evals(file.path, name, lesson, triggers),), f"Starts {file.path} with a case for this."
-    text = file.text
+    # Every open proposal starts a missing file alike, so that each can add its own case to it.
+    first = {"id": 1, "prompt": _typical_task(name), "expected_output": f"The {name} skill is used."}
+    start = () if file.path in file.tree.blobs else (_created(file.path, name, first),)
+    text = start[0].text if start else file.text
     cases, opening = _cases(text), OPENING.search(text)
     if cases is None or not opening or file.path in file.tree.links:
         return (), f"{file.path} is not a list of evals that retro can read, so no case is added."
     if any(json.dumps(lesson.lesson)[1:-1] in json.dumps(case) for case in cases):
         return (), f"{file.path} already has a case for this."
     case = _case(name, lesson, triggers, cases[0] if cases else {})
-    naming = [
-        str(c.get("id", at))
-        for at, c in enumerate(cases, 1)
-        if lesson.avoid and lesson.avoid in json.dumps(c)
-    ]
-    warning = f" Evals that name `{lesson.avoid}` may need a change: {', '.join(naming)}." if naming else ""
-    return (
-        _inserted(file.path, text, opening, case),
-    ), f"Adds an eval case to the {len(cases)} in {file.path}.{warning}"
+    note = f"Adds an eval case to {file.path}.{_outdated(cases, lesson.avoid)}"
+    return (*start, _inserted(file.path, text, opening, case)), note
+
+
+def _outdated(cases: list[dict[str, Any]], avoid: str) -> str:
+    named = re.compile(rf"\b{re.escape(avoid)}\b")
+    ids = [str(case.get("id", at)) for at, case in enumerate(cases, 1) if named.search(json.dumps(case))]
+    return f" Those that name `{avoid}` may need a change: {', '.join(ids)}." if avoid and ids else ""
 
 
 def evals_path(skill_path: str) -> str:
     return posixpath.join(posixpath.dirname(skill_path), "evals/evals.json")
 
 
-def new_evals(path: str, name: str, lesson: Lesson, triggers: bool) -> Edit:
-    content = {"skill_name": name, "evals": [_case(name, lesson, triggers, {})]}
+def new_evals(skill_path: str, name: str, lesson: Lesson) -> Edit:
+    return _created(evals_path(skill_path), name, _case(name, lesson, True, {}) | {"id": 1})
+
+
+def _created(path: str, name: str, case: dict[str, Any]) -> Edit:
+    content = {"skill_name": name, "evals": [case]}
     return Edit("create", path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def _typical_task(name: str) -> str:
+    return f"Walk me through a typical {name.replace('-', ' ')} task."
 
 
 def _cases(text: str) -> list[dict[str, Any]] | None:
@@ -56,11 +64,7 @@ def _cases(text: str) -> list[dict[str, Any]] | None:
 
 def _case(name: str, lesson: Lesson, triggers: bool, like: dict[str, Any]) -> dict[str, Any]:
     situation = situation_of(lesson.lesson)
-    asked = (
-        f"What do you do {situation}?"
-        if situation
-        else f"Walk me through a typical {name.replace('-', ' ')} task."
-    )
+    asked = f"What do you do {situation}?" if situation else _typical_task(name)
     # The next number could be another open proposal's too; the lesson's own digits are not.
     number = int(lesson.id[-6:], 16)
     case: dict[str, Any] = {"id": lesson.id if isinstance(like.get("id"), str) else number}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retro.git.repo import find_repo
 from retro.memory.conventions import AGENTS
-from retro.memory.files import MemoryFile
+from retro.memory.files import MemoryFile, is_outside
 from retro.memory.parse import parse_rules
 from retro.memory.personal import PERSONAL_FILE, global_files, personal_folder, shown
 from retro.model.lesson import Edit
@@ -42,6 +42,10 @@ def _amended(case: Case) -> Plan | None:
     if not target or target.origin != "personal" or case.tag == "REDUNDANT":
         return None
     owned = owner_of(case.ws, case.ws.repo.root / target.path)
+    if not owned and not is_outside(target.path):
+        return reported(
+            "personal-rule", f"{case.place(target)} is on this subject; git ignores it, so edit it by hand."
+        )
     if not owned or not any(rule.text == target.text for rule in parse_rules(owned.text, owned.path)):
         return None
     copies = [
@@ -53,7 +57,7 @@ def _amended(case: Case) -> Plan | None:
 
 
 def _homes(case: Case) -> Iterator[Owned]:
-    """The repository made for the purpose; then those that hold a global file, or a file that it imports."""
+    """The repository made for the purpose; then those that hold a global file. An import may be a team's."""
     folder = personal_folder(case.ws)
     repo = find_repo(folder) if folder and (folder / ".git").exists() else None
     if repo and (tree := base_tree(case.ws, repo)):
@@ -65,15 +69,12 @@ def _homes(case: Case) -> Iterator[Owned]:
 def _global_files(case: Case, only_in: str = "") -> Iterator[Owned]:
     names = {path.as_posix() for path in global_files(case.ws.user).values()}
     direct = [file for file in case.memory.files if names.intersection(file.names)]
-    imported = [file for source in direct for path in source.imports if (file := case.memory.file(path))]
     needed = case.at_fault or case.agents
 
     def reach(file: MemoryFile) -> tuple[int, int]:
         return -sum(file.load_by(agent) is not None for agent in needed), -len(file.loads)
 
-    for file in sorted(
-        (*direct, *(f for f in imported if f.origin == "personal" and f.path.endswith(".md"))), key=reach
-    ):
+    for file in sorted(direct, key=reach):
         owned = owner_of(case.ws, case.ws.repo.root / file.path)
         if owned and only_in in ("", owned.repo):
             yield owned

@@ -8,7 +8,7 @@ from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.skills import SKILL_FILE, skills_in
 from retro.memory.tree import open_tree
 from retro.model.lesson import Edit, Lesson
-from retro.proposals.routing.evals import evals_path, new_evals, situation_of
+from retro.proposals.routing.evals import new_evals, situation_of
 from retro.proposals.routing.homes import is_free
 from retro.proposals.routing.plan import Case, Plan, listed, reported
 from retro.proposals.routing.skills import description_line
@@ -29,7 +29,7 @@ def new_skill(case: Case) -> Plan:
             "new-skill", f"{folder} has no place for a skill named `{names[0]}`. Check that folder."
         )
     path = f"{folder}/{name}/{SKILL_FILE}"
-    edits = Edit("create", path, _text(case, name)), new_evals(evals_path(path), name, lesson, triggers=True)
+    edits = Edit("create", path, _text(case, name)), new_evals(path, name, lesson)
     missing = [agent for agent in case.agents if agent not in SKILL_FOLDERS[key]]
     missed = f"{key} is not read by {listed(missing)}, which will miss this." if missing else ""
     return Plan("new-skill", edits).noting("Only the skill's description loads in every session.", missed)

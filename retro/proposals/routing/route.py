@@ -139,11 +139,11 @@ def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
         return reported(
             destination, "Loaded, yet broken, and no check fits. The same words again would not help."
         )
-    if case.lesson.cause != "not-loaded" or not case.sure or case.ws.config.memory_repo:
-        return reported(destination, f"Memory already says it, at {place}.")
+    if case.lesson.cause != "not-loaded" or case.ws.config.memory_repo:
+        share = f" Only you have that file: {case.retry('project-rule')} tells the team." * (not file.tracked)
+        return reported(destination, f"Memory already says it, at {place}.{share}")
     if target.origin == "skill":
-        skill = matching_skill(case)
-        return skill_update(case, skill) if skill else _apart(_as_project_rule(case), target)
+        return _in_skill(case, target)
     if target.origin == "personal":
         return reported(
             destination, f"{place} says it, but was not loaded. Import it from the agent's global file."
@@ -156,19 +156,13 @@ def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
     if target.origin == "personal":
         # One project's lesson does not overturn a rule for all of them.
         if is_personal or (case.tag == "EXTENDS" and case.sure and case.lesson.source != "promote"):
-            return personal_rule(case)
+            plan = personal_rule(case)
+            return plan if plan.edits or is_personal else plan.noting(f"Or run {case.retry('project-rule')}.")
         return _apart(case, target)
     if is_personal or target.origin == "check" or _is_exception(case, target):
         return _apart(case, target)
     if target.origin == "skill":
-        skill = matching_skill(case)
-        return (
-            skill_update(case, skill)
-            if skill
-            else no_match(case)
-            if case.lesson.chosen
-            else _apart(_as_project_rule(case), target)
-        )
+        return _in_skill(case, target)
     return amend_here(case, target, file)
 
 
@@ -178,5 +172,10 @@ def _is_exception(case: Case, target: Rule) -> bool:
     return bool(folder) and not target.scope and folder not in f"{target.text} {target.section}"
 
 
-def _as_project_rule(case: Case) -> Case:
-    return case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True))
+def _in_skill(case: Case, target: Rule) -> Plan:
+    """A skill that only happens to touch the subject is not the lesson's home."""
+    if skill := matching_skill(case):
+        return skill_update(case, skill)
+    if case.lesson.chosen:
+        return no_match(case)
+    return _apart(case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target)
