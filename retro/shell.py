@@ -173,7 +173,8 @@ class _Scanner:
         self.awaited.clear()
 
     def _word(self, depth: int) -> str:
-        pieces, pattern, start = [], _PIECE, self.at
+        pieces: list[str] = []
+        pattern, start = _PIECE, self.at
         while True:
             piece = pattern.match(self.script, self.at)
             if piece is None and pattern is _QUOTED_PIECE:

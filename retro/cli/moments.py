@@ -91,7 +91,9 @@ def _as_json(moment: Moment) -> dict[str, Any]:
 def _say_session(session: Session, short_id: str, moments: Sequence[Moment]) -> None:
     mode = "" if session.mode == "interactive" else f", {session.mode}"
     say(Styled(f"{short_id} ({session.ref.agent}{mode})", "bold"), "  ", Styled(str(session.ref.path), "dim"))
-    rows = [[str(moment.at.line), _kind(moment), _cost(moment.cost), moment.excerpt] for moment in moments]
+    rows: list[list[str | Styled]] = [
+        [str(moment.at.line), _kind(moment), _cost(moment.cost), moment.excerpt] for moment in moments
+    ]
     say_table(("Line", "Kind", "Cost", "What"), rows, wrap=3)
     say()
 

@@ -91,12 +91,12 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
     """For each id, the shortest start that no other listed one shares. Time-ordered ids start alike."""
     from itertools import pairwise
 
-    lengths = dict.fromkeys(ids, SHORTEST_ID)
+    lengths = {name: SHORTEST_ID * (2 if name.startswith(("agent-", "ses_")) else 1) for name in ids}
     for pair in pairwise(sorted(lengths)):
         shared = next((at for at, (a, b) in enumerate(zip(*pair, strict=False)) if a != b), len(pair[0]))
         for name in pair:
             lengths[name] = max(lengths[name], shared + 1)
-    return {name: name[: max(length, name.find("_") + 9)] for name, length in lengths.items()}
+    return {name: name[:length] for name, length in lengths.items()}
 
 
 def _utc(time: float) -> str:

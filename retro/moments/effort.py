@@ -6,7 +6,7 @@ from itertools import groupby
 
 from retro.model.session import Cost
 from retro.moments.failures import shown, subject_of
-from retro.moments.steps import READERS, Step
+from retro.moments.steps import CHORES, GIT_LOOKERS, LOOKERS, READERS, SETTING_UP, Step, name_of
 from retro.moments.timeline import Found, Timeline
 
 SEARCH_LOOKUPS = 10
@@ -17,19 +17,18 @@ POLLS = 3
 POLL_WITHIN_STEPS = 3
 REPEATS = 3
 LONG_COMMAND_CHARS = 60
-# These end at once, so minutes spent on one were spent waiting for approval.
-INSTANT = frozenset(
-    {"rm", "mv", "cp", "mkdir", "touch", "chmod", "echo", "cat", "git add", "git branch", "git checkout"}
-)
+OPEN_ENDED = frozenset({"find", "grep", "sleep"})
 WAITING_TOOLS = frozenset({"BashOutput", "TaskOutput", "write_stdin", "read_bash", "process"})
 
 
 def searches(timeline: Timeline) -> Iterator[Found]:
     for (_, looks_up), group in groupby(timeline.steps, lambda step: (step.turn, step.looks_up)):
         if looks_up and len(run := list(group)) >= SEARCH_LOOKUPS:
-            text = f"{len(run)} look-ups, from {shown(timeline, run[0])} to {shown(timeline, run[-1])}"
+            text = shown(timeline, run[0])
             cost, subject = timeline.cost(run[0].at, run[-1].at), subject_of(timeline, run[-1])
-            yield Found("search", run[0].at, text, cost, subject, times=len(run))
+            yield Found(
+                "search", run[0].at, text, cost, subject, times=len(run), then=shown(timeline, run[-1])
+            )
 
 
 def slow_steps(timeline: Timeline) -> Iterator[Found]:
@@ -97,10 +96,11 @@ def _again(kind: str, timeline: Timeline, steps: list[Step], nth: int, path: str
 
 
 def _can_be_slow(step: Step) -> bool:
-    if step.event.action == "shell":
-        searches_widely = step.name in ("find", "grep", "rg")
-        return searches_widely or not (step.looks_up or (step.name in INSTANT and len(step.commands) == 1))
-    return step.event.action in ("mcp", "web")
+    """Minutes spent on a call that ends at once were spent waiting for approval, logged or not."""
+    if step.event.action != "shell":
+        return step.event.action == "mcp"
+    names = {name_of(command) for command in step.commands}
+    return bool(names & OPEN_ENDED) or not names <= CHORES | LOOKERS | GIT_LOOKERS | SETTING_UP
 
 
 def _base_name(path: str) -> str:

@@ -13,6 +13,8 @@ RETRY_WITHIN_STEPS = 5
 BLIND_ATTEMPTS = 3  # where a log holds no results, this many of one call suggest that it failed
 # These answer "no" by failing, and then print nothing.
 QUESTIONS = frozenset({"grep", "egrep", "rg", "ag", "test", "[", "[[", "which", "pgrep", "command"})
+COMPARISONS = frozenset({"diff", "cmp", "git diff"})  # these fail where there is a difference
+TROUBLE = re.compile(r"^(?:fatal|error|diff|cmp|usage): ", re.MULTILINE)
 NO_OUTPUT = re.compile(
     r"\s*(?:(?:Exit [Cc]ode:? 1|Command exited with code 1|(?:Output: )?\((?:no output|empty)\)"
     r"|Process Group PGID: \d+|<[^<>\n]*exit code 1>)\s*)*"
@@ -21,7 +23,7 @@ CAUSE = re.compile(
     r"error|fail|fatal|denied|not found|no such|cannot|can't|invalid|unknown|panic", re.IGNORECASE
 )
 WRAPPING = re.compile(r"^Exit code \d+\n|</?tool_use_error>")
-SHOWN_COMMAND_CHARS = 70
+ENTERING = re.compile(r"cd \S+ && ")
 SEARCHED_CHARS = 1500
 
 
@@ -33,9 +35,9 @@ def failures(timeline: Timeline) -> Iterator[Found]:
         kind, how = (
             ("refusal", outcome) if outcome in REFUSALS else ("block" if outcome == "hook" else "error", "")
         )
-        said = "" if outcome == "user-rejected" else f" → {_cause(step.event)}"
-        text = shown(timeline, step) + said
-        yield Found(kind, step.at, text, timeline.cost_of([step]), subject_of(timeline, step), how)
+        cost, subject = timeline.cost(step.at, step.at), subject_of(timeline, step)
+        cause = "" if outcome == "user-rejected" else _cause(step.event)
+        yield Found(kind, step.at, shown(timeline, step), cost, subject, how, then=cause)
     for at, event in enumerate(timeline.events):
         if event.tool == HOOK_TOOL:
             yield Found("block", at, event.text, timeline.cost(at, at))
@@ -51,7 +53,8 @@ def retries(timeline: Timeline) -> Iterator[Found]:
         taken.update(attempts)
         if _is_friction(steps, attempts):
             last = steps[attempts[-1]]
-            how = "unchanged" if last.event.input == step.event.input else "changed"
+            same = last.target == step.target if step.commands else last.event.input == step.event.input
+            how = "unchanged" if same else "changed"
             cost, subject = timeline.cost(step.at, last.at), subject_of(timeline, last)
             yield Found(
                 "retry", steps[attempts[1]].at, shown(timeline, last), cost, subject, how, len(attempts)
@@ -59,10 +62,12 @@ def retries(timeline: Timeline) -> Iterator[Found]:
 
 
 def failed(step: Step) -> bool:
-    """Whether something went wrong. A search that finds nothing has not."""
+    """Whether something went wrong. A search that finds nothing has not, nor a diff that finds something."""
     event = step.event
     if event.outcome != "error" or "Sibling tool call errored" in event.text[:60]:
         return False
+    if step.name in COMPARISONS and step.looks_up:
+        return bool(TROUBLE.search(event.text[:SEARCHED_CHARS]))
     asked = any(command.program in QUESTIONS for command in step.commands)
     return not (asked and (step.looks_up or step.name in QUESTIONS) and NO_OUTPUT.fullmatch(event.text))
 
@@ -72,22 +77,20 @@ def subject_of(timeline: Timeline, step: Step) -> str:
 
 
 def shown(timeline: Timeline, step: Step) -> str:
-    """The call in a few words. It is cut between words: half a secret would not be recognised."""
     event = step.event
-    if event.action != "shell":
-        return f"{event.tool} {event.command or timeline.short_path(event.path)}".strip()
-    if len(event.command) <= SHOWN_COMMAND_CHARS:
-        return event.command
-    start = event.command[: SHOWN_COMMAND_CHARS + 1].rpartition(" ")[0]
-    # A cut inside quotes, or inside a name of several words, could hide from the redactor too.
-    return f"{step.name} …" if step.name not in start or '"' in start or "'" in start else f"{start} …"
+    if event.action == "shell":
+        return (
+            event.command[entering.end() :] if (entering := ENTERING.match(event.command)) else event.command
+        )
+    return f"{event.tool} {event.command or timeline.short_path(event.path)}".strip()
 
 
 def _cause(event: Event) -> str:
     """The output from the first line that names a cause."""
     text = WRAPPING.sub("", event.text[:SEARCHED_CHARS])
     found = CAUSE.search(text)
-    return (text[text.rfind("\n", 0, found.start()) + 1 :] if found else text).strip() or "failed"
+    start = text.rfind("\n", 0, found.start()) + 1 if found else 0
+    return text[start:].strip() or "failed"
 
 
 def _may_have_failed(step: Step) -> bool:

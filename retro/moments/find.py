@@ -9,6 +9,8 @@ from retro.moments.corrections import Judgement, judge_messages
 from retro.moments.timeline import Found, Timeline
 from retro.redact.redactor import Redactor
 
+EXCERPT_CHARS = 160
+FIRST_PART_CHARS = 64
 KINDS = (
     *("correction", "preference", "interruption", "refusal", "error", "retry", "search", "slow", "stop"),
     *("block", "rework", "reread", "polling", "repeat", "repeated-prompt", "unused-skill", "unverified"),
@@ -52,8 +54,15 @@ def find_moments(
     found.sort(key=lambda one: one.at)
     subjects = {subject: redactor.excerpt(subject) for subject in {one.subject for one in found} if subject}
     return tuple(
-        _moment(session, one, redactor.excerpt(one.text), subjects.get(one.subject, "")) for one in found
+        _moment(session, one, _excerpt(one, redactor), subjects.get(one.subject, "")) for one in found
     )
+
+
+def _excerpt(found: Found, redactor: Redactor) -> str:
+    if not found.then:
+        return redactor.excerpt(found.text, EXCERPT_CHARS)
+    first = redactor.excerpt(found.text, FIRST_PART_CHARS) + " → "
+    return first + redactor.excerpt(found.then, EXCERPT_CHARS - len(first))
 
 
 def _moment(session: Session, found: Found, excerpt: str, subject: str) -> Moment:

@@ -33,6 +33,16 @@ GIT_LOOKERS = frozenset(
     f"git {word}"
     for word in ("log", "show", "diff", "status", "grep", "blame", "ls-files", "ls-tree", "rev-parse")
 )
+# They change something, and end at once.
+CHORES = frozenset(
+    {
+        *("rm", "mv", "cp", "mkdir", "touch", "chmod", "ln", "tee", "pgrep", "ps", "kill", "gh api"),
+        *(
+            f"git {word}"
+            for word in ("add", "branch", "checkout", "switch", "restore", "stash", "merge", "config")
+        ),
+    }
+)
 CHANGING_OPTIONS = {"sed": ("-i", "--in-place"), "find": ("-delete", "-exec")}
 # Programs whose next word says what they do, and the words after which another one does.
 WITH_SUBCOMMANDS = frozenset(
@@ -112,17 +122,24 @@ def name_of(command: shell.Command) -> str:
 
 
 def _purpose(commands: list[shell.Command], tool: str) -> tuple[str, list[shell.Command], bool]:
-    """A script is named after the first command that does more than prepare or look."""
-    looking = ""
+    """A script is named after its first command that is real work; else its first chore, or look-up."""
+    looking = chore = ""
     for command in commands:
         program = command.program
         if program in SETTING_UP and not command.writes:
             continue
         name = name_of(command) if program in WITH_SUBCOMMANDS else program
-        if not _only_looks(command, name):
+        if _only_looks(command, name):
+            looking = looking or name
+        elif name in CHORES or name in LOOKERS or name in SETTING_UP:
+            chore = chore or name
+        else:
             return name, commands, False
-        looking = looking or name
-    return looking or (commands[-1].program if commands else tool), commands, bool(looking)
+    return (
+        chore or looking or (commands[-1].program if commands else tool),
+        commands,
+        bool(looking and not chore),
+    )
 
 
 def _only_looks(command: shell.Command, name: str) -> bool:

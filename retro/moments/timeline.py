@@ -24,6 +24,7 @@ class Found(NamedTuple):
     how: str = ""
     times: int = 1
     score: float = 1.0
+    then: str = ""  # what followed `text`; each is cleaned before it is cut
 
 
 class Timeline:

@@ -82,7 +82,7 @@ class Project:
     def _roots(self) -> list[str]:
         listed = (self._repo.maybe("worktree", "list", "--porcelain", "-z") or "").split("\0")
         worktrees = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
-        return [str(Path(root)) for root in (self._repo.root, *worktrees)]
+        return [str(self._repo.root), *(str(Path(root)) for root in worktrees)]
 
     @cached_property
     def _keys(self) -> dict[str, str]:

@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 DATABASE_SUFFIXES = (".db", ".sqlite")
 
 
-def log_files(user: User) -> Iterable[Path]:
-    """Every file that may hold a session, with none opened."""
-    return (path for _, path in locations.logs(user))
-
-
 def discover(user: User, agents: Collection[str] = ()) -> list[SessionRef]:
     """Every session of the user's, subagents included."""
     return [header.ref for header in headers(locations.logs(user, agents), [])]

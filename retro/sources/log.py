@@ -6,11 +6,9 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cache
-from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import msgspec
 
@@ -28,6 +26,8 @@ BUFFER_BYTES = 65_536
 LONGEST_TYPE_NAME = 60
 
 T = TypeVar("T")
+
+_decoders: dict[type, msgspec.json.Decoder[Any]] = {}
 
 
 class UnreadableError(Exception):
@@ -85,7 +85,7 @@ class Log:
     def decode(self, data: bytes | str, shape: type[T], skipped: Collection[str] = ()) -> T | None:
         """One value; or None, with the reason counted."""
         try:
-            return _decoder(shape).decode(data)  # type: ignore[no-any-return]
+            return _decoder(shape).decode(data)
         except (ValueError, RecursionError):
             if not data.strip():
                 return None
@@ -96,7 +96,7 @@ class Log:
             self._unparseable()
             return None
         try:
-            return _decoder(shape).decode(mended)  # type: ignore[no-any-return]
+            return _decoder(shape).decode(mended)
         except (ValueError, RecursionError):
             if not (isinstance(kind, str) and kind in skipped):
                 self.unknown_shapes[_type_name(kind)] += 1
@@ -129,7 +129,7 @@ class Log:
         if self.unparseable >= MAX_BAD_LINES:
             raise UnreadableError(f"given up after {MAX_BAD_LINES:,} lines that are not JSON")
 
-    def _whole(self, file: BufferedIOBase) -> bytes:
+    def _whole(self, file: IO[bytes]) -> bytes:
         if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
             raise UnreadableError(f"it is one JSON value of over {MAX_DOCUMENT_BYTES // MIB} MiB")
         return file.read()
@@ -153,7 +153,7 @@ class Log:
                 self.last_line += 1
                 yield self.last_line, line
 
-    def _skip_line(self, file: BufferedIOBase, piece: bytes) -> bytes:
+    def _skip_line(self, file: IO[bytes], piece: bytes) -> bytes:
         self.problems.append(
             f"line {self.last_line + 1} is over {MAX_LINE_BYTES // MIB} MiB, and was skipped"
         )
@@ -164,7 +164,7 @@ class Log:
         return b"\n"
 
     @contextmanager
-    def _open(self) -> Iterator[BufferedIOBase]:
+    def _open(self) -> Iterator[IO[bytes]]:
         if not self.compressed:
             with open(self.path, "rb", buffering=BUFFER_BYTES) as file:
                 yield file
@@ -174,15 +174,15 @@ class Log:
 
 
 @contextmanager
-def unpacking(source: Path | BufferedIOBase) -> Iterator[BufferedIOBase]:
+def unpacking(source: Path | IO[bytes]) -> Iterator[IO[bytes]]:
     """A zstd stream, to be read."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
     try:
-        with zstd.ZstdFile(source) as file:  # type: ignore[arg-type, unused-ignore]
-            yield file
+        with zstd.ZstdFile(source) as file:
+            yield cast("IO[bytes]", file)
     except (zstd.ZstdError, EOFError):
         raise UnreadableError("its compressed data is damaged or cut off") from None
 
@@ -202,9 +202,10 @@ class LineFinder:
         return self._line
 
 
-@cache
-def _decoder(shape: type[Any]) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
+def _decoder(shape: type[T]) -> msgspec.json.Decoder[T]:
+    if shape not in _decoders:
+        _decoders[shape] = msgspec.json.Decoder(shape)
+    return _decoders[shape]
 
 
 def _mended(data: bytes | str) -> bytes:
@@ -222,7 +223,7 @@ def _is_json(line: bytes) -> bool:
     return True
 
 
-def _check_unpacked(file: BufferedIOBase) -> None:
+def _check_unpacked(file: IO[bytes]) -> None:
     if file.tell() > MAX_UNPACKED_BYTES:
         raise UnreadableError(f"it unpacks to over {MAX_UNPACKED_BYTES // MIB} MiB")
 

@@ -84,14 +84,20 @@ def _pooled(
 
 
 def _prepare(job: Callable[[SessionRef], Any]) -> None:
-    import multiprocessing
     import threading
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     _job.append(job)
-    if parent := multiprocessing.parent_process():
-        # A worker would wait for work for ever after its parent was killed.
-        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    """A worker would wait for work for ever after its parent was killed."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(batch: Sequence[SessionRef]) -> list[Any]:

@@ -303,15 +303,15 @@ class _Reading:
 
     def _text(self, entry: Entry, text: str) -> None:
         self._arrived(text)
-        if entry.prompt_source == "sdk" or (entry.entrypoint or "").startswith("sdk"):
-            self.out.mode = "headless"
         if text.startswith(HOOK_FEEDBACK):
             self.out.hook_block(text.partition(":")[2].strip())
         elif text.startswith(SKILL_BODY):
             folder = text.partition("\n")[0].removeprefix(SKILL_BODY).strip()
             self.out.skill(PureWindowsPath(folder).name, f"{folder}/SKILL.md")
         elif not _is_injected(entry) and (self.out.ref.parent or not entry.is_sidechain):
-            self._typed(text, "prompt")
+            scripted = entry.prompt_source == "sdk" or entry.entrypoint == "sdk-cli"
+            if self._typed(text, "prompt"):
+                self.out.mode = "headless" if scripted and entry.origin is None else "interactive"
 
     def _typed(self, text: str, carrier: str) -> Draft | None:
         text = words.without_tags(text, *ADDED_TAGS)

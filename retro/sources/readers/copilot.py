@@ -161,7 +161,8 @@ def _workspace(path: Path) -> dict[str, str]:
     """The values in the `workspace.yaml` beside the log."""
     if path.name != "events.jsonl" or not (file := path.with_name("workspace.yaml")).is_file():
         return {}
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         values = YAML(typ="base", pure=True).load(file.read_text("utf-8-sig", "replace"))
