@@ -7,7 +7,7 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.hits import say_hits
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import say_json
-from retro.cli.wording import cleared
+from retro.cli.wording import add_allow_wording, cleared
 from retro.config.schema import Judge
 from retro.errors import Exit
 from retro.model.lesson import Destination
@@ -21,9 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--judge", choices=get_args(Judge), help="who tags it (default: local)")
     parser.add_argument("--again", action="store_true", help="propose it although it was rejected before")
-    parser.add_argument(
-        "--allow-wording", action="store_true", help="go on if your words are in a transcript"
-    )
+    add_allow_wording(parser)
     add_base(parser)
     add_json(parser)
 

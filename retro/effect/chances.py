@@ -45,7 +45,8 @@ Counter = Callable[[Sequence[Step]], Iterator[Step | None]]
 def chances_of(ws: Workspace, lesson: Lesson, traces: Sequence[Trace]) -> Chances | None:
     """None where the lesson names nothing that can be counted. Its own sessions are left out."""
     check = derive(lesson, lambda command: _ever_run(disguised(command), traces))
-    cited = {at.session for at in lesson.evidence}
+    logs = {at.session for at in lesson.evidence}
+    cited = logs | {trace.session for trace in traces if trace.log in logs}
     if check and check.kind in ("added-lines", "commit-message"):
         spans = [(trace.started, trace.ended + COMMIT_LAG) for trace in traces if trace.session in cited]
         return Chances("each commit", _by_day(ws, check, spans), check)

@@ -43,6 +43,7 @@ class Step(NamedTuple):
 
 class Trace(msgspec.Struct, frozen=True):
     session: str  # a subagent's work counts for its parent
+    log: str  # the id that evidence cites
     size: int
     started: float
     ended: float
@@ -67,7 +68,7 @@ def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment]) -> No
     friction = Counter(moment.kind for moment in moments if moment.kind in FRICTION)
     calls = sum(event.kind == "call" for event in session.events)
     ref, span = session.ref, (session.started, session.ended or session.started)
-    trace = Trace(ref.parent or ref.id, ref.size, *span, calls, dict(friction), _steps(session))
+    trace = Trace(ref.parent or ref.id, ref.id, ref.size, *span, calls, dict(friction), _steps(session))
     with locked(_folder(ws)):
         write_whole(_path(ws, ref), msgspec.json.encode(trace), durable=False)
 

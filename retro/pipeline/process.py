@@ -18,10 +18,10 @@ from retro.pipeline.overlap import sift
 from retro.pipeline.pending import pending_rules
 from retro.pipeline.recurrence import join, with_free_id
 from retro.proposals import ledger
+from retro.proposals.recovery import exclusive
 from retro.proposals.routing.route import route
 from retro.proposals.write import propose
 from retro.redact import Redactor
-from retro.storage import locked
 from retro.workspace import Workspace
 
 # Judging costs about a second a lesson, and only ten can be open. The rest wait their turn.
@@ -51,7 +51,7 @@ def process(
 ) -> Processed:
     """Without `write` nothing is stored. `backlog` lets waiting lessons take free places, and
     `again` sets earlier rejections aside."""
-    with locked(ws.repo.state):
+    with exclusive(ws):
         known = ledger.load(ws)
         if again:
             known = [
@@ -65,7 +65,7 @@ def process(
 
 def submit(ws: Workspace, lessons: Sequence[Lesson]) -> Processed:
     """Propose lessons that have their verdict and edits already. An id is proposed once."""
-    with locked(ws.repo.state):
+    with exclusive(ws):
         known = ledger.load(ws)
         settled = {lesson.id for lesson in known if lesson.status not in ("waiting", "reported")}
         new = [replace(lesson, status="reported") for lesson in lessons if lesson.id not in settled]
@@ -186,7 +186,9 @@ class _Run(NamedTuple):
         batch = [lesson for lesson in ready if lesson.source == "learn"]
         queue = [lesson for lesson in ready if lesson.source != "learn"]
         while True:
-            room = max(0, self.room - sum(lesson.source != "learn" for lesson in opened))
+            room = max(
+                0, self.room - sum(lesson.source != "learn" and lesson.status == "open" for lesson in opened)
+            )
             batch, queue = [*batch, *queue[:room]], queue[room:]
             if not batch:
                 return opened, blocked, [replace(lesson, status="waiting") for lesson in queue]

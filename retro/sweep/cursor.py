@@ -15,15 +15,20 @@ class Mark(NamedTuple):
     extractor: str
 
 
-def read_marks(repo: Repo) -> dict[str, Mark] | None:
-    """By session key; None before the first sweep."""
+class Cursor(NamedTuple):
+    marks: dict[str, Mark]  # by session key
+    swept_at: float | None  # when the last sweep with no session or window named began
+
+
+def read_cursor(repo: Repo) -> Cursor:
     stored = read_json(repo.state / FILE)
-    return {key: Mark(**mark) for key, mark in stored["sessions"].items()} if stored else None
+    return Cursor({key: Mark(**mark) for key, mark in stored.get("sessions", {}).items()}, stored.get("time"))
 
 
-def advance(repo: Repo, marks: Mapping[str, Mark]) -> None:
+def advance(repo: Repo, marks: Mapping[str, Mark], swept_at: float | None) -> None:
     if not marks:
         return
     with locked(repo.state):
-        sessions = {key: mark._asdict() for key, mark in {**(read_marks(repo) or {}), **marks}.items()}
-        write_json(repo.state / FILE, {"format": 1, "sessions": sessions})
+        old = read_cursor(repo)
+        sessions = {key: mark._asdict() for key, mark in {**old.marks, **marks}.items()}
+        write_json(repo.state / FILE, {"format": 1, "time": swept_at or old.swept_at, "sessions": sessions})

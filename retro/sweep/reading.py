@@ -1,5 +1,6 @@
 """Pick the sessions for a sweep, and stream them while keeping only what later stages need."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from retro.model.session import Evidence, Moment, Session, SessionRef, Unread
 from retro.moments.scan import scan
 from retro.sources.select import Selection, key, select
 from retro.sources.unread import total
-from retro.sweep.cursor import Mark, read_marks
+from retro.sweep.cursor import Cursor, Mark, read_cursor
 from retro.workspace import Workspace
 
 Scanned = tuple[Session, Sequence[Moment]]
@@ -30,6 +31,7 @@ class Reading:
     kinds: Counter[str] = field(default_factory=Counter)
     bearing: list[Moment] = field(default_factory=list)  # of a spotlight
     unread_parts: list[Unread] = field(default_factory=list)
+    began: float | None = None  # set where this sweep takes all that is new
     blank: int = 0  # sessions of which nothing could be used
 
     def stream(self) -> Iterator[Scanned]:
@@ -82,11 +84,16 @@ class Reading:
 
 def start_reading(ws: Workspace, selection: Selection, extractor: str, problem: str, whole: bool) -> Reading:
     """With no session or window named, skip what earlier sweeps have read, unless `whole`."""
-    marks = None if problem else read_marks(ws.repo)
-    picked = select(ws, selection, marks and {name: mark.size for name, mark in marks.items()})
+    began = time.time()
+    marks, swept_at = Cursor({}, None) if problem or whole else read_cursor(ws.repo)
+    # Until a plain sweep has run, it is still the first run, whatever was swept by name.
+    picked = select(
+        ws, selection, {name: x.size for name, x in marks.items()} if swept_at else None, swept_at
+    )
     reading = Reading(ws, picked.refs, picked.empty_note, problem, unread_parts=[picked.unread])
     named = selection.names or selection.current or selection.hours is not None or selection.since is not None
-    if marks and picked.refs and not (named or whole):
+    reading.began = None if named or selection.agents else began
+    if marks and picked.refs and not named:
         reading.earlier = {
             name: mark for name, mark in marks.items() if extractor in ("auto", mark.extractor)
         }

@@ -66,7 +66,8 @@ def _propose(ws: Workspace, request: Request, reading: Reading, extraction: Extr
         raise
     if not (request.review_only or request.problem or reading.failed):
         used = extraction.used.items()
-        advance(ws.repo, {key(ref): Mark(ref.size, reading.outlines[ref].last_line, by) for ref, by in used})
+        marks = {key(ref): Mark(ref.size, reading.outlines[ref].last_line, by) for ref, by in used}
+        advance(ws.repo, marks, None if extraction.left else reading.began)
         for ref in answered:
             release(ws, ref)
     return processed

@@ -49,7 +49,7 @@ def _gated(lesson: Lesson) -> Lesson:
     if not lesson.verdict:
         return lesson
     gates = tuple(dict.fromkeys((*lesson.verdict.gates, "policy")))
-    return replace(lesson, verdict=replace(lesson.verdict, gates=gates))  # type: ignore[arg-type]
+    return replace(lesson, verdict=replace(lesson.verdict, gates=gates))
 
 
 def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:
