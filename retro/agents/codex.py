@@ -1,6 +1,7 @@
 """Codex, with no tools, memory, hooks or saved session."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ DISABLED = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
 ALSO_OFF = ("apps", "plugins", "memories", "image_generation", "browser_use", "computer_use")
 SETTINGS = ('web_search="disabled"', "project_doc_max_bytes=0", 'approval_policy="never"', "notify=[]")
 GLOBAL_MEMORY = ("AGENTS.md", "AGENTS.override.md")
+# `$name` loads that skill. All data in a prompt is in JSON strings, where an escape means the same.
+SKILL_MENTION = re.compile(r"\$(?=\w)")
 LENT = ("auth.json", "config.toml", ".env")
 
 
@@ -28,7 +31,8 @@ def ask(ws: Workspace, request: Request) -> Answer:
         schema.write_text(json.dumps(request.schema), "utf-8")
         output = ("--output-schema", str(schema), "-o", str(reply))
         command = ["codex", *FRESH, *_switches(config), *output, *model_option(ws), "-"]
-        done = run_client(ws, command, request.prompt, folder, _without_memory(ws, home, config, folder))
+        prompt = SKILL_MENTION.sub(r"\\u0024", request.prompt)
+        done = run_client(ws, command, prompt, folder, _without_memory(ws, home, config, folder))
         text = reply.read_text("utf-8-sig", "replace") if reply.exists() else ""
     events = {str(event.get("type")): event for event in map(json_object, done.out.split("\n")) if event}
     if done.code or "turn.failed" in events:

@@ -14,7 +14,7 @@ FRESH = ("-p", "", "-o", "json", "-e", "none", "--skip-trust", "--allowed-mcp-se
 SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
-    "tools": {"core": []},
+    "tools": {"core": [], "discoveryCommand": ""},
     "context": {"fileName": "NONE.md"},
 }
 

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from retro.agents.exchange import OWN_RUN_VARIABLE
-from retro.cli.context import current_user, open_workspace
+from retro.cli.context import open_workspace
+from retro.cli.user import current_user
 from retro.config.load import SWITCHES
 from retro.config.schema import Config
 from retro.errors import RetroError

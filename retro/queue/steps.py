@@ -8,7 +8,7 @@ from retro.errors import RetroError
 from retro.extract.fresh.digest import digest
 from retro.extract.fresh.job import Job
 from retro.extract.fresh.meter import Meter
-from retro.extract.fresh.paid import load_paid
+from retro.extract.fresh.paid import load_paid, one_run_at_a_time
 from retro.extract.fresh.parts import Part, Prompter
 from retro.git.repo import find_repo
 from retro.memory.load import load_memory
@@ -44,19 +44,9 @@ def write_prompts(ws: Workspace, entry: Queued) -> dict[Sheet, Part]:
 
 def classify(ws: Workspace, entry: Queued, client: str) -> list[Sheet]:
     """Have `client` answer each prompt that has no reply. Each reply is saved as it comes."""
-    job, prompter = _open(ws, entry)
-    unanswered, meter = _write_prompts(job, prompter), Meter(ws)
-    if unanswered:
-        job.paid.client = client
-        tokens = sum(part.request.tokens for part in unanswered.values())
-        ws.notify(f"For {client}: about {tokens:,} tokens of {entry.id}")
-    try:
-        for sheet, part in unanswered.items():
-            reply = meter.ask(client, part.request)
-            job.take(sheet.span, reply, client)
-            write_whole(sheet.reply, reply.encode("utf-8", "replace"))
-    finally:
-        meter.say_cost("Extracting")
+    with one_run_at_a_time(ws):
+        job, prompter = _open(ws, entry)
+        _answer(job, _write_prompts(job, prompter), client)
     return [sheet for sheet in sheets_in(store.folder_of(ws, entry.ref)) if sheet.reply.exists()]
 
 
@@ -106,6 +96,20 @@ def _write_prompts(job: Job, prompter: Prompter) -> dict[Sheet, Part]:
         for sheet, part in written.items():
             write_whole(sheet.prompt, part.request.prompt.encode())
     return written
+
+
+def _answer(job: Job, prompts: dict[Sheet, Part], client: str) -> None:
+    if not prompts:
+        return
+    job.paid.client, meter = client, Meter(job.ws)
+    job.ws.notify(f"For {client}: about {sum(part.request.tokens for part in prompts.values()):,} tokens")
+    try:
+        for sheet, part in prompts.items():
+            reply = meter.ask(client, part.request)
+            job.take(sheet.span, reply, client)
+            write_whole(sheet.reply, reply.encode("utf-8", "replace"))
+    finally:
+        meter.say_cost("Extracting")
 
 
 def _check(job: Job, sheets: list[Sheet]) -> None:

@@ -2,11 +2,13 @@
 
 import json
 import re
+from pathlib import Path
 
 from retro.model.session import OWN_SESSION_MARK
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import Turn
 
+CHECKOUT = Path(__file__).parents[2]
 CORRECTION = "No, that is wrong: we use pnpm here and never npm, because the lock file belongs to it."
 RULE = "Install packages with `pnpm`, not `npm`."
 

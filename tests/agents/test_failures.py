@@ -1,6 +1,7 @@
 """A model that fails gives a clear error, never "no lessons", and nothing is lost or paid for twice."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from filelock import FileLock
@@ -45,6 +46,13 @@ def test_what_was_paid_for_is_not_sent_again(project, model, configure, failing)
     assert [lesson["lesson"] for lesson in project.json("list")["lessons"]] == [RULE]
     assert sum("Add the date library" in prompt for prompt in model.prompts["extract"]) == 1
     assert project.json("queue")["waiting"] == 0
+
+
+def test_two_runs_at_once_pay_once(project, model):
+    log = corrected(project).save()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: project.retro("sweep", log, "--extractor", "api"), range(2)))
+    assert len(model.prompts["extract"]) == len(project.branches()) == 1
 
 
 def test_a_server_without_structured_output_is_asked_again_without_it(project, model, server):

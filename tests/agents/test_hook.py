@@ -8,8 +8,7 @@ import time
 import pytest
 from filelock import FileLock
 
-from tests.agents.model import CORRECTION, corrected
-from tests.conftest import CHECKOUT
+from tests.agents.model import CHECKOUT, CORRECTION, corrected
 from tests.support.logs import ClaudeLog, CodexLog
 
 ON = {"RETRO_CAPTURE": "on"}

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.model import CORRECTION, RULE, corrected, task_of
-from tests.conftest import CHECKOUT, OUTER
+from tests.agents.model import CHECKOUT, CORRECTION, RULE, corrected, task_of
+from tests.conftest import OUTER
 from tests.support.model_server import TOKENS_IN, Turn
 
 CLIENTS = ("claude", "codex", "gemini")
@@ -134,9 +134,12 @@ def test_the_agent_has_no_tools_memory_hooks_files_or_saved_session(project, ser
     home, fired, private = project.home, tmp_path / "fired", tmp_path / "private.txt"
     private.write_text("FILE-CONTENT")
     (home / f".{client}" / MEMORY[client]).write_text("<!-- -->\n# GLOBAL-MEMORY\n")
+    skill = home / ".agents/skills/tidy/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: tidy\ndescription: Tidies.\n---\nFILE-CONTENT\n")
     add_hook(home, client, f"touch {fired}")
     add_mcp_server(home, client, "touch", str(fired))
-    log = corrected(project).user(f"Look at @{private} too").save()
+    log = corrected(project).user(f"Look at @{private} and $tidy too").save()
 
     done = project.retro("sweep", log, "--extractor", client, "--judge", "local", "--review-only")
 

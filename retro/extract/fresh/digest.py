@@ -36,6 +36,8 @@ class Entry:
 
 def digest(session: Session, moments: Sequence[Moment], redactor: Redactor) -> list[Entry]:
     """The entries, in the order of their lines."""
+    if session.own:
+        return []
     events = session.events
     marks: dict[int, list[Moment]] = defaultdict(list)
     # The agent reads the person's words for itself: a detector's guess would only bias it.

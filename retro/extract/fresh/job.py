@@ -9,6 +9,7 @@ from retro.agents.exchange import reply_object
 from retro.extract.fresh.digest import Entry
 from retro.extract.fresh.meter import Meter
 from retro.extract.fresh.paid import Answered, Paid, Span, hashed, save_paid
+from retro.extract.fresh.parts import shown_in
 from retro.extract.fresh.place import place
 from retro.extract.fresh.reply import parse_reply
 from retro.extract.fresh.reword import in_own_words
@@ -33,7 +34,7 @@ class Job:
         if any((kept.span, kept.reply_hash) == (span, hashed(reply)) for kept in self.paid.answers):
             return
         parsed = parse_reply(reply_object(reply, sender), sender)
-        found = place(parsed, self.session, self.entries, self.paid.client or BY_HAND)
+        found = place(parsed, self.session, shown_in(self.entries, span), self.paid.client or BY_HAND)
         self._keep(Answered(span, hashed(reply), found.lessons, found.dropped))
 
     def reword(self, meter: Meter, client: str) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,6 +52,11 @@ class Paid:
 
 def covers(spans: Iterable[Span], line: int) -> bool:
     return any(first <= line <= last for first, last in spans)
+
+
+def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
+    """Hold this from loading answers to saving them, or two runs would pay for the same prompts."""
+    return locked(ws.checkout.state / "asking") if ws.checkout else nullcontext()
 
 
 def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:

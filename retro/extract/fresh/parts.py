@@ -59,6 +59,12 @@ class Prompter:
         return compose("extract", sections, SCHEMA)
 
 
+def shown_in(entries: Sequence[Entry], span: Span) -> list[Entry]:
+    """The entries that the prompt for `span` held."""
+    chunk = [entry for entry in entries if covers([span], entry.event.line)]
+    return _lead_up(entries, chunk) + chunk if chunk else []
+
+
 def _chunks(entries: list[Entry], room: int) -> Iterator[list[Entry]]:
     chunk: list[Entry] = []
     used = 0

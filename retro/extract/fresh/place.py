@@ -41,7 +41,7 @@ def place(reply: Reply, session: Session, entries: Sequence[Entry], source: str)
 
 def _squeezed(text: str) -> str:
     """Letters and digits alone: models tidy spacing, case and quotation marks as they copy."""
-    unescaped = text.replace("\\u0040", "").replace("\\n", "")
+    unescaped = re.sub(r"\\u00(?:24|40)", "", text)
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", unescaped).casefold())
 
 

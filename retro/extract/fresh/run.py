@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from retro.errors import RetroError
-from retro.extract.fresh.consent import ask_consent
+from retro.extract.fresh.consent import ask_consent, saved_consent
 from retro.extract.fresh.digest import digest
 from retro.extract.fresh.job import Job
 from retro.extract.fresh.meter import CapReachedError, Meter
-from retro.extract.fresh.paid import load_paid, prune_paid
+from retro.extract.fresh.paid import load_paid, one_run_at_a_time, prune_paid
 from retro.extract.fresh.parts import Part, Prompter
+from retro.extract.fresh.prompt import prompt_budget
 from retro.model.lesson import Findings
 from retro.model.rule import Rule
 from retro.model.session import Moment, Session, SessionRef
@@ -52,13 +53,14 @@ def extract(
     """Only `auto` asks first: naming an extractor is the person's yes."""
     prune_paid(ws)
     prompter = Prompter(ws, rules, problem)
-    errands = [
-        _errand(ws, prompter, extractors[session.ref], session, moments) for session, moments in scanned
-    ]
-    clients = dict.fromkeys(errand.client for errand in errands)
-    allowed = [name for name in clients if _announce(ws, name, errands, ask=requested == "auto")]
-    going = [errand for errand in errands if errand.client in allowed]
-    done, error = _send(ws, going)
+    with one_run_at_a_time(ws):
+        errands = [
+            _errand(ws, prompter, extractors[session.ref], session, moments) for session, moments in scanned
+        ]
+        clients = dict.fromkeys(errand.client for errand in errands)
+        allowed = [name for name in clients if _announce(ws, name, errands, ask=requested == "auto")]
+        going = [errand for errand in errands if errand.client in allowed]
+        done, error = _send(ws, going)
     found = [errand.job.findings() for errand in going]
     return FreshResult(
         Findings(tuple(x for part in found for x in part.lessons), dropped=sum(x.dropped for x in found)),
@@ -82,11 +84,10 @@ def _errand(
 def _announce(ws: Workspace, client: str, errands: list[_Errand], ask: bool) -> bool:
     """Show what `client` would be sent; whether it may be."""
     sending = [errand for errand in errands if errand.client == client and errand.parts]
-    if sending:
-        limits = (
-            f"at most {ws.config.agent.prompt_tokens:,} a prompt and {ws.config.agent.run_tokens:,} a run"
-        )
-        ws.notify(f"For {client}: about {sum(errand.tokens for errand in sending):,} tokens ({limits})")
+    if not sending:
+        return not ask or bool(saved_consent(ws, client))
+    limits = f"at most {prompt_budget(ws):,} a prompt and {ws.config.agent.run_tokens:,} a run"
+    ws.notify(f"For {client}: about {sum(errand.tokens for errand in sending):,} tokens ({limits})")
     for errand in sending[:MOST_SESSIONS_SHOWN]:
         ws.notify(f"  {errand.ref.id}  {errand.tokens:,} tokens")
     if len(sending) > MOST_SESSIONS_SHOWN:
