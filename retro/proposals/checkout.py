@@ -139,7 +139,7 @@ class _Commit:
             )
             failure = RetroError(problem, "Commit or stash them, then try again.")
         elif added and (hits := check_range(self.ws, f"{self.note.head}..{new}")):
-            problem = f"The guard found private text that a hook added to {hits[0].path}, so the commit was taken back"
+            problem = f"A hook added private text to {hits[0].path}, so the commit was taken back"
             failure = RetroError(problem, "Mend the hook, then try again.", Exit.FOUND)
         else:
             return None

@@ -46,7 +46,7 @@ def require_acceptable(lesson: Lesson) -> None:
     if lesson.status in ("open", "accepted"):
         return
     if lesson.status in ("rejected", "undone"):
-        hint = f"`retro {'undo' if lesson.status == 'rejected' else 'edit'} {name}` opens it again."
+        hint = f"`retro edit {name} --again` opens it again."
         raise RetroError(f"{name} was {lesson.status}", hint)
     if lesson.basis == "hypothesis":
         hint = f"Run its check and then `retro confirm {name}`, or `retro ticket {name}`."
@@ -107,7 +107,7 @@ def _settle(stack: Stack) -> None:
     """Remove decided branches, and keep the rest merging. The decision stands even if this fails."""
     try:
         stack.refresh()
-        stack.rebuild()
+        stack.warn(stack.rebuild())
     except RetroError as error:
         stack.ws.notify(f"The other proposals could not be laid out again: {error}\nRun `retro restack`.")
 

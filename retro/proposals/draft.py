@@ -220,9 +220,9 @@ class _FileDraft:
     def require_free(self, lesson: Lesson, edits: list[Edit]) -> None:
         """A file that is there already may stand in for a new one, unless it was the lesson's whole point."""
         main = lesson.edits[0]
-        if self.old and edits == [main] and main.action == "create":
-            if Document.read(self.old.content).text.split() != main.text.split():
-                raise Misfit("it exists already, with other content")
+        only_creates = edits == [main] and main.action == "create"
+        if self.old and only_creates and Document.read(self.old.content).text.split() != main.text.split():
+            raise Misfit("it exists already, with other content")
 
     def version(self, claim: _Claim, versions: Mapping[str, Document]) -> File | None:
         document = versions[claim.proposal.branch]

@@ -14,7 +14,8 @@ from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.proposals.survey import PREFIX, Survey
 from retro.workspace import Workspace
 
-STATUSES = ("open", "reported", "waiting", "accepted", "rejected", "undone")
+PENDING = ("open", "reported", "waiting")
+STATUSES = (*PENDING, *DECIDED)
 SEVERITIES = ("high", "medium", "low")
 MOST_NAMED = 5
 
@@ -104,14 +105,19 @@ def note_listing(ws: Workspace, lessons: Sequence[Lesson]) -> None:
         cache.keep(ws.repo, "listing", listing)
 
 
-def find(ws: Workspace, word: str, known: Sequence[Lesson] | None = None) -> Lesson:
-    """The lesson that an id, its prefix, its branch or its number in the last list names."""
+def find(
+    ws: Workspace, word: str, known: Sequence[Lesson] | None = None, prefer: Sequence[str] = PENDING
+) -> Lesson:
+    """The lesson that an id, its prefix, its branch or its number in the last list names.
+
+    Where a prefix fits several, those with a status in `prefer` are meant.
+    """
     known = load(ws) if known is None else known
     name = cache.recall(ws.repo, "listing").get(word) or word.removeprefix(PREFIX)
     # A mistyped number must not pick a lesson whose id happens to start with that digit.
     by_prefix = [lesson for lesson in known if name and not name.isdecimal() and lesson.id.startswith(name)]
-    undecided = [lesson for lesson in by_prefix if lesson.status not in DECIDED]
-    matches = [lesson for lesson in known if lesson.id == name] or undecided or by_prefix
+    likely = [lesson for lesson in by_prefix if lesson.status in prefer]
+    matches = [lesson for lesson in known if lesson.id == name] or likely or by_prefix
     if not matches:
         raise RetroError(f"No lesson matches `{word}`", "`retro list` shows numbers and ids.", Exit.USAGE)
     if len(matches) > 1:

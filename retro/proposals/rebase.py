@@ -41,7 +41,7 @@ def change_on(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files:
         if files is None:
             files = draft(onto, stack.ws.config, [proposal]).files[proposal.branch]
     except Unfit as problem:
-        hint = f"Run `retro restack`, or point it at another rule with `retro edit {problem.lesson.id} --target`."
+        hint = f"`retro edit {problem.lesson.id} --again` confronts it with memory as it is now."
         raise RetroError(f"{problem.lesson.id} does not fit here. {problem.reason}", hint) from None
     return {path: file for path, file in files.items() if file != onto.file(path)}
 

@@ -1,7 +1,7 @@
 """The change that takes an accepted lesson out again, and leaves what came after it."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ from retro.proposals.trees import File, Files, Snapshot
 def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
     """Reverse the commit that brought the lesson alone; failing that, its edits, or the whole merge."""
     record = record_path(stack.ws.config, lesson.id)
-    attempts = (
+    attempts: tuple[Callable[[], Files], ...] = (
         lambda: _reverted(stack, head, lesson),
         lambda: _unedited(stack, head, lesson),
         lambda: _reverted(stack, head, lesson, "--first-parent"),

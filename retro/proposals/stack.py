@@ -99,7 +99,6 @@ class Stack:
         for proposal, base, tip in built:
             self._confirm(proposal, base, tip)
         self.save()
-        self._report(whole, new)
         return whole
 
     def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[Proposal]]]:
@@ -171,15 +170,23 @@ class Stack:
                     return True
         return False
 
-    def _report(self, layout: Layout, new: Sequence[str]) -> None:
-        for name, reason in layout.unfit.items():
-            if name not in new:
-                self.ws.notify(
-                    f"{name} could not be rebuilt ({reason}). Mend it with `retro edit`, or reject it."
-                )
+    def stuck(self, layout: Layout) -> dict[str, str]:
+        """The open lessons that no longer merge and could not be rebuilt, each with cause and next step."""
+        found = {}
         for proposal in layout.conflicting:
+            name, reasons = proposal.lessons[0].id, [layout.unfit.get(x.id) for x in proposal.lessons]
             if proposal.branch in self.pinned:
-                self.ws.notify(f"{proposal.branch} is checked out, so it stays; later, run `retro restack`.")
+                found[name] = "its branch is checked out. Switch to another, then run `retro restack`."
+            elif reason := next(filter(None, reasons), None):
+                step = "Rebase its branch with git" if proposal.hand else "`retro restack` confronts it again"
+                found[name] = f"{reason}. {step}."
+            else:
+                found[name] = "a checked-out proposal holds its place. Switch, then run `retro restack`."
+        return found
+
+    def warn(self, layout: Layout) -> None:
+        for name, why in self.stuck(layout).items():
+            self.ws.notify(f"{name} no longer merges: {why}")
 
 
 def _require_built(layout: Layout, required: Collection[str]) -> None:

@@ -80,7 +80,7 @@ class Survey:
     def _strays(self, stored: dict[str, Entry]) -> dict[str, Entry]:
         """Proposals on branches that the ledger does not know: a teammate's, or after its loss."""
         used = {entry.lesson.branch for entry in stored.values()} | {PREFIX + name for name in stored}
-        found = {}
+        found: dict[str, Entry] = {}
         for branch, tip in self.tips.items():
             if (
                 branch.startswith(PREFIX)

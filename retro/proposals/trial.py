@@ -34,9 +34,10 @@ class Trial:
     def _merge_file(self, versions: tuple[File, File, File]) -> File | None:
         if versions not in self._merged:
             objects = self._scratch()
-            index = objects.merge_trees(*(self._tree_of(version) for version in versions))
+            old, ours, theirs = map(self._tree_of, versions)
+            index = objects.merge_trees(old, ours, theirs)
             entry = None if index.conflicts is not None else index["file"]
-            self._merged[versions] = entry and File(objects[entry.id].read_raw(), entry.mode)
+            self._merged[versions] = File(objects[entry.id].read_raw(), entry.mode) if entry else None
         return self._merged[versions]
 
     def _tree_of(self, file: File) -> pygit2.Oid:

@@ -29,11 +29,6 @@ class Proposed(NamedTuple):
     blocked: list[tuple[Lesson, list[Hit]]]
 
 
-class Restacked(NamedTuple):
-    moved: list[Lesson]
-    stuck: list[Lesson]  # they do not merge, and could not be rebuilt
-
-
 def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False) -> Proposed:
     """Give each lesson a branch, or rebuild the one that it has. `discard` lets hand-made changes go.
 
@@ -133,6 +128,7 @@ class _Writer:
         return []
 
     def note_failures(self, layout: Layout) -> None:
+        self.stack.warn(layout)
         failed = {name: f"It cannot be applied: {reason}" for name, reason in layout.unfit.items()}
         for name, note in (dict.fromkeys(layout.crowded, CROWDED) | failed).items():
             if name in self.new:
@@ -174,26 +170,6 @@ def _forget_elsewhere(ws: Workspace, home: Workspace, names: set[str]) -> None:
 
 def _has_left(ws: Workspace, keeper: Workspace, entry: Entry) -> bool:
     return entry.lesson.status != "accepted" and (keeper is ws or ledger.concerns(ws, entry))
-
-
-def restack(ws: Workspace) -> Restacked:
-    """Rebuild the open proposals on the tips of their bases, here and in the other homes."""
-    done = Restacked([], [])
-    for home in (ws, *ledger.other_homes(ws)):
-        home.repo.require_ready()
-        with opened(home) as stack:
-            if home.config.base:
-                stack.snapshot(home.config.base)
-                stack.entries = {name: replace(e, base=home.config.base) for name, e in stack.entries.items()}
-            before = dict(stack.survey.tips)
-            layout = stack.rebuild(to_tip=True)
-            stack.refresh()
-            lessons = [ledger.at_home(home, e.lesson) for e in stack.entries.values() if e.lesson.branch]
-            stuck = {*layout.unfit, *(x.id for proposal in layout.conflicting for x in proposal.lessons)}
-            tips = stack.survey.tips
-            done.moved.extend(x for x in lessons if x.branch and tips[x.branch] != before.get(x.branch))
-            done.stuck.extend(lesson for lesson in lessons if lesson.id in stuck)
-    return done
 
 
 def rebuild_on(ws: Workspace, lessons: Iterable[Lesson], onto: str) -> str:

@@ -76,7 +76,7 @@ class Document:
 
     def changed(self, hunks: Iterable[Hunk]) -> "Document":
         lines = list(self.lines)
-        for hunk in reversed(sorted(hunks, key=lambda hunk: hunk[:2])):
+        for hunk in sorted(hunks, key=lambda hunk: hunk[:2])[::-1]:
             lines[hunk.start : hunk.end] = hunk.lines
         return self.holding(lines)
 

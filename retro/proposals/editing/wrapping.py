@@ -34,7 +34,8 @@ def wrap(first: str, text: str, later: str, width: int | None) -> list[str]:
     """`text` after the prefix `first`, going on after `later`. No new line starts like a Markdown block."""
     if width is None or len(first + text) <= width:
         return [first + text]
-    lines, start, end = [], 0, 0
+    lines: list[str] = []
+    start = end = 0
     for word in WORD.finditer(text):
         prefix = later if lines else first
         too_long = len(prefix) + word.end() - start > width

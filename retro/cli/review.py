@@ -1,0 +1,152 @@
+"""`retro review`: one screen and one key for each proposal."""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+from typing import get_args
+
+from retro.cli.context import open_workspace
+from retro.cli.decisions import ID_HELP, say_outcome
+from retro.cli.keys import QUIT, choose
+from retro.cli.terminal import Styled, interactive, notice, say
+from retro.cli.wording import cleared
+from retro.errors import Exit, RetroError
+from retro.model.lesson import Destination, Lesson
+from retro.proposals import ledger
+from retro.workspace import Workspace
+
+SKIP = "s"
+PROPOSAL_KEYS = {"a": "accept", "e": "edit", "r": "reject", "h": "another home", SKIP: "skip", QUIT: "quit"}
+REPORTED_KEYS = {key: label for key, label in PROPOSAL_KEYS.items() if key != "a"}
+HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", SKIP: "skip", QUIT: "quit"}
+RESULT_KEYS = {"h": "it held", "w": "it was wrong", "b": "back"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", nargs="*", help=f"only these: {ID_HELP}")
+
+
+def run(args: argparse.Namespace) -> int:
+    ws = open_workspace(args)
+    known = ledger.load(ws)
+    if not args.id:
+        return review(ws, known)
+    named = [lesson for lesson in ledger.find_all(ws, args.id, known) if lesson.status in ledger.PENDING]
+    return _go_through(ws, named)
+
+
+def review(ws: Workspace, lessons: Sequence[Lesson]) -> int:
+    """Ask about those of the lessons that await a decision."""
+    unchecked = [x for x in lessons if x.basis == "hypothesis" and x.status in ledger.PENDING]
+    return _go_through(ws, [*(lesson for lesson in lessons if lesson.status == "open"), *unchecked])
+
+
+def _go_through(ws: Workspace, lessons: Sequence[Lesson]) -> int:
+    if not lessons:
+        say("Nothing awaits review.")
+        return Exit.DONE
+    if not interactive():
+        hint = "Use `retro list` and `retro show ID`, then `retro accept ID` or `retro reject ID`."
+        raise RetroError("A review needs a terminal", hint, Exit.USAGE)
+    session = _Review(ws)
+    for number, lesson in enumerate(lessons, 1):
+        if lesson.id not in session.seen and not session.one(lesson.id, f"{number}/{len(lessons)}  "):
+            break
+    session.sum_up(lessons)
+    return Exit.DONE
+
+
+class _Review:
+    def __init__(self, ws: Workspace) -> None:
+        from retro.cli.screen import Screen
+
+        self.ws = ws
+        self.screen = Screen(ws, brief=True)
+        self.seen: set[str] = set()
+
+    def one(self, name: str, place: str) -> bool:
+        """Stay on a lesson until it is decided or skipped. False ends the review."""
+        shown: list[Lesson] = []
+        while True:
+            # Each decision may rebuild the other branches, so what is shown is always read afresh.
+            known = ledger.load(self.ws)
+            lesson = next((x for x in known if x.id == name and x.status in ledger.PENDING), None)
+            if lesson is None:
+                return True
+            if (lessons := ledger.sharing(lesson, known)) != shown:
+                say()
+                self.screen.show(shown := lessons, place)
+                say()
+            key = choose(_keys_for(lesson))
+            if key in (SKIP, QUIT) or self.attempt(key, lessons):
+                self.seen.update(x.id for x in lessons)
+                return key != QUIT
+
+    def attempt(self, key: str, lessons: list[Lesson]) -> bool:
+        """A failure, such as a hook's, costs no more than this one decision."""
+        try:
+            return self.act(key, lessons)
+        except RetroError as error:
+            notice(f"{error.message}\n{error.hint}")
+            return False
+
+    def act(self, key: str, lessons: list[Lesson]) -> bool:
+        """Whether the review moves on."""
+        from retro.proposals.decide import accept, reject
+
+        if key in ("a", "r"):
+            for lesson in (accept if key == "a" else reject)(self.ws, lessons):
+                say_outcome(self.ws, lesson)
+        elif key == "t":
+            from retro.cli.ticket import draft_ticket
+
+            draft_ticket(self.ws, lessons[0])
+        else:
+            {"e": self.reword, "h": self.move, "c": self.check}[key](lessons[0])
+        return key in ("a", "r", "t")
+
+    def reword(self, lesson: Lesson) -> None:
+        from retro.cli.revision import from_editor, proposed
+        from retro.pipeline.amend import amended
+
+        wording = from_editor(self.ws, lesson)
+        if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
+            proposed(self.ws, amended(self.ws, lesson, wording=wording))
+
+    def move(self, lesson: Lesson) -> None:
+        from retro.cli.revision import proposed
+        from retro.pipeline.amend import amended
+
+        homes = {str(number): home for number, home in enumerate(get_args(Destination), 1)}
+        if (key := choose(homes | {"b": "back"})) in homes:
+            moved = amended(self.ws, lesson, destination=homes[key])
+            if moved.edits or moved.destination == "setting":
+                proposed(self.ws, moved)
+            else:
+                notice(f"It stays where it is. {' '.join(moved.notes[:1])}")
+
+    def check(self, lesson: Lesson) -> None:
+        from retro.cli.revision import proposed
+        from retro.pipeline.amend import confirmed
+        from retro.proposals.decide import reject
+
+        say("Run this yourself, then say how it came out:")
+        say(Styled(lesson.check.steps if lesson.check else lesson.how_to_apply, "bold"))
+        key = choose(RESULT_KEYS)
+        if key == "h":
+            proposed(self.ws, confirmed(self.ws, lesson))
+        elif key == "w":
+            say_outcome(self.ws, reject(self.ws, [lesson])[0])
+
+    def sum_up(self, lessons: Sequence[Lesson]) -> None:
+        names = {lesson.id for lesson in lessons}
+        statuses = (lesson.status for lesson in ledger.load(self.ws) if lesson.id in names)
+        counts = Counter("left for later" if status in ledger.PENDING else status for status in statuses)
+        say()
+        say(", ".join(f"{number} {status}" for status, number in counts.items()) + ".")
+
+
+def _keys_for(lesson: Lesson) -> dict[str, str]:
+    if lesson.basis == "hypothesis":
+        return HYPOTHESIS_KEYS
+    return PROPOSAL_KEYS if lesson.branch else REPORTED_KEYS

@@ -1,0 +1,148 @@
+"""One proposal on one screen: the lesson, its verdict, evidence, cost and diff."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from unidiff import PatchSet, UnidiffParseError
+
+from retro.cli.report import TAG_STYLES
+from retro.cli.terminal import Styled, counted, inert, say
+from retro.lessons import pointer
+from retro.model.lesson import Lesson
+from retro.model.rule import Verdict
+from retro.model.session import Cost
+from retro.proposals import ledger
+from retro.proposals.preview import Excerpts, change_of
+from retro.workspace import Workspace
+
+LABEL_WIDTH = 10
+WIDEST = 110
+BRIEF_EVIDENCE = 2
+BRIEF_DIFF_LINES = 24
+LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class Screen:
+    """`brief` leaves out what `retro show` adds, so that a review fits a terminal."""
+
+    def __init__(self, ws: Workspace, brief: bool = False) -> None:
+        self.ws = ws
+        self.brief = brief
+        self.excerpts = Excerpts(ws)
+
+    def show(self, lessons: Sequence[Lesson], place: str = "") -> None:
+        """The lessons of one branch, then its diff."""
+        for lesson in lessons:
+            self.headline(lesson, place if lesson is lessons[0] else "and ")
+            for label, text in self.facts(lesson):
+                _say_fact(label, text)
+            say()
+        if len(lessons) > 1:
+            say(f"These {len(lessons)} lessons change the same lines, so they share one branch.")
+        self.diff(lessons)
+
+    def headline(self, lesson: Lesson, place: str) -> None:
+        verdict = lesson.verdict or Verdict("NEW", sure=False)
+        tag = Styled(verdict.tag + ("" if verdict.sure else " (unsure)"), TAG_STYLES[verdict.tag])
+        say(Styled(place, "dim"), tag, f"  {lesson.id}  ", Styled(lesson.status, "dim"))
+        for line in _folded(lesson.lesson, 0):
+            say(Styled(line, "bold"))
+
+    def facts(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
+        if not self.brief:
+            yield "Happened", lesson.what_happened
+        yield "Why", lesson.why
+        if not self.brief:
+            yield "Apply", lesson.how_to_apply
+            yield "Kind", f"{lesson.category}, {lesson.confidence}, {lesson.severity} severity, {lesson.area}"
+        if lesson.verdict:
+            yield from _verdict_facts(lesson.verdict)
+        if lesson.cause != "unsaid" or not self.brief:
+            yield "Cause", f"{lesson.cause}. {lesson.cause_reason}"
+        yield from self.evidence(lesson)
+        yield "Cost", f"{_cost(lesson.cost)} {lesson.cost_of_skipping}"
+        if lesson.check and lesson.basis == "hypothesis":
+            yield "Check", f"{lesson.check.steps} ({lesson.check.who}; {lesson.check.duration})"
+        elsewhere = f" in {lesson.repo}" if lesson.repo not in ("", str(self.ws.repo.root)) else ""
+        yield "Home", " ".join([f"{lesson.destination}{elsewhere}.", *lesson.notes])
+
+    def evidence(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
+        shown = lesson.evidence[-BRIEF_EVIDENCE:] if self.brief else lesson.evidence
+        for at in shown:
+            when = f" {at.time[:10]}" if at.time else ""
+            yield "Evidence" if at is shown[0] else "", f"{pointer(at)}{when}  {self.excerpts.at(at)}"
+        if len(shown) < len(lesson.evidence):
+            sessions = counted(len({at.session for at in lesson.evidence}), "session")
+            yield "", f"{len(lesson.evidence)} times in all, in {sessions}"
+
+    def diff(self, lessons: Sequence[Lesson]) -> None:
+        first = lessons[0]
+        if not (change := change_of(self.ws, first, lessons[1:])):
+            return
+        lines = list(_diff_lines(change.patch)) or [
+            Styled("Memory has it already: only its record is added.")
+        ]
+        shown = lines[:BRIEF_DIFF_LINES] if self.brief else lines
+        for line in shown:
+            say(line)
+        if len(shown) < len(lines):
+            say(Styled(f"{len(lines) - len(shown)} more lines: retro show {first.id}", "dim"))
+        elif not self.brief:
+            home = ledger.home_of(self.ws, first)
+            there = "" if home is self.ws else f" (in {home.repo.root})"
+            say(Styled(f"With its record: git diff {change.compare}{there}", "dim"))
+
+
+def _verdict_facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    if (rule := verdict.target) and verdict.tag != "NEW":
+        section = f" ({rule.section[-1]})" if rule.section else ""
+        yield "Rule", f"{rule.path}:{rule.line}{section}  {rule.text}"
+        if verdict.also:
+            yield "Also at", ", ".join(f"{other.path}:{other.line}" for other in verdict.also)
+    yield "Verdict", verdict.reason
+    if verdict.winner:
+        yield "Winner", f"The {verdict.winner}. {verdict.winner_reason}"
+    if verdict.gates:
+        yield "Gates", f"{', '.join(verdict.gates)}: never merged unasked"
+
+
+def _cost(cost: Cost) -> str:
+    minutes, seconds = divmod(round(cost.seconds), 60)
+    parts = [
+        f"{minutes} min" if minutes else f"{seconds} s" if seconds else "",
+        counted(cost.calls, "call") if cost.calls else "",
+        f"{cost.tokens:,} tokens" if cost.tokens else "",
+    ]
+    return ", ".join(filter(None, parts)) + " so far." if any(parts) else ""
+
+
+def _say_fact(label: str, text: str) -> None:
+    for number, line in enumerate(_folded(text.strip(), LABEL_WIDTH)):
+        say(Styled(f"{'' if number else label:<{LABEL_WIDTH}}", "dim"), line)
+
+
+def _folded(text: str, indent: int) -> list[str]:
+    text = inert(text.replace("\n", " "))
+    if not sys.stdout.isatty():
+        return [text] if text else []
+    width = max(min(shutil.get_terminal_size().columns, WIDEST) - indent, 20)
+    return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def _diff_lines(patch: str) -> Iterator[Styled]:
+    try:
+        files = PatchSet(f"{line}\n" for line in patch.split("\n")[:-1])
+    except UnidiffParseError:  # it cannot read every file name
+        yield from (Styled(line, LINE_STYLES.get(line[:1], "")) for line in patch.split("\n"))
+        return
+    for file in files:
+        yield Styled(file.path + (" (new)" if file.is_added_file else ""), "bold")
+        for hunk in file:
+            yield Styled(f"@@ line {hunk.target_start}", "cyan")
+            for line in hunk:
+                if line.line_type in " +-":
+                    yield Styled(
+                        line.line_type + line.value.rstrip("\r\n"), LINE_STYLES.get(line.line_type, "")
+                    )

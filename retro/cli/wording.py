@@ -1,0 +1,37 @@
+"""A person's own wording goes past the guard only with one explicit yes, and only for transcript text."""
+
+import argparse
+
+from retro.cli.terminal import notice
+from retro.workspace import Workspace
+
+NAME = "your wording"
+QUESTION = "These words are in a session transcript, and would go into git. Use them anyway?"
+HINT = "Reword it; or, if the words may be public, add --allow-wording."
+
+
+def add_allow_wording(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-wording", action="store_true", help="go on if your words are in a transcript"
+    )
+
+
+def cleared(ws: Workspace, text: str, allow: bool, as_json: bool = False) -> bool:
+    """Whether `text` may be proposed. Where it may not, the hits have been reported."""
+    from retro.cli.hits import hit_json, say_hits
+    from retro.cli.terminal import say_json
+    from retro.guard.own import allow_wording, check_own
+
+    hits = check_own(ws, {NAME: text})
+    if not hits:
+        return True
+    only_copied = all(hit.kind == "transcript" for hit in hits)
+    if only_copied and (allow or ws.ask(QUESTION)):
+        allow_wording(ws, {NAME: text})
+        return True
+    if as_json:
+        say_json({"lessons": [], "dropped": 1, "hits": list(map(hit_json, hits))})
+    else:
+        say_hits(hits)
+    notice(f"Nothing was proposed. {HINT if only_copied else 'Take the private text out, then try again.'}")
+    return False

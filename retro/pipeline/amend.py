@@ -1,0 +1,85 @@
+"""A reviewer's changes to a lesson: its wording, tag, target or home. Its id stays."""
+
+from dataclasses import replace
+
+from retro.errors import Exit, RetroError
+from retro.extract.typed import typed_lesson
+from retro.memory.load import load_memory
+from retro.model.lesson import Destination, Lesson
+from retro.model.rule import Tag
+from retro.pipeline.revise import revise
+from retro.proposals import store
+from retro.workspace import Workspace
+
+OVERRULED = "Chosen by the reviewer."
+
+
+def amended(
+    ws: Workspace,
+    lesson: Lesson,
+    *,
+    wording: str = "",
+    tag: Tag | None = None,
+    target: str | None = None,
+    destination: Destination | None = None,
+) -> Lesson:
+    """The lesson changed, then confronted and routed again. Nothing is written."""
+    require_pending(lesson)
+    if wording and wording != lesson.lesson:
+        lesson = _reworded(lesson, wording)
+    if destination:
+        lesson = replace(lesson, destination=destination, chosen=True)
+    ws = _on_its_base(ws, lesson)
+    if not tag and not target:
+        tag, target = _earlier_choice(ws, lesson)
+    return revise(ws, lesson, tag=tag, target=target)
+
+
+def require_pending(lesson: Lesson) -> None:
+    if lesson.status == "accepted":
+        hint = f"Edit the memory file itself, or take the lesson out first with `retro undo {lesson.id}`."
+        raise RetroError(f"{lesson.id} is accepted already", hint)
+
+
+def _earlier_choice(ws: Workspace, lesson: Lesson) -> tuple[Tag | None, str | None]:
+    """A verdict that the reviewer overruled stays overruled, for as long as its rule exists."""
+    verdict = lesson.verdict
+    if not verdict or verdict.reason != OVERRULED:
+        return None, None
+    if not (old := verdict.target):
+        return verdict.tag, None
+    rules = [
+        rule for rule in load_memory(ws, ws.base).rules if (rule.path, rule.text) == (old.path, old.text)
+    ]
+    return (verdict.tag, f"{rules[0].path}:{rules[0].line}") if rules else (None, None)
+
+
+def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:
+    """A proposal made with --base stays on that branch."""
+    entry = store.read(ws.repo).get(lesson.id)
+    base = ws.config.base or (entry.base if entry and entry.base and ws.repo.commit_of(entry.base) else "")
+    return ws._replace(config=replace(ws.config, base=base))
+
+
+def _reworded(lesson: Lesson, wording: str) -> Lesson:
+    """What was read from the old sentence is read again from the new; what the sessions showed stays."""
+    typed = typed_lesson(wording)
+    lesson = replace(lesson, lesson=typed.lesson, avoid=typed.avoid, prefer=typed.prefer, before=typed.before)
+    lesson = replace(lesson, how_to_apply=typed.how_to_apply, steps=typed.steps)
+    if lesson.source != "learn":
+        return lesson
+    return replace(
+        lesson, why=typed.why, what_happened=typed.what_happened, cost_of_skipping=typed.cost_of_skipping
+    )
+
+
+def confirmed(ws: Workspace, lesson: Lesson) -> Lesson:
+    """The hypothesis, now that a person has run its check."""
+    require_hypothesis(lesson)
+    return amended(ws, replace(lesson, basis="checked"))
+
+
+def require_hypothesis(lesson: Lesson) -> None:
+    if lesson.basis != "hypothesis":
+        hint = f"It needs no check: use `retro accept {lesson.id}` or `retro reject {lesson.id}`."
+        raise RetroError(f"{lesson.id} is not a hypothesis", hint, Exit.USAGE)
