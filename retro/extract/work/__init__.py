@@ -1,0 +1,1 @@
+"""Lessons from what the agent did: fixes, searches, procedures and friction."""

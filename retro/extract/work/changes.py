@@ -1,0 +1,177 @@
+"""What one run of a command changed against an earlier one. Runs with no target in common give nothing."""
+
+import re
+from typing import NamedTuple
+
+from retro.extract.work.places import inside
+from retro.extract.work.wording import Noticed
+from retro.moments.steps import SETTING_UP, Step, name_of
+from retro.shell import Command
+
+LAUNCHERS = re.compile(
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|conda) run|(?:bundle|pnpm|npm|mise|direnv) exec|mise x --|nix develop -c"
+    r"|npx|bunx|uvx|pnpm|yarn|(?:\S*/)?python3? -m|docker compose (?:exec|run)(?: -\S+)* \w+)(?: --)?"
+)
+# Programs that stand in for each other, with the same arguments.
+FAMILIES = (
+    ("npm", "pnpm", "yarn", "bun"),
+    ("npx", "pnpm dlx", "pnpm exec", "bunx"),
+    ("pip", "pip3", "uv pip", "python -m pip", "python3 -m pip"),
+    ("python", "python3", "py", "uv run"),
+    ("docker-compose", "docker compose", "podman compose"),
+    ("docker", "podman"),
+    ("gradle", "./gradlew"),
+    ("mvn", "./mvnw"),
+    ("terraform", "tofu"),
+    ("timeout", "gtimeout"),
+    ("sed", "gsed"),
+)
+MACHINE_FACTS = frozenset({"python3", "py", "pip3", "docker compose", "podman", "gtimeout", "gsed"})
+TASK_RUNNERS = frozenset({"make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun", "tox", "nox"})
+# These work in any folder, so a failure after a stray `cd` says nothing about the project.
+ANY_FOLDER = frozenset(
+    {"git", "gh", "sed", "cat", "cp", "mv", "rm", "ls", "mkdir", "python", "python3", "node"}
+)
+# Getting past a safeguard is no technique, and asking for less is no fix.
+BYPASS = re.compile(
+    r"force|^-f$|no-verify|insecure|^-k$|skip|ignore|unsafe|break-system|allow|disable|husky|no_verify|reject_unauth|gpg",
+    re.I,
+)
+NARROWING = re.compile(
+    r"^--?(?:h|help|v+|version|q|quiet|x|s|t|run|filter|grep|list|dry-run|collect-only|verbose|tb)\b"
+)
+MAX_CHANGED_FLAGS = 2
+
+
+class Run(NamedTuple):
+    """A command with what its script did to prepare it."""
+
+    command: Command
+    folder: str | None  # relative to the session's; None where it is outside
+    sourced: str
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.command.words)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.command)
+
+
+def runs_of(step: Step, cwd: str) -> list[Run]:
+    """The commands of a call that do its work: not `cd`, and not what its output is piped through."""
+    runs, sourced = [], ""
+    folder: str | None = "."
+    for command in step.commands:
+        argument = command.words[1] if len(command.words) > 1 else ""
+        if command.program in ("cd", "pushd"):
+            folder = inside(argument, cwd) if argument else None
+        elif command.program in ("source", ".") and (script := inside(argument, cwd)):
+            sourced = f"source {script}"
+        elif command.program not in SETTING_UP and command.after not in ("|", "$(", "||"):
+            runs.append(Run(command, folder, sourced))
+    return runs
+
+
+def change_between(bad: Run, good: Run, output: str, cause: str) -> Noticed | None:
+    """`output` is that of the failure, and `cause` its kind."""
+    if "sudo" in good.command.prefix:
+        return None
+    if bad.command.words == good.command.words or (bad.name == good.name and cause == "project"):
+        return _surroundings(bad, good)
+    return _launcher(bad, good) or _program(bad, good, cause) or _arguments(bad, good, output, cause)
+
+
+def _surroundings(bad: Run, good: Run) -> Noticed | None:
+    if good.sourced and not bad.sourced:
+        return Noticed("first", bad.name, good.sourced)
+    added = [word for word in good.command.prefix if "=" in word and word not in bad.command.prefix]
+    if len(added) == 1 and not BYPASS.search(added[0]):
+        name, _, value = added[0].partition("=")
+        harmless = re.fullmatch(r"[\w./-]{1,20}", value) and not re.search("KEY|TOKEN|SECRET|PASS", name)
+        shown = added[0] if harmless and not value.startswith("/") else name
+        return Noticed("variable", bad.name, shown, whole=f"{shown} {good.name}" if shown != name else "")
+    if (
+        good.folder not in (None, ".", bad.folder)
+        and bad.folder == "."
+        and bad.command.program not in ANY_FOLDER
+    ):
+        return Noticed("folder", bad.command.program, f"{good.folder}/")
+    return None
+
+
+def _launcher(bad: Run, good: Run) -> Noticed | None:
+    """`pytest` became `uv run pytest` or `.venv/bin/pytest`."""
+    program, words = bad.command.words[0], good.command.words
+    if words[0] != program and words[0].endswith(f"/{program}") and _same_job(bad, words[1:]):
+        return Noticed("instead", program, words[0])
+    at = words.index(program) if program in words[1:] else 0
+    if at and LAUNCHERS.fullmatch(" ".join(words[:at])) and _same_job(bad, words[at + 1 :]):
+        return Noticed("instead", program, " ".join(words[: at + 1]))
+    return None
+
+
+def _same_job(bad: Run, arguments: tuple[str, ...]) -> bool:
+    asked, given = _operands(bad.command.words[1:]), _operands(arguments)
+    only_probes = bool({"--version", "--help"} & set(arguments))
+    return not only_probes and (not asked or not given or asked[0] == given[0])
+
+
+def _operands(words: tuple[str, ...]) -> list[str]:
+    return [word for word in words if not word.startswith("-") and word != "run"]
+
+
+def _program(bad: Run, good: Run, cause: str) -> Noticed | None:
+    for family in FAMILIES:
+        wrong, right = (
+            next((name for name in family if f"{run.text} ".startswith(f"{name} ")), "")
+            for run in (bad, good)
+        )
+        asked, given = (
+            _operands(run.command.words[len(name.split()) :]) for run, name in ((bad, wrong), (good, right))
+        )
+        if (
+            wrong
+            and right
+            and wrong != right
+            and _installs_as_adds(asked)[:2] == _installs_as_adds(given)[:2]
+        ):
+            return Noticed("instead", wrong, right, local=cause == "missing" and right in MACHINE_FACTS)
+    task = good.name.rpartition(" ")[2]
+    wraps = good.command.program in TASK_RUNNERS and " " in good.name and task in bad.name
+    if wraps and cause and bad.command.program != good.command.program:
+        return Noticed("instead", bad.name, good.name)
+    return None
+
+
+def _installs_as_adds(operands: list[str]) -> list[str]:
+    return ["install" if word in ("add", "i", "ci") else word for word in operands]
+
+
+def _arguments(bad: Run, good: Run, output: str, cause: str) -> Noticed | None:
+    if bad.command.program != good.command.program:
+        return None
+    if bad.name != good.name:
+        old, new = bad.name.rpartition(" ")[2], good.name.rpartition(" ")[2]
+        renamed = cause == "usage" and old in output and (old in new or new in old) and " " in bad.name
+        return Noticed("instead", bad.name, good.name) if renamed else None
+    removed = [word for word in bad.command.words if word not in good.command.words]
+    added = [word for word in good.command.words if word not in bad.command.words]
+    changed = [*removed, *added]
+    if len(changed) > MAX_CHANGED_FLAGS or any(
+        BYPASS.search(word) or NARROWING.match(word) for word in added
+    ):
+        return None
+    return _flags(bad.name, removed, added, output, cause)
+
+
+def _flags(name: str, removed: list[str], added: list[str], output: str, cause: str) -> Noticed | None:
+    rejected = len(removed) == 1 and removed[0].startswith("-") and cause == "usage"
+    if rejected and removed[0].lstrip("-").partition("=")[0] in output:
+        if added and added[0].startswith("-"):
+            return Noticed("instead", f"{name} {removed[0]}", f"{name} {added[0]}")
+        return None if added else Noticed("no_flag", name, removed[0])
+    if added and not removed and added[0].startswith("-") and (cause or added[0] in output):
+        return Noticed("flag", name, " ".join(added), whole=" ".join([name, *added]))
+    return None
