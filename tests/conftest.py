@@ -1,10 +1,12 @@
 import os
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.forge import ForgeMock
 from tests.support.project import Project, sealed_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -68,3 +70,21 @@ def network(monkeypatch):
 def models(monkeypatch, network):
     """The real local models, kept between runs. Without this fixture retro works on words alone."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(CACHE))
+
+
+@pytest.fixture(params=["gh", "glab"])
+def forge(request, project, tmp_path, monkeypatch):
+    """A forge behind the real client, with a bare repository at `forge.bare` as the project's origin."""
+    program = shutil.which(request.param, path=OUTER.get("RETRO_TEST_FORGES", OUTER["PATH"]))
+    if program is None:
+        pytest.skip(f"install {request.param}, or set RETRO_TEST_FORGES to a folder that holds it")
+    mock = ForgeMock(request.param)
+    mock.bare = tmp_path / "origin.git"
+    project.git("clone", "-q", "--bare", project.root, mock.bare)
+    project.git("config", "--global", f"url.{mock.bare}.insteadOf", f"{mock.url}.git")
+    project.git("remote", "add", "origin", f"{mock.url}.git")
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], str(Path(program).parent)]))
+    for name, value in mock.environment(project.home).items():
+        monkeypatch.setenv(name, value)
+    yield mock
+    mock.close()

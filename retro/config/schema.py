@@ -54,6 +54,7 @@ class Config:
     lessons_dir: str = "lessons"
     memory_repo: bool = False
     max_open: int = 10
+    forge_timeout_seconds: int = 60
     load_limits: dict[str, int] = field(default_factory=dict)
     guard: GuardConfig = field(default_factory=GuardConfig)
     commit: CommitConfig = field(default_factory=CommitConfig)

@@ -20,7 +20,11 @@ UNFINISHED = {
 
 
 def run_git(
-    folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    seconds: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in `folder`, whatever its exit code. `env` adds to the environment."""
     inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
@@ -29,6 +33,7 @@ def run_git(
             ["git", "-C", str(folder), *args],
             input=stdin,
             capture_output=True,
+            timeout=seconds,
             env={**inherited, **(env or {})},
         )
     except FileNotFoundError:

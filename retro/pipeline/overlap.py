@@ -37,6 +37,17 @@ def sift(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rule], judg
     return Sifted(distinct, repeats, rivals)
 
 
+def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rule]) -> dict[str, str]:
+    """By id, a note for each lesson that surely says what something pending does."""
+    verdicts = confront(ws, [lesson.lesson for lesson in lessons], pending) if lessons and pending else []
+    pairs = zip(lessons, verdicts, strict=False)
+    return {
+        x.id: _repeat_note(said.target)
+        for x, said in pairs
+        if said.tag == "REDUNDANT" and said.sure and said.target
+    }
+
+
 def _fold_rewordings(
     ws: Workspace, lessons: Sequence[Lesson], rivals: dict[str, str], judge: Judge | None
 ) -> list[Lesson]:

@@ -14,6 +14,7 @@ from retro.sweep.cursor import Mark, advance
 from retro.sweep.extraction import Extraction, extract
 from retro.sweep.reading import Reading, Scanned, start_reading
 from retro.sweep.report import Report, Request
+from retro.team.sent import reject_closed
 from retro.workspace import Workspace
 
 MOST_QUESTIONS = 5
@@ -24,6 +25,8 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     ws.repo.require_ready()
     ws.require_base()
     buffer.require_writable(ws, request.out)
+    if not request.review_only:
+        reject_closed(ws)
     whole = request.thorough or request.review_only
     reading = start_reading(ws, request.selection, request.extractor, request.problem, whole)
     scanned: Iterable[Scanned] = list(reading.stream()) if request.thorough else reading.stream()

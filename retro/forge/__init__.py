@@ -1,0 +1,1 @@
+"""GitHub and GitLab, through the person's own `gh` and `glab`."""

@@ -1,0 +1,1 @@
+"""Sharing lessons through the remote: requests and tickets."""
