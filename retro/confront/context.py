@@ -52,3 +52,9 @@ def _introduction(rule: Rule, text: str) -> str:
 def _last_words(text: str) -> str:
     last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", text)[-1]
     return " ".join(last_sentence.split()[:LEAD_IN_WORDS])
+
+
+def surroundings(rule: Rule) -> str:
+    """The rule's whole paragraph, with its heading and lead-in."""
+    whole = rule.block if 0 < len(rule.block) <= 2 * MAX_STATEMENT_CHARACTERS else rule.text
+    return plain(f"{heading(rule)} {rule.lead_in} {whole[: 2 * MAX_STATEMENT_CHARACTERS]}")

@@ -5,6 +5,7 @@ from retro.confront.contrast import Contrast, contrast
 from retro.confront.words import WORD, plain, terms, wording
 from retro.model.rule import Rule, Verdict
 
+SAME_WORDS = "The same words are already there."
 WORDS_QUOTED = 3
 NOUNS = {"proposal": "open proposal", "rejection": "rejected proposal", "lesson": "other lesson"}
 
@@ -15,7 +16,7 @@ def reason_for(subject: Rule, verdict: Verdict) -> str:
     lesson, rule = statement(subject), statement(verdict.target)
     seen, other = contrast(lesson, rule), f"the {NOUNS.get(verdict.target.origin, 'rule')}"
     if verdict.tag == "CONFLICTS":
-        return _conflict(lesson, seen, other)
+        return _conflict(lesson, rule, seen, other)
     if verdict.tag == "EXTENDS":
         code = [f"`{span}`" for span in sorted(seen.new_code)[:WORDS_QUOTED]]
         added = ", ".join(code) or _quoted(subject.text, wording(lesson).terms - wording(rule).terms)
@@ -26,14 +27,19 @@ def reason_for(subject: Rule, verdict: Verdict) -> str:
     return f"{other.capitalize()} already says it, {how}."
 
 
-def _conflict(lesson: str, seen: Contrast, other: str) -> str:
+def _conflict(lesson: str, rule: str, seen: Contrast, other: str) -> str:
     if differing := seen.rivals or seen.numbers:
-        return f"It says {differing[0]} where {other} says {differing[1]}."
+        ours, theirs = map(_as_written, differing, (lesson, rule))
+        return f"It says {ours} where {other} says {theirs}."
     if wanted := _quoted(lesson, seen.opposed & wording(lesson).favoured):
-        return f"It asks for what {other} rules out ({wanted})."
+        return f"It asks for what {other} forbids ({wanted})."
     if banned := _quoted(lesson, seen.opposed):
-        return f"It rules out what {other} asks for ({banned})."
+        return f"It forbids what {other} asks for ({banned})."
     return f"Following it would break {other}."
+
+
+def _as_written(term: str, text: str) -> str:
+    return next((word for word in WORD.findall(text) if terms(word) == [term]), term)
 
 
 def _quoted(text: str, wanted: frozenset[str]) -> str:

@@ -18,6 +18,7 @@ _SITUATIONS = {
 }
 _SAME = {"typescript": "javascript", "makefiles": "makefile", "locally": "local", "bash": "shell"}
 KIND_OF = {name: kind for kind, names in _SITUATIONS.items() for name in names.split()}
+VAGUE_AS_HEADING = frozenset({"development", "local", "ci", "go", "shell"})
 
 LIMITER = r"\b(?:in|inside|under|within|for|on)\s+(?:the\s+)?"
 FOLDER = re.compile(
@@ -28,7 +29,8 @@ SITUATION = re.compile(
 )
 # After these verbs a folder or language is what the rule prescribes, and no limit on it.
 PLACING = re.compile(
-    r"\b(?:put|place|keep|store|save|live|go|belong|add|create|write|written|define|move|is|are|look|find)[sd]?\b",
+    r"\b(?:put|place|keep|store|save|live|land|sit|go|belong|add|create|generate|write|written|define"
+    r"|declare|document|register|implement|move|is|are|look|find|search)(?:s|d|es|ed)?\b",
     re.IGNORECASE,
 )
 
@@ -48,13 +50,13 @@ def apart(one: Rule, other: Rule) -> bool:
     return bool((kinds[0] & kinds[1]) - shared)
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def scope_of(rule: Rule) -> Scope:
-    texts = [_limiting_part(plain(text)) for text in (rule.text, rule.lead_in)]
+    texts = [_limiting_part(plain(text)) for text in (rule.text * (rule.kind != "command"), rule.lead_in)]
     named = tuple(found[1] for text in texts for found in FOLDER.finditer(text))
     words = [word for text in texts for groups in SITUATION.findall(text) for word in groups]
-    situations = _situations(words) or _situations(re.findall(r"\w+", heading(rule))[:2])
-    return Scope(rule.scope or named, situations)
+    titled = _situations(re.findall(r"\w+", heading(rule))[:2])
+    return Scope(rule.scope or named, _situations(words) or titled - VAGUE_AS_HEADING)
 
 
 def _limiting_part(text: str) -> str:

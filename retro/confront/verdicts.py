@@ -6,8 +6,9 @@ from dataclasses import replace
 from retro.confront.by_words import judge_by_words
 from retro.confront.copies import Copies
 from retro.confront.gates import gates_for
+from retro.confront.models import load_models, similarity_on_disk
 from retro.confront.question import Question, against_earlier, as_rule
-from retro.confront.reasons import reason_for
+from retro.confront.reasons import SAME_WORDS, reason_for
 from retro.confront.wording import merge_text
 from retro.model.rule import Gate, Rule, Verdict
 from retro.workspace import Workspace
@@ -19,14 +20,23 @@ def confront(
     ws: Workspace, sentences: Sequence[str], rules: Sequence[Rule], judge: Judge | None = None
 ) -> list[Verdict]:
     """One verdict for each sentence, in order. With no `judge`, the local models decide."""
-    return _gated(sentences, answer(ws, [Question(as_rule(text)) for text in sentences], rules, judge))
+    questions = [Question(as_rule(text)) for text in sentences]
+    verdicts = answer(ws, questions, rules, judge)
+    # A rejected lesson can be repeated, but there is nothing in it to extend or contradict.
+    if again := [at for at, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
+        standing = [rule for rule in rules if rule.origin != "rejection"]
+        for at, verdict in zip(
+            again, answer(ws, [questions[at] for at in again], standing, judge), strict=True
+        ):
+            verdicts[at] = verdict
+    return _gated(ws, sentences, verdicts)
 
 
 def among(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
     """Each sentence against those before it. A target's line is its place in `sentences`, from 1."""
     rules = [as_rule(text, line) for line, text in enumerate(sentences, 1)]
     questions = [against_earlier(rules, at) for at in range(len(rules))]
-    return _gated(sentences, answer(ws, questions, rules))
+    return _gated(ws, sentences, answer(ws, questions, rules))
 
 
 def confront_added(
@@ -36,7 +46,7 @@ def confront_added(
     rules = [*kept, *added]
     questions = [against_earlier(rules, at) for at in range(len(kept), len(rules))]
     verdicts = answer(ws, questions, kept if judge else rules, judge)
-    return _gated([rule.text for rule in added], verdicts)
+    return _gated(ws, [rule.text for rule in added], verdicts)
 
 
 def answer(
@@ -53,10 +63,14 @@ def answer(
     ]
 
 
+def _builds_on_rejection(verdict: Verdict) -> bool:
+    return verdict.target is not None and verdict.target.origin == "rejection" and verdict.tag != "REDUNDANT"
+
+
 def _plain_answer(question: Question, rules: Sequence[Rule], copies: Copies) -> Verdict | None:
     if same := copies.of(question.subject, question):
-        return Verdict("REDUNDANT", True, 1.0, same[0], reason="The same words are already there.")
-    if not any(question.meets(at, rule) for at, rule in enumerate(rules)):
+        return Verdict("REDUNDANT", True, 1.0, same[0], reason=SAME_WORDS)
+    if not any(map(question.admits, range(len(rules)))):
         return Verdict("NEW", True, 1.0)
     return None
 
@@ -66,6 +80,10 @@ def _judge(
 ) -> Sequence[Verdict]:
     if judge:
         return judge([question.subject.text for question in questions], rules)
+    if models := load_models(ws):
+        from retro.confront.by_model import judge_by_model
+
+        return judge_by_model(models, questions, rules)
     return judge_by_words(questions, rules)
 
 
@@ -76,12 +94,16 @@ def _completed(question: Question, verdict: Verdict, copies: Copies) -> Verdict:
         return verdict
     places = dict.fromkeys([*verdict.also, *copies.of(target, question)])
     merged = (verdict.merged or merge_text(target.text, subject.text)) if verdict.tag == "EXTENDS" else ""
-    return replace(verdict, also=tuple(rule for rule in places if rule != target), merged=merged)
+    also = tuple(rule for rule in places if rule != target and rule.origin != "rejection")
+    return replace(verdict, also=also, merged=merged)
 
 
-def _gated(sentences: Sequence[str], verdicts: Sequence[Verdict]) -> list[Verdict]:
-    gated = []
-    for verdict, gates in zip(verdicts, gates_for(sentences), strict=True):
+def _gated(ws: Workspace, sentences: Sequence[str], verdicts: Sequence[Verdict]) -> list[Verdict]:
+    if not sentences:
+        return []
+    similarity, gated = similarity_on_disk(ws), []
+    found = gates_for(sentences, similarity.vectors if similarity else None)
+    for verdict, gates in zip(verdicts, found, strict=True):
         conflict: tuple[Gate, ...] = ("conflict",) if verdict.tag == "CONFLICTS" else ()
         gated.append(replace(verdict, gates=tuple(dict.fromkeys([*conflict, *gates, *verdict.gates]))))
     return gated

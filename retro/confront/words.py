@@ -86,7 +86,7 @@ def _stem(word: str) -> str:
     return re.sub(r"([bdgmnpt])\1$", r"\1", SUFFIX.sub("", word))
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def wording(text: str) -> Wording:
     text = plain(text)
     favoured: set[str] = set()

@@ -1,6 +1,6 @@
 """DeBERTa-v3 over pairs of sentences, one layer in memory at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from retro.confront.nn.layers import (
     split_heads,
     workers,
 )
-from retro.confront.nn.weights import Array, Tensors, WeightFile
+from retro.confront.nn.weights import Array, WeightFile
 
 MAX_TOKENS = 128  # up to this distance the model's relative positions need no buckets
 SAME_POSITION = 256  # the row of distance 0 in the table of relative positions
@@ -46,19 +46,26 @@ class Deberta:
         self._file = WeightFile(folder / "model.safetensors")
         self._changes = changes
 
-    def pooled_states(self, pairs: Sequence[Tokens], depth: int) -> Iterator[Callable[[], Array]]:
-        """After each layer, a function that gives each pair's two mean states: (pairs, 2, width)."""
+    def pooled_states(
+        self,
+        pairs: Sequence[Tokens],
+        layers: Sequence[int],
+        report: Callable[[float], None] = lambda share: None,
+    ) -> Array:
+        """Both sentences' mean states after each of `layers`, counted from 0: (pairs, layers, 2, width)."""
         lengths = [len(pair.ids) for pair in pairs]
-        runs = batches(lengths)
+        runs, depth = batches(lengths), max(layers) + 1
         states = [self._embedded(pairs[run]) for run in runs]
-        distances = self._distances(max(lengths))
+        distances, pooled = self._distances(max(lengths)), []
         with workers() as pool:
             for number in range(depth):
-                weights, score = self._layer(number, distances)
-                layer = partial(encoder_layer, weights=weights, score=score)
-                states = list(pool.map(layer, states, [lengths[run] for run in runs]))
-                del weights, layer  # before the next layer is read
-                yield partial(_pooled, pairs, states)
+                report(number / depth)
+                states = list(
+                    pool.map(self._layer(number, distances), states, [lengths[run] for run in runs])
+                )
+                if number in layers:
+                    pooled.append(_pooled(pairs, states))
+        return np.stack(pooled, 1)
 
     def _embedded(self, pairs: Sequence[Tokens]) -> Array:
         ids = np.concatenate([pair.ids for pair in pairs])
@@ -71,7 +78,7 @@ class Deberta:
         table = self._file.rows("deberta.encoder.rel_embeddings.weight", rows)
         return normalised(table, self._file.group("deberta.encoder.Layer"), "Norm")
 
-    def _layer(self, number: int, distances: Array) -> tuple[Tensors, Callable[[Array, Array], Array]]:
+    def _layer(self, number: int, distances: Array) -> Callable[[Array, Sequence[int]], Array]:
         stored = self._file.group(f"deberta.encoder.layer.{number}.")
         weights = {name.replace("_proj", ""): tensor for name, tensor in stored.items()}
         # Distances go through the weights as published, as they did in training.
@@ -82,7 +89,7 @@ class Deberta:
         for name, tensor in weights.items():
             if (change := f"{number}.{name.removesuffix('.weight')}") + ".up" in self._changes:
                 tensor += self._changes[f"{change}.up"] @ self._changes[f"{change}.down"]
-        return weights, partial(_scores, queries, keys)
+        return partial(encoder_layer, weights=weights, score=partial(_scores, queries, keys))
 
 
 def _scores(distance_queries: Array, distance_keys: Array, query: Array, key: Array) -> Array:

@@ -1,8 +1,10 @@
-"""Sentence vectors from all-MiniLM-L6-v2."""
+"""Token states from all-MiniLM-L6-v2."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -16,6 +18,11 @@ HEAD_WIDTH = 32
 MAX_TOKENS = 96
 
 
+class Encoded(NamedTuple):
+    ids: list[int]
+    states: Array  # a row for each token; their mean is the sentence's vector
+
+
 class MiniLM:
     def __init__(self, folder: Path) -> None:
         self._file = WeightFile(folder / "model.safetensors")
@@ -27,23 +34,18 @@ class MiniLM:
         """Is it a whole word of the model's English vocabulary?"""
         return self._tokenizer.token_to_id(word) is not None
 
-    def embed(self, texts: Sequence[str], report: Callable[[int], None] = lambda done: None) -> Array:
-        """A unit vector for each text. `report` is told how many are done."""
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
         sequences = [self._tokenizer.encode(text).ids for text in texts]
-        runs = batches([len(ids) for ids in sequences])
-        vectors, layers = np.empty((len(texts), WIDTH), np.float32), self._layers
+        runs, layers = batches([len(ids) for ids in sequences]), self._layers
         with workers() as pool:
-            results = pool.map(lambda run: self._embed_batch(sequences[run], layers), runs)
-            for run, result in zip(runs, results, strict=True):
-                vectors[run] = result
-                report(run.stop)
-        return vectors
+            results = pool.map(self._encode_batch, [sequences[run] for run in runs], repeat(layers))
+            return [encoded for result in results for encoded in result]
 
     @cached_property
     def _layers(self) -> list[Tensors]:
         return [self._file.group(f"encoder.layer.{number}.") for number in range(LAYERS)]
 
-    def _embed_batch(self, sequences: list[list[int]], layers: list[Tensors]) -> Array:
+    def _encode_batch(self, sequences: list[list[int]], layers: list[Tensors]) -> list[Encoded]:
         lengths = [len(ids) for ids in sequences]
         places = np.concatenate([np.arange(length) for length in lengths])
         states = self._file.rows("embeddings.word_embeddings.weight", np.concatenate(sequences))
@@ -52,9 +54,7 @@ class MiniLM:
         states = normalised(states, self._file.group("embeddings.Layer"), "Norm")
         for weights in layers:
             states = encoder_layer(states, lengths, weights, _scores, HEAD_WIDTH)
-        means = np.stack([states[span].mean(0) for span in spans(lengths)])
-        unit: Array = means / np.linalg.norm(means, axis=1, keepdims=True)
-        return unit
+        return [Encoded(ids, states[span]) for ids, span in zip(sequences, spans(lengths), strict=True)]
 
 
 def _scores(query: Array, key: Array) -> Array:

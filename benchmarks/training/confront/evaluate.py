@@ -1,0 +1,78 @@
+"""Figures from repositories that a head was not fitted on, decided as the judge decides."""
+
+from collections.abc import Callable, Iterable
+from statistics import fmean
+from typing import NamedTuple
+
+import torch
+
+from benchmarks.training.confront.head import Head, States, fit_head, stacked
+from benchmarks.training.confront.items import Item
+from benchmarks.training.confront.objective import Targets
+from retro.confront.decision import Decision, Scored, decide, is_settled
+
+
+class Outcome(NamedTuple):
+    item: Item
+    read: list[Scored]  # all that search put forward
+
+    @property
+    def needed(self) -> list[Scored]:
+        return self.read[:1] if is_settled(self.read[:1]) else self.read
+
+    @property
+    def decision(self) -> Decision:
+        return decide(self.item.lesson, self.needed)
+
+
+@torch.no_grad()
+def outcomes(head: Head, items: list[Item], states: States) -> list[Outcome]:
+    targets = Targets(items)
+    scores = head.scores(head.standard(stacked(states, targets)), targets).numpy()
+    return [
+        Outcome(item, list(map(Scored, item.readings[: item.found], rows)))
+        for item, rows in zip(items, scores, strict=True)
+    ]
+
+
+def folds(items: list[Item], count: int) -> list[tuple[list[Item], list[Item]]]:
+    """Items to fit on and items to measure on. Each outside memory set is measured in one fold."""
+    groups = list(dict.fromkeys(item.group for item in items if item.source != "own"))
+    held = [groups[start::count] for start in range(count)]
+    return [([x for x in items if x.group not in out], [x for x in items if x.group in out]) for out in held]
+
+
+def cross_validated(
+    items: list[Item], states: States, count: int = 4, fit: Callable[[list[Item], States], Head] = fit_head
+) -> list[Outcome]:
+    return [each for rest, held in folds(items, count) for each in outcomes(fit(rest, states), held, states)]
+
+
+def report(title: str, found: list[Outcome]) -> None:
+    for source in dict.fromkeys(each.item.source for each in found):
+        figures = _figures([each for each in found if each.item.source == source])
+        print(
+            f"{title}, {source}:",
+            ", ".join(f"{name} {value:.3f}" for name, value in figures.items()),
+            flush=True,
+        )
+
+
+def _figures(found: list[Outcome]) -> dict[str, float]:
+    rows = [(each.item.example, each.decision) for each in found]
+    return {
+        "accuracy": _share(x.tag == said.tag for x, said in rows),
+        "conflict recall": _share(said.tag == x.tag for x, said in rows if x.tag == "CONFLICTS"),
+        "precision": _share(said.tag == x.tag for x, said in rows if said.tag == "CONFLICTS"),
+        "lost": _share(said.tag == "REDUNDANT" for x, said in rows if x.tag in ("NEW", "CONFLICTS")),
+        "right rule": _share(
+            said.best.candidate.at in x.targets for x, said in rows if said.best and said.tag == x.tag
+        ),
+        "sure": _share(said.sure for _, said in rows),
+        "right when sure": _share(x.tag == said.tag for x, said in rows if said.sure),
+        "pairs read": fmean(len(each.needed) for each in found),
+    }
+
+
+def _share(flags: Iterable[bool]) -> float:
+    return fmean(list(flags) or [0])

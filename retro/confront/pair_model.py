@@ -1,0 +1,56 @@
+"""Scores for how a lesson stands to one rule, from an NLI model that was tuned for the job."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from retro.confront.cache import ResultCache
+from retro.confront.features import side_features
+from retro.confront.nn.deberta import Deberta, PairTokenizer
+from retro.confront.nn.weights import Array
+from retro.confront.premise import Reading
+from retro.model.user import Progress
+
+TUNED_WEIGHTS = Path(__file__).with_name("judge.npz")  # made by benchmarks/training/confront/train.py
+PAIRS_AT_ONCE = 128  # their states take about 25 MB
+TASK = "Confronting"
+
+
+class PairModel:
+    def __init__(self, folder: Path, cache: ResultCache, progress: Progress) -> None:
+        with np.load(TUNED_WEIGHTS) as stored:
+            self._tuned = {name: stored[name].astype(np.float32) for name in stored.files}
+        self.ranker = self._tuned["ranker"]
+        self._kind = hashlib.sha256(TUNED_WEIGHTS.read_bytes()).hexdigest()
+        self._folder = folder
+        self._cache = cache
+        self._progress = progress
+
+    def scores(self, asked: Sequence[tuple[str, Reading]]) -> list[Array]:
+        """For each lesson and reading, the log-odds against NEW of EXTENDS, CONFLICTS and REDUNDANT."""
+        read = self._cache.get(self._kind, [(reading.text, lesson) for lesson, reading in asked], self._read)
+        return [
+            scores + np.array(side_features(lesson, reading)) @ self._tuned["side"]
+            for scores, (lesson, reading) in zip(read, asked, strict=True)
+        ]
+
+    @cached_property
+    def _tokenize(self) -> PairTokenizer:
+        return PairTokenizer(self._folder)
+
+    def _read(self, pairs: list[tuple[str, str]]) -> Iterator[list[Array]]:
+        for start in range(0, len(pairs), PAIRS_AT_ONCE):
+            yield self._read_some(pairs[start : start + PAIRS_AT_ONCE], start, len(pairs))
+        self._progress(TASK, 1, 1)
+
+    def _read_some(self, pairs: list[tuple[str, str]], done: int, total: int) -> list[Array]:
+        def report(share: float) -> None:
+            self._progress(TASK, round(100 * (done + share * len(pairs))), 100 * total)
+
+        tokens = [self._tokenize(*pair) for pair in pairs]
+        layers = [int(number) for number in self._tuned["layers"]]
+        states = Deberta(self._folder, self._tuned).pooled_states(tokens, layers, report)
+        return list((states.reshape(len(pairs), -1) - self._tuned["centre"]) @ self._tuned["readout"])

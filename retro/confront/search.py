@@ -1,0 +1,87 @@
+"""Find the few rules that a statement may be about."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from retro.confront.context import statement, surroundings
+from retro.confront.lexical import TermIndex
+from retro.confront.nn.weights import Array
+from retro.confront.question import Question
+from retro.confront.similarity import Similarity
+from retro.confront.words import wording
+from retro.model.rule import Rule
+
+SHORTLIST = 8
+CONTEXT_WEIGHT = 0.5
+
+
+class Clues(NamedTuple):
+    """What the ranker weighs."""
+
+    cosine: float
+    words: float
+    words_around: float
+    lesson_aligned: float
+    rule_aligned: float
+    same_role: float
+    is_command: float
+    length: float
+
+
+class Candidate(NamedTuple):
+    at: int  # among the rules
+    clues: Clues
+    relevance: float
+
+
+class Search:
+    def __init__(self, rules: Sequence[Rule], similarity: Similarity, ranker: Array) -> None:
+        self.rules = rules
+        self.statements = [statement(rule) for rule in rules]
+        self.vectors = similarity.vectors(self.statements)
+        self._words = TermIndex(self.statements)
+        self._around = TermIndex([surroundings(rule) for rule in rules])
+        self._similarity = similarity
+        self._ranker = ranker
+
+    def shortlists(self, questions: Sequence[Question]) -> list[list[Candidate]]:
+        """For each question, the likeliest rules that it meets, best first."""
+        texts = [statement(question.subject) for question in questions]
+        vectors = self._similarity.vectors(texts)
+        rough = [self._rough(*each) for each in zip(questions, texts, vectors, strict=True)]
+        pairs = [
+            (text, self.statements[at]) for text, found in zip(texts, rough, strict=True) for at in found
+        ]
+        aligned = iter(self._similarity.alignments(pairs).tolist())
+        shortlists = [
+            [self._candidate(text, at, [*scores, *next(aligned)]) for at, scores in found.items()]
+            for text, found in zip(texts, rough, strict=True)
+        ]
+        return [sorted(found, key=lambda candidate: -candidate.relevance) for found in shortlists]
+
+    def _rough(self, question: Question, text: str, vector: Array) -> dict[int, list[float]]:
+        """The best rules by the scores that cost nothing for each rule, with those scores."""
+        scores = np.zeros((3, len(self.rules)))
+        scores[0] = self.vectors @ vector
+        for row, index in ((1, self._words), (2, self._around)):
+            found = index.scores(text)
+            scores[row, list(found)] = list(found.values())
+        order = np.argsort(-(scores[0] + scores[1] + CONTEXT_WEIGHT * scores[2]), kind="stable").tolist()
+        return {at: scores[:, at].tolist() for at in islice(self._distinct(question, order), SHORTLIST)}
+
+    def _distinct(self, question: Question, order: list[int]) -> Iterator[int]:
+        seen = set()
+        for at in order:
+            if self.statements[at] not in seen and question.meets(at, self.rules[at]):
+                seen.add(self.statements[at])
+                yield at
+
+    def _candidate(self, text: str, at: int, scores: list[float]) -> Candidate:
+        same_role = bool(wording(text).roles & wording(self.statements[at]).roles)
+        shape = same_role, self.rules[at].kind == "command", math.log(1 + len(self.statements[at])) / 10
+        clues = Clues._make([*scores, *shape])
+        return Candidate(at, clues, float(self._ranker @ clues))
