@@ -42,7 +42,9 @@ def read_clause(text: str, grammar: Grammar) -> Clause:
     rest, clause.scope = _cut_scope(rest, grammar)
     if clause.scope and not grammar.whole_words:
         rest = _without_marks(rest, grammar, clause.marks)
-    if found := _statement(rest, grammar, clause) or _verb(rest, grammar):
+    # "Stop adding" is an order, but "adding a cache would help" is not.
+    muses = not clause.forbids and rest.partition(" ")[0].lower() in grammar.verbs.gerunds.values()
+    if found := _statement(rest, grammar, clause) or (None if muses else _verb(rest, grammar)):
         form, rest = found
         if form.negated:
             clause.marks.add("negated")

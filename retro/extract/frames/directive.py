@@ -190,7 +190,7 @@ def _complete_each_other(one: Directive, other: Directive) -> bool:
         return False
     wish, ban = (one, other) if one.wanted else (other, one)
     if "fragment" in ban.marks:
-        return True
+        return "question" not in ban.marks or " " not in ban.acts[0].thing
     if one.subject or other.subject or (one.scope and other.scope and one.scope != other.scope):
         return False
     topics = {vocabulary.topic_of(" ".join(part.acts[0])) for part in (wish, ban)}

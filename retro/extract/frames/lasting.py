@@ -23,7 +23,7 @@ def force_of(directive: Directive, corrects: bool) -> Force:
     practice = vocabulary.topic_of(directive.words) != "general"
     if "passing" in marks or ("question" in marks and "filler" not in marks):
         return Force.PASSING
-    if not practice and _describes_product(directive):
+    if not practice and _describes_product(directive) and "by default" not in directive.words:
         return Force.POSSIBLE if stated else Force.PASSING
     if stated:
         return Force.STATED
@@ -80,7 +80,8 @@ def _of_statement(directive: Directive, practice: bool) -> Force:
         in_code_style(directive.subject)
     )
     about_practice = vocabulary.topic_of(directive.subject) != "general"
-    return Force.IMPLIED if general and about_practice else Force(practice)
+    by_default = directive.grammar.has("recurring", directive.words)
+    return Force.IMPLIED if (general and about_practice) or by_default else Force(practice)
 
 
 def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool) -> Force:
@@ -101,10 +102,10 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
         return Force.IMPLIED if practice or act.verb == verbs.use else Force.PASSING
     if vocabulary.mentions("protected", directive.words) or act.verb in verbs.habits:
         return Force.IMPLIED
-    if act.verb in verbs.local or "remainder" in directive.marks:
+    if (act.verb in verbs.local and not directive.reason) or "remainder" in directive.marks:
         return Force.POSSIBLE
     if _is_particular(act, directive):
-        return Force.IMPLIED if practice and directive.reason else Force.POSSIBLE
+        return Force.IMPLIED if directive.reason and (practice or act.thing.endswith("s")) else Force.POSSIBLE
     if not act.thing:
         return Force.POSSIBLE
     general = act.verb == verbs.use or act.thing.split()[-1].endswith("s")
@@ -118,6 +119,8 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
     using = act.verb == directive.grammar.verbs.use
     if "custom" in directive.marks:
         return Force.IMPLIED if using or corrects else Force.POSSIBLE
+    if using and vocabulary.mentions("ways", act.thing):
+        return Force.IMPLIED
     if using:
         return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE
     if "insisting" in directive.marks:

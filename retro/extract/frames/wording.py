@@ -81,6 +81,7 @@ def slots(directive: Directive) -> dict[str, str]:
         "thing": wanted.thing,
         "bare_thing": bare(wanted.thing, grammar),
         "other_verb": grammar.verbs.negatives.get(unwanted.verb, unwanted.verb),
+        "other_gerund": grammar.verbs.gerunds.get(unwanted.verb, unwanted.verb),
         "other": other,
         "bare_other": bare(other, grammar),
         "scope": directive.scope,

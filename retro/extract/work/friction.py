@@ -14,7 +14,7 @@ ENOUGH = {"blocked": (2, 1), "refused": (3, 2), "unverified": (3, 2)}
 _NARROWABLE = re.compile(r"test|spec|lint|check|e2e|jest|mypy|tsc|tox|clippy|verify|\bci\b")
 # These take no time of their own, so a long one was waiting for approval.
 _QUICK = re.compile(
-    r"(?:git (?!clone|submodule|lfs)|gh |glab |(?:pgrep|rm|mv|cp|mkdir|sleep|open|ruff|cat)$)"
+    r"(?:git (?!clone|lfs)|gh |glab |(?:pgrep|rm|mv|cp|mkdir|sleep|open|ruff|cat)$)"
 )
 _RISKY = re.compile(
     r"\b(?:rm|sudo|push|reset|clean|publish|deploy|delete|destroy|apply|curl|ssh|kill|pkill|chmod)\b"

@@ -1,5 +1,6 @@
 """Runs of commands that come back in the same order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ INCIDENTAL = LOOKERS | {
     "open",
 }
 BARE_INTERPRETERS = frozenset({"python", "python3", "node", "bash", "sh"})
+_CHECK = re.compile(r"test|lint|fmt|format|check|build|vet|mypy|tsc|clippy|ruff|compile")
 
 
 class _Done(NamedTuple):
@@ -73,7 +75,10 @@ class Procedures:
                 steps = tuple(map(_shared_form, zip(*runs, strict=True)))
                 cost = sum((done.cost for run in runs for done in run), Cost())
                 cited = tuple(run[0].at for run in runs)
-                yield Noticed("procedure", steps[0], steps[-1], cited, cost, len(runs), steps=steps)
+                work = tuple(step for step in steps if step.split()[0] not in EVERYDAY)
+                # Checks and a commit are one line of memory, not a skill.
+                kind, steps = ("checks", work) if all(map(_CHECK.search, work)) else ("procedure", steps)
+                yield Noticed(kind, steps[0], steps[-1], cited, cost, len(runs), steps=steps)
 
 
 def _is_procedure(names: tuple[str, ...]) -> bool:

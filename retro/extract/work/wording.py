@@ -12,6 +12,7 @@ from retro.model.session import Cost, Evidence
 # Where a language has no wording for a kind, a more general one says the same.
 FALLBACKS = {
     "redirected": "instead",
+    "checks": "procedure",
     "slow_step": "slow",
     "polling": "waiting",
     "approval": "blocked",
@@ -52,6 +53,7 @@ TRAITS: Mapping[str, Traits] = {
     "redirected": Traits("mistake-correction"),
     "search": Traits("new-technique", "finding things", "low", "memory-note", learning=True),
     "procedure": Traits("new-technique", "agent instructions", "low", "new-skill", learning=True),
+    "checks": Traits("new-technique", "automated checks", "low", learning=True),
     "refused": Traits("scope-failure", "permissions"),
     "unverified": Traits("communication-pattern", "automated checks"),
 }
@@ -64,7 +66,7 @@ def lesson_from(noticed: Noticed, language: str) -> Lesson:
         "wrong": f"`{noticed.wrong}`",
         "name": f"`{noticed.wrong}`",
         "right": f"`{right}`",
-        "steps": ", ".join(f"`{step}`" for step in noticed.steps),
+        "steps": _listed(noticed.steps, language),
         "count": noticed.count,
         "calls": max(noticed.cost.calls, 1),
         "time": duration(noticed.cost.seconds),
@@ -94,7 +96,7 @@ def lesson_from(noticed: Noticed, language: str) -> Lesson:
         avoid=noticed.wrong if replaces else "",
         prefer=noticed.right if replaces or noticed.kind == "first" else noticed.whole,
         before=noticed.wrong if noticed.kind == "first" else "",
-        steps=noticed.steps,
+        steps=noticed.steps if noticed.kind == "procedure" else (),
         destination="personal-rule" if noticed.local else traits.destination,
     )
 
@@ -109,6 +111,11 @@ def _wording(noticed: Noticed, language: str) -> tuple[Mapping[str, Any], str, s
     if noticed.whole:
         return table, "instead", noticed.whole
     return tables["en"], noticed.kind, noticed.right
+
+
+def _listed(steps: tuple[str, ...], language: str) -> str:
+    *others, last = [f"`{step}`" for step in steps] or [""]
+    return f"{', '.join(others)} and {last}" if language == "en" else ", ".join([*others, last])
 
 
 def duration(seconds: float) -> str:
