@@ -32,6 +32,7 @@ WRAPPERS = {
     "builtin": set(),
 }
 
+_NOT_PLAIN = frozenset({*KEYWORDS, *HEADERS, *SHELLS, *WRAPPERS, "function", "eval"})
 _SPECIAL = re.compile(r"""['"\\$`;&|()<>#\n]""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c[a-z]?|-Command")
@@ -40,7 +41,8 @@ _TOKEN = re.compile(
     (?: (?P<comment>  \#[^\n]*+ )
       | (?P<redirect> \d{0,2}(?:<<<|<<-?|>>|>&|<&|>\||[<>](?!\()) | &>>? )
       | (?P<operator> &&|\|\||\|&|;;&?|[;&|()\n] )
-      | (?P<plain>    [^ \t\r\n'"\\$`;&|()<>]++ (?=[ \t\r\n;&|)]|\Z) )
+      | (?P<plain>    (?: (?!\#) [^\s'"\\$`;&|()<>]++ (?:[ \t]++|(?=[\r\n;&|)])|\Z) )+ )  # several words
+      | (?P<quoted>   '[^']*+' | "[^"\\$`]*+" ) (?=[ \t\r\n;&|)]|\Z)
       | (?P<word>     (?=[^ \t\r]) )                               # anything else is taken piece by piece
     )""",
     re.VERBOSE | re.DOTALL,
@@ -96,6 +98,8 @@ def _commands(script: str, depth: int) -> list[Command]:
 
 
 def _program(word: str) -> str:
+    if word.isalpha():
+        return word
     return word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
 
 
@@ -118,28 +122,28 @@ class _Scanner:
         draft, brackets, redirect, cases = self._begin("$(" if inside else ""), 0, "", 0
         while token := _TOKEN.match(self.script, self.at):
             self.at, kind = token.end(), token.lastgroup
-            if kind == "plain" or kind == "word":
-                word = token["plain"] or self._word(depth)
+            if kind in ("plain", "quoted", "word"):
+                words = token[kind].split() if kind == "plain" else [self._word(token["quoted"], depth)]
                 if redirect:
-                    self._redirect(draft, redirect, word)
+                    self._redirect(draft, redirect, words.pop(0))
                     redirect = ""
-                else:
-                    cases += 0 if draft.words else (word == "case") - (word == "esac")
-                    draft.words.append(word)
+                elif inside and not draft.words:
+                    cases += (words[0] == "case") - (words[0] == "esac")
+                draft.words += words
             elif kind == "redirect":
                 redirect = token["redirect"].lstrip("0123456789")
             elif kind == "operator":
                 operator = token["operator"]
                 if operator == ")" and not brackets and inside and cases <= 0:
                     return
-                brackets = max(0, brackets + self._bracket(draft, operator, brackets))
+                brackets = self._bracket(draft, operator, brackets) if operator in "()" else brackets
                 draft = self._next(draft, operator)
 
     def _bracket(self, draft: _Draft, operator: str, brackets: int) -> int:
-        """How the depth of brackets changes. A function's name and a `case` label are not commands."""
+        """The new depth of brackets. A function's name and a `case` label are not commands."""
         if (operator == "(" and self.script.startswith(")", self.at)) or (operator == ")" and not brackets):
             draft.words.clear()
-        return (operator == "(") - (operator == ")")
+        return brackets + 1 if operator == "(" else max(0, brackets - 1)
 
     def _begin(self, after: str) -> _Draft:
         self.drafts.append(draft := _Draft(after, []))
@@ -172,7 +176,9 @@ class _Scanner:
             draft.stdin = self.script[start:end]
         self.awaited.clear()
 
-    def _word(self, depth: int) -> str:
+    def _word(self, quoted: str | None, depth: int) -> str:
+        if quoted:
+            return quoted[1:-1]
         pieces: list[str] = []
         pattern, start = _PIECE, self.at
         while True:
@@ -206,6 +212,8 @@ class _Scanner:
 def _resolve(draft: _Draft, depth: int, looped: bool = False) -> list[Command]:
     """The command behind keywords, assignments and wrappers; or those of the script that it is handed."""
     words, first = draft.words, 0
+    if words and words[0].isalpha() and words[0] not in _NOT_PLAIN:
+        return [Command(tuple(words), (), draft.after, draft.stdin, draft.writes, looped)]
     while first < len(words) and (words[first] in KEYWORDS or words[first] == "function"):
         first += 2 if words[first] == "function" else 1
     start = _unwrapped(words, first)

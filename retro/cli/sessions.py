@@ -47,11 +47,11 @@ def run(args: argparse.Namespace) -> int:
 def pick(ws: Workspace, args: argparse.Namespace) -> "Picked":
     """The sessions that a sweep with these options would consider."""
     from retro.sources.select import select
-    from retro.sweep.cursor import read_marks
+    from retro.sweep.cursor import Cursor, read_cursor
 
     selection = selection_from(args)
-    marks = read_marks(ws.repo) if ws.checkout and not selection.names else None
-    return select(ws, selection, {name: mark.size for name, mark in marks.items()} if marks else None)
+    marks, swept_at = read_cursor(ws.repo) if ws.checkout and not selection.names else Cursor({}, None)
+    return select(ws, selection, {name: mark.size for name, mark in marks.items()}, swept_at)
 
 
 def finish(picked: "Picked", counted: Sequence[Counted], unread: Unread) -> int:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from retro.sources.reader import Header, Reader
     from retro.sources.recorder import Recorder
 
-DATABASE_SUFFIXES = (".db", ".sqlite")
+DATABASE_SUFFIXES = locations.DATABASE_SUFFIXES
 
 
 def discover(user: User, agents: Collection[str] = ()) -> list[SessionRef]:

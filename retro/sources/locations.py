@@ -1,7 +1,7 @@
 """Where each agent keeps its logs. Nothing here opens a file."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -20,6 +20,7 @@ PATTERNS = {
 }
 AGENTS = tuple(PATTERNS)
 OPENCLAW_FOLDERS = (".openclaw", ".clawdbot", ".moltbot")
+DATABASE_SUFFIXES = (".db", ".sqlite")
 SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
 
 
@@ -50,6 +51,11 @@ def roots(user: User, agent: str) -> list[Path]:
 
 def logs(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, Path]]:
     """(agent, file) for every log of those agents, or of all."""
+    return ((agent, Path(name)) for agent, name in log_names(user, agents))
+
+
+def log_names(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+    """The same as plain strings, which for thousands of logs is much quicker."""
     for agent in agents or AGENTS:
         found = [
             path
@@ -60,16 +66,21 @@ def logs(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, Path]]
         if agent == "opencode" and (database := user.env.get("OPENCODE_DB")):
             chosen = roots(user, agent)[0] / database
             found[:0] = [str(chosen)] if chosen.is_file() else []
-        yield from ((agent, Path(path)) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
+        yield from ((agent, path) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
 
 
-def subagent_logs(agent: str, log: Path) -> Iterator[tuple[str, Path]]:
-    """The files near a session's log that may be its subagents'."""
-    for folder, pattern in {
-        "claude-code": [(log.with_suffix(""), "subagents/**/agent-*.jsonl"), (log.parent, "agent-*.jsonl")],
-        "gemini": [(log.parent, "*/*.jsonl")] if log.parent.name == "chats" else [],
-        "cursor": [(log.parent, "subagents/*.jsonl")],
-    }.get(agent, []):
+def subagent_logs(sessions: Iterable[tuple[str, Path]]) -> Iterator[tuple[str, Path]]:
+    """The files near those (agent, log) pairs that may be their subagents'."""
+    places: list[tuple[str, Path, str]] = []
+    for agent, log in sessions:
+        if agent == "claude-code":
+            places.append((agent, log.with_suffix(""), "subagents/**/agent-*.jsonl"))
+            places.append((agent, log.parent, "agent-*.jsonl"))
+        elif agent == "cursor":
+            places.append((agent, log.parent, "subagents/*.jsonl"))
+        elif agent == "gemini" and log.parent.name == "chats":
+            places.append((agent, log.parent, "*/*.jsonl"))
+    for agent, folder, pattern in dict.fromkeys(places):
         yield from ((agent, Path(path)) for path in _walk(str(folder), pattern.split("/")))
 
 

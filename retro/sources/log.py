@@ -60,14 +60,14 @@ class Log:
     def records(self, shape: type[T], skipped: Collection[str] = ()) -> Iterator[tuple[int, T]]:
         """(line number, record). A record of a `skipped` type may have any shape."""
         decode = _decoder(shape).decode
-        for number, line in self._lines():
+        for line in self._lines():
             try:
                 record = decode(line)
             except (ValueError, RecursionError):
                 record = self.decode(line, shape, skipped)
                 if record is None:
                     continue
-            yield number, record
+            yield self.last_line, record
 
     def head(self, shape: type[T]) -> Iterator[T]:
         return (record for _, record in islice(self.records(shape), HEAD_RECORDS))
@@ -134,7 +134,7 @@ class Log:
             raise UnreadableError(f"it is one JSON value of over {MAX_DOCUMENT_BYTES // MIB} MiB")
         return file.read()
 
-    def _lines(self) -> Iterator[tuple[int, bytes]]:
+    def _lines(self) -> Iterator[bytes]:
         compressed = self.compressed
         resuming = self.offset is not None and not compressed
         with self._open() as file:
@@ -151,7 +151,7 @@ class Log:
                 elif compressed:
                     _check_unpacked(file)
                 self.last_line += 1
-                yield self.last_line, line
+                yield line
 
     def _skip_line(self, file: IO[bytes], piece: bytes) -> bytes:
         self.problems.append(

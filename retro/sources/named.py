@@ -8,7 +8,6 @@ from pathlib import Path
 
 from retro.errors import Exit, RetroError
 from retro.model.session import SessionRef
-from retro.redact.redactor import Redactor
 from retro.sources import catalog, locations, pool
 from retro.sources.window import local_time
 from retro.workspace import Workspace
@@ -22,7 +21,6 @@ MOST_LISTED = 10
 class Names:
     def __init__(self, ws: Workspace, agents: Sequence[str], problems: list[str]) -> None:
         self._ws, self._agents, self._problems = ws, agents, problems
-        self._near: dict[tuple[str, Path], list[SessionRef]] = {}
 
     def find(self, names: Sequence[str]) -> list[SessionRef]:
         """Those sessions and their subagents. A file that is no log fails only if all do."""
@@ -39,7 +37,7 @@ class Names:
         if failures and not found:
             raise failures[0]
         self._problems += [error.message.removeprefix("Cannot read ") for error in failures]
-        return list(dict.fromkeys(found))
+        return found + subagents_of(found, subagents_near(found, self._problems))
 
     def running(self, ours: Callable[[], list[SessionRef]]) -> list[SessionRef]:
         """The session that retro was started from; failing that, the one last active in this project."""
@@ -69,12 +67,7 @@ class Names:
         refs = catalog.identify(path)
         if not refs:
             self._problems.append(f"{path}: it is empty")
-        if len(refs) != 1 or refs[0].parent:
-            return refs
-        near = dict.fromkeys(locations.subagent_logs(refs[0].agent, path))
-        for log in near.keys() - self._near.keys():
-            self._near[log] = [header.ref for header in catalog.headers([log], self._problems)]
-        return [*refs, *subagents_of(refs, [ref for log in near for ref in self._near[log]])]
+        return refs
 
     def _with_subagents(self, ref: SessionRef) -> list[SessionRef]:
         return [ref, *subagents_of([ref], self._known)]
@@ -98,6 +91,8 @@ class Names:
         raise RetroError(f"No file or session is called `{name}`", hint, Exit.USAGE)
 
     def _listing(self, refs: list[SessionRef]) -> str:
+        from retro.redact.redactor import Redactor
+
         redactor = Redactor(self._ws.config, self._ws.user)
         lines = []
         for ref in sorted(refs, key=lambda ref: -ref.modified)[:MOST_LISTED]:
@@ -105,6 +100,11 @@ class Names:
             lines.append(f"  {ref.id}  {ref.agent}  {local_time(ref.modified)}  {title}")
         more = [f"  and {len(refs) - MOST_LISTED} more"] if len(refs) > MOST_LISTED else []
         return "\n".join(line.rstrip() for line in lines + more)
+
+
+def subagents_near(sessions: Sequence[SessionRef], problems: list[str]) -> list[SessionRef]:
+    logs = locations.subagent_logs((ref.agent, ref.path) for ref in sessions if not ref.parent)
+    return [header.ref for header in catalog.headers(logs, problems)]
 
 
 def subagents_of(parents: Sequence[SessionRef], among: Sequence[SessionRef]) -> list[SessionRef]:

@@ -26,7 +26,7 @@ def each(
     job: Callable[[SessionRef], T], refs: Sequence[SessionRef], task: str, progress: Progress
 ) -> Iterator[T]:
     """`job(ref)` for every ref. The job must be picklable; each worker keeps one copy of it."""
-    sizes = _sizes(refs)
+    sizes = [ref.size for ref in refs]
     workers = min(_cores(), sum(sizes) // BYTES_PER_WORKER, len(refs), MOST_WORKERS)
     pool = _start(job, workers) if workers > 1 else None
     results = _pooled(pool, _batches(refs, sizes), 2 * workers) if pool else map(job, refs)
@@ -34,11 +34,6 @@ def each(
     for done, result in enumerate(results, 1):
         progress(task, done, len(refs))
         yield result
-
-
-def _sizes(refs: Sequence[SessionRef]) -> list[int]:
-    """In bytes. Before version 1.2, OpenCode's `size` is a time, and far more than any log."""
-    return [0 if ref.agent == "opencode" else ref.size for ref in refs]
 
 
 def _cores() -> int:

@@ -9,6 +9,8 @@ from retro.model.session import SessionRef
 from retro.sources.log import Log
 from retro.sources.recorder import Recorder
 
+UNKNOWN_PARENT = "unknown"  # of a subagent whose log does not say who started it
+
 
 class Header(NamedTuple):
     """A session, and what its first records say about the repository that it ran in."""

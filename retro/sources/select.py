@@ -11,7 +11,8 @@ from retro.errors import Exit, RetroError
 from retro.model.session import SessionRef, Unread
 from retro.sources import catalog, locations, window
 from retro.sources.belonging import Project
-from retro.sources.named import Names, subagents_of
+from retro.sources.named import Names, subagents_near, subagents_of
+from retro.sources.reader import UNKNOWN_PARENT
 from retro.workspace import Workspace
 
 USUAL_HOURS = 4
@@ -45,30 +46,32 @@ def select(
     """`seen` holds the size of each session that earlier sweeps read, and `swept_at` the last one's time."""
     now, search = time.time(), _Search(ws, selection)
     start = window.start_of(selection.hours, selection.since, now)
+    orphans = 0
     if selection.names or selection.current:
         names = Names(ws, search.agents, search.problems)
         refs = names.find(selection.names) + (names.running(search.ours) if selection.current else [])
     else:
         found = search.ours(-math.inf if start is None else start)
         mains = [ref for ref in found if not ref.parent]
-        refs = _usual(mains, seen, swept_at, now) if start is None else mains
+        refs = _usual(mains, seen or {}, swept_at, now) if start is None else mains
+        if start is not None and start > -math.inf:  # a subagent may have ended before the window began
+            found += subagents_near(refs, search.problems)
         refs += subagents_of(refs, found)
+        since = min((ref.modified for ref in refs), default=now)
+        orphans = sum(ref.parent == UNKNOWN_PARENT and ref.modified >= since for ref in set(found))
     ordered = tuple(sorted(dict.fromkeys(refs), key=lambda ref: (ref.modified, key(ref))))
-    unread = Unread(tuple(search.problems))
+    unread = Unread(tuple(dict.fromkeys(search.problems)), subagents_not_read=orphans)
     return Picked(ordered, "" if ordered or selection.names else search.why_empty(now), unread)
 
 
 def _usual(
-    refs: list[SessionRef], seen: Mapping[str, int] | None, swept_at: float | None, now: float
+    refs: list[SessionRef], seen: Mapping[str, int], swept_at: float | None, now: float
 ) -> list[SessionRef]:
     """The last hours, and all that is new since the last sweep."""
     recent = now - USUAL_HOURS * window.HOUR
-    if not seen and swept_at is None:
+    if swept_at is None:
         newest = sorted(refs, key=lambda ref: -ref.modified)
         return [ref for rank, ref in enumerate(newest) if rank < FIRST_RUN_SESSIONS or ref.modified >= recent]
-    seen = seen or {}
-    if swept_at is None:
-        swept_at = max((ref.modified for ref in refs if seen.get(key(ref)) == ref.size), default=-math.inf)
     return [
         ref
         for ref in refs
@@ -90,7 +93,7 @@ class _Search:
         project = None if self.everywhere else Project(self.ws.repo)
         headers = [h for h in catalog.headers(self._touched(start), self.problems) if h.ref.modified >= start]
         claimed = [
-            header.ref if not project or header.ref.parent else project.claim(header) for header in headers
+            project.claim(h) if project and h.ref.parent in ("", UNKNOWN_PARENT) else h.ref for h in headers
         ]
         return list(filter(None, claimed))
 
@@ -110,7 +113,7 @@ class _Search:
         for agent, path in locations.logs(self.ws.user, self.agents):
             try:
                 # A database's own time lags behind its `-wal` file's.
-                recent = path.suffix in catalog.DATABASE_SUFFIXES or path.stat().st_mtime >= start
+                recent = path.suffix in locations.DATABASE_SUFFIXES or path.stat().st_mtime >= start
             except OSError:
                 continue  # deleted since it was listed
             if recent:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 Stamp = str | float | None
+EPOCH = datetime.fromtimestamp(0, UTC)
 LATEST_TIME = 3e10  # seconds; a larger number counts milliseconds
 
 
@@ -34,9 +35,10 @@ def seconds(stamp: object) -> float | None:
     if isinstance(stamp, str):
         try:
             moment = datetime.fromisoformat(stamp)
-            stamp = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except ValueError:
             return None
+        since = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH).total_seconds()
+        return since if 0 < since < LATEST_TIME else None
     if not isinstance(stamp, float | int) or not 0 < stamp < LATEST_TIME * 1000:
         return None
     return stamp if stamp < LATEST_TIME else stamp / 1000

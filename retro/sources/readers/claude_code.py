@@ -10,7 +10,7 @@ import msgspec
 from retro.model.session import Outcome
 from retro.sources import words
 from retro.sources.log import Log
-from retro.sources.reader import Header, file_ref
+from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import APPROVED, Draft, Recorder
 from retro.sources.shapes import CamelRecord, Record, Stamp, Text, arguments_of, seconds, text_of
 
@@ -181,7 +181,7 @@ def describe(path: Path) -> list[Header]:
     start = next((record for record in log.head(Start) if record.cwd), Start())
     name = path.name.partition(".jsonl")[0]
     if name.startswith("agent-") or "subagents" in path.parts[-4:-1]:
-        ref = file_ref(log, "claude-code", name, start.cwd, start.session_id or "unknown")
+        ref = file_ref(log, "claude-code", name, start.cwd, start.session_id or UNKNOWN_PARENT)
     else:
         # A resumed log can open with records that it copied, under their old session's id.
         named_by_id = len(name) == 36 and name.count("-") == 4

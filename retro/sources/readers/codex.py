@@ -11,7 +11,7 @@ import msgspec
 from retro.model.session import Outcome
 from retro.sources import words
 from retro.sources.log import Log, UnreadableError
-from retro.sources.reader import Header, file_ref
+from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import Draft, Recorder
 from retro.sources.shapes import Record, Stamp, Text, arguments_of, seconds, text_of
 
@@ -29,6 +29,13 @@ SKIPPED = frozenset(
         "image_generation_call",
     ]
 )
+# The other events only repeat what a response item holds, or drive the screen.
+EVENTS = frozenset(
+    {
+        *("token_count", "exec_command_end", "item_completed", "user_message"),
+        *("task_started", "turn_aborted", "thread_name_updated"),
+    }
+)
 MEMORY_START = "# AGENTS.md instructions"
 PROJECT_PART = "--- project-doc ---"
 IDE_REQUEST = "## My request for Codex:"
@@ -37,15 +44,15 @@ PLAN_HANDOFF = "A previous agent produced the plan below"
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})", re.MULTILINE)
 WALL_TIME = re.compile(r"^Wall time: (\d+(?:\.\d+)?) seconds", re.MULTILINE)
 STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
-# Looked for in the header of a result only: a command's own output may say anything.
+# Looked for at the start of a result only: a command's own output may say anything.
 FAILURES: tuple[tuple[re.Pattern[str], Outcome], ...] = (
-    (re.compile(r"rejected by user"), "user-rejected"),
-    (re.compile(r"aborted by user|^aborted$"), "interrupted"),
-    (re.compile(r"blocked by PreToolUse hook"), "hook"),
-    (re.compile(r"rejected due to unacceptable risk"), "automode-blocked"),
-    (re.compile(r"^approval policy is|^patch rejected|Rejected\("), "rule"),
+    (re.compile(r".*rejected by user"), "user-rejected"),
+    (re.compile(r"(?:Wall time.*\n)?aborted(?: by user|$)"), "interrupted"),
+    (re.compile(r".*blocked by PreToolUse hook"), "hook"),
+    (re.compile(r".*rejected due to unacceptable risk"), "automode-blocked"),
+    (re.compile(r"approval policy is|patch rejected|\w+ failed.*Rejected\("), "rule"),
     (
-        re.compile(r"^(?:\w+ (?:verification )?failed|failed (?:to|in)|execution error|unsupported call)"),
+        re.compile(r"\w+ (?:verification )?failed|failed (?:to|in)|execution error|unsupported call"),
         "error",
     ),
 )
@@ -143,7 +150,7 @@ def _parent(source: object) -> str:
         return ""
     for key in ("subagent", "thread_spawn"):
         source = inner if isinstance(inner := source.get(key), dict) else source
-    return str(source.get("parent_thread_id") or "unknown")
+    return str(source.get("parent_thread_id") or UNKNOWN_PARENT)
 
 
 def read(log: Log, out: Recorder) -> None:
@@ -159,6 +166,8 @@ def read(log: Log, out: Recorder) -> None:
         payload = line.payload or line
         kind = payload.type if line.type == "response_item" else line.type
         if kind in SKIPPED or not kind:
+            continue
+        if kind == "event_msg" and payload.type not in EVENTS:
             continue
         reading.time = seconds(line.timestamp)
         if reading.time and reading.time <= reading.copied_until:
@@ -298,7 +307,7 @@ def _result(text: str) -> tuple[str, str, Outcome, float | None]:
         return header, body, "error" if int(code[1]) else "ok", took
     if divided:
         return header, text[len(header) + len(divided) :], "ok", took
-    return header, text, next((outcome for mark, outcome in FAILURES if mark.search(header)), "ok"), took
+    return header, text, next((outcome for mark, outcome in FAILURES if mark.match(header)), "ok"), took
 
 
 def _settle(call: Draft, ended: Item) -> None:

@@ -11,7 +11,7 @@ import msgspec
 from retro.model.session import Outcome
 from retro.sources import sniff, words
 from retro.sources.log import LineFinder, Log, UnreadableError
-from retro.sources.reader import Header, file_ref
+from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import Recorder
 from retro.sources.shapes import CamelRecord, Record, Stamp, Text, arguments_of, seconds, text_of
 
@@ -93,7 +93,7 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
 def describe(path: Path) -> list[Header]:
     log, whole = Log(path), _is_whole(path)
     start = log.document(Line)[0] if whole else next(log.head(Line), Line())
-    in_folder = path.parent.name if path.parent.parent.name == "chats" else "unknown"
+    in_folder = path.parent.name if path.parent.parent.name == "chats" else UNKNOWN_PARENT
     parent = in_folder if start.kind == "subagent" else ""
     ref = file_ref(log, "gemini", start.session_id or path.stem, _project_root(path), parent)
     if whole and (updated := seconds(start.last_updated)):

@@ -113,8 +113,7 @@ def describe(path: Path) -> list[Header]:
     document, data = Log(path).document(Exported)
     info, written = document.info or document, path.stat().st_mtime
     updated = seconds(info.time and info.time.updated) or written
-    # Before 1.2 a session's own file does not grow with it; the time of its last change does.
-    size = len(data) if document.info else int(updated)
+    size = len(data) if document.info else sum(file.stat().st_size for file in _message_files(path))
     place = info.directory or "", min(written, updated), size, info.parent or ""
     return [Header(SessionRef(info.id or path.stem, "opencode", path, *place))]
 
@@ -187,10 +186,14 @@ def _filed(log: Log, out: Recorder) -> Messages:
             yield finder.line_of(message.info.id), message.info, message.parts or []
 
 
+def _message_files(session: Path) -> list[Path]:
+    return sorted((session.parent.parent.parent / "message" / session.stem).glob("*.json"))
+
+
 def _scattered(log: Log) -> Messages:
-    """Before 1.2: `storage/message/<session>/*.json` and `storage/part/<message>/*.json`."""
+    """Before 1.2 each part was a file: `storage/part/<message>/*.json`."""
     storage, log.last_line = log.path.parent.parent.parent, 0
-    for line, file in enumerate(sorted((storage / "message" / log.path.stem).glob("*.json")), 1):
+    for line, file in enumerate(_message_files(log.path), 1):
         if info := _side_file(log, file, Info):
             parts = [
                 _side_file(log, part, Part) for part in sorted((storage / "part" / file.stem).glob("*.json"))
