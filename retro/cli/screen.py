@@ -14,6 +14,7 @@ from retro.model.lesson import Lesson
 from retro.model.rule import Verdict
 from retro.model.session import Cost
 from retro.proposals import ledger
+from retro.proposals.editing.document import ANCHOR
 from retro.proposals.preview import Excerpts, change_of
 from retro.workspace import Workspace
 
@@ -142,7 +143,7 @@ def _diff_lines(patch: str) -> Iterator[Styled]:
         for hunk in file:
             yield Styled(f"@@ line {hunk.target_start}", "cyan")
             for line in hunk:
-                if line.line_type in " +-":
+                if line.line_type in "+-" or (line.is_context and not ANCHOR.match(line.value)):
                     yield Styled(
                         line.line_type + line.value.rstrip("\r\n"), LINE_STYLES.get(line.line_type, "")
                     )

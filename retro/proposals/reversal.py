@@ -71,7 +71,9 @@ def _reverted_file(path: str, before: File | None, after: File | None, now: File
         raise Misfit("the file came or went since")
     old, new = (_read(path, file) for file in (after, before))
     current = Document.read(now.content)
-    hunks = [_sparing_headings(current, hunk) for hunk in transplant(old, new, current)]
+    hunks = [
+        _sparing_blank(current, _sparing_headings(current, hunk)) for hunk in transplant(old, new, current)
+    ]
     result = current.changed(hunks)
     return File(result.content(), now.mode) if before or result.text.strip() else None
 
@@ -88,8 +90,14 @@ def _sparing_headings(current: Document, hunk: Hunk) -> Hunk:
     is_title = bool(headings) and current.lines[headings[-1]].startswith("# ")
     if hunk.lines or not headings or not following or (following.startswith("#") and not is_title):
         return hunk
-    start = headings[-1] + 1
-    return Hunk(min(start + (not current.is_blank(hunk.end)), hunk.end), hunk.end, ())
+    return hunk._replace(start=headings[-1] + 1)
+
+
+def _sparing_blank(current: Document, hunk: Hunk) -> Hunk:
+    """A blank line that the lesson brought stays where it now parts two other blocks."""
+    blanks = [line for line in current.lines[hunk.start : hunk.end] if not line.strip()]
+    glued = not current.is_blank(hunk.start - 1) and not current.is_blank(hunk.end)
+    return hunk._replace(lines=(blanks[0],)) if blanks and glued and not hunk.lines else hunk
 
 
 def _keeping_pointers(head: Snapshot, files: Files, surviving: list[str]) -> Files:

@@ -1,14 +1,21 @@
 """Turn a lesson's edits of one file into changes in place, and rules that still need a gap."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.lessons import as_markdown, one_line
-from retro.memory.outline import flat
 from retro.memory.parse import locate_rules
 from retro.model.lesson import Edit
 from retro.proposals.editing.document import Document, Misfit
-from retro.proposals.editing.rewriting import find_rule, fits_in_place, remove_rule, replace_rule
+from retro.proposals.editing.rewriting import (
+    STRAY,
+    find_rule,
+    fits_in_place,
+    plain,
+    remove_rule,
+    replace_rule,
+)
 
 LONGEST_QUOTE = 60
 
@@ -47,8 +54,8 @@ class Reviser:
 
     def _replace(self, edit: Edit, sentence: str) -> None:
         found, text = find_rule(self.document, edit), one_line(edit.text)
-        extends = flat(edit.old).rstrip(".") in text
-        if (extends or not found) and text in flat(self.document.text):
+        extends = plain(edit.old).rstrip(".") in plain(text)
+        if (extends or not found) and plain(text) in plain(self.document.text):
             return
         if found and fits_in_place(found, text):
             self.document = replace_rule(self.document, found, text)
@@ -71,7 +78,10 @@ class Reviser:
             raise Misfit(f'it no longer has the text "{one_line(edit.old)[:LONGEST_QUOTE]}"')
 
     def _as_in_file(self, text: str) -> str:
-        """With the file's line ends, unless it is there already just as it is."""
-        if text in self.document.text:
+        """With the file's line ends and stray bytes, unless it is there already just as it is."""
+        source = self.document.text
+        if text in source:
             return text
-        return text.replace("\r\n", "\n").replace("\n", self.document.newline)
+        text = text.replace("\r\n", "\n").replace("\n", self.document.newline)
+        found = re.search(STRAY.pattern.join(map(re.escape, STRAY.split(text))), source)
+        return found[0] if found else text

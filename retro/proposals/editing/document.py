@@ -63,10 +63,15 @@ class Document:
         return tuple(line + self.newline for line in lines)
 
     def without_anchors(self) -> "Document":
-        kept, fenced = [], False
-        for line in self.lines:
+        """Anchors that stood between blank lines take one of them along."""
+        kept: list[str] = []
+        fenced = False
+        for at, line in enumerate(self.lines):
             fenced ^= line.startswith(("```", "~~~"))
-            if fenced or not ANCHOR.fullmatch(line):
+            if not fenced and ANCHOR.fullmatch(line):
+                if self.is_blank(at + 1) and kept and not kept[-1].strip():
+                    kept.pop()
+            else:
                 kept.append(line)
         return self.holding(kept)
 

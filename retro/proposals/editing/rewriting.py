@@ -13,14 +13,20 @@ from retro.proposals.editing.wrapping import wrap, wrap_width
 LINE_PREFIX = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)*")
 SOURCE_WORD = re.compile(r"\n[ \t>]*|\\(?=\r?\n)|(?P<word>\S+)")  # quote marks and `\` only join lines
 CELL_BORDER = re.compile(r"(?<!\\)\|")
+STRAY = re.compile("[\udc80-\udcff\ufffd]+")  # bytes that are not UTF-8, however they were decoded
 PUNCTUATION = ".,;:!?"
+
+
+def plain(text: str) -> str:
+    """For comparing a rule as memory reported it with the same rule in the file's own bytes."""
+    return flat(STRAY.sub("", text))
 
 
 def find_rule(document: Document, edit: Edit) -> Located | None:
     """The rule that `edit.old` states: one sentence, or a whole item or paragraph."""
-    located, old = locate_rules(document.text), flat(edit.old)
-    matches = [found for found in located if found.rule.text == old]
-    if not matches and (whole := [found for found in located if old and found.rule.block == old]):
+    located, old = locate_rules(document.text), plain(edit.old)
+    matches = [found for found in located if plain(found.rule.text) == old]
+    if not matches and (whole := [found for found in located if old and plain(found.rule.block) == old]):
         last = max(found.end for found in whole if found.block == whole[0].block)
         matches = [whole[0]._replace(end=last)]
     return next(iter([found for found in matches if found.rule.section == edit.section] or matches), None)
@@ -44,6 +50,7 @@ def replace_rule(document: Document, found: Located, text: str) -> Document:
     ]
     old = [source[start:end] for start, end in spans]
     new = one_line(text).split() if found.rule.kind == "command" else _escaped(text, old, found)
+    new = _with_old_bytes(new, old)
     if new == old:
         return document
     head, tail = shared_ends(old, new)
@@ -57,13 +64,19 @@ def replace_rule(document: Document, found: Located, text: str) -> Document:
     return _rewrapped(changed, source.count("\n", 0, start), wrap_width(outline(source)))
 
 
+def _with_old_bytes(new: list[str], old: list[str]) -> list[str]:
+    damaged = {plain(bare): bare for word in old if STRAY.search(bare := word.rstrip(PUNCTUATION))}
+    split = [(word.rstrip(PUNCTUATION), word) for word in new]
+    return [damaged.get(plain(bare), bare) + word[len(bare) :] if bare else word for bare, word in split]
+
+
 def _escaped(text: str, old: list[str], found: Located) -> list[str]:
     """New words are made inert. Words that the rule already had keep their Markdown."""
     raw, safe = one_line(text).split(), as_markdown(text).split()
     borders = len(CELL_BORDER.findall(found.rule.text))
     if found.rule.kind == "row" and len(CELL_BORDER.findall(text)) > borders:
         safe = [CELL_BORDER.sub(r"\\|", word) for word in safe]
-    bare_old, bare_new = ([word.rstrip(PUNCTUATION) for word in words] for words in (old, raw))
+    bare_old, bare_new = ([plain(word).rstrip(PUNCTUATION) for word in words] for words in (old, raw))
     for was, now, size in SequenceMatcher(None, bare_old, bare_new, autojunk=False).get_matching_blocks():
         skip = int(now == 0 and was > 0)  # a word that moves to the front could open a block
         safe[now + skip : now + size] = raw[now + skip : now + size]
