@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     allow = action("allow", "let the hits at one place pass, wherever that text moves")
     allow.add_argument("place", metavar="PATH[:LINE]", help="without a line: the name, or the whole file")
     allow.add_argument("--commit", default="", metavar="ID", help="the place is in this commit")
+    allow.add_argument("--ref", action="store_true", help="the place is the name of a branch or tag")
     allow.add_argument("--share", action="store_true", help=f"write it to {SHARED_FILE}, for the team and CI")
     push = action("pre-push", "check a push; reads git's list of refs on stdin")
     push.add_argument("words", nargs="*", metavar="REMOTE", help="its name and address, as git passes them")
@@ -136,12 +137,14 @@ def _uninstall(args: argparse.Namespace) -> int:
 
 
 def _allow(args: argparse.Namespace) -> int:
-    from retro.guard.allow import allow
+    from retro.guard.allow import allow, versions_of
 
     # A column may follow, as the report prints it.
     place = re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", args.place, re.DOTALL)
     path, line = (place[1], int(place[2])) if place else (args.place, None)
-    count = allow(open_guard(open_workspace(args), all_rules=True), path, line, args.commit, args.share)
+    ws = open_workspace(args)
+    versions = [commits.ref_name(args.place)] if args.ref else versions_of(ws, path, args.commit)
+    count = allow(open_guard(ws, all_rules=True), versions, 1 if args.ref else line, args.share)
     if args.json:
         say_json({"allowed": count})
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from retro.cli.terminal import Styled, counted, notice, say, say_json
 from retro.errors import Exit
-from retro.guard.hit import MASK, Hit, blocking
+from retro.guard.hit import MASK, REF_PATH, Hit, blocking
 
 MAX_SHOWN = 50
 UNSURE = "it looks like a secret, but matches no rule"
@@ -55,6 +55,8 @@ def say_hits(hits: Sequence[Hit]) -> None:
 
 
 def _allow_command(hit: Hit) -> str:
+    if hit.path == REF_PATH:
+        return "retro guard allow --ref NAME"
     path = "PATH" if MASK in hit.path else hit.path
     place = path if hit.part in ("name", "file") else f"{path}:{hit.line}"
     commit = f" --commit {hit.commit[:12]}" if hit.commit else ""

@@ -1,7 +1,7 @@
 """Make an exception for the hits at one place."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from retro.errors import Exit, RetroError
@@ -14,19 +14,18 @@ from retro.guard.scan import Guard
 from retro.workspace import LOCAL_CONFIG, Workspace
 
 
-def allow(guard: Guard, path: str, line: int | None, commit: str = "", share: bool = False) -> int:
-    """Without a line: the hits in the file's name, and on the file as a whole. Returns how many."""
-    for document in _versions(guard.ws, path, commit):
+def allow(guard: Guard, versions: Iterable[Document], line: int | None, share: bool = False) -> int:
+    """In the first version that has any. Without a line: the hits in a file's name, and on it as a whole."""
+    for document in versions:
         if found := _digests(guard, document, line):
             store = guard.exceptions.add_for_team if share else guard.exceptions.add_for_clone
             store(known for digests in found for known in digests)
             return len(found)
-    place = guard.masked(path) + (f":{line}" if line else "")
     hint = "Name a place that the guard reports. For a hit in a commit, add --commit ID."
-    raise RetroError(f"There is no hit to allow at {place}", hint)
+    raise RetroError("There is no hit to allow there", hint, Exit.USAGE)
 
 
-def _versions(ws: Workspace, path: str, commit: str) -> Iterator[Document]:
+def versions_of(ws: Workspace, path: str, commit: str) -> Iterator[Document]:
     """What `path` may mean: the file in a commit; or what is staged, and then the file on disk."""
     from_here = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     names = {Path(path).as_posix(), Path(os.path.relpath(from_here, ws.repo.root)).as_posix()}
@@ -47,7 +46,8 @@ def _digests(guard: Guard, document: Document, line: int | None) -> list[tuple[s
         return [(digest("blob", document.oversize),)]
     hits = [hit for hit in guard.check([document]) if _is_at(hit, line)]
     if not all(hit.digests for hit in hits):
-        raise RetroError(f"{LOCAL_CONFIG} can never be committed", "Take it out with `git rm --cached`.")
+        hint = "Take it out with `git rm --cached`."
+        raise RetroError(f"{LOCAL_CONFIG} can never be committed", hint, Exit.USAGE)
     return [hit.digests for hit in hits]
 
 

@@ -8,6 +8,7 @@ from retro.errors import Exit, RetroError
 from retro.git.repo import Repo, run_git
 from retro.guard import blobs
 from retro.guard.document import Document, Past, decode
+from retro.guard.hit import REF_PATH
 
 MESSAGE_PATH = "COMMIT_MSG"
 SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
@@ -81,19 +82,24 @@ def in_range(repo: Repo, revisions: str) -> Iterator[Document]:
 
 def pushed(repo: Repo, remote: str, updates: str) -> Iterator[Document]:
     """What a push would send. `updates` is what git writes to a pre-push hook."""
-    tips, known = [], []
+    tips: list[str] = []
+    known: list[str] = []
     for line in filter(str.strip, updates.splitlines()):
         if len(fields := line.rsplit(maxsplit=3)) != 4:
             hint = "`retro guard pre-push` is for git to run; try `retro guard --range A..B`."
             raise RetroError("The input is not git's list of refs to push", hint, Exit.UNCHECKED)
         _, new, ref, old = fields
         if new.strip("0"):
-            yield Document("REF_NAME", re.sub("^refs/[^/]+/", "", ref), role="message")
+            yield ref_name(ref)
             yield from tag_message(repo, new)
             tips += filter(None, [repo.commit_of(new)])
         known += filter(None, [repo.commit_of(old) if old.strip("0") else None])
     if tips:
         yield from of_commits(repo, *tips, "--not", *known, f"--remotes={remote}/*")
+
+
+def ref_name(ref: str) -> Document:
+    return Document(REF_PATH, re.sub("^refs/[^/]+/", "", ref), role="message")
 
 
 def tag_message(repo: Repo, name: str) -> Iterator[Document]:

@@ -44,10 +44,19 @@ class Copies:
         count = len(words) - WINDOW + 1
         # The shortest copy has this many windows, so asking about one in that many misses none.
         step = thresholds.person - WINDOW + 1
-        self._seen = _private(index.look_up(words, range(0, count, step)))
+        known = index.look_up(words, range(0, count, step))
         if step > 1:
-            near = {start + offset for start in self._seen for offset in range(1 - step, step)}
-            self._seen |= _private(index.look_up(words, [at for at in near if 0 <= at < count and at % step]))
+            near = {start + offset for start in _private(known) for offset in range(-WINDOW, WINDOW)}
+            known |= index.look_up(words, [at for at in near if 0 <= at < count and at % step])
+        self._seen = _private(known)
+        for start in known.keys() - self._seen.keys():
+            self._excuse_worked_on(start, known[start].time)
+
+    def _excuse_worked_on(self, start: int, time: int) -> None:
+        """Words that the agent wrote or ran are its work, unless a conversation held them by then."""
+        for other in range(start - WINDOW + 1, start + WINDOW):
+            if other in self._seen and self._seen[other].time > time:
+                del self._seen[other]
 
     def runs(self, thresholds: Thresholds) -> list[Copy]:
         """Each stretch of private windows that is long enough, or holds enough of the person's."""

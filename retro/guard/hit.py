@@ -5,6 +5,7 @@ from typing import NamedTuple
 from retro.redact.match import Kind
 
 MASK = "***"
+REF_PATH = "REF_NAME"  # stands for a path where the hit is in the name of a pushed ref
 
 
 class Hit(NamedTuple):

@@ -11,7 +11,7 @@ from retro.errors import Exit, RetroError
 from retro.guard.database import connect, failing_closed
 from retro.guard.table import Sighting, WindowTable
 from retro.model.user import Progress, User
-from retro.sources import catalog, locations
+from retro.sources import locations
 
 # A bar is worth its import only for a wait that is felt.
 PROGRESS_BYTES = 8 << 20
@@ -49,11 +49,11 @@ class Index:
         versions = dict(self._db.execute("SELECT id, version FROM files"))
         self._known.update(versions)
         changed = []
-        for agent, path in locations.logs(self._user):
-            size, version = _version(str(path))
-            if size and versions.get(name := self._name(str(path))) != version:
+        for agent, path in locations.log_names(self._user):
+            size, version = _version(path)
+            if size and versions.get(name := self._name(path)) != version:
                 self._known.add(name)
-                changed.append(Changed(agent, path, size, version))
+                changed.append(Changed(agent, Path(path), size, version))
         return changed
 
     def _ingest(self, changed: list[Changed], progress: Progress) -> None:
@@ -73,6 +73,7 @@ class Index:
         if (name := self._name(str(transcript.absolute()))) in self._known:
             return
         from retro.guard.ingest import add_session
+        from retro.sources import catalog
 
         if len(self._tables) == 1:
             WindowTable.create(scratch := sqlite3.connect(":memory:"))
@@ -96,7 +97,7 @@ class Index:
 def _version(path: str) -> tuple[int, str]:
     """A log's size, and a text that changes whenever the log does."""
     # A database's latest rows are in its write-ahead log.
-    names = [path, f"{path}-wal"] if path.endswith(catalog.DATABASE_SUFFIXES) else [path]
+    names = [path, f"{path}-wal"] if path.endswith(locations.DATABASE_SUFFIXES) else [path]
     size, version = 0, ""
     for name in names:
         try:

@@ -1,7 +1,7 @@
 """Read into the index whatever the logs gained since it last looked."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +10,16 @@ from retro.errors import Exit, RetroError
 from retro.guard.database import transaction
 from retro.guard.document import decode
 from retro.guard.origins import passages
-from retro.guard.table import Origin, WindowTable
+from retro.guard.table import WINDOW, Origin, WindowTable
 from retro.model.session import Session, SessionRef
 from retro.redact.words import Words
 from retro.sources import catalog
+from retro.sources.locations import DATABASE_SUFFIXES
 
 BYTES_A_READ = 8 << 20
 WINDOWS_A_SAVE = 3_000_000
+PIECE_CHARACTERS = 200_000
+PIECE_OVERLAP = 2_000
 SEAL_BYTES = 512
 MAX_RAW_BYTES = 16 << 20
 
@@ -30,8 +33,14 @@ class Bookmark(NamedTuple):
 
 def add_session(table: WindowTable, session: Session) -> None:
     if not session.own:
-        for text, origin, time in passages(session, session.ref.modified):
-            table.add(Words(text).words, origin, time)
+        table.add(_in_pieces(passages(session, session.ref.modified)))
+
+
+def _in_pieces(texts: Iterable[tuple[str, Origin, float]]) -> Iterator[tuple[list[str], Origin, float]]:
+    """Words, from no more text at once than keeps memory small. Pieces overlap, so no window is lost."""
+    for text, origin, time in texts:
+        for at in range(0, len(text) - WINDOW + 1, PIECE_CHARACTERS):
+            yield Words(text[at : at + PIECE_CHARACTERS + PIECE_OVERLAP]).words, origin, time
 
 
 class Ingest:
@@ -58,9 +67,9 @@ class Ingest:
     def _read_raw(self, path: Path, problem: str) -> None:
         """A log that is cut off or damaged is private all through, until it can be read again."""
         status = path.stat()
-        if path.suffix in (*catalog.DATABASE_SUFFIXES, ".zst") or status.st_size > MAX_RAW_BYTES:
+        if path.suffix in (*DATABASE_SUFFIXES, ".zst") or status.st_size > MAX_RAW_BYTES:
             raise _unreadable(problem)
-        self._table.add(Words(decode(path.read_bytes())).words, Origin.PERSON, status.st_mtime + 1)
+        self._table.add(_in_pieces([(decode(path.read_bytes()), Origin.PERSON, status.st_mtime + 1)]))
 
     def _read_session(self, ref: SessionRef, problems: list[str]) -> None:
         name = self._name(f"{ref.path}#{ref.id}")
@@ -70,10 +79,10 @@ class Ingest:
         mark = Bookmark(*row) if row else Bookmark()
         if mark.offset and mark.seal != _seal(ref.path, mark.offset):
             mark = Bookmark()
-        if ref.path.suffix in catalog.DATABASE_SUFFIXES and mark.size == ref.size:
+        if ref.path.suffix in DATABASE_SUFFIXES and mark.size == ref.size:
             return  # it was another session in the database that grew
         while not mark.own:
-            session, offset = catalog.read_from(ref, mark.offset)
+            session, offset = catalog.read_from(ref, mark.offset, BYTES_A_READ)
             add_session(self._table, session)
             if not (moved := offset > mark.offset) and session.unread.unreadable:
                 problems += session.unread.unreadable

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from retro.errors import RetroError
+from retro.errors import Exit, RetroError
 from retro.git.repo import Repo
 from retro.guard.hooks import INTERPRETER_KEY, KEPT, MARK, NAMES, hooks_folder, script_at, slot
 from retro.guard.index import Index
@@ -24,7 +24,7 @@ def install(ws: Workspace) -> Path:
     folder = hooks_folder(ws.repo)
     if folder.exists() and not folder.is_dir():
         hint = "Run `git config --unset core.hooksPath`, or point it at a folder."
-        raise RetroError(f"git looks for hooks in {folder}, which is not a folder", hint)
+        raise RetroError(f"git looks for hooks in {folder}, which is not a folder", hint, Exit.USAGE)
     with locked(ws.repo.state):
         folder.mkdir(parents=True, exist_ok=True)
         for name in NAMES:
@@ -53,7 +53,7 @@ def _require_room(folder: Path, name: str) -> None:
     hook, kept = slot(folder, name), folder / (name + KEPT)
     if _is_foreign(hook) and kept.exists() and script_at(hook) != script_at(kept):
         hint = "Merge the two into the first, delete the second, then try again."
-        raise RetroError(f"Both {hook} and {kept} hold a hook that is not retro's", hint)
+        raise RetroError(f"Both {hook} and {kept} hold a hook that is not retro's", hint, Exit.USAGE)
 
 
 def _install_one(folder: Path, name: str) -> None:

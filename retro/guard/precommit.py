@@ -1,6 +1,7 @@
 """retro's hooks in a pre-commit config. They are spliced in, since dumping YAML would restyle the file."""
 
 import json
+import re
 from typing import Any
 
 from retro.errors import Exit, RetroError
@@ -43,7 +44,7 @@ def offer(repo: Repo) -> str | None:
     text = _with_hooks(text, root, missing, newline)
     if not _get(root, "default_install_hook_types") and not root.flow_style:
         # Without this, `pre-commit install` sets up no commit-msg hook.
-        at = next(key.start_mark.index for key, _ in root.value if key.value == "repos")
+        at = _repos_key(root)
         text = f"{text[:at]}{HOOK_TYPES}{newline}{' ' * root.start_mark.column}{text[at:]}"
     return text
 
@@ -80,6 +81,10 @@ def _get(node: Any, name: str) -> Any:
     return next((value for key, value in pairs if key.value == name), None)
 
 
+def _repos_key(root: Any) -> int:
+    return next(int(key.start_mark.index) for key, _ in root.value if key.value == "repos")
+
+
 def _items(node: Any) -> list[Any]:
     return list(node.value) if node is not None and node.id == "sequence" else []
 
@@ -102,10 +107,10 @@ def _with_hooks(text: str, root: Any, hooks: list[dict[str, Any]], newline: str)
     if _items(repos):
         at, indent = _end_of_list(text, repos), repos.start_mark.column
     else:
-        start = repos.start_mark.index if repos.id == "sequence" else repos.end_mark.index
-        kept = text[:start].rstrip(" ")
-        text = kept + text[repos.end_mark.index :]
-        at, indent = (text + "\n").index("\n", len(kept)) + 1, root.start_mark.column + 2
+        line_end = (text + "\n").index("\n", key := _repos_key(root))
+        line = re.sub(r":[ \t]*(?:\[[ \t]*\]|null|~)", ":", text[key:line_end], count=1)
+        text = text[:key] + line + text[line_end:]
+        at, indent = key + len(line) + 1, root.start_mark.column + 2
     head = text[:at] if text[:at].endswith("\n") else text[:at] + newline
     return head + "".join(" " * indent + line + newline for line in _block(hooks)) + text[at:]
 

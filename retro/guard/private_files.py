@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from retro.guard.document import Document
-from retro.model.session import OWN_SESSION_MARK
 from retro.workspace import LOCAL_CONFIG
 
 LOCAL_KEY = "local-config"
@@ -37,11 +36,17 @@ def private_file(document: Document) -> str | None:
     first_line = head[:200].partition("\n")[0]
     if first_line.startswith(BUFFER_MARK) or (name.startswith("RETRO_") and re.fullmatch(BUFFER_NAME, name)):
         return "buffer"
-    if OWN_SESSION_MARK in first_line and not head.startswith("{"):
+    if "retro" in first_line and not head.startswith("{") and _marks_prompt(first_line):
         return "prompt"
     # A log that was cut from the front starts in the middle of a record.
     is_json = head.startswith(("{", "[")) or name.endswith(".jsonl")
     return "log" if is_json and any(map(_is_log_record, _records(head))) else None
+
+
+def _marks_prompt(line: str) -> bool:
+    from retro.model.session import OWN_SESSION_MARK  # its dataclasses are slow to build, for a hook
+
+    return OWN_SESSION_MARK in line
 
 
 def _records(text: str) -> Iterator[Any]:

@@ -19,6 +19,9 @@ STAMP_BYTES = 4  # 30 bits of seconds, then 2 of origin
 RECORD_BYTES = TAIL_BYTES + STAMP_BYTES
 EPOCH = 1_577_836_800  # 2020, which leaves room until 2054
 BUCKETS_A_QUERY = 500
+# The agent's work is bulky and only ever excuses, so windows that cover each of its words are enough.
+NEUTRAL_STEP = 4
+MAX_REMEMBERED = 50_000
 
 
 class Origin(IntEnum):
@@ -36,7 +39,8 @@ class Sighting(NamedTuple):
 class WindowTable:
     def __init__(self, db: sqlite3.Connection, key: bytes) -> None:
         self._db = db
-        self._keyed = blake2b(key=key, digest_size=HASH_BYTES)
+        # BLAKE2 is safe to key with a prefix, which takes one block for a window where `key=` takes two.
+        self._keyed = blake2b(key, digest_size=HASH_BYTES)
         self._pending: defaultdict[bytes, bytearray] = defaultdict(bytearray)
         self.unsaved = 0
 
@@ -44,20 +48,25 @@ class WindowTable:
     def create(db: sqlite3.Connection) -> None:
         db.execute("CREATE TABLE windows (bucket INTEGER PRIMARY KEY, records BLOB NOT NULL)")
 
-    def _hashes(self, words: Sequence[str], starts: Iterable[int]) -> Iterator[bytes]:
-        fresh = self._keyed.copy
-        for start in starts:
+    def _hashes(self, windows: Iterable[str]) -> list[bytes]:
+        fresh, hashes = self._keyed.copy, []
+        for window in map(str.encode, windows):
             state = fresh()
-            state.update(" ".join(words[start : start + WINDOW]).encode())
-            yield state.digest()
+            state.update(window)
+            hashes.append(state.digest())
+        return hashes
 
-    def add(self, words: Sequence[str], origin: Origin, time: float) -> None:
-        seconds = min(max(int(time) - EPOCH, 0), (1 << 30) - 1)
-        stamp = (seconds << 2 | origin).to_bytes(STAMP_BYTES)
-        starts = range(len(words) - WINDOW + 1)
-        for digest in self._hashes(words, starts):
-            _file(self._pending[digest[:BUCKET_BYTES]], digest[BUCKET_BYTES:], stamp)
-        self.unsaved += len(starts)
+    def add(self, passages: Iterable[tuple[Sequence[str], Origin, float]]) -> None:
+        """Take in one session's passages, earliest first."""
+        seen: set[str] = set()  # sessions repeat themselves
+        for words, origin, time in passages:
+            stamp, fresh = _stamp(origin, time), _stored_windows(words, origin) - seen
+            for digest in self._hashes(fresh):
+                _file(self._pending[digest[:BUCKET_BYTES]], digest[BUCKET_BYTES:], stamp)
+            self.unsaved += len(fresh)
+            if len(seen) > MAX_REMEMBERED:
+                seen.clear()
+            seen |= fresh
 
     def save(self) -> None:
         """Write what was added, inside the caller's transaction."""
@@ -73,7 +82,7 @@ class WindowTable:
 
     def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:
         """The first sighting of each window that is known, by its start."""
-        hashes = list(self._hashes(words, starts))
+        hashes = self._hashes(_windows(words, starts))
         wanted: defaultdict[bytes, set[bytes]] = defaultdict(set)
         for digest in hashes:
             wanted[digest[:BUCKET_BYTES]].add(digest)
@@ -93,6 +102,22 @@ class WindowTable:
                 yield bucket.to_bytes(BUCKET_BYTES), records
 
 
+def _windows(words: Sequence[str], starts: Iterable[int]) -> list[str]:
+    return [" ".join(words[start : start + WINDOW]) for start in starts]
+
+
+def _stored_windows(words: Sequence[str], origin: Origin) -> set[str]:
+    last = len(words) - WINDOW
+    if origin == Origin.NEUTRAL and last >= 0:
+        return set(_windows(words, [*range(0, last, NEUTRAL_STEP), last]))
+    return set(map(" ".join, zip(*(words[skip:] for skip in range(WINDOW)), strict=False)))
+
+
+def _stamp(origin: Origin, time: float) -> bytes:
+    seconds = min(max(int(time) - EPOCH, 0), (1 << 30) - 1)
+    return (seconds << 2 | origin).to_bytes(STAMP_BYTES)
+
+
 def _position(records: bytes | bytearray, tail: bytes | bytearray) -> int:
     at = records.find(tail)
     while at > 0 and at % RECORD_BYTES:
@@ -102,7 +127,7 @@ def _position(records: bytes | bytearray, tail: bytes | bytearray) -> int:
 
 def _file(records: bytearray, tail: bytes | bytearray, stamp: bytes | bytearray) -> None:
     """Keep the earlier sighting; of two in one second, the one that was read first."""
-    if tail not in records or (at := _position(records, tail)) < 0:
+    if records.find(tail) < 0 or (at := _position(records, tail)) < 0:
         records += tail + stamp
     elif int.from_bytes(stamp) >> 2 < int.from_bytes(records[at + TAIL_BYTES : at + RECORD_BYTES]) >> 2:
         records[at + TAIL_BYTES : at + RECORD_BYTES] = stamp

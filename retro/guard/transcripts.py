@@ -1,5 +1,6 @@
 """Decide which copies from a transcript are hits: by where they land, and what git held before."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from retro.workspace import Workspace
 IsMemory = Callable[[str], bool]
 """Whether memory imports or points to this file. Finding out is slow, so it is asked last."""
 
+ADDRESS = r"\bhttps?://[\w./%#?=&:~+@-]+"
 MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
 
 
@@ -52,6 +54,8 @@ class TranscriptCheck:
         if copies.runs(thresholds):
             self._excuse(copies, thresholds, document, words, added)
         for copy in _added_runs(copies, thresholds, words, added):
+            if not strict and _is_mostly_address(words, copy, thresholds):
+                continue
             blocks = strict or copy.origin == Origin.PERSON or self._ws.config.guard.block_agent_text
             yield Copied(_match(words, copy), copy.seen, blocks, copies.digests(copy))
 
@@ -89,6 +93,13 @@ class TranscriptCheck:
 
 def _added_runs(copies: Copies, thresholds: Thresholds, words: Words, added: Added) -> list[Copy]:
     return [c for c in copies.runs(thresholds) if added.touches(*words.span(c.words.start, c.words.stop))]
+
+
+def _is_mostly_address(words: Words, copy: Copy, thresholds: Thresholds) -> bool:
+    """A link is many words to the index, but one to the person who gave it to be put in a file."""
+    start, end = words.span(copy.words.start, copy.words.stop)
+    shortest = thresholds.person if copy.origin == Origin.PERSON else thresholds.rest
+    return len(Words(re.sub(ADDRESS, "link", words.text[start:end])).words) < shortest
 
 
 def _match(words: Words, copy: Copy) -> Match:

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from retro.errors import Exit, RetroError
@@ -21,17 +22,19 @@ class SlowPattern(RetroError):
 
 class Patterns:
     def __init__(self, configured: Mapping[str, Sequence[str]]) -> None:
-        self._compiled = [
-            (key, _compile(key, pattern)) for key, patterns in configured.items() for pattern in patterns
-        ]
+        self._patterns = [(key, pattern) for key, patterns in configured.items() for pattern in patterns]
 
     def find(self, text: str) -> list[Match]:
         matches: list[Match] = []
         deadline = time.process_time() + SECONDS_PER_TEXT + SECONDS_PER_MEGABYTE * len(text) / 1e6
-        for key, pattern in self._compiled:
+        for key, pattern in self._patterns:
+            if _leading_literal(pattern) not in text:
+                continue  # which spares most commits the engine's import
             try:
-                found = pattern.finditer(text, timeout=max(deadline - time.process_time(), 0.001))
-                matches += (Match(*at.span(), "config", key) for at in found if at[0])
+                found = _compile(key, pattern).finditer(
+                    text, timeout=max(deadline - time.process_time(), 0.001)
+                )
+                matches += (Match(at.start(), at.end(), "config", key) for at in found if at[0])
             except (TimeoutError, MemoryError):
                 raise SlowPattern(
                     f"The pattern `guard.patterns.{key}` ran out of time",
@@ -41,6 +44,13 @@ class Patterns:
         return matches
 
 
+def _leading_literal(pattern: str) -> str:
+    """Plain text that every match starts with; empty where that is not plain to see."""
+    literal = re.match(r"(?:\\b|\^)?([\w -]+)(?![?*{])", pattern)
+    return literal[1] if literal and "|" not in pattern else ""
+
+
+@cache
 def _compile(key: str, pattern: str) -> Any:
     import regex  # unlike `re`, it can stop a match that runs too long
 

@@ -18,7 +18,7 @@ WIDE_SEPARATOR = f"[^\\x00-\\x7f\\w{MARKS}]"
 WORD = f"[{UNSPACED}]|[^ {UNSPACED}]+"
 
 # Any number of backslashes, so that text escaped twice reads as text escaped once.
-ESCAPE = r"\\++(?:((?:u[dD][89abAB]\w\w\\++)?u[0-9a-fA-F]{4})|[nrt]|)"
+ESCAPE = r"\\(?<!\\\\)\\*+(?:u[dD][89abAB]\w\w\\++)?u[0-9a-fA-F]{4}"
 ENTITY = r"&(?:quot|amp|lt|gt|apos|nbsp|#39|#34|#x27);"
 # Folding never looks across these characters, so a piece that ends before one folds on its own.
 PIECE = '(?s).{1,128}[^ \\n,.:"。，、]*'
@@ -28,7 +28,7 @@ ASCII_FOLD = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in
 def fold(text: str, unescape: bool = True) -> str:
     """Lower case, with a space for whatever is not part of a word."""
     if unescape and "\\" in text:
-        text = re.sub(ESCAPE, _unescaped, text)
+        text = re.sub(r"\\[nrt]", "  ", re.sub(ESCAPE, _unescaped, text) if "\\u" in text else text)
     if "&" in text:
         text = re.sub(ENTITY, " ", text)
     if not text.isascii():
@@ -38,9 +38,7 @@ def fold(text: str, unescape: bool = True) -> str:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    if not escape[1]:
-        return " " * len(escape[0])
-    units = "".join(re.findall("u([0-9a-fA-F]{4})", escape[1]))
+    units = "".join(re.findall("u([0-9a-fA-F]{4})", escape[0]))
     return bytes.fromhex(units).decode("utf-16-be", "replace")
 
 

@@ -1,0 +1,169 @@
+"""The native hooks, run by real git."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.guard.samples import PERSON, stage
+from tests.support.project import Project
+
+pytestmark = pytest.mark.usefixtures("configured")
+
+
+@pytest.fixture
+def guarded(project):
+    project.retro("guard", "install")
+    return project
+
+
+@pytest.fixture
+def remote(guarded, tmp_path):
+    guarded.git("init", "-q", "--bare", tmp_path / "remote")
+    guarded.git("remote", "add", "origin", tmp_path / "remote")
+
+
+def refused(project, *command, **options):
+    """What the guard said as it stopped a git command."""
+    done = project.run("git", *command, code=1, **options)
+    assert "Blocked" in done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def commit_unchecked(project, files):
+    stage(project, files)
+    project.git("commit", "-qm", "change", "--no-verify")
+
+
+def executable(project, name, script):
+    project.write({name: script})
+    (project.root / name).chmod(0o755)
+
+
+def test_a_clean_commit_is_silent_and_a_leak_is_stopped(guarded, log):
+    stage(guarded, {"a.txt": "clean\n"})
+    assert not guarded.run("git", "commit", "-qm", "Add a file").stderr
+    stage(guarded, {"a.txt": PERSON})
+    assert "a.txt:1:1" in refused(guarded, "commit", "-m", "Change it")
+    refused(guarded, "commit", "--amend", "--no-edit")
+
+
+def test_commit_all_and_commit_path_are_judged_by_their_own_index(guarded):
+    guarded.commit({"a.txt": "one\n", "b.txt": "one\n"})
+    guarded.write({"a.txt": "Globex\n", "b.txt": "two\n"})
+    refused(guarded, "commit", "-am", "Change both")
+    refused(guarded, "commit", "-m", "Change a", "a.txt")
+    guarded.git("add", "a.txt")
+    guarded.git("commit", "-m", "Change b", "b.txt")
+
+
+def test_a_message_keeps_its_hash_lines_unless_an_editor_was_used(guarded):
+    refused(guarded, "commit", "--allow-empty", "-m", "Fix it", "-m", "#12 is for Globex")
+    guarded.git("switch", "-qc", "globex")
+    guarded.git("commit", "--allow-empty", "-vem", "Fix it", env={"GIT_EDITOR": "true"})
+
+
+def test_a_merge_passes_what_a_parent_already_has(guarded):
+    guarded.git("switch", "-qc", "side")
+    commit_unchecked(guarded, {"side.txt": "Globex\n"})
+    guarded.git("switch", "-q", "main")
+    refused(guarded, "merge", "--no-ff", "-m", "Merge for Tyrell", "side")
+    guarded.git("merge", "--abort")
+    guarded.git("merge", "--no-ff", "-m", "Merge", "side")
+
+
+def test_a_merge_that_adds_a_leak_of_its_own_is_stopped(guarded):
+    guarded.git("config", "merge.leaky.driver", "echo Globex > %A")
+    guarded.commit({".gitattributes": "a.txt merge=leaky\n", "a.txt": "base\n"})
+    guarded.git("switch", "-qc", "side")
+    guarded.commit({"a.txt": "theirs\n"})
+    guarded.git("switch", "-q", "main")
+    guarded.commit({"a.txt": "ours\n"})
+    assert "a.txt:1:1" in refused(guarded, "merge", "-m", "Merge", "side")
+
+
+def test_a_push_checks_every_new_commit_of_every_ref(guarded, remote):
+    guarded.git("push", "-q", "origin", "main")
+    guarded.git("branch", "clean")
+    guarded.git("switch", "-qc", "leaky")
+    commit_unchecked(guarded, {"a.txt": "Globex\n"})
+    guarded.commit({"a.txt": "clean\n"})
+    assert "--commit" in refused(guarded, "push", "origin", "clean", "leaky")
+    guarded.git("tag", "-am", "For Tyrell", "v1", "main")
+    assert "TAG_MSG" in refused(guarded, "push", "origin", "v1")
+    guarded.retro("guard", "allow", "TAG_MSG:1", "--commit", "v1")
+    assert "REF_NAME" in refused(guarded, "push", "origin", "main:globex-fix")
+    guarded.retro("guard", "allow", "globex-fix", "--ref")
+    guarded.git("push", "-q", "origin", "clean", "v1", "main:globex-fix")
+    guarded.git("push", "-q", "origin", ":clean")
+
+
+def test_a_first_push_checks_the_root_and_a_later_one_only_what_is_new(guarded, remote):
+    stage(guarded, {"a.txt": "Globex\n"})
+    guarded.git("commit", "-q", "--amend", "--no-edit", "--no-verify")
+    refused(guarded, "push", "origin", "main")
+    guarded.git("push", "-q", "--no-verify", "origin", "main")
+    guarded.commit({"b.txt": "clean\n"})
+    guarded.git("push", "-q", "origin", "main", "main:topic")
+
+
+def test_existing_hooks_keep_running_and_come_back(project, tmp_path):
+    hooks = {
+        ".git/hooks/pre-commit": '#!/bin/sh -e\nbasename "$0" >> .git/ran\ntest ! -e stop\n',
+        ".git/hooks/commit-msg": "#!/usr/bin/env python\nimport sys\nopen(sys.argv[1], 'a').write('Seen')\n",
+        ".git/hooks/pre-push": '#!/usr/bin/env bash\necho "$1" $(cut -d" " -f1) >> .git/ran\n',
+    }
+    for name, script in hooks.items():
+        executable(project, name, script)
+    before = sorted(os.listdir(project.root / ".git/hooks"))
+    project.retro("guard", "install")
+    project.retro("guard", "install")
+    project.commit({"a.txt": "clean\n"})
+    project.git("init", "-q", "--bare", tmp_path / "remote")
+    project.git("remote", "add", "origin", tmp_path / "remote")
+    project.git("push", "-q", "origin", "main")
+    assert project.read(".git/ran") == "pre-commit\norigin refs/heads/main\n"
+    assert "Seen" in project.git("log", "-1", "--format=%B")
+    stage(project, {"stop": ""})
+    project.git("commit", "-m", "Stopped by the earlier hook", code=1)
+    project.retro("guard", "uninstall")
+    assert sorted(os.listdir(project.root / ".git/hooks")) == before
+    assert {name: project.read(name) for name in hooks} == hooks
+    assert "retro" not in project.read(".git/config")
+
+
+def test_install_overwrites_no_hook(project):
+    executable(project, ".git/hooks/pre-push", "#!/bin/sh\necho one\n")
+    project.retro("guard", "install")
+    executable(project, ".git/hooks/pre-push", "#!/bin/sh\necho two\n")
+    assert "pre-push.before-retro" in project.retro("guard", "install", code=2).stderr
+    assert "one" in project.read(".git/hooks/pre-push.before-retro")
+
+
+def test_a_tracked_hooks_folder_and_a_worktree(project, tmp_path, home):
+    project.git("config", "core.hooksPath", ".githooks")
+    project.retro("guard", "install")
+    project.commit({})
+    project.git("worktree", "add", "-q", tmp_path / "linked")
+    for checkout in (project, Project(tmp_path / "linked", home)):
+        stage(checkout, {"a.txt": "Globex\n"})
+        refused(checkout, "commit", "-m", "Leak")
+
+
+def test_a_worktree_uses_the_main_checkouts_hooks_and_local_config(project, tmp_path, home):
+    project.git("worktree", "add", "-q", tmp_path / "linked")
+    project.write({".retro.local.yaml": "guard:\n  identifiers:\n    code: [Nimbus]\n"})
+    linked = Project(tmp_path / "linked", home)
+    linked.retro("guard", "install")
+    linked.write({"AGENTS.md": "Nimbus\n"})
+    refused(linked, "commit", "-am", "Leak")
+
+
+def test_the_hook_needs_no_retro_on_the_path_and_stops_git_where_there_is_none(guarded, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    bare = {"PATH": str(tmp_path / "bin")}
+    guarded.git("commit", "--allow-empty", "-m", "Clean", env=bare)
+    guarded.git("config", "retro.python", tmp_path / "gone")
+    done = guarded.run("git", "commit", "--allow-empty", "-m", "Unchecked", env=bare, code=1)
+    assert "nothing was checked" in done.stderr
