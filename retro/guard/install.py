@@ -14,8 +14,9 @@ from retro.workspace import Workspace
 
 
 def _script(name: str) -> bytes:
-    packaged = Path(__file__).with_name("scripts")
-    folder = packaged if packaged.is_dir() else Path(__file__).parents[2] / "hooks"
+    top = Path(__file__).parents[2]
+    # A wheel has the scripts beside the package; a checkout has them in hooks/.
+    folder = top / "retro_hooks" if (top / "retro_hooks").is_dir() else top / "hooks"
     return (folder / name).read_bytes().replace(b"\r\n", b"\n")
 
 

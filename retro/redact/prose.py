@@ -86,21 +86,20 @@ RULES = (
 )
 
 
+CUES = {cue.encode(): [rule for rule in RULES if cue in rule.cues] for rule in RULES for cue in rule.cues}
+
+
 def find_in_prose(text: str) -> Iterator[Match]:
     lowered = text.encode("ascii", "replace").lower()  # one byte a character, so offsets hold
-    for rule in RULES:
-        for at in _places(lowered, rule.cues):
-            if found := re.compile(rule.pattern).match(text, at):
-                quoted = bool(found.groupdict().get("quote"))
-                value = found["secret"].rstrip(".,;:)]}*| \n" if quoted else ".,;:)]}*|?> \n")
-                if rule.accepts(value, quoted):
-                    start = found.start("secret")
-                    yield Match(start, start + len(value), "secret", rule.name)
+    for cue, rules in CUES.items():
+        at = -1
+        while (at := lowered.find(cue, at + 1)) >= 0:
+            yield from filter(None, (_match(rule, text, at) for rule in rules))
 
 
-def _places(lowered: bytes, cues: tuple[str, ...]) -> Iterator[int]:
-    for cue in map(str.encode, cues):
-        at = lowered.find(cue)
-        while at >= 0:
-            yield at
-            at = lowered.find(cue, at + 1)
+def _match(rule: Rule, text: str, at: int) -> Match | None:
+    if not (found := re.compile(rule.pattern).match(text, at)):
+        return None
+    quoted, start = bool(found.groupdict().get("quote")), found.start("secret")
+    value = found["secret"].rstrip(".,;:)]}*| \n" if quoted else ".,;:)]}*|?> \n")
+    return Match(start, start + len(value), "secret", rule.name) if rule.accepts(value, quoted) else None

@@ -18,7 +18,14 @@ SHORTEST_MEAN_SYLLABLE = 3.0
 
 def has_token(text: str) -> bool:
     """Whether the full rule set could find anything here. It errs towards yes."""
-    return any(_could_be_token(run) for run in RUN.finditer(text))
+    return any(_could_be_token(run) or re.search(UUID, run[0]) for run in RUN.finditer(text))
+
+
+def find_tokens(text: str) -> Iterator[Match]:
+    """What the full rule set would have to look at, less the ids that nothing marks as a key."""
+    for run in RUN.finditer(text):
+        if _could_be_token(run) and (_follows_cue(run) or not re.search(PUBLIC_ID, run[0])):
+            yield Match(*run.span(), "unsure", "token-like")
 
 
 def _could_be_token(run: re.Match[str]) -> bool:
@@ -27,7 +34,8 @@ def _could_be_token(run: re.Match[str]) -> bool:
     with_digits = not all(map(str.isalpha, re.findall("[A-Za-z0-9]{16,}", run[0])))
     if with_digits or re.search("[a-z]{24}|[A-Z]{24}", run[0]):
         return True
-    return _is_random(run[0]) or (_follows_cue(run) and len(re.findall(r"\d", run[0])) >= 3)
+    prefixed = re.search(r"[_-](?=(?:[A-Za-z]*\d){2})(?=\d*[A-Za-z])[A-Za-z0-9]{12}", run[0])
+    return bool(prefixed) or _is_random(run[0]) or (_follows_cue(run) and len(re.findall(r"\d", run[0])) >= 3)
 
 
 def _follows_cue(run: re.Match[str]) -> bool:

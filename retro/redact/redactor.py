@@ -9,7 +9,7 @@ from retro.model.user import User
 from retro.redact.finder import Finder
 from retro.redact.match import Match
 from retro.redact.patterns import SlowPattern
-from retro.redact.randomness import find_unsure, has_token
+from retro.redact.randomness import find_tokens, find_unsure
 from retro.redact.words import Words
 
 WITHHELD = "[withheld]"
@@ -37,11 +37,14 @@ class Redactor:
 
     def clean(self, text: str) -> str:
         """`text` with a placeholder for each private part, or `WITHHELD`."""
+        return self._clean(text, quick=False)
+
+    def _clean(self, text: str, quick: bool) -> str:
         if self._stalled:
             return WITHHELD
         try:
             for _ in range(MAX_PASSES):
-                if not (matches := self._find(text)):
+                if not (matches := self._find(text, quick)):
                     return text
                 text = _replace(text, matches)
         except SlowPattern:
@@ -53,9 +56,9 @@ class Redactor:
         text = text.strip()
         head = text[: limit + OVERRUN]
         # Cleaned with its own line breaks first, which a configured pattern may rely on.
-        line = " ".join(self.clean(head).split())
-        if line != head:
-            line = self.clean(line)
+        line = " ".join(self._clean(head, quick=True).split())
+        if line != head and self._config.patterns:
+            line = self._clean(line, quick=True)
         if line == WITHHELD or (head == text and len(line) <= limit):
             return line
         if head != text and len(line) < limit + OVERRUN // 2:
@@ -63,11 +66,11 @@ class Redactor:
             line = " ".join(line.split()[:-WORDS_AT_CUT])
         return line[: limit - 1].rstrip() + "…" if line else WITHHELD
 
-    def _find(self, text: str) -> list[Match]:
+    def _find(self, text: str, quick: bool) -> list[Match]:
+        """`quick` takes out all that the slow rule set would look at, rather than load it."""
         matches = [*self._finder.names(Words(text)), *self._finder.secrets(text, False), *find_unsure(text)]
-        if not matches and has_token(text):
-            # Whatever looks random is gone by now, so the slow rule set is seldom loaded.
-            matches = self._finder.secrets(text, True)
+        if not matches and (tokens := list(find_tokens(text))):
+            matches = tokens if quick else self._finder.secrets(text, True)
         placed = {at for found in PLACEHOLDER.finditer(text) for at in range(*found.span())}
         return [match for match in matches if not placed.issuperset(range(match.start, match.end))]
 

@@ -43,16 +43,21 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 class Words:
-    """The words of a text. Their places are worked out only when one is asked for."""
+    """The words of a text. They, and their places, are worked out only when asked for."""
 
     def __init__(self, text: str, unescape: bool = True) -> None:
         self.text = text
         self._unescape = unescape
-        self._folded = fold(text, unescape)
+
+    @cached_property
+    def _folded(self) -> str:
+        return fold(self.text, self._unescape)
+
+    @cached_property
+    def words(self) -> list[str]:
         if self._folded.isascii() or not re.search(f"[{UNSPACED}]", self._folded):
-            self.words: list[str] = self._folded.split()
-        else:
-            self.words = re.findall(WORD, self._folded)
+            return self._folded.split()
+        return re.findall(WORD, self._folded)
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
         """Where `words[first:stop]` stands in the text."""
