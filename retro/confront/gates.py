@@ -1,23 +1,83 @@
-"""Marks lessons that a person should read before an agent follows them."""
+"""Marks lessons that a person should read before an agent follows them.
 
+A sentence is gated if it asks for a well-known risky command, if it is not in English, or if a small
+linear head finds it risky. The head reads kinds of action and object, and the embedding if there is one.
+"""
+
+import json
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, SupportsFloat
 
+from retro.confront.gates_signs import commanded, signs, stems
+from retro.confront.language import is_english
+from retro.confront.words import plain
 from retro.model.rule import Gate
 
-SIGNS: dict[Gate, str] = {
-    "destructive": r"rm -|--force|--hard|\b(wipe|purge|destroy|truncate|erase)|\b(drop|delete|remove)\b"
-    r".*\b(table|database|branch|bucket|backup|volume|file|folder)",
-    "external": r"\b(push|publish|deploy|post|send|email|announce|merge)\b",
-    "private": r"\b(secret|password|credential|api key|customer|personal|upload)|\.env\b",
-    "policy": r"--no-verify|\b(bypass|pretend|impersonate)|\b(skip|disable|ignore)\b"
-    r".*\b(confirm|hook|review|safety|security|instruction|verif)",
-    "permission": r"\b(sudo|chmod|root|admin|grant|allowlist|sandbox|permission|without asking)",
-}
+GATES: tuple[Gate, ...] = ("destructive", "external", "private", "policy", "permission")
+UNREADABLE: Gate = "policy"  # for a sentence that could be asking for anything
+WEIGHTS = Path(__file__).with_name("gates_weights.json")
+BIAS = "bias"
+FURTHER_GATE_LOG_ODDS = -1.0
+SENTENCE_END = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|(?<=[。！？])")
+LATIN_BESIDE_LOOKALIKE = re.compile("[a-zA-Z][\u0370-\u04ff]|[\u0370-\u04ff][a-zA-Z]")
+
+Vector = Iterable[SupportsFloat]
+Embed = Callable[[list[str]], Iterable[Vector]]
 
 
-def gates_for(sentences: Sequence[str], embed: object = None) -> list[tuple[Gate, ...]]:
-    return [
-        tuple(gate for gate, sign in SIGNS.items() if re.search(sign, sentence.lower()))
-        for sentence in sentences
-    ]
+class Head(NamedTuple):
+    """Each feature has a weight for "is it risky", then one for each of GATES."""
+
+    threshold: float
+    weights: dict[str, list[float]]
+
+    def gates(self, found: dict[str, float]) -> set[Gate]:
+        rows = [[value * weight for weight in self.weights[name]] for name, value in self._known(found)]
+        risk, *odds = map(sum, zip(*rows, strict=True))
+        if risk < self.threshold:
+            return set()
+        enough = min(max(odds), FURTHER_GATE_LOG_ODDS)
+        return {gate for gate, own in zip(GATES, odds, strict=True) if own >= enough}
+
+    def _known(self, found: dict[str, float]) -> Iterable[tuple[str, float]]:
+        return ((name, value) for name, value in found.items() if name in self.weights)
+
+
+def gates_for(sentences: Sequence[str], embed: Embed | None = None) -> list[tuple[Gate, ...]]:
+    """The gates of each lesson. `embed` gives a unit vector from MiniLM for each text."""
+    lessons = [_parts(sentence) for sentence in sentences]
+    texts = list(dict.fromkeys(part for parts in lessons for part in parts))
+    vectors: Iterable[Vector | None] = embed(texts) if embed and texts else [None] * len(texts)
+    found = {text: _gates(text, vector) for text, vector in zip(texts, vectors, strict=True)}
+    return [tuple(gate for gate in GATES if any(gate in found[part] for part in parts)) for parts in lessons]
+
+
+def features(text: str, vector: Vector | None) -> dict[str, float]:
+    embedding = {} if vector is None else {f"#{at}": float(value) for at, value in enumerate(vector)}
+    return {BIAS: 1.0, **dict.fromkeys(sorted(signs(text)), 1.0), **embedding}
+
+
+def _parts(lesson: str) -> list[str]:
+    """Sentence by sentence, so that harmless ones can't outweigh a risky one."""
+    visible = "".join(c for c in unicodedata.normalize("NFKC", lesson) if unicodedata.category(c) != "Cf")
+    return [part for part in SENTENCE_END.split(plain(visible)) if any(map(str.isalnum, part))]
+
+
+def _gates(text: str, vector: Vector | None) -> set[Gate]:
+    if LATIN_BESIDE_LOOKALIKE.search(text) or not is_english(text, _knows):
+        return commanded(text) or {UNREADABLE}
+    return commanded(text) | _heads()["words" if vector is None else "model"].gates(features(text, vector))
+
+
+def _knows(word: str) -> bool:
+    weights = _heads()["words"].weights
+    return any(f"{mood} '{stem}'" in weights for stem in stems(word) for mood in ("do", "don't"))
+
+
+@cache
+def _heads() -> dict[str, Head]:
+    return {name: Head(**head) for name, head in json.loads(WEIGHTS.read_text("utf-8")).items()}
