@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.terminal import counted, notice, say, say_json, say_table
+from retro.cli.wording import add_allow_wording
 from retro.config.schema import Judge
 from retro.errors import Exit
 from retro.lessons import lesson_json
@@ -18,9 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--any-project", action="store_true", help="take every project's notes")
     parser.add_argument("--drain", action="store_true", help="retire the notes whose lessons are merged")
     parser.add_argument("--judge", choices=get_args(Judge), help="who tags them (default: local)")
-    parser.add_argument(
-        "--allow-wording", action="store_true", help="go on if a note's words are in a transcript"
-    )
+    add_allow_wording(parser)
     add_base(parser)
     add_json(parser)
 

@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
+# Past these, YAML takes seconds to read, so the text is taken as typed.
 MAX_YAML_CHARACTERS = 20_000
+MAX_BRACKETS = 200
+MAX_KEYS = 100
 BLOCK = re.compile(r"\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 KEY_LINE = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?!//)(.*)$", re.MULTILINE)
 LIST_ENTRY = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")  # a comma inside `{ts,tsx}` separates nothing
@@ -38,7 +41,7 @@ def _as_yaml(source: str) -> dict[Any, Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    if len(source) > MAX_YAML_CHARACTERS:
+    if len(source) > MAX_YAML_CHARACTERS or source.count("[") + source.count("{") > MAX_BRACKETS:
         return {}
     try:
         fields = YAML(typ="base", pure=True).load(source)
@@ -52,7 +55,7 @@ def _key_by_key(source: str) -> dict[Any, Any]:
     keys = list(KEY_LINE.finditer(source))
     ends = [*(key.start() for key in keys[1:]), len(source)]
     fields: dict[Any, Any] = {}
-    for key, end in zip(keys, ends, strict=False):
+    for key, end in zip(keys[:MAX_KEYS], ends, strict=False):
         fields |= _as_yaml(source[key.start() : end]) or {key[1]: source[key.start(2) : end].strip()}
     return fields
 

@@ -127,6 +127,14 @@ def test_other_projects_notes_go_to_their_own_repositories(project, tmp_path, ho
     assert outcomes(project) == [] and outcomes(project, "--any-project") == ["retired"]
 
 
+def test_a_note_that_quotes_the_person_needs_a_yes(project, home):
+    said = "Always warm up the blue cache twice before you start timing anything on staging."
+    ClaudeLog(home, project.root).user(said).save()
+    note(project, body=said)
+    assert "--allow-wording" in project.retro("promote").stderr and project.branches() == []
+    assert project.json("promote", "--allow-wording")["lessons"][0]["branch"]
+
+
 def test_a_note_that_cannot_be_used_is_named_and_the_rest_go_on(project):
     note(project)
     note(project, "long.md", "".join(f"- Fact number {n}.\n" for n in range(30)))

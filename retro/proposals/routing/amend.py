@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from retro.lessons import as_markdown
@@ -89,13 +89,17 @@ def other_places(case: Case, target: Rule) -> list[Rule]:
     return [rule for rule in dict.fromkeys((*also, *copies)) if rule != target]
 
 
-def leftovers_note(case: Case, edits: Iterable[Edit], places: Iterable[Rule]) -> str:
-    """Places of the losing rule that the edits leave, and others that name the losing tool."""
+def leftovers_note(case: Case, edits: Sequence[Edit], places: Iterable[Rule]) -> str:
+    """What the edits leave: copies of the losing rule, its list, and other lines that name its tool."""
     edited, avoid = {(edit.path, edit.old) for edit in edits}, case.lesson.avoid
     own = (rule for rule in case.memory.rules if avoid and rule.origin in ("project", "note"))
     naming = (rule for rule in own if _naming(avoid).search(rule.text) and not NEGATION.search(rule.text))
+    gone = {(edit.path, edit.old) for edit in edits if edit.action == "remove"}
+    orphans = (rule for rule in case.memory.rules if (rule.path, rule.lead_in) in gone)
     left = [
-        case.place(rule) for rule in dict.fromkeys((*places, *naming)) if (rule.path, rule.text) not in edited
+        case.place(rule)
+        for rule in dict.fromkeys((*places, *orphans, *naming))
+        if (rule.path, rule.text) not in edited
     ]
     more = [f"{len(left) - MOST_MENTIONS} more"] if len(left) > MOST_MENTIONS else []
     return (

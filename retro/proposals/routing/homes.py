@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from retro.memory.conventions import CLAUDE_FILES, ONLY_FROM_CWD, readers, slot_of
+from retro.memory.conventions import AGENTS, CLAUDE_FILES, ONLY_FROM_CWD, readers, slot_of
 from retro.memory.files import Load, MemoryFile
 from retro.memory.tree import open_tree
 from retro.model.lesson import Edit
@@ -68,9 +68,8 @@ def root_homes(case: Case, needed: Collection[str] = ()) -> list[Home]:
     # Never a CLAUDE.md: it would switch off an AGENTS.md, also one that another proposal brings.
     own = case.memory.around.gemini_names[0] if case.agents == ("gemini",) and not homes else SHARED
     fresh = new_home(case, own)
-    if (
-        not homes or (needed & fresh.reaches and not any(needed & home.reaches for home in homes))
-    ) and is_free(case, own):
+    wanted = needed & fresh.reaches or set(AGENTS)
+    if not any(wanted & home.reaches for home in homes) and is_free(case, own):
         homes.append(fresh)
     usual = {file.path: _usualness(file) for file in files}
 

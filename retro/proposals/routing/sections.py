@@ -30,7 +30,7 @@ FORBIDDING = re.compile(
     re.IGNORECASE,
 )
 # Tools rewrite whatever stands between such comments.
-GENERATED = re.compile(r"<!--[^>\n]*\b(?:(begin|start)|end)\b[^>\n]*-->", re.IGNORECASE)
+GENERATED = re.compile(r"\s*<!--[^>]{0,80}?(?<![a-z])(?:(begin|start)|end)(?![a-z])", re.IGNORECASE)
 ENTRY = re.compile(r"(?:`[^`]+`|\*\*[^*]+\*\*|\[[^\]]+\]\([^)]+\))\s*(?:[-–—:→(]|$)")
 UNSPECIFIC = frozenset(
     stems("key core code coding development project repository agent important common best working")
@@ -57,16 +57,11 @@ def best_section(text: str, sentence: str, before_line: int | None = None) -> tu
     """An existing section on the sentence's subject, else a general one, else a new one."""
     shape = outline(text)
     candidates = _candidates(text, shape, before_line)
-    scores = _scores(candidates, sentence)
-    if scores and max(scores) >= CONVINCING:
-        return candidates[scores.index(max(scores))].path
-    general = [each for each in candidates if _is_general(each)]
-    if general or (before_line and candidates):
-        ranked = sorted(
-            general or candidates,
-            key=lambda each: -scores[candidates.index(each)] - min(each.orders, 10) / 40,
-        )
-        return ranked[0].path
+    scored = list(zip(_scores(candidates, sentence), candidates, strict=True))
+    convincing = [(score, each) for score, each in scored if score >= CONVINCING]
+    general = [(score + min(each.orders, 10) / 40, each) for score, each in scored if _is_general(each)]
+    if choices := convincing or general or (scored if before_line else []):
+        return max(choices, key=lambda pair: pair[0])[1].path
     titles = [section for section in shape.sections[1:] if len(section.path) == 1]
     if len(shape.sections) <= 2 and (candidates or not parse_rules(text, "")):
         return candidates[-1].path if candidates else shape.sections[-1].path
@@ -98,7 +93,7 @@ def _candidates(text: str, shape: Outline, before_line: int | None) -> list[Cand
 def _generated_lines(text: str) -> list[range]:
     found, opened = [], 0
     for number, line in enumerate(text.split("\n"), 1):
-        if mark := GENERATED.search(line) if "<!--" in line else None:
+        if mark := GENERATED.match(line):
             found += [range(opened, number)] if opened and not mark[1] else []
             opened = number if mark[1] else 0
     return found
