@@ -98,7 +98,7 @@ class Project:
     def _branches(self) -> set[str]:
         """Local and remote branches, and the deleted ones that were merged here."""
         refs = self._repo.maybe("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
-        reflog = self._repo.maybe("reflog", "-5000", "--format=%gs") or ""
+        reflog = self._repo._replace(root=self._repo.main_root).maybe("reflog", "-5000", "--format=%gs") or ""
         merges = self._repo.maybe("log", "-1000", "--merges", "--format=%s") or ""
         return {
             *re.findall(r"(?m)^refs/(?:heads|remotes/[^/]+)/(.+)", refs),

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+Count = float | str | None  # an odd count must not cost the record that holds it
 Stamp = str | float | None
 EPOCH = datetime.fromtimestamp(0, UTC)
 LATEST_TIME = 3e10  # seconds; a larger number counts milliseconds
@@ -28,6 +29,10 @@ def text_of(content: str | Sequence[Text | str] | None) -> str:
         return content or ""
     pieces = [block if isinstance(block, str) else block.text for block in content]
     return "\n".join(filter(None, pieces))
+
+
+def tally(*counts: Count) -> float:
+    return sum([count for count in counts if type(count) is float])
 
 
 def seconds(stamp: object) -> float | None:

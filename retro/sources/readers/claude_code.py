@@ -12,7 +12,17 @@ from retro.sources import words
 from retro.sources.log import Log
 from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import APPROVED, Draft, Recorder
-from retro.sources.shapes import CamelRecord, Record, Stamp, Text, arguments_of, seconds, text_of
+from retro.sources.shapes import (
+    CamelRecord,
+    Count,
+    Record,
+    Stamp,
+    Text,
+    arguments_of,
+    seconds,
+    tally,
+    text_of,
+)
 
 SKIPPED = frozenset(
     [
@@ -88,9 +98,9 @@ class Block(Record):
 
 
 class Usage(Record):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_creation_input_tokens: Count = None
 
 
 class Message(Record):
@@ -211,7 +221,7 @@ def read(log: Log, out: Recorder) -> None:
 class _Reading:
     def __init__(self, log: Log, out: Recorder) -> None:
         self.log, self.out = log, out
-        self.charged: dict[str | None, int] = {}  # tokens, by message
+        self.charged: dict[str | None, float] = {}  # tokens, by message
         self.run_times: dict[str | None, float] = {}  # by call
         self.queued: list[Draft | None] = []  # typed mid-turn, and not yet handed to the agent
         self.handed: list[Draft] = []
@@ -243,8 +253,7 @@ class _Reading:
             elif block.type == "text":
                 out.assistant(block.text)
         if (usage := message.usage) and out.last_reply is not before:
-            tokens = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-            tokens += usage.cache_creation_input_tokens or 0
+            tokens = tally(usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens)
             out.spend(tokens - self.charged.get(message.id or entry.uuid, 0))
             self.charged[message.id or entry.uuid] = tokens
 
@@ -295,6 +304,8 @@ class _Reading:
             self.queued.clear()
         elif self.queued and (first := self.queued.pop(0)):
             self.handed.append(first)
+            if entry.operation == "dequeue":  # it becomes an ordinary prompt, though maybe much later
+                self.out.withdraw(first)
 
     def _arrived(self, text: str) -> None:
         for draft in (*self.handed, *self.queued):

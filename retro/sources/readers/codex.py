@@ -13,7 +13,7 @@ from retro.sources import words
 from retro.sources.log import Log, UnreadableError
 from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import Draft, Recorder
-from retro.sources.shapes import Record, Stamp, Text, arguments_of, seconds, text_of
+from retro.sources.shapes import Count, Record, Stamp, Text, arguments_of, seconds, tally, text_of
 
 SKIPPED = frozenset(
     [
@@ -61,9 +61,9 @@ COPY_SECONDS = 1.0  # an older fork writes its parent's history all at once, as 
 
 
 class Tokens(Record):
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Count = None
+    cached_input_tokens: Count = None
+    output_tokens: Count = None
 
 
 class Info(Record):
@@ -187,7 +187,7 @@ class _Reading:
         self.copied_until = 0.0
         self.started = False
         self.turn = ""
-        self.tokens = 0
+        self.tokens = 0.0
         self.has_events = False  # whether what the person types has events of its own
         self.twins: list[Draft] = []
         self.ended: dict[str | None, Item] = {}  # by call
@@ -258,7 +258,7 @@ class _Reading:
 
     def _count(self, total: Tokens | None) -> None:
         if total:
-            tokens = total.input_tokens - total.cached_input_tokens + total.output_tokens
+            tokens = tally(total.input_tokens, total.output_tokens) - tally(total.cached_input_tokens)
             self.out.spend(tokens - self.tokens)
             self.tokens = tokens
 

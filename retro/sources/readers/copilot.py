@@ -9,7 +9,7 @@ from retro.sources import words
 from retro.sources.log import Log
 from retro.sources.reader import Header, file_ref
 from retro.sources.recorder import Recorder
-from retro.sources.shapes import CamelRecord, Record, Stamp, arguments_of, seconds
+from retro.sources.shapes import CamelRecord, Count, Record, Stamp, arguments_of, seconds, tally
 
 # Events are named `family.what`; the rest of these families is bookkeeping.
 FAMILIES = frozenset(["session", "assistant", "tool", "system", "hook", "subagent", "permission", "skill"])
@@ -40,9 +40,9 @@ class Shell(CamelRecord):
 
 
 class Usage(CamelRecord):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
 
 
 class Data(CamelRecord):
@@ -84,13 +84,13 @@ def describe(path: Path) -> list[Header]:
 
 
 def read(log: Log, out: Recorder) -> None:
-    workspace, unspent = _workspace(log.path), 0
+    workspace, unspent = _workspace(log.path), 0.0
     out.titles = [workspace.get("name", ""), workspace.get("summary", "")]
     for number, line in log.records(Line):
         data = line.data or Data()
         out.at(number, line.id, seconds(line.timestamp))
         if line.type == "session.usage_record" and (usage := data.usage):
-            unspent += usage.input_tokens - usage.cache_read_tokens + usage.output_tokens
+            unspent += tally(usage.input_tokens, usage.output_tokens) - tally(usage.cache_read_tokens)
         elif line.type in ("assistant.message", "tool.execution_start"):
             before = out.last_reply
             _work(out, line.type, data)

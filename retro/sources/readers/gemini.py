@@ -13,7 +13,17 @@ from retro.sources import sniff, words
 from retro.sources.log import LineFinder, Log, UnreadableError
 from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import Recorder
-from retro.sources.shapes import CamelRecord, Record, Stamp, Text, arguments_of, seconds, text_of
+from retro.sources.shapes import (
+    CamelRecord,
+    Count,
+    Record,
+    Stamp,
+    Text,
+    arguments_of,
+    seconds,
+    tally,
+    text_of,
+)
 
 CONTEXT = "<session_context>"
 CONTEXT_FILE = "--- Context from: "
@@ -54,9 +64,9 @@ class Call(Record):
 
 
 class Tokens(Record):
-    input: int = 0
-    output: int = 0
-    cached: int = 0
+    input: Count = None
+    output: Count = None
+    cached: Count = None
 
 
 class Message(CamelRecord):
@@ -158,7 +168,7 @@ def _message(log: Log, out: Recorder, line: int, message: Message) -> None:
             out.at(line, message.id, seconds(message.timestamp))
             _call(out, line, message, call)
         if tokens := message.tokens:
-            out.spend(tokens.input - tokens.cached + tokens.output)
+            out.spend(tally(tokens.input, tokens.output) - tally(tokens.cached))
     elif message.type == "info" and text.startswith("Request cancelled"):
         out.add("interruption")
     elif message.type not in ("info", "error", "warning"):

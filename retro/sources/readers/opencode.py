@@ -13,7 +13,7 @@ from retro.sources import database, sniff
 from retro.sources.log import LineFinder, Log, UnreadableError
 from retro.sources.reader import Header
 from retro.sources.recorder import Recorder
-from retro.sources.shapes import CamelRecord, Record, Text, arguments_of, seconds, text_of
+from retro.sources.shapes import CamelRecord, Count, Record, Text, arguments_of, seconds, tally, text_of
 
 FEEDBACK = " with the following feedback: "
 FAILURES: tuple[tuple[str, Outcome], ...] = (
@@ -71,8 +71,8 @@ class Part(Text):
 
 
 class Tokens(Record):
-    input: float = 0
-    output: float = 0
+    input: Count = None
+    output: Count = None
 
 
 class Info(CamelRecord):
@@ -234,7 +234,7 @@ def _reply(log: Log, out: Recorder, line: int, info: Info, parts: list[Part]) ->
         elif part.type not in OTHER_PARTS:
             log.unknown(part.type)
     if info.tokens:
-        out.spend(info.tokens.input + info.tokens.output)
+        out.spend(tally(info.tokens.input, info.tokens.output))
     if info.error and (info.error.name == "MessageAbortedError" or info.error.type == "aborted"):
         out.add("interruption")
 

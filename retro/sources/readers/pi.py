@@ -9,7 +9,17 @@ from retro.model.session import Outcome
 from retro.sources.log import Log
 from retro.sources.reader import Header, file_ref
 from retro.sources.recorder import Recorder
-from retro.sources.shapes import CamelRecord, Record, Stamp, Text, arguments_of, seconds, text_of
+from retro.sources.shapes import (
+    CamelRecord,
+    Count,
+    Record,
+    Stamp,
+    Text,
+    arguments_of,
+    seconds,
+    tally,
+    text_of,
+)
 
 SKIPPED = frozenset(
     [
@@ -34,9 +44,9 @@ class Block(Text):
 
 
 class Usage(CamelRecord):
-    input: float = 0
-    output: float = 0
-    cache_write: float = 0
+    input: Count = None
+    output: Count = None
+    cache_write: Count = None
 
 
 class Provenance(Record):
@@ -127,7 +137,7 @@ def _reply(out: Recorder, message: Message) -> None:
         elif block.type == "text":
             out.assistant(block.text)
     if usage := message.usage:
-        out.spend(usage.input + usage.output + usage.cache_write)
+        out.spend(tally(usage.input, usage.output, usage.cache_write))
     if message.stop_reason == "aborted":
         out.add("interruption")
 
