@@ -1,8 +1,8 @@
 """Runs of words that a transcript held first, and that git does not hold yet."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from retro.guard.document import Past
@@ -23,6 +23,7 @@ class Thresholds(NamedTuple):
 
 STRICT = Thresholds(8, 12)
 ORDINARY = Thresholds(12, 20)
+PHRASES_AT_ONCE = 10_000
 FOLDED_UUID = UUID.replace("-[", " [")
 
 
@@ -101,25 +102,29 @@ class Copies:
             if past.time is not None and start in self._seen and self._seen[start].time > past.time:
                 del self._seen[start]
 
-    def excuse_held(self, copies: Iterable[Copy], texts: Iterable[str]) -> None:
+    def excuse_held(self, copies: Iterable[Copy], texts: Sequence[str]) -> None:
         """Excuse the windows of `copies` that one of `texts`, each a phrase, holds."""
         from ahocorasick_rs import AhoCorasick
 
-        starts = [start for copy in copies for start in copy.windows if start in self._seen]
-        phrases = [phrase(self._words[start : start + WINDOW]) for start in starts]
-        if phrases and (texts := list(texts)):
-            automaton = AhoCorasick(set(phrases), store_patterns=True)
-            held = {
-                one for text in texts for one in automaton.find_matches_as_strings(text, overlapping=True)
-            }
-            self._excuse_windows([start for start, one in zip(starts, phrases, strict=True) if one in held])
+        starts = [start for copy in copies for start in copy.windows if start in self._seen] if texts else []
+        held = []
+        for at in range(0, len(starts), PHRASES_AT_ONCE):
+            some = starts[at : at + PHRASES_AT_ONCE]
+            phrases = {start: phrase(self._words[start : start + WINDOW]) for start in some}
+            find = AhoCorasick(set(phrases.values()), store_patterns=True).find_matches_as_strings
+            found = {one for text in texts for one in find(text, overlapping=True)}
+            held += [start for start, one in phrases.items() if one in found]
+        self._excuse_windows(held)
 
     def excuse_committed(self, copies: list[Copy], history: History) -> None:
+        """Search for a few windows at a time, since one file that is found often holds many copies."""
         self.excuse_held(copies, history.found())
-        for copy in copies:
-            for start in (copy.windows[len(copy.windows) // 2], copy.windows[0], copy.windows[-1]):
-                if start in self._seen and (texts := history.search(self._words[start : start + WINDOW])):
-                    self.excuse_held(copies, texts)
+        probes = (c.windows[int(share * (len(c.windows) - 1))] for share in (0.5, 0, 1) for c in copies)
+        unexcused, batch = (start for start in probes if start in self._seen), 1
+        while starts := list(islice(unexcused, batch)):
+            found = [text for at in starts for text in history.search(self._words[at : at + WINDOW])]
+            self.excuse_held(copies, found)
+            batch *= 2
 
 
 def window_digests(words: list[str], starts: Iterable[int]) -> Iterator[str]:

@@ -18,6 +18,7 @@ READERS = (
     "apply_patch type dir get-content get-childitem select-string select-object"
 )
 ABSOLUTE = r"/|~|\$\{?HOME|[A-Za-z]:[/\\]"
+HOME_FOLDER = r"(?:[a-z]?/(?:home|users)/[^/]+|/root)/"
 # Inputs that repeat the repository's text, which is not indexed.
 QUOTED_INPUTS = ("old_string", "oldString", "oldText", "old_str")
 MAX_INPUT_DEPTH = 6
@@ -76,6 +77,8 @@ def _reads_repository(command: shell.Command, cwd: str) -> bool:
 
 def _is_outside(path: str, cwd: str) -> bool:
     """Whether a path, as a log of any system spells it, lies in no checkout."""
+    if re.fullmatch(HOME_FOLDER, _comparable(cwd)):  # a session started there has no project to be inside
+        return not _in_checkout(os.path.join(cwd, path))
     if not re.match(ABSOLUTE, path):
         if not path.startswith(("../", "..\\")):
             return False

@@ -52,7 +52,7 @@ class Guard:
         else:
             hits += self._in_text(document)
         hits = sorted(filter(self._stands, hits), key=lambda hit: (not hit.blocks, hit.line, hit.column))
-        path = self.masked(document.path) if hits else ""
+        path = self._masked(document) if hits else ""
         return [hit._replace(path=path, commit=document.commit) for hit in hits[:MAX_HITS_A_FILE]]
 
     def _stands(self, hit: Hit) -> bool:
@@ -61,7 +61,7 @@ class Guard:
     def _require_allowed(self, document: Document) -> None:
         if digest("blob", document.oversize) not in self.exceptions.digests:
             raise RetroError(
-                f"{self.masked(document.path)} is over the {MAX_BYTES >> 20} MiB that the guard reads",
+                f"{self._masked(document)} is over the {MAX_BYTES >> 20} MiB that the guard reads",
                 "Keep it out of git, or let it pass unread with `retro guard allow PATH`.",
                 Exit.UNCHECKED,
             )
@@ -76,22 +76,24 @@ class Guard:
 
     def _in_name(self, document: Document) -> list[Hit]:
         path, hits = document.path, []
-        for match in self._find_in_name(path, document):
+        for match in self._find_in_name(document):
             # Up to the end of the folder, so that one exception serves every file in it.
             known = digest("name", path[: (path + "/").index("/", match.end)])
             size = match.end - match.start
             hits.append(Hit(match.kind, "", 1, match.start + 1, size, match.key, "name", digests=(known,)))
         return hits
 
-    def _find_in_name(self, path: str, document: Document) -> list[Match]:
-        words = Words(path, unescape=False)
+    def _find_in_name(self, document: Document) -> list[Match]:
+        path, words = document.path, Words(document.path, unescape=False)
         copies = self._transcripts.in_name(document, words)
         return [*self._finder.names(words), *self._finder.secrets(path, has_token(path)), *copies]
 
-    def masked(self, path: str) -> str:
-        characters = list(path)
-        for match in self._find_in_name(path, Document(path, "", role="draft")):
-            characters[match.start : match.end] = "\0" * (match.end - match.start)
+    def _masked(self, document: Document) -> str:
+        characters = list(document.path)
+        for match in self._find_in_name(document):
+            # Where a draft lies on this machine is not going anywhere.
+            if document.role == "file" or match.kind not in ("path", "user"):
+                characters[match.start : match.end] = "\0" * (match.end - match.start)
         return re.sub("\0+", MASK, "".join(characters))
 
     def _in_text(self, document: Document) -> Iterator[Hit]:
@@ -113,7 +115,7 @@ class Guard:
         names = self._finder.names(words)
         if document.path == SHARED_CONFIG and names and self.ws.checkout:
             names = sorted(set(names) - {m for m in self._shared_finder.names(words) if m.kind == "config"})
-        text = _blank(CITED_ID, added.text)
+        text = _without_ids(added.text)
         all_rules = self._all_rules or (document.path != SHARED_FILE and has_token(text))
         matches = [*names, *self._finder.secrets(text, all_rules)]
         if document.role == "draft":
@@ -139,10 +141,12 @@ def _placed(match: Match, added: Added) -> Hit:
 
 def _without_citations(text: str, document: Document) -> str:
     """Session ids and sign-offs are never hits."""
-    return _blank(CITED_ID, text if document.role == "file" else _blank(SIGN_OFF, text))
+    return _without_ids(text if document.role == "file" else _blank(SIGN_OFF, text))
+
+
+def _without_ids(text: str) -> str:
+    return _blank(CITED_ID, text) if "session" in text or "record" in text else text
 
 
 def _blank(pattern: str, text: str) -> str:
-    if pattern is CITED_ID and "session" not in text and "record" not in text:
-        return text
     return re.sub(pattern, lambda found: " " * len(found[0]), text)

@@ -74,7 +74,7 @@ class TranscriptCheck:
         """The cheapest excuses first."""
         copies.excuse_ids()
         copies.excuse_allowed(self._allowed.digests)
-        copies.excuse_held(copies.runs(thresholds), (phrase(Words(text).words) for text in document.before))
+        copies.excuse_held(copies.runs(thresholds), [phrase(Words(text).words) for text in document.before])
         by_past: dict[Past, list[Copy]] = {}
         for copy in _added_runs(copies, thresholds, words, added):
             line = added.place(_match(words, copy).start)[0]

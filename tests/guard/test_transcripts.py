@@ -3,7 +3,7 @@
 import json
 import textwrap
 
-from tests.guard.samples import AGENT, PERSON, blocked, first, hits, places, stage, staged_hits
+from tests.guard.samples import AGENT, HOME_PATH, PERSON, blocked, first, hits, places, stage, staged_hits
 from tests.support.logs import ClaudeLog, CodexLog
 
 
@@ -103,6 +103,11 @@ def test_only_output_from_outside_the_repository_is_private(project, home, tmp_p
     log.assistant(f"Try:\n```\n{text['fenced']}\n```").loaded("CLAUDE.md", text["injected"]).save()
     found = blocked(project, {f"{name}/AGENTS.md": text[name] for name in names})
     assert found == {f"{name}/AGENTS.md" for name in names[:5]}
+
+
+def test_a_session_in_the_home_folder_has_no_repository_to_read(project, home):
+    ClaudeLog(home, HOME_PATH).user("Sum it up.").read("diary.txt", AGENT).save()
+    assert blocked(project, {"AGENTS.md": AGENT})
 
 
 def test_subagents_reports_and_retros_own_sessions_are_not_indexed(project, home):
