@@ -30,16 +30,18 @@ def stopping(checks: Sequence[Check], script: str) -> Iterator[Check]:
 
 
 def _in_message(check: Check, run: Sequence[Command]) -> bool:
-    """A message given on the command line, or in a here-document that the commit reads."""
     from retro.checks.commits import finder
 
-    texts = []
+    return any(map(finder(check), messages_in(run)))
+
+
+def messages_in(run: Sequence[Command]) -> Iterator[str]:
+    """The parts of a commit's message: given on the command line, or in a here-document."""
     for command in run:
         if matches(GIT_COMMIT, command):
-            texts += [*_message_arguments(command.words), command.stdin]
-        elif command.program == "cat" and command.after == "$(":
-            texts.append(command.stdin)
-    return any(finder(check)(text) for text in texts if text)
+            yield from filter(None, (*_message_arguments(command.words), command.stdin))
+        elif command.program == "cat" and command.after == "$(" and command.stdin:
+            yield command.stdin
 
 
 def _message_arguments(words: Sequence[str]) -> Iterator[str]:

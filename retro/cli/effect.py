@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> int:
     from retro.effect.measure import measure
     from retro.effect.page import render_page
     from retro.effect.steps import propose_steps
-    from retro.effect.traces import all_traces
     from retro.effect.trends import friction, memory_tokens
+    from retro.traces import all_traces
 
     ws = open_workspace(args)
     ws.require_base()

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     ws.repo.require_ready()
     ws.require_base()
     lesson, sessions = own_lesson(ws, args.sentence, args.origin, args.to)
-    if not cleared(ws, lesson.lesson, args.allow_wording):
+    if not cleared(ws, lesson.lesson, args.allow_wording, args.json):
         return Exit.FOUND
     judge = named_judge(ws, args.judge or ws.config.judge)
     processed = process(ws, [lesson], sessions=sessions, judge=judge, again=args.again)

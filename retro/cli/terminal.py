@@ -89,6 +89,7 @@ def _width(text: str) -> int:
 def notice(message: str) -> None:
     """A remark beside the results, on stderr."""
     end_progress()
+    sys.stdout.flush()  # keeps the two streams in order where they share a pipe
     print(inert(message), file=sys.stderr)
 
 

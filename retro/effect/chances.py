@@ -8,10 +8,10 @@ from typing import NamedTuple
 from retro.checks.check import Check, Shape, covers
 from retro.checks.derive import derive
 from retro.checks.enforcement import on_commits
-from retro.effect.traces import Step, Trace, disguised
 from retro.git.patches import commits_of
 from retro.model.lesson import Lesson
 from retro.shell import commands
+from retro.traces import Step, Trace, disguised
 from retro.workspace import Workspace
 
 MOST_COMMITS = 500

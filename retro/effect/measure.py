@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from retro.checks.check import Check
 from retro.effect.chances import DAY, Chances, chances_of
 from retro.effect.rates import Change, Rate, compare
-from retro.effect.traces import Trace
 from retro.model.lesson import Lesson
 from retro.pipeline.recurrence import accepted_at
 from retro.proposals import ledger
+from retro.traces import Trace
 from retro.workspace import Workspace
 
 FEWEST_CHANCES = 5  # on each side

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.effect.chances import DAY
-from retro.effect.traces import Trace
 from retro.memory.load import Memory, load_memory
 from retro.memory.loading import agents_in_use, loads
+from retro.traces import Trace
 from retro.workspace import Workspace
 
 WEEK = 7 * DAY

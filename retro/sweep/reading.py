@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from retro.effect.traces import keep_trace
 from retro.extract.spotlight import bearing_on
 from retro.model.lesson import Findings
 from retro.model.session import Evidence, Moment, Session, SessionRef, Unread
@@ -13,6 +12,7 @@ from retro.moments.scan import scan
 from retro.sources.select import Selection, key, select
 from retro.sources.unread import total
 from retro.sweep.cursor import Cursor, Mark, read_cursor
+from retro.traces import keep_trace
 from retro.workspace import Workspace
 
 Scanned = tuple[Session, Sequence[Moment]]
@@ -32,13 +32,14 @@ class Reading:
     bearing: list[Moment] = field(default_factory=list)  # of a spotlight
     unread_parts: list[Unread] = field(default_factory=list)
     began: float | None = None  # set where this sweep takes all that is new
+    ours: bool = False  # whether they were picked as this repository's
     blank: int = 0  # sessions of which nothing could be used
 
     def stream(self) -> Iterator[Scanned]:
         for session, moments in scan(self.ws, self.refs):
             self.outlines[session.ref] = _outline(session)
             self.unread_parts.append(session.unread)
-            keep_trace(self.ws, session, moments)
+            keep_trace(self.ws, session, moments, self.ours)
             self.blank += not session.events and session.unread != Unread()
             if self.problem:
                 moments = bearing_on(self.problem, session, moments)
@@ -92,6 +93,7 @@ def start_reading(ws: Workspace, selection: Selection, extractor: str, problem: 
     )
     reading = Reading(ws, picked.refs, picked.empty_note, problem, unread_parts=[picked.unread])
     named = selection.names or selection.current or selection.hours is not None or selection.since is not None
+    reading.ours = not (selection.names or selection.any_project)
     reading.began = None if named or selection.agents else began
     if marks and picked.refs and not named:
         reading.earlier = {

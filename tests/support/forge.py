@@ -26,7 +26,8 @@ class ForgeMock:
         config = home / ".config/glab-cli/config.yml"
         config.parent.mkdir(parents=True, exist_ok=True)
         config.write_text(
-            f"telemetry: false\ncheck_update: false\nhosts:\n  {HOSTS['glab']}:\n    api_protocol: http\n    token: made-up\n"
+            "telemetry: false\ncheck_update: false\n"
+            f"hosts:\n  {HOSTS['glab']}:\n    api_protocol: http\n    token: made-up\n"
         )
         config.chmod(0o600)
         proxy = f"http://127.0.0.1:{self.server.server_port}"

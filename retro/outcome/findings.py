@@ -1,0 +1,113 @@
+"""Lessons from work that failed, and from work that lasted."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from retro.extract import builtin
+from retro.extract.merge import merge
+from retro.lessons import new_id, one_line
+from retro.model.lesson import Experiment, Lesson
+from retro.model.session import SessionRef
+from retro.moments.scan import scan
+from retro.outcome.fate import REVERTS
+from retro.outcome.follow import Followed
+from retro.outcome.history import Commit
+from retro.workspace import Workspace
+
+LONGEST_REASON = 200
+TRAILER = re.compile(r"[\w-]+: \S.*<.*>|Change-Id:|Reverts \S+#\d+|changes made to [0-9a-f]+")
+
+
+def lessons_from(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> list[Lesson]:
+    failures = [lesson for work in followed for lesson in _failures(work)]
+    return merge([*failures, *_successes(ws, followed, refs)])
+
+
+def _successes(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> Iterator[Lesson]:
+    """The techniques of sessions all of whose commits have lasted: git has borne them out."""
+    proven = {x.session for x in followed} - {x.session for x in followed if not x.has_lasted}
+    found = builtin.extract(ws, scan(ws, [ref for ref in refs if (ref.parent or ref.id) in proven]))
+    for lesson in found.lessons:
+        if lesson.learning and lesson.basis == "checked":
+            happened = f"{lesson.what_happened} The session's commits have lasted over a week."
+            yield replace(lesson, what_happened=happened, confidence="solid", source="outcome")
+
+
+def _failures(work: Followed) -> Iterator[Lesson]:
+    short, place = work.commit.sha[:7], _place(work.commit)
+    if work.state == "reverted" and work.by:
+        yield _reverted(work, work.by, place)
+    elif work.repaired_by or (
+        work.state == "superseded" and work.by and work.by.author != work.commit.author
+    ):
+        sentence = f"Before changing {place}, read how commit {short} had to be redone."
+        happened = f"Commit {short} was redone within a week{f', in {work.by.sha[:7]}' if work.by else ''}."
+        yield _unproven(_lesson(work, sentence, happened), f"Compare {short} with what replaced it")
+    if not work.reviewed:
+        return
+    request, review = work.reviewed
+    for name in review.failed_checks:
+        job = "the CI pipeline's jobs" if name == "pipeline" else f"what the CI check {_code(name)} runs"
+        lesson = _lesson(
+            work, f"Run {job} before opening a request.", f"CI failed on request {request.number}."
+        )
+        yield replace(lesson, area="automated checks", why=f"{lesson.why} A local run shows the same sooner.")
+    if review.changes_requested or request.state == "closed":
+        fate = "was closed unmerged" if request.state == "closed" else "was sent back for changes"
+        sentence = f"Before changing {place}, read the review of request {request.number}."
+        lesson = replace(_lesson(work, sentence, f"Request {request.number} {fate}."), area="review rules")
+        yield _unproven(lesson, f"Read the review of request {request.number}")
+
+
+def _reverted(work: Followed, revert: Commit, place: str) -> Lesson:
+    short = work.commit.sha[:7]
+    happened = f"Commit {short} was reverted by {revert.sha[:7]}."
+    if reason := _reason(revert):
+        sentence = f"When changing {place}, mind why commit {short} was reverted: {reason}."
+        return replace(_lesson(work, sentence, happened), severity="high")
+    lesson = _lesson(work, f"Before changing {place}, find out why commit {short} was reverted.", happened)
+    return _unproven(replace(lesson, severity="high"), f"Ask the author of {revert.sha[:7]} why")
+
+
+def _reason(revert: Commit) -> str:
+    """The first sentence that the revert's author added to git's own wording."""
+    lines = revert.message.split("\n")[1:]
+    own = one_line(" ".join(line for line in lines if not REVERTS.search(line) and not TRAILER.match(line)))
+    sentence = re.split(r"(?<=[.!?])\s", own)[0].rstrip(".!")
+    usable = len(sentence.split()) > 2 and len(sentence) <= LONGEST_REASON
+    return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), sentence) if usable else ""
+
+
+def _lesson(work: Followed, sentence: str, happened: str) -> Lesson:
+    short, files = work.commit.sha[:7], len(work.commit.paths)
+    return Lesson(
+        id=new_id(sentence),
+        lesson=sentence,
+        what_happened=happened,
+        why=f"A session's change to {_place(work.commit)} did not stand as it was. {happened}",
+        how_to_apply=f"Read `git show {short}` and what followed it before you make a similar change.",
+        cost_of_skipping=f"A change of {files} file{'s' * (files != 1)} is made, reviewed and done over again.",
+        category="mistake-correction",
+        confidence="one-shot",
+        severity="medium",
+        area="agent instructions",
+        evidence=tuple(link.at for link in work.links),
+        source="outcome",
+    )
+
+
+def _unproven(lesson: Lesson, step: str) -> Lesson:
+    """git shows that the work failed, but not why."""
+    steps = f"{step}, and word the cause as a rule with `retro edit`."
+    return replace(lesson, basis="hypothesis", check=Experiment(steps, "a maintainer", "10 minutes"))
+
+
+def _place(commit: Commit) -> str:
+    folder = posixpath.commonpath(commit.paths) if commit.paths else ""
+    return _code(folder or commit.paths[0]) if commit.paths else "this code"
+
+
+def _code(name: str) -> str:
+    return f"`{one_line(name).replace('`', '')[:80]}`"
