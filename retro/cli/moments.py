@@ -1,6 +1,7 @@
 """`retro moments`: corrections, errors and the rest, printed as the logs are read."""
 
 import argparse
+import gc
 import json
 import sys
 from collections import Counter
@@ -14,6 +15,7 @@ from retro.cli.terminal import Styled, counted, end_progress, say, say_table
 from retro.errors import Exit, RetroError
 from retro.model.session import Cost, Moment, Session
 
+COLLECT_AFTER_OBJECTS = 50_000  # events form no cycles, so looking for some among them is wasted
 COLOURS = {"correction": "red", "preference": "green", "refusal": "yellow", "interruption": "yellow"}
 
 
@@ -29,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.moments.scan import survey
     from retro.sources.unread import total
 
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     ws, wanted = open_workspace(args), _kinds(args.kinds)
     picked = pick(ws, args)
     ids = short_ids([ref.id for ref in picked.refs])

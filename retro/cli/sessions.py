@@ -66,6 +66,7 @@ def finish(picked: "Picked", counted: Sequence[Counted], unread: Unread) -> int:
 def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, Any]]:
     """A subagent's log is counted under its session, and listed only where it stands alone."""
     from retro.redact.redactor import Redactor
+    from retro.sources.window import utc
 
     redactor = Redactor(ws.config, ws.user)
     ids = {session.ref.id for session, _ in counted}
@@ -78,7 +79,7 @@ def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, A
             "cwd": session.ref.cwd,
             "title": session.title and redactor.excerpt(session.title),
             "mode": session.mode,
-            "last_active": _utc(session.ref.modified),
+            "last_active": utc(session.ref.modified),
             "subagents": subagents[session.ref.id],
             "totals": totals._asdict(),
         }
@@ -97,12 +98,6 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
         for name in pair:
             lengths[name] = max(lengths[name], shared + 1)
     return {name: name[:length] for name, length in lengths.items()}
-
-
-def _utc(time: float) -> str:
-    from datetime import UTC, datetime
-
-    return f"{datetime.fromtimestamp(max(time, 0), UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _row(row: dict[str, Any], short_id: str) -> list[str]:

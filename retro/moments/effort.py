@@ -60,7 +60,7 @@ def rereads(timeline: Timeline) -> Iterator[Found]:
         if step.event.action == "edit":
             versions[_base_name(step.event.path)] += 1
         elif step.event.outcome == "ok" and (path := _file_read(step)):
-            part = step.event.command or str(step.event.input)
+            part = step.event.command or _range(step)
             reads[path, versions[_base_name(path)], part].append(step)
     for (path, _, _), steps in reads.items():
         if len(steps) >= REREADS:
@@ -116,6 +116,12 @@ def _file_read(step: Step) -> str:
     return ""
 
 
+def _range(step: Step) -> str:
+    """Whatever a read asks for beside the file's name."""
+    arguments = step.event.input or {}
+    return str(arguments) if len(arguments) > 1 else ""
+
+
 def _sleeps(step: Step) -> bool:
     return "sleep" in step.event.command and any(command.program == "sleep" for command in step.commands)
 
@@ -126,11 +132,13 @@ def _repeat_key(step: Step) -> str:
         return f"{step.name} {step.event.input}"
     if step.event.action != "shell":
         return ""
+    if "sleep" not in step.event.command and "|" not in step.event.command:
+        return step.event.command
     awake = (command for command in step.commands if command.program != "sleep")
     kept = [
         command for command in awake if not (command.after == "|" and command.program in ("head", "tail"))
     ]
-    return "\n".join([" ".join(command.words) + command.stdin for command in kept])
+    return " && ".join([" ".join(command.words) + command.stdin for command in kept])
 
 
 def _polls(steps: list[Step], positions: list[int]) -> list[int]:

@@ -1,13 +1,13 @@
 """Run every detector over a session, and redact what they find."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from retro.model.session import Event, Evidence, Moment, Session
 from retro.moments import conduct, effort, failures, people
 from retro.moments.corrections import Judgement, judge_messages
 from retro.moments.timeline import Found, Timeline
 from retro.redact.redactor import Redactor
+from retro.sources.window import utc
 
 EXCERPT_CHARS = 160
 FIRST_PART_CHARS = 64
@@ -36,7 +36,7 @@ DETECTORS = (
 
 
 def evidence(session: Session, event: Event) -> Evidence:
-    time = f"{datetime.fromtimestamp(event.time, UTC):%Y-%m-%dT%H:%M:%SZ}" if event.time else None
+    time = utc(event.time) if event.time else None
     ref = session.ref
     return Evidence(ref.id, event.line, event.record, time, str(ref.path), ref.agent)
 

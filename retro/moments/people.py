@@ -13,7 +13,6 @@ from retro.sources.words import is_remark
 REPEATED_PROMPTS = 3
 REPEATED_APPROVALS = 3
 COMPARED_CHARS = 200
-WORD = re.compile(r"\w+")
 NUDGE = re.compile(
     r"(?:please )?(?:continue|go on|keep going|carry on|proceed|继续|続けて|계속|weiter)\W*", re.I
 )
@@ -86,7 +85,7 @@ def prompts_of(events: tuple[Event, ...]) -> dict[str, list[int]]:
     places = defaultdict(list)
     for at, event in enumerate(events):
         if event.kind == "human":
-            wording = " ".join(WORD.findall(event.text[:COMPARED_CHARS].casefold()))
+            wording = " ".join(event.text[:COMPARED_CHARS].casefold().split()).rstrip(".!?。！？ ")
             if wording.count(" ") >= 2 or is_remark(wording):
                 places[f"{wording} {len(event.text) // COMPARED_CHARS}"].append(at)
     return places

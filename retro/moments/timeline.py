@@ -40,7 +40,9 @@ class Timeline:
         return Cost(round(after[0] - before[0], 3), after[1] - before[1], after[2] - before[2])
 
     def cost_of(self, steps: Iterable[Step]) -> Cost:
-        return sum((self.cost(step.at, step.at) for step in steps), Cost())
+        pairs = [(self._sums[step.at], self._sums[step.at + 1]) for step in steps]
+        seconds, calls, tokens = (sum([after[n] - before[n] for before, after in pairs]) for n in range(3))
+        return Cost(round(seconds, 3), int(calls), int(tokens))
 
     def turn_before(self, at: int) -> Cost:
         """What the agent spent between the person's previous message and event `at`."""

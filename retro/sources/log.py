@@ -5,8 +5,8 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
@@ -22,7 +22,7 @@ MAX_UNPACKED_BYTES = 2048 * MIB  # of a compressed log
 MAX_BAD_LINES = 100_000  # a file with more is given up
 HEAD_RECORDS = 200
 TAIL_BYTES = 16_384
-BUFFER_BYTES = 65_536
+CHUNK_BYTES = 65_536
 LONGEST_TYPE_NAME = 60
 
 T = TypeVar("T")
@@ -46,6 +46,7 @@ class Log:
     def __init__(self, path: Path, offset: int | None = None, limit: int | None = None) -> None:
         """With an `offset`, only the whole lines after it are read, for about `limit` bytes."""
         self.path, self.offset, self.limit = path, offset, limit
+        self.compressed = path.suffix == ".zst"
         self.next_offset = 0
         self.last_line = 0
         self.unparseable = 0
@@ -53,29 +54,22 @@ class Log:
         self.unknown_types: Counter[str] = Counter()
         self.unknown_shapes: Counter[str] = Counter()
 
-    @property
-    def compressed(self) -> bool:
-        return self.path.suffix == ".zst"
-
     def records(self, shape: type[T], skipped: Collection[str] = ()) -> Iterator[tuple[int, T]]:
         """(line number, record). A record of a `skipped` type may have any shape."""
-        decode = _decoder(shape).decode
-        for line in self._lines():
-            try:
-                record = decode(line)
-            except (ValueError, RecursionError):
-                record = self.decode(line, shape, skipped)
-                if record is None:
-                    continue
-            yield self.last_line, record
+        return chain.from_iterable(
+            self._decoded(chunk, shape, skipped) for chunk in self._chunks(CHUNK_BYTES)
+        )
 
     def head(self, shape: type[T]) -> Iterator[T]:
-        return (record for _, record in islice(self.records(shape), HEAD_RECORDS))
+        """The first records, each read only when it is asked for."""
+        lines = islice(self._chunks(0), HEAD_RECORDS)
+        return (record for line in lines for _, record in self._decoded(line, shape, ()))
 
     def document(self, shape: type[T]) -> tuple[T, bytes]:
         """A file that is one JSON value, and its bytes."""
-        with self._open() as file:
-            data = file.read(MAX_DOCUMENT_BYTES + 1) if self.compressed else self._whole(file)
+        if self.path.stat().st_size > MAX_DOCUMENT_BYTES:
+            raise UnreadableError(f"it is one JSON value of over {MAX_DOCUMENT_BYTES // MIB} MiB")
+        data = self.path.read_bytes()
         value = self.decode(data, shape)
         if value is None:
             raise UnreadableError("it is cut off, or is not the JSON that was expected")
@@ -129,44 +123,53 @@ class Log:
         if self.unparseable >= MAX_BAD_LINES:
             raise UnreadableError(f"given up after {MAX_BAD_LINES:,} lines that are not JSON")
 
-    def _whole(self, file: IO[bytes]) -> bytes:
-        if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
-            raise UnreadableError(f"it is one JSON value of over {MAX_DOCUMENT_BYTES // MIB} MiB")
-        return file.read()
+    def _decoded(self, chunk: bytes, shape: type[T], skipped: Collection[str]) -> Iterator[tuple[int, T]]:
+        """All lines in one call where they are sound, and else one by one."""
+        first, count = self.last_line + 1, chunk.count(b"\n") + (not chunk.endswith(b"\n"))
+        self.last_line += count
+        with suppress(ValueError, RecursionError):
+            if len(records := _decoder(shape).decode_lines(chunk)) == count:
+                return enumerate(records, first)
+        each = (self.decode(line, shape, skipped) for line in chunk.split(b"\n"))
+        return ((number, record) for number, record in enumerate(each, first) if record is not None)
 
-    def _lines(self) -> Iterator[bytes]:
-        compressed = self.compressed
-        resuming = self.offset is not None and not compressed
+    def _chunks(self, size: int) -> Iterator[bytes]:
+        """Whole lines, about `size` bytes at a time."""
+        resuming = self.offset is not None and not self.compressed
         with self._open() as file:
-            if resuming:
-                self.next_offset = file.seek(self.offset or 0)
-            while line := file.readline(MAX_LINE_BYTES):
-                if len(line) == MAX_LINE_BYTES:
-                    line = self._skip_line(file, line)
-                if resuming:
-                    unfinished = not line.endswith(b"\n") and not _is_json(line)
-                    if unfinished or (self.limit and self.next_offset - (self.offset or 0) >= self.limit):
-                        return
-                    self.next_offset = file.tell()
-                elif compressed:
-                    _check_unpacked(file)
-                self.last_line += 1
-                yield line
+            start = self.next_offset = file.seek(self.offset or 0) if resuming else 0
+            while chunk := self._next_chunk(file, min(size, self.limit or size) if resuming else size):
+                if not resuming:
+                    yield chunk
+                    continue
+                whole, newline, last = chunk.rpartition(b"\n")
+                unfinished = b"" if _is_json(last) else last  # the agent is still writing it
+                self.next_offset = file.tell() - len(unfinished)
+                yield from filter(None, [whole + newline if unfinished else chunk])
+                if unfinished or (self.limit and self.next_offset - start >= self.limit):
+                    return
 
-    def _skip_line(self, file: IO[bytes], piece: bytes) -> bytes:
-        self.problems.append(
-            f"line {self.last_line + 1} is over {MAX_LINE_BYTES // MIB} MiB, and was skipped"
-        )
-        while piece and not piece.endswith(b"\n"):
-            piece = file.readline(MIB)
-            if self.compressed:
-                _check_unpacked(file)
-        return b"\n"
+    def _next_chunk(self, file: IO[bytes], size: int) -> bytes:
+        start, rest = file.read(size), file.readline(MAX_LINE_BYTES)
+        self._check_unpacked(file)
+        if len(rest) < MAX_LINE_BYTES:
+            return start + rest
+        before = start[: start.rfind(b"\n") + 1]
+        line = self.last_line + before.count(b"\n") + 1
+        self.problems.append(f"line {line} is over {MAX_LINE_BYTES // MIB} MiB, and was skipped")
+        while rest and not rest.endswith(b"\n"):
+            rest = file.readline(MIB)
+            self._check_unpacked(file)
+        return before + b"\n"
+
+    def _check_unpacked(self, file: IO[bytes]) -> None:
+        if self.compressed and file.tell() > MAX_UNPACKED_BYTES:
+            raise UnreadableError(f"it unpacks to over {MAX_UNPACKED_BYTES // MIB} MiB")
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         if not self.compressed:
-            with open(self.path, "rb", buffering=BUFFER_BYTES) as file:
+            with open(self.path, "rb") as file:
                 yield file
             return
         with unpacking(self.path) as unpacked:
@@ -221,11 +224,6 @@ def _is_json(line: bytes) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _check_unpacked(file: IO[bytes]) -> None:
-    if file.tell() > MAX_UNPACKED_BYTES:
-        raise UnreadableError(f"it unpacks to over {MAX_UNPACKED_BYTES // MIB} MiB")
 
 
 def _type_name(kind: object) -> str:

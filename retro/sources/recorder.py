@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import astuple
 
 from retro.model.session import OWN_SESSION_MARK, Action, Event, EventKind, Outcome, Session, SessionRef
 from retro.sources import tools
@@ -132,7 +133,7 @@ class Recorder:
             self.last_reply.tokens += int(tokens)
 
     def session(self, log: Log) -> Session:
-        events = tuple([Event(*msgspec.structs.astuple(draft)) for draft in self._drafts if draft.line])
+        events = tuple([Event(*astuple(draft)) for draft in self._drafts if draft.line])
         times = [event.time for event in events if event.time]
         return Session(
             self.ref,

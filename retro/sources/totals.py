@@ -1,6 +1,5 @@
 """A session's counts."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,17 +17,13 @@ class Totals(NamedTuple):
 
 
 def totals_of(session: Session) -> Totals:
-    kinds = Counter(event.kind for event in session.events)
+    kinds = [event.kind for event in session.events]
     calls = [event for event in session.events if event.kind == "call" and event.tool != HOOK_TOOL]
-    outcomes = Counter(call.outcome for call in calls)
-    harmless = sum(
-        count
-        for outcome, count in outcomes.items()
-        if outcome in ("ok", "unknown", "user-rejected", "interrupted")
-    )
-    made = sum(bool(call.tool) for call in calls)
+    outcomes = [call.outcome for call in calls if call.outcome != "ok"]
+    errors = sum(outcome not in ("unknown", "user-rejected", "interrupted") for outcome in outcomes)
+    made = len([call for call in calls if call.tool])
     return Totals(
-        kinds["human"], made, len(calls) - harmless, outcomes["user-rejected"], kinds["interruption"]
+        kinds.count("human"), made, errors, outcomes.count("user-rejected"), kinds.count("interruption")
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from retro.errors import Exit, RetroError
 
@@ -33,6 +33,11 @@ def start_of(hours: float | None, since: str | None, now: float) -> float | None
 def flag_reaching(time: float, now: float) -> str:
     hours = max(0.0, now - time) / HOUR
     return f"--hours {int(hours) + 1}" if hours < 48 else f"--since {int(hours / 24) + 1}d"
+
+
+def utc(time: float) -> str:
+    """ISO 8601, to the second."""
+    return datetime.fromtimestamp(max(0, int(time)), UTC).isoformat().replace("+00:00", "Z")
 
 
 def local_time(time: float) -> str:

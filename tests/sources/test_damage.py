@@ -60,7 +60,7 @@ def test_torn_and_unknown_records_are_counted_while_the_rest_is_read(project, lo
 
 def test_a_huge_line_and_deep_nesting_are_skipped_and_reported(project, log):
     deep = b'{"type":"user","x":' + b"[" * 200_000 + b"]" * 200_000 + b"}\n"
-    log.path.write_bytes(b"x" * (MAX_LINE_BYTES + 5) + b"\n" + deep + log.save().read_bytes())
+    log.path.write_bytes(b"x" * (MAX_LINE_BYTES * 2) + b"\n" + deep + log.save().read_bytes())
     report = project.json("moments")
     assert report["moments"][0]["line"] == 4
     assert report["unparseable"] == 1
