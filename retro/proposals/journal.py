@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from retro import storage
+from retro.errors import RetroError
 from retro.git.repo import LOCATING_VARIABLES, Repo
 
 FOLDER = "journal"
@@ -75,6 +76,11 @@ class Journal:
                 child.wait()
             finally:
                 child.wait()  # after Ctrl-C, git and the hooks are clearing up
+            if child.returncode < 0:  # it had no chance to remove its locks, so the note must stay
+                raise RetroError(
+                    f"git was stopped by signal {-child.returncode}",
+                    "Check the free disk space, then try again.",
+                )
             output.seek(0)
             return child.returncode, output.read().decode("utf-8", "replace").strip()
 

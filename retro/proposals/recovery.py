@@ -30,7 +30,16 @@ def tidy_after_kill(ws: Workspace) -> None:
     state = ws.repo.state
     if any((state / name).exists() for name in (FOLDER, SCRATCH)) or any(state.glob(".*.tmp")):
         with suppress(RetroError, OSError), exclusive(ws, wait=0):
-            shutil.rmtree(state / SCRATCH, ignore_errors=True)
+            clear_scratch(ws.repo)
+
+
+def clear_scratch(repo: Repo) -> None:
+    """The folder is there while objects are being written, so a kill may have left half of one too."""
+    if (scratch := repo.state / SCRATCH).exists():
+        objects = repo.common_dir / "objects"
+        halves = [*objects.glob("tmp_object_git2_*"), *objects.glob("??/tmp_obj_*")]
+        _remove_stale(halves, scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _recover(ws: Workspace, wait: float) -> None:
@@ -48,20 +57,24 @@ def _recover(ws: Workspace, wait: float) -> None:
 
 
 def _clear_locks(left: Journal, note: Note) -> None:
-    """Remove the lock files that the killed git made, once it is plain that no live git is using them."""
     common, own = left.repo.common_dir, Path(note.git_dir or left.repo.git_dir)
     locks = [*common.glob("refs/heads/retro/*.lock"), common / "packed-refs.lock", common / "packed-refs.new"]
     if note.branch:
         locks += [own / "HEAD.lock", own / "AUTO_MERGE.lock", common / f"refs/heads/{note.branch}.lock"]
         locks += [common / "objects/maintenance.lock", *([own / "index.lock"] * left.holds_index.exists())]
-    began = left.note_file.stat().st_mtime - CLOCK_SLACK_SECONDS
-    seen = {lock: stamp for lock in locks if (stamp := _stamp(lock)) and stamp >= began}
+    _remove_stale(locks, left.note_file)
+
+
+def _remove_stale(files: list[Path], witness: Path) -> None:
+    """Remove those that are newer than `witness`, once it is plain that no live git is using them."""
+    began = witness.stat().st_mtime - CLOCK_SLACK_SECONDS
+    seen = {file: stamp for file in files if (stamp := _stamp(file)) and stamp >= began}
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     while seen and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-        seen = {lock: stamp for lock, stamp in seen.items() if _stamp(lock) == stamp}
-    for lock in seen:
-        lock.unlink(missing_ok=True)
+        seen = {file: stamp for file, stamp in seen.items() if _stamp(file) == stamp}
+    for file in seen:
+        file.unlink(missing_ok=True)
 
 
 def _stamp(path: Path) -> float | None:

@@ -29,7 +29,8 @@ def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
     )
     for attempt in attempts:
         with suppress(Misfit, Unfit):
-            files = attempt() | {record: None}
+            files = attempt()
+            files = _keeping_pointers(head, files, _used_by_others(stack, lesson, files)) | {record: None}
             return {path: file for path, file in files.items() if file != head.file(path)}
     hint = f"Take the rule out by hand, delete {record} and commit; retro then counts it as undone."
     raise RetroError(f"The lines of {lesson.id} have changed since it was accepted", hint)
@@ -98,6 +99,13 @@ def _sparing_blank(current: Document, hunk: Hunk) -> Hunk:
     blanks = [line for line in current.lines[hunk.start : hunk.end] if not line.strip()]
     glued = not current.is_blank(hunk.start - 1) and not current.is_blank(hunk.end)
     return hunk._replace(lines=(blanks[0],)) if blanks and glued and not hunk.lines else hunk
+
+
+def _used_by_others(stack: Stack, lesson: Lesson, files: Files) -> list[str]:
+    others = [
+        e.lesson for e in stack.entries.values() if e.lesson.status == "accepted" and e.lesson.id != lesson.id
+    ]
+    return [path for path in {edit.path for other in others for edit in other.edits} if files.get(path)]
 
 
 def _keeping_pointers(head: Snapshot, files: Files, surviving: list[str]) -> Files:

@@ -9,6 +9,7 @@ import pygit2
 
 from retro.git.repo import Repo
 from retro.proposals.journal import SCRATCH
+from retro.proposals.recovery import clear_scratch
 from retro.proposals.trees import File, Files
 
 
@@ -56,14 +57,16 @@ class Trial:
     def close(self) -> None:
         if self._objects is not None:
             self._objects.free()
-        shutil.rmtree(self.folder, ignore_errors=True)
 
 
 @contextmanager
 def trials(repo: Repo) -> Iterator[Trial]:
     """The caller holds the repository's lock."""
-    trial = Trial(repo.state / SCRATCH)
+    clear_scratch(repo)
+    (scratch := repo.state / SCRATCH).mkdir()
+    trial = Trial(scratch / "objects.git")
     try:
         yield trial
     finally:
         trial.close()
+        shutil.rmtree(scratch, ignore_errors=True)

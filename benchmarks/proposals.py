@@ -1,0 +1,181 @@
+"""Proposals: speed in a large repository, merge order on real memory files, and kills at seeded points."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
+from retro.cli.main import main as retro_main
+from retro.memory.parse import parse_rules
+from retro.model.lesson import Edit
+from retro.proposals.decide import accept
+from tests.support.project import Project
+from tests.support.proposals import SENTENCES, adding, checkout_state, lesson, merged, opened
+
+RULES = "# Rules\n\n- Keep commits small.\n- Use npm.\n- Indent with tabs.\n"
+LEFTOVERS = ("*.lock", "*.tmp", "tmp_obj*", "journal", "trial")
+
+
+@contextmanager
+def entered(files: dict[str, str]) -> Iterator[tuple[Sandbox, Project]]:
+    """A sandbox whose environment is this process's too."""
+    outer = dict(os.environ)
+    with sandbox() as box:
+        box.env.update({name: value for name, value in outer.items() if name == "KF_RULE_CACHE_DIR"})
+        box.commit(files)
+        os.environ.clear()
+        os.environ.update(box.env)
+        try:
+            yield box, Project(box.repo, box.home)
+        finally:
+            os.environ.clear()
+            os.environ.update(outer)
+
+
+def cpu_of(work: Callable[[], object]) -> float:
+    def used() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+    start = used()
+    work()
+    return used() - start
+
+
+def speed(scale: int) -> None:
+    count = 50_000 * scale
+    with entered({"AGENTS.md": RULES}) as (box, project):
+        empty = box.git("hash-object", "-w", "--stdin")
+        rows = "".join(f"100644 {empty}\tsrc/d{n % 500}/f{n}.py\n" for n in range(count))
+        box.git("update-index", "--index-info", stdin=rows.encode())
+        box.git("checkout-index", "-a", "-u")
+        box.git("commit", "-qm", "many files")
+        box.measure([RETRO, "check", "AGENTS.md"])  # compiles the secret rules, once for each user
+        lessons = [adding(text) for text in SENTENCES]
+        figure(
+            f"ten proposals among {count:,} files, CPU s",
+            cpu_of(lambda: opened(project, *lessons)),
+            "under 5",
+        )
+        box.git("commit", "-q", "--allow-empty", "-m", "later")
+        figure("retro restack of those ten, CPU s", box.measure([RETRO, "restack"]).cpu)
+        figure("retro accept of one, CPU s", box.measure([RETRO, "accept", lessons[0].id]).cpu)
+        for words in (["list"], ["list", "--json"]):
+            ratio = box.measure([RETRO, *words], runs=9).cpu / box.bare_python()
+            figure(f"retro {' '.join(words)}, CPU over python -c pass", ratio, "at most 15")
+
+
+def merge_order(data: Path | None, scale: int) -> None:
+    """Seven new rules and three rewordings on each real AGENTS.md or CLAUDE.md, over three runs."""
+    counts: Counter[str] = Counter()
+    with unpacked(data, "confront") as folder:
+        files = (
+            [path for name in ("AGENTS.md", "CLAUDE.md") for path in sorted(folder.rglob(name))]
+            if folder
+            else []
+        )
+        for seed, path in enumerate(files * scale):
+            counts += _on_real_file(path.read_text("utf-8", "replace"), random.Random(seed))
+    for name, number in counts.items():
+        figure(f"real memory files: {name}", number)
+
+
+def _on_real_file(text: str, chance: random.Random) -> Counter[str]:
+    if len(rules := parse_rules(text, "AGENTS.md")) < 3:
+        return Counter()
+    lessons = [adding(sentence, section=chance.choice(rules).section) for sentence in SENTENCES[:7]]
+    for sentence, rule in zip(SENTENCES[7:], chance.sample(rules, 3), strict=True):
+        lessons.append(
+            lesson(sentence, Edit("replace", "AGENTS.md", f"{rule.text} {sentence}", rule.section, rule.text))
+        )
+    chance.shuffle(lessons)
+    with entered({"AGENTS.md": text}) as (_, project):
+        for run in (lessons[:5], lessons[5:6], lessons[6:]):
+            opened(project, *run)
+        branches = project.branches()
+        results = [merged(project, chance.sample(branches, len(branches))).decode() for _ in range(3)]
+    whole = sum(all(" ".join(result.split()).count(x.lesson) == 1 for x in lessons) for result in results)
+    found = {"files": 1, "lessons": len(lessons), "branches": len(branches), "orders tried": len(results)}
+    return Counter(
+        found | {"orders with every lesson once": whole, "files with anchors": "<!-- retro" in results[0]}
+    )
+
+
+def run_forked(project: Project, words: list[str], kill_after: float | None = None) -> int:
+    """A fork skips start-up, so that every kill falls in the work itself."""
+    if not (child := os.fork()):
+        os.setsid()
+        os.chdir(project.root)
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        sys.argv = ["retro", *words]
+        os._exit(retro_main())
+    if kill_after is not None:
+        time.sleep(kill_after)
+        with suppress(ProcessLookupError):
+            os.killpg(child, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def kills(points: int) -> None:
+    with entered({"AGENTS.md": RULES, "work.txt": "saved\n"}) as (box, project):
+        accept(project.workspace(), opened(project, adding(SENTENCES[9])))
+        lessons = opened(project, *map(adding, SENTENCES[:6]))
+        box.commit({"later.txt": ""})
+        project.write({"work.txt": "staged\n"})
+        project.git("add", "work.txt")
+        project.write({"work.txt": "unsaved\n", "untracked.txt": "unsaved\n"})
+        shutil.copytree(box.repo, pristine := box.repo.with_name("pristine"))
+        for words in (["accept", lessons[0].id], ["restack"]):
+            counts = Counter(_kill_rounds(project, pristine, words, points // 2))
+            figure(f"retro {words[0]}: runs killed", counts[True] + counts[False])
+            figure(f"retro {words[0]}: of those, whole after the next run", counts[True], "all")
+
+
+def _kill_rounds(project: Project, pristine: Path, words: list[str], points: int) -> Iterator[bool]:
+    def reset() -> None:
+        shutil.rmtree(project.root)
+        shutil.copytree(pristine, project.root)
+
+    reset()
+    start = time.perf_counter()
+    run_forked(project, words)
+    seconds, chance, expected = time.perf_counter() - start, random.Random(0), _outcome(project)
+    while points:
+        reset()
+        if run_forked(project, words, chance.uniform(0, seconds)) == -signal.SIGKILL:
+            points -= 1
+            yield run_forked(project, words) == 0 and _outcome(project) == expected
+
+
+def _outcome(project: Project) -> tuple[object, ...]:
+    left = [path for pattern in LEFTOVERS for path in (project.root / ".git").rglob(pattern)]
+    sound = project.run("git", "fsck", "--strict", code=None).returncode
+    return checkout_state(project)[1:], left, sound, merged(project, project.branches())
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--only", choices=("speed", "order", "kills"))
+    parser.add_argument("--kills", type=int, default=200, metavar="N", help="how many runs to kill")
+    args = parser.parse_args()
+    parts = {
+        "speed": lambda: speed(args.scale),
+        "order": lambda: merge_order(args.data, args.scale),
+        "kills": lambda: kills(args.kills),
+    }
+    for name, part in parts.items():
+        if args.only in (None, name):
+            part()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""`retro review`, on a real terminal."""
+
+import os
+import select
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from retro.model.lesson import Experiment
+from retro.model.session import Cost, Evidence
+from retro.proposals import ledger
+from tests.support.logs import ClaudeLog
+from tests.support.proposals import SENTENCES, adding, install_hook, opened, statuses
+
+pty = pytest.importorskip("pty")
+PATIENCE_SECONDS = 300
+MENU_ENDS = (b"quit ", b"back ")
+
+
+def reviewed(project, *keys, env=None):
+    """All that the terminal showed, with one of `keys` typed at each menu."""
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-P", "-m", "retro", "review"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "200"} | (env or {})
+    child = subprocess.Popen(
+        command, cwd=project.root, stdin=theirs, stdout=theirs, stderr=theirs, env=environment
+    )
+    os.close(theirs)
+    shown, pending = b"", list(keys)
+    with suppress(OSError):  # Linux reports the terminal's end as an error
+        while select.select([ours], [], [], PATIENCE_SECONDS)[0] and (more := os.read(ours, 65536)):
+            shown += more
+            if shown.endswith(MENU_ENDS):
+                os.write(ours, pending.pop(0).encode())
+    os.close(ours)
+    assert (child.wait(), pending) == (0, []), shown
+    return shown.decode()
+
+
+def test_one_key_decides_each_proposal_and_other_keys_do_nothing(project):
+    made = opened(project, *map(adding, SENTENCES[:4]))
+    shown = reviewed(project, "a", "y\n\x1b[Ar", "s", "q")
+    assert [statuses(project)[x.id] for x in made] == ["accepted", "rejected", "open", "open"]
+    assert f"\x1b[32m+- {SENTENCES[0]}" in shown
+    assert "<!--" not in shown
+    assert "2 left for later, 1 accepted, 1 rejected" in shown
+
+
+def test_the_screen_has_redacted_evidence_and_cost_and_outlives_the_log(project, home):
+    project.write({".retro.local.yaml": "guard:\n  identifiers:\n    customer: [Globex]\n"})
+    log = (
+        ClaudeLog(home, project.root, session_id="one")
+        .user("no, page through the Globex list \x1b[2J")
+        .save()
+    )
+    evidence = (Evidence("one", 1, path=str(log)),)
+    (made,) = opened(project, adding(SENTENCES[0], evidence=evidence, cost=Cost(300, 7, 1200)))
+    shown = reviewed(project, "s")
+    assert "page through the" in shown
+    assert "5 min, 7 calls, 1,200 tokens" in shown
+    assert "Globex" not in shown
+    assert "\x1b[2J" not in shown
+    log.unlink()
+    assert "no longer here" in project.retro("show", made.id).stdout
+
+
+def test_an_edit_and_a_new_home_are_shown_before_the_decision(project):
+    opened(project, adding(SENTENCES[0]))
+    shown = reviewed(project, "e", "h", "7", "a", env={"GIT_EDITOR": "echo 'Fetch all pages.' >"})
+    assert shown.count("+- Fetch all pages.") == 2
+    assert project.git("grep", "-l", "Fetch all pages.", "--", "memory")
+
+
+def test_a_failing_hook_does_not_end_the_review(project):
+    made = opened(project, *map(adding, SENTENCES[:2]))
+    install_hook(project, "pre-commit", "echo not today; exit 1")
+    assert "not today" in reviewed(project, "a", "s", "r")
+    assert [statuses(project)[x.id] for x in made] == ["open", "rejected"]
+
+
+def test_a_hypothesis_takes_its_check_and_no_plain_yes(project):
+    check = Experiment("Time the build with the cache on.", "a maintainer", "5 minutes")
+    held, skipped = (adding(text, basis="hypothesis", check=check) for text in SENTENCES[:2])
+    ledger.remember(project.workspace(), [held, skipped])
+    assert "ticket the check" in reviewed(project, "ayc", "h", "a", "as")
+    assert statuses(project) == {held.id: "accepted", skipped.id: "reported"}
+
+
+def test_without_a_terminal_nothing_is_asked(project):
+    assert "Nothing awaits" in project.retro("review").stdout
+    (made,) = opened(project, adding(SENTENCES[0]))
+    assert "needs a terminal" in project.retro("review", stdin="a", code=2).stderr
+    assert statuses(project) == {made.id: "open"}
