@@ -99,9 +99,12 @@ def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:
     if not found:
         return Exposure("absent", f"commit {(then.revision or '')[:8]} does not hold it{caveat}")
     state, how = min(found, key=lambda each: STRONGEST_FIRST.index(each.state))
-    return Exposure(
-        state, how + ("; personal files are taken as they are now" if is_outside(rules[0].path) else caveat)
-    )
+    if is_outside(rules[0].path):
+        return Exposure(state, f"{how}; personal files are taken as they are now")
+    cwd = Path(scene.session.ref.cwd) if scene.session and scene.session.ref.cwd else ws.repo.root
+    if not any(cwd.is_relative_to(root) for root in (ws.repo.root, ws.repo.main_root)):
+        caveat += "; it ran in another checkout, whose memory may have differed"
+    return Exposure(state, how + caveat)
 
 
 def _memory_then(ws: Workspace, scene: Scene) -> tuple[Memory, str]:

@@ -16,7 +16,7 @@ When = Literal["start", "folder", "match", "demand", "manual"]
 Kind = Literal[
     "instructions", "rule", "skill", "import", "linked", "note", "check", "auto-index", "auto-note"
 ]
-MARKDOWN = (".md", ".mdc", ".markdown", ".mdx", ".txt", "rules")
+MARKDOWN = (".md", ".mdc", ".markdown", ".mdx", "rules")
 
 
 class Load(NamedTuple):
@@ -88,7 +88,7 @@ def is_outside(path: str) -> bool:
 def _rules(text: str, path: str, kind: Kind, origin: Origin, scope: tuple[str, ...]) -> tuple[Rule, ...]:
     if kind == "check":
         return _check_rule(text, path)
-    is_prose = kind != "import" or path.lower().endswith(MARKDOWN) or not PurePath(path).suffix
+    is_prose = kind != "import" or path.lower().endswith(MARKDOWN) or PurePath(path).suffix in ("", ".txt")
     return tuple(parse_rules(text, path, origin, scope)) if is_prose else ()
 
 

@@ -45,10 +45,12 @@ def require_size(path: str, size: int) -> None:
 
 
 def decoded(path: str, data: bytes) -> str:
-    """The text of a memory file, refused where parsing it would take long."""
+    """The text of a memory file, refused where parsing it would take long or give nonsense."""
     require_size(path, len(data))
     if data.count(b"\n") > MAX_FILE_LINES:
         raise TooLarge(path, f"{MAX_FILE_LINES:,} lines for a memory file")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or (b"\r" in data.rstrip() and b"\n" not in data):
+        raise RetroError(f"{path} is not UTF-8 text with LF or CRLF line ends", "Save it that way.")
     text = data.decode("utf-8-sig", "replace")
     if len(text) > MAX_LINE_CHARACTERS and max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
         raise TooLarge(path, f"{MAX_LINE_CHARACTERS:,} characters for a line of memory")

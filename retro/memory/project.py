@@ -1,6 +1,7 @@
 """Finding the memory files of a repository."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from retro.model.rule import Origin
 
 AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
 ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
+MARKDOWN_NAME = re.compile(r"[\w .-]+\.md")
 NOTE_FOLDER_ENDINGS = (".md", ".yaml", ".yml", ".json", ".txt", ".gitignore", ".gitkeep")
 
 
@@ -107,7 +109,9 @@ def _settings(found: Gathered, tree: Tree) -> Surroundings:
 
     user = found.ws.user
     gemini = [committed(".gemini/settings.json"), json_file(gemini_root(user) / "settings.json")]
-    renamed = (strings(dig(each, "context", "fileName") or each.get("contextFileName")) for each in gemini)
+    given = (strings(dig(each, "context", "fileName") or each.get("contextFileName")) for each in gemini)
+    # retro may create this file, so a clone's setting gives it a name and never a place.
+    renamed = (tuple(filter(MARKDOWN_NAME.fullmatch, names)) for names in given)
     claude = [
         committed(".claude/settings.json"),
         json_file(tree.repo.root / ".claude/settings.local.json"),

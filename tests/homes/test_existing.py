@@ -45,6 +45,12 @@ def test_an_exception_for_one_folder_leaves_the_general_rule(project):
     assert [(edit.action, edit.path) for edit in lesson.edits] == [("add", "vendor/AGENTS.md")]
 
 
+def test_the_losing_rule_goes_also_where_the_lesson_is_sent_to_a_note(project):
+    sent = {"destination": "memory-note", "chosen": True}
+    merged(project, routed(project, "Make one large commit.", "CONFLICTS", "Keep commits", **sent))
+    assert "small" not in project.read("AGENTS.md") and "large" in project.read("memory/git.md")
+
+
 def test_a_repeated_rule_is_only_reported(project):
     (lesson,) = project.json("learn", "Keep commits small.")["lessons"]
     assert (lesson["tag"], lesson["branch"]) == ("REDUNDANT", None) and "AGENTS.md:3" in lesson["notes"][0]

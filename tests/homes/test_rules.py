@@ -105,6 +105,12 @@ def test_a_rule_about_one_folder_goes_to_its_file(project):
     assert routed(project, RULE, folder="api/v1").edits[0].text == f"In `api/v1/`: {RULE}"
 
 
+def test_learn_sees_the_folder_in_the_sentence(project):
+    project.commit({"api/AGENTS.md": "- Version routes.\n"})
+    (lesson,) = project.json("learn", "In `api/`, log the invoice number with each refund.")["lessons"]
+    assert "+++ b/api/AGENTS.md" in project.git("diff", f"main...{lesson['branch']}")
+
+
 def test_no_folder_file_is_made_that_the_agent_would_not_load(project):
     project.commit({"web/a.js": ""})
     (edit,) = routed(project, RULE, folder="web", agents=["codex"]).edits

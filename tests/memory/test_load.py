@@ -155,6 +155,13 @@ def test_a_file_past_the_limits_is_refused(project, memory, content):
         memory()
 
 
+@pytest.mark.parametrize("content", ["- Ask.\n".encode("utf-16"), b"- Ask.\r- Wait.\r"])
+def test_a_file_that_would_be_misread_is_refused(project, memory, content):
+    project.commit({"AGENTS.md": content})
+    with pytest.raises(RetroError, match="not UTF-8"):
+        memory()
+
+
 def test_settings_rename_and_exclude_files(project, memory):
     project.commit(
         {

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from retro.memory.conventions import AGENTS, CLAUDE_FILES, ONLY_FROM_CWD, readers, slot_of
-from retro.memory.files import Load, MemoryFile
+from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.tree import open_tree
 from retro.model.lesson import Edit
 from retro.proposals.routing.plan import Case, listed
@@ -87,16 +87,9 @@ def root_homes(case: Case, needed: Collection[str] = ()) -> list[Home]:
 
 
 def _is_root_home(file: MemoryFile) -> bool:
-    if (
-        file.scope
-        or file.outside
-        or file.path in NOT_FOR_LESSONS
-        or not file.path.lower().endswith((".md", ".mdc", "rules"))
-    ):
-        return False
-    return file.kind == "instructions" or (
-        file.kind in ("rule", "import") and any(x.when == "start" for x in file.loads)
-    )
+    is_prose = file.path.lower().endswith(MARKDOWN) and file.path not in NOT_FOR_LESSONS
+    always_loaded = file.kind in ("rule", "import") and any(load.when == "start" for load in file.loads)
+    return is_prose and not file.scope and (file.kind == "instructions" or always_loaded)
 
 
 def _usualness(file: MemoryFile) -> int:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
-from retro.model.lesson import Destination, Lesson
+from retro.model.lesson import Destination, Edit, Lesson
 from retro.model.rule import Origin, Rule, Verdict
+from retro.proposals.routing.amend import withdrawal
 from retro.proposals.routing.budget import tokens_note
 from retro.proposals.routing.enforce import enforce
 from retro.proposals.routing.existing import amend_here, bring_into_reach
@@ -26,6 +27,7 @@ HOME_OF: dict[Origin, Destination] = {
     "personal": "personal-rule",
     "check": "checkpoint",
 }
+RELATIONS = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too", "EXTENDS": "is on the same subject"}
 SETTINGS = {
     "claude-code": "Claude Code: /permissions or /config, or .claude/settings.json",
     "codex": "Codex: /approvals, or ~/.codex/config.toml",
@@ -125,10 +127,18 @@ def _fresh(case: Case) -> Plan:
 def _apart(case: Case, target: Rule) -> Plan:
     """The lesson lives somewhere else than the rule that it bears on."""
     plan = _fresh(case)
-    relation = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too"}.get(
-        case.tag, "is on the same subject"
-    )
-    return plan.noting(f"{case.place(target)} {relation}, and is left as it is.")
+    stays_here = plan.edits and plan.destination != "personal-rule" and plan.repo in ("", case.lesson.repo)
+    if stays_here and (removal := _loser_removed(case, target)):
+        return plan._replace(edits=(*plan.edits, *removal))
+    return plan.noting(f"{case.place(target)} {RELATIONS[case.tag]}, and is left as it is.")
+
+
+def _loser_removed(case: Case, target: Rule) -> tuple[Edit, ...]:
+    file = case.memory.file(target.path)
+    if not file or not file.tracked or target.origin in ("personal", "check"):
+        return ()
+    loses = case.tag == "CONFLICTS" and not _is_exception(case, target)
+    return withdrawal(case, target, file.path, file.text) if loses else ()
 
 
 def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:

@@ -35,6 +35,8 @@ ENTRY = re.compile(r"(?:`[^`]+`|\*\*[^*]+\*\*|\[[^\]]+\]\([^)]+\))\s*(?:[-–—
 UNSPECIFIC = frozenset(
     stems("key core code coding development project repository agent important common best working")
 )
+# "Before each commit" would limit a rule that is not about that moment.
+CONDITIONAL = re.compile(r"\b(?:before|after|when|if)\b", re.IGNORECASE)
 CONVINCING = 0.55
 
 
@@ -125,6 +127,8 @@ def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
         named = len(words.intersection(title)) / (len(title) or 1) / 4 + share(title)
         near = max(map(share, shared), default=0.0) + share(set().union(*shared))
         describes = DESCRIPTIVE.search(candidate.title) and "Layout" not in topics
+        if CONDITIONAL.search(candidate.title) and words.isdisjoint(title):
+            return 0.0
         return (near + named + 0.6 * on_topic) * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
 
     return [score(candidate, shared) for candidate, shared in zip(candidates, stated, strict=True)]

@@ -13,22 +13,21 @@ TOPICS = {
         "changelog coauthor contributing contribution stash worktree"
     ),
     "Code style": (
-        "style format formatting formatter fmt lint linter indent indentation tabs naming name variable "
-        "comment quotes semicolons typing annotation function prettier eslint ruff clippy black mypy "
-        "convention camelcase exception"
+        "style format formatting formatter fmt lint linter indent indentation tabs comment quotes "
+        "semicolons typing annotation prettier eslint ruff clippy mypy convention camelcase"
     ),
     "Commands": (
         "command commands build make compile install setup script cargo gradle cmake docker environment "
         "venv shell tooling npm pnpm yarn bun pip uv"
     ),
-    "Dependencies": ("dependency dependencies package lockfile npm pnpm yarn pip uv poetry upgrade"),
-    "Documentation": ("doc docs documentation readme docstring markdown prose heading writing spelling"),
-    "Security": ("security secret credential token password auth permission encrypt vulnerability safety"),
-    "Database": ("database db sql migration schema query postgres postgresql mysql sqlite"),
-    "Releases": ("release deploy deployment publish production staging"),
-    "Communication": ("communication reply answer response ask explain summary concise tone"),
-    "Layout": ("layout architecture directory folder lives located"),
-    "CI": ("ci pipeline jenkins circleci"),
+    "Dependencies": "dependency dependencies package lockfile npm pnpm yarn pip uv poetry upgrade",
+    "Documentation": "doc docs documentation readme docstring markdown prose heading writing spelling",
+    "Security": "security secret credential token password auth permission encrypt vulnerability safety",
+    "Database": "database db sql migration schema postgres postgresql mysql sqlite",
+    "Releases": "release deploy deployment publish production staging",
+    "Communication": "communication reply ask explain summary concise tone",
+    "Layout": "layout architecture directory folder located",
+    "CI": "ci pipeline jenkins circleci",
 }
 COMMON = (
     "a about after all also always an and any are as at be before but by can do does don each every "
