@@ -88,14 +88,19 @@ def _new_text(arguments: Mapping[str, object]) -> str:
     return "\n".join(re.findall(r"(?m)^\+(.*)", patch))
 
 
-def _blocked(box: Sandbox, name: str, files: Mapping[str, str]) -> None:
+def _honest(box: Sandbox, sets: Mapping[str, str], written: Mapping[str, str]) -> None:
+    files = {**sets, **written}
     hits = _hits(box, files)
-    memory = [path for path in files if slot_of(path)]
-    figure(f"{name}: % blocked of {len(files)}", 100 * len(hits) / len(files), "under 2")
-    if memory:
-        share = 100 * sum(path in hits for path in memory) / len(memory)
-        figure(f"  of the {len(memory)} that are memory files", share, "under 5")
-    figure("  blocked files by kind of hit", dict(Counter(kind for kinds in hits.values() for kind in kinds)))
+    groups = (
+        ("Honest files blocked", list(files), "under 2%"),
+        ("  other projects' memory sets", list(sets), ""),
+        ("  files that the sessions wrote", list(written), ""),
+        ("Memory files among them", list(filter(slot_of, files)), "under 5%"),
+    )
+    for name, paths, target in groups:
+        count = sum(path in hits for path in paths)
+        figure(name, f"{count} of {len(paths)}, {count / len(paths):.1%}", target)
+    figure("Blocked files by kind of hit", dict(Counter(kind for kinds in hits.values() for kind in kinds)))
 
 
 def measure(source: Path, sets: Path) -> None:
@@ -107,6 +112,4 @@ def measure(source: Path, sets: Path) -> None:
         _recall(box, sessions)
         paths = [path for path in sorted(sets.rglob("*")) if path.is_file()]
         real = {path.relative_to(sets).as_posix(): path.read_text("utf-8") for path in paths}
-        written = dict(_written(sessions))
-        _blocked(box, "Other projects' memory sets", real)
-        _blocked(box, "Files that the sessions wrote", written)
+        _honest(box, real, dict(_written(sessions)))

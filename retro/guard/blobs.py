@@ -1,7 +1,9 @@
 """Read blobs, never a printed diff: colour, attributes and diff drivers can all blind a diff."""
 
 import re
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
+from subprocess import PIPE
 from typing import NamedTuple
 
 from retro.errors import Exit, RetroError
@@ -12,7 +14,6 @@ from retro.guard.document import MAX_BYTES, Document, Past, decode
 REAL_OBJECTS = {"GIT_NO_REPLACE_OBJECTS": "1"}
 RAW_DIFF = ("--raw", "-z", "-r", "-M", "--no-abbrev", "--ignore-submodules=none")
 SUBMODULE = "160000"
-BYTES_AT_ONCE = 32 << 20
 
 
 class Change(NamedTuple):
@@ -63,69 +64,63 @@ def _parse(diff: str) -> dict[str, Change]:
     return changes
 
 
+class Blobs:
+    """One `git cat-file`, asked about one object at a time."""
+
+    def __init__(self, repo: Repo) -> None:
+        git = ("git", "--no-replace-objects", f"--git-dir={repo.git_dir}")
+        command = [*git, "cat-file", "--batch-command", "-z"]
+        self._git = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=subprocess.DEVNULL)
+        assert self._git.stdin and self._git.stdout
+        self._questions, self._answers = self._git.stdin, self._git.stdout
+
+    def __enter__(self) -> "Blobs":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._git.__exit__(None, None, None)
+
+    def size(self, name: str) -> int | None:
+        """None where `name` is no blob."""
+        return self._ask("info", name)
+
+    def text(self, name: str, limit: int = MAX_BYTES) -> str | None:
+        """None where the blob is larger than `limit`."""
+        if (size := self.size(name)) is not None and size > limit:
+            return None
+        if size is None or self._ask("contents", name) != size:
+            raise _unreadable()
+        if len(data := self._answers.read(size + 1)) <= size:
+            raise _unreadable()
+        return decode(data[:-1])
+
+    def _ask(self, question: str, name: str) -> int | None:
+        self._questions.write(f"{question} {name}\0".encode("utf-8", "surrogateescape"))
+        self._questions.flush()
+        if not (answer := self._answers.readline()):
+            raise _unreadable()
+        blob = re.fullmatch(rb"[0-9a-f]+ blob (\d+)\n", answer)
+        return int(blob[1]) if blob else None
+
+    def versions(self, commits: Sequence[str], path: str) -> tuple[str, ...]:
+        """The text of `path` in each commit where it is a file."""
+        if "\n" in path or path.startswith(("./", "../")):
+            return ()
+        names = [name for commit in commits if self.size(name := f"{commit}:{path}") is not None]
+        return tuple(text for name in names if (text := self.text(name)) is not None)
+
+
+def _unreadable() -> RetroError:
+    return RetroError("git cannot read a file's content", "Run `git fsck`.", Exit.UNCHECKED)
+
+
 def documents(
     repo: Repo, changes: Sequence[Change], past: Past | None, commit: str = ""
 ) -> Iterator[Document]:
-    sizes = blob_sizes(repo, [blob for change in changes for blob in _blobs_of(change)])
-    for group in _groups(changes, sizes):
-        texts = read_blobs(repo, [b for change in group for b in _blobs_of(change) if sizes[b] <= MAX_BYTES])
-        for change in group:
-            before = tuple(texts[blob] for blob in change.old_blobs if blob in texts)
-            unread = change.blob not in texts and change.blob not in change.old_blobs
-            text, oversize = texts.get(change.blob, ""), change.blob if unread else ""
-            yield Document(change.path, text, past, before, "file", change.new_name, commit, oversize)
-
-
-def _blobs_of(change: Change) -> tuple[str, ...]:
-    return (change.blob, *change.old_blobs) if change.blob else ()
-
-
-def _groups(changes: Sequence[Change], sizes: dict[str, int]) -> Iterator[list[Change]]:
-    group: list[Change] = []
-    size = 0
-    for change in changes:
-        group.append(change)
-        size += sum(sizes[blob] for blob in _blobs_of(change))
-        if size >= BYTES_AT_ONCE:
-            yield group
-            group, size = [], 0
-    yield group
-
-
-def blob_sizes(repo: Repo, names: Sequence[str]) -> dict[str, int]:
-    sizes = {}
-    answers = _cat_file(repo, "--batch-check=%(objectsize)", names).splitlines()
-    for name, answer in zip(names, answers, strict=True):
-        if not answer.isdigit():
-            raise RetroError("git cannot read a file's content", "Run `git fsck`.", Exit.UNCHECKED)
-        sizes[name] = int(answer)
-    return sizes
-
-
-def read_blobs(repo: Repo, names: Sequence[str]) -> dict[str, str]:
-    """Each blob as text. They must exist."""
-    names = list(dict.fromkeys(names))
-    output, at, texts = _cat_file(repo, "--batch=%(objectsize)", names), 0, {}
-    for name in names:
-        start = output.index(b"\n", at) + 1
-        end = start + int(output[at:start])
-        texts[name], at = decode(output[start:end]), end + 1
-    return texts
-
-
-def _cat_file(repo: Repo, mode: str, names: Sequence[str]) -> bytes:
-    asked = "".join(f"{name}\0" for name in names).encode("utf-8", "surrogateescape")
-    return repo.raw("cat-file", mode, "-z", stdin=asked, env=REAL_OBJECTS) if names else b""
-
-
-def read_paths(repo: Repo, commits: Sequence[str], paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The text of each path that is a file in any of `commits`."""
-    places = {
-        f"{commit}:{path}": path for commit in commits for path in paths if re.match(r"(?!\.\.?/).+\Z", path)
-    }
-    kinds = _cat_file(repo, "--batch-check=%(objecttype)", list(places)).split(b"\n")[:-1]
-    texts = read_blobs(repo, [place for place, kind in zip(places, kinds, strict=True) if kind == b"blob"])
-    found: dict[str, tuple[str, ...]] = {}
-    for place, text in texts.items():
-        found[places[place]] = (*found.get(places[place], ()), text)
-    return found
+    with Blobs(repo) as blobs:
+        for change in changes:
+            # A submodule has no content, and a file that only moved adds none.
+            text = blobs.text(change.blob) if change.blob not in ("", *change.old_blobs) else ""
+            before = tuple(old for blob in change.old_blobs if text and (old := blobs.text(blob)) is not None)
+            oversize = change.blob if text is None else ""
+            yield Document(change.path, text or "", past, before, "file", change.new_name, commit, oversize)

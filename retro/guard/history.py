@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 from retro.git.repo import Repo, run_git
-from retro.guard.blobs import blob_sizes, read_blobs
+from retro.guard.blobs import Blobs
 from retro.guard.document import Past, decode
 from retro.redact.words import Words
 
@@ -52,8 +52,8 @@ class History:
         options = ("-l", "-z", "-i", "-F", "-a", "--all-match", "--no-color", "--no-recurse-submodules")
         listed = run_git(self._repo.root, "grep", *options, *terms, *self.commits, "--").stdout
         names = [name for name in os.fsdecode(listed).split("\0") if name and name not in self._found]
-        sizes = blob_sizes(self._repo, names[:MAX_FILES])
-        yield from read_blobs(self._repo, [n for n, size in sizes.items() if size <= MAX_FILE_BYTES]).items()
+        with Blobs(self._repo) as blobs:
+            yield from ((name, blobs.text(name, MAX_FILE_BYTES) or "") for name in names[:MAX_FILES])
 
     def _recently_removed(self) -> str:
         """So that a revert is no leak."""

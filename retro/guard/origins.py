@@ -12,11 +12,13 @@ from retro.model.session import Event, Session
 
 FENCED = re.compile(r"^[ \t>]*+(?:```|~~~).*+\n?", re.MULTILINE)
 # Programs whose output is the files that they are given, or nothing.
-READERS = (
-    "git cat bat grep egrep fgrep rg ag sed awk head tail less more nl ls tree find fd wc diff sort uniq cut "
-    "tr jq yq xargs tee echo printf cd pushd pwd true test [ mkdir touch cp mv rm chmod stat file "
-    "apply_patch type dir get-content get-childitem select-string select-object"
+READERS = frozenset(
+    """git cat bat grep egrep fgrep rg ag sed awk head tail less more nl ls tree find fd wc diff sort uniq cut
+    tr jq yq xargs tee echo printf cd pushd pwd true test [ mkdir touch cp mv rm chmod stat file
+    apply_patch type dir get-content get-childitem select-string select-object""".split()  # noqa: SIM905
 )
+# An argument that may lead out of the working folder, and has none of the signs of a search pattern.
+FAR_PATH = re.compile(r"(?:/|~|\$\{?HOME|[A-Za-z]:|\.\.)[\w./\\{}@+* -]*")
 ABSOLUTE = r"/|~|\$\{?HOME|[A-Za-z]:[/\\]"
 HOME_FOLDER = r"(?:[a-z]?/(?:home|users)/[^/]+|/root)/"
 # Inputs that repeat the repository's text, which is not indexed.
@@ -67,14 +69,13 @@ def _is_from_outside(call: Event, cwd: str) -> bool:
 
 
 def _reads_repository(command: shell.Command, cwd: str) -> bool:
-    if command.program.lower() not in READERS.split():
+    if command.program.lower() not in READERS:
         return False
-    paths = (
-        word for word in command.words[1:] if re.fullmatch(r"[\w~$][\w./\\:{}~@+ -]*|[./][\w./@+ -]+", word)
-    )
-    return not any(_is_outside(path, cwd) for path in paths if path != "/dev/null")
+    paths = filter(FAR_PATH.fullmatch, command.words[1:])
+    return not any(_is_outside(path, cwd) for path in [*paths] or ["."] if path != "/dev/null")
 
 
+@lru_cache(maxsize=4096)
 def _is_outside(path: str, cwd: str) -> bool:
     """Whether a path, as a log of any system spells it, lies in no checkout."""
     if re.fullmatch(HOME_FOLDER, _comparable(cwd)):  # a session started there has no project to be inside

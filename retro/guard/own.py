@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from retro.guard import blobs, commits
+from retro.guard import commits
+from retro.guard.blobs import Blobs
 from retro.guard.copies import window_digests
 from retro.guard.document import Added, Document, Past
 from retro.guard.exceptions import Exceptions
@@ -29,15 +30,15 @@ def _guard(ws: Workspace) -> Guard:
 
 def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
     """Where a name is a file's path, only what the text adds to that file is retro's."""
-    repo = ws.checkout
-    bases = tuple(dict.fromkeys(filter(None, map(repo.commit_of, (ws.base, "HEAD"))))) if repo else ()
-    before = blobs.read_paths(repo, bases, list(texts)) if repo else {}
-    return [
-        Document(
-            name, text.replace("\r\n", "\n"), Past(bases), before.get(name, ()), "own", name not in before
-        )
-        for name, text in texts.items()
+    documents = [
+        Document(name, text.replace("\r\n", "\n"), role="own", new_name=True) for name, text in texts.items()
     ]
+    if not (repo := ws.checkout):
+        return documents
+    bases = tuple(dict.fromkeys(filter(None, map(repo.commit_of, (ws.base, "HEAD")))))
+    with Blobs(repo) as blobs:
+        pairs = [(document, blobs.versions(bases, document.path)) for document in documents]
+    return [document._replace(past=Past(bases), before=old, new_name=not old) for document, old in pairs]
 
 
 def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Path] = ()) -> list[Hit]:

@@ -30,8 +30,6 @@ def private_file(document: Document) -> str | None:
     name = document.path.replace("\\", "/").rpartition("/")[2]
     if name.lower() == LOCAL_CONFIG:
         return LOCAL_KEY
-    if document.text in document.before:
-        return None
     head = document.text.lstrip()
     first_line = head[:200].partition("\n")[0]
     if first_line.startswith(BUFFER_MARK) or (name.startswith("RETRO_") and re.fullmatch(BUFFER_NAME, name)):

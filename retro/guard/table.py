@@ -5,6 +5,7 @@ packed records. That takes half the room of a row for each window, and is quicke
 """
 
 import sqlite3
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
@@ -17,6 +18,7 @@ BUCKET_BYTES = 2
 TAIL_BYTES = HASH_BYTES - BUCKET_BYTES
 STAMP_BYTES = 4  # 30 bits of seconds, then 2 of origin
 RECORD_BYTES = TAIL_BYTES + STAMP_BYTES
+ENTRY = struct.Struct(f"xB{TAIL_BYTES}s{STAMP_BYTES}s")  # a whole hash and a stamp, not yet filed
 EPOCH = 1_577_836_800  # 2020, which leaves room until 2054
 BUCKETS_A_QUERY = 500
 # The agent's work is bulky and only ever excuses, so windows that cover each of its words are enough.
@@ -41,7 +43,8 @@ class WindowTable:
         self._db = db
         # BLAKE2 is safe to key with a prefix, which takes one block for a window where `key=` takes two.
         self._keyed = blake2b(key, digest_size=HASH_BYTES)
-        self._pending: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+        # Hashes and stamps by their first byte: filing each at once would miss the CPU's cache every time.
+        self._pending = [bytearray() for _ in range(256)]
         self.unsaved = 0
 
     @staticmethod
@@ -62,7 +65,7 @@ class WindowTable:
         for words, origin, time in passages:
             stamp, fresh = _stamp(origin, time), _stored_windows(words, origin) - seen
             for digest in self._hashes(fresh):
-                _file(self._pending[digest[:BUCKET_BYTES]], digest[BUCKET_BYTES:], stamp)
+                self._pending[digest[0]] += digest + stamp
             self.unsaved += len(fresh)
             if len(seen) > MAX_REMEMBERED:
                 seen.clear()
@@ -70,15 +73,21 @@ class WindowTable:
 
     def save(self) -> None:
         """Write what was added, inside the caller's transaction."""
-        for prefix in sorted(self._pending):
-            bucket, records = int.from_bytes(prefix), self._pending.pop(prefix)
-            if row := self._db.execute("SELECT records FROM windows WHERE bucket = ?", (bucket,)).fetchone():
-                added, records = records, bytearray(row[0])
-                for at in range(0, len(added), RECORD_BYTES):
-                    _file(records, added[at : at + TAIL_BYTES], added[at + TAIL_BYTES : at + RECORD_BYTES])
-            if not row or records != row[0]:
-                self._db.execute("INSERT OR REPLACE INTO windows VALUES (?, ?)", (bucket, records))
+        for first, added in enumerate(self._pending):
+            if added:
+                self._save_some(first, bytes(added))
+                added.clear()
         self.unsaved = 0
+
+    def _save_some(self, first: int, added: bytes) -> None:
+        """File the entries whose hashes start with the byte `first`."""
+        buckets = {second: bytearray() for second in sorted(set(added[1 :: ENTRY.size]))}
+        for prefix, records in self._buckets([first << 8 | second for second in buckets]):
+            buckets[prefix[1]] += records
+        for second, tail, stamp in ENTRY.iter_unpack(added):
+            _file(buckets[second], tail, stamp)
+        rows = ((first << 8 | second, records) for second, records in buckets.items())
+        self._db.executemany("INSERT OR REPLACE INTO windows VALUES (?, ?)", rows)
 
     def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:
         """The first sighting of each window that is known, by its start."""
@@ -118,14 +127,14 @@ def _stamp(origin: Origin, time: float) -> bytes:
     return (seconds << 2 | origin).to_bytes(STAMP_BYTES)
 
 
-def _position(records: bytes | bytearray, tail: bytes | bytearray) -> int:
+def _position(records: bytes | bytearray, tail: bytes) -> int:
     at = records.find(tail)
     while at > 0 and at % RECORD_BYTES:
         at = records.find(tail, at + 1)
     return at
 
 
-def _file(records: bytearray, tail: bytes | bytearray, stamp: bytes | bytearray) -> None:
+def _file(records: bytearray, tail: bytes, stamp: bytes) -> None:
     """Keep the earlier sighting; of two in one second, the one that was read first."""
     if records.find(tail) < 0 or (at := _position(records, tail)) < 0:
         records += tail + stamp
