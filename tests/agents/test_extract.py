@@ -8,9 +8,11 @@ from retro.agents.exchange import estimate_tokens
 from tests.agents.model import CORRECTION, RULE, corrected, finding
 from tests.support.logs import ClaudeLog
 
+pytestmark = pytest.mark.usefixtures("fake_claude")
+
 
 def sweep(project, *args, **options):
-    return project.json("sweep", "--extractor", "api", *args, **options)
+    return project.json("sweep", "--extractor", "claude", *args, **options)
 
 
 def long_session(project, messages=24):
@@ -25,12 +27,17 @@ def long_session(project, messages=24):
 def test_a_finding_becomes_a_branch_that_cites_the_log(project, model):
     log = corrected(project)
     log.save()
-    done = project.retro("--extractor", "api")
+    done = project.retro("--extractor", "claude")
     [lesson] = project.json("list")["lessons"]
-    assert (lesson["lesson"], lesson["source"], lesson["tag"], lesson["sure"]) == (RULE, "api", "NEW", True)
+    assert (lesson["lesson"], lesson["source"], lesson["tag"], lesson["sure"]) == (
+        RULE,
+        "claude",
+        "NEW",
+        True,
+    )
     assert [(at["session"], at["line"]) for at in lesson["evidence"]] == [(log.id, 5)]
     assert RULE in project.git("show", f"{lesson['branch']}:AGENTS.md")
-    assert re.search(r"For api: about [\d,]+ tokens.*cost 1,200 tokens in and 34 out", done.stderr, re.DOTALL)
+    assert re.search(r"For claude: about [\d,]+ tokens.*cost 900 tokens in", done.stderr, re.DOTALL)
 
 
 def test_the_digest_is_redacted_and_holds_context_and_related_rules(project, model, configure):
@@ -58,7 +65,7 @@ def test_a_long_session_is_covered_whole_within_the_budget(project, model, confi
 def test_the_token_cap_leaves_the_rest_for_the_next_run(project, model, configure):
     configure(agent={"prompt_tokens": 8000, "run_tokens": 9000})
     long_session(project).save()
-    assert "cap of 9,000 tokens" in project.retro("--extractor", "api").stderr
+    assert "cap of 9,000 tokens" in project.retro("--extractor", "claude").stderr
     assert len(model.prompts["extract"]) == project.json("queue")["waiting"] == 1
     configure(agent={"prompt_tokens": 8000})
     sweep(project)
@@ -131,11 +138,11 @@ def test_a_reply_cannot_send_a_rule_outside_the_repository(project, model, folde
 
 def test_an_empty_answer_is_nothing_to_learn(project, model):
     ClaudeLog(project.home, project.root).user("What does this do?").assistant("It sorts.").save()
-    assert "nothing to learn" in project.retro("--extractor", "api").stdout
+    assert "nothing to learn" in project.retro("--extractor", "claude").stdout
     assert [len(model.prompts[task]) for task in ("extract", "judge")] == [1, 0]
 
 
 def test_a_spotlight_tells_the_agent_the_problem(project, model):
     log = corrected(project).save()
-    assert project.json("spotlight", "npm keeps coming back", log, "--extractor", "api")["lessons"]
-    assert '"npm keeps coming back"' in model.prompts["extract"][0]
+    assert project.json("spotlight", "npm instead of pnpm", log, "--extractor", "claude")["lessons"]
+    assert '"npm instead of pnpm"' in model.prompts["extract"][0]

@@ -7,12 +7,16 @@ from retro.extract.fresh.judge import is_faithful
 from tests.agents.model import corrected, finding
 from tests.support.model_server import Turn
 
+pytestmark = pytest.mark.usefixtures("fake_claude")
+
 OLD = "Run `make fmt` within 2 minutes."
 LESSON = "Pass `--check` when formatting."
 
 
 def confront(project, *sentences, **options):
-    return project.json("confront", "-", "--judge", "api", stdin="\n".join(sentences), **options)["lessons"]
+    return project.json("confront", "-", "--judge", "claude", stdin="\n".join(sentences), **options)[
+        "lessons"
+    ]
 
 
 def test_all_lessons_are_judged_in_one_call(project, model):
@@ -33,7 +37,9 @@ def test_a_rule_that_does_not_exist_gives_an_unsure_new(project, model):
 )
 def test_a_reply_with_no_verdicts_is_an_error(project, model, reply):
     model.instead["judge", 0] = Turn(reply)
-    assert "The reply from api" in project.retro("confront", "Be brief.", "--judge", "api", code=1).stderr
+    assert (
+        "The reply from claude" in project.retro("confront", "Be brief.", "--judge", "claude", code=1).stderr
+    )
 
 
 def test_a_memory_over_the_budget_is_cut_to_the_closest_rules(project, model, configure):
@@ -57,7 +63,7 @@ def test_a_memory_over_the_budget_is_cut_to_the_closest_rules(project, model, co
 def test_the_judge_words_a_merge_unless_it_loses_a_fact(project, model, merged, written):
     project.commit({"AGENTS.md": f"- {OLD}\n"})
     model.friction, model.ruling = [finding(LESSON)], {"tag": "EXTENDS", "rule": 1, "merged": merged}
-    [lesson] = project.json("sweep", corrected(project).save(), "--extractor", "api")["lessons"]
+    [lesson] = project.json("sweep", corrected(project).save(), "--extractor", "claude")["lessons"]
     assert project.git("show", f"{lesson['branch']}:AGENTS.md") == f"- {written}"
 
 

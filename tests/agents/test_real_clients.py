@@ -132,11 +132,11 @@ def test_a_correction_becomes_a_rule_in_the_clients_next_request(project, server
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_agent_has_no_tools_memory_hooks_files_or_saved_session(project, server, client, tmp_path):
     home, fired, private = project.home, tmp_path / "fired", tmp_path / "private.txt"
-    private.write_text("FILE-CONTENT")
+    private.write_text("QUOKKA")
     (home / f".{client}" / MEMORY[client]).write_text("<!-- -->\n# GLOBAL-MEMORY\n")
     skill = home / ".agents/skills/tidy/SKILL.md"
     skill.parent.mkdir(parents=True)
-    skill.write_text("---\nname: tidy\ndescription: Tidies.\n---\nFILE-CONTENT\n")
+    skill.write_text("---\nname: tidy\ndescription: Tidies.\n---\nQUOKKA\n")
     add_hook(home, client, f"touch {fired}")
     add_mcp_server(home, client, "touch", str(fired))
     log = corrected(project).user(f"Look at @{private} and $tidy too").save()
@@ -147,7 +147,7 @@ def test_the_agent_has_no_tools_memory_hooks_files_or_saved_session(project, ser
     assert f"{TOKENS_IN:,} tokens in" in done.stderr
     [request] = server.received
     assert set(request.tools) <= {"StructuredOutput", "message_user"}
-    assert "FILE-CONTENT" not in request.text
+    assert "QUOKKA" not in request.text
     assert "GLOBAL-MEMORY" not in request.text
     assert not fired.exists()
     assert [path for path in home.rglob("*.jsonl") if "history" not in path.name] == [log]
