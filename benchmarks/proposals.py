@@ -66,11 +66,19 @@ def speed(scale: int) -> None:
             "under 5",
         )
         box.git("commit", "-q", "--allow-empty", "-m", "later")
-        figure("retro restack of those ten, CPU s", box.measure([RETRO, "restack"]).cpu)
-        figure("retro accept of one, CPU s", box.measure([RETRO, "accept", lessons[0].id]).cpu)
+        figure("retro restack of those ten, CPU s", cpu_of_retro(box, "restack"))
+        figure("retro accept of one, CPU s", cpu_of_retro(box, "accept", lessons[0].id))
+        figure("python -c pass, CPU ms", 1000 * (bare := box.bare_python()))
         for words in (["list"], ["list", "--json"]):
-            ratio = box.measure([RETRO, *words], runs=9).cpu / box.bare_python()
+            ratio = cpu_of_retro(box, *words, runs=9) / bare
             figure(f"retro {' '.join(words)}, CPU over python -c pass", ratio, "at most 15")
+
+
+def cpu_of_retro(box: Sandbox, *words: str, runs: int = 1) -> float:
+    usage = box.measure([RETRO, *words], runs=runs)
+    if usage.code:
+        raise SystemExit(f"retro {words[0]} failed with exit code {usage.code}")
+    return usage.cpu
 
 
 def merge_order(data: Path | None, scale: int) -> None:

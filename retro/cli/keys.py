@@ -2,7 +2,9 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Mapping
+from shutil import get_terminal_size
 
 from retro.cli.terminal import inert
 
@@ -12,7 +14,9 @@ ENDS_INPUT = ("", "\x04", "\x1b")  # a closed terminal, Ctrl-D and Escape
 
 def choose(choices: Mapping[str, str]) -> str:
     """The key of the choice that the person made. Other keys, Enter among them, do nothing."""
-    menu = "  ".join(f"[{key}] {label}" for key, label in choices.items())
+    # A no-break space keeps each key on the line of its label.
+    labels = "  ".join(f"[{key}] {label}".replace(" ", "\xa0") for key, label in choices.items())
+    menu = textwrap.fill(labels, get_terminal_size().columns - 2, break_on_hyphens=False).replace("\xa0", " ")
     sys.stdout.flush()
     key = _read_key(f"{inert(menu)} ", {*choices, *ENDS_INPUT})
     print(key if key in choices else "", file=sys.stderr)

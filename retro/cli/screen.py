@@ -85,6 +85,7 @@ class Screen:
         lines = list(_diff_lines(change.patch)) or [
             Styled("Memory has it already: only its record is added.")
         ]
+        lines = [piece for line in lines for piece in _fitted(line)]
         shown = lines[:BRIEF_DIFF_LINES] if self.brief else lines
         for line in shown:
             say(line)
@@ -130,6 +131,17 @@ def _folded(text: str, indent: int) -> list[str]:
         return [text] if text else []
     width = max(min(shutil.get_terminal_size().columns, WIDEST) - indent, 20)
     return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def _fitted(line: Styled) -> list[Styled]:
+    """On a terminal, a long changed line is folded, and a long unchanged one is cut."""
+    mark, text = line.text[:1], line.text[1:]
+    pieces = _folded(text, len("  ..."))
+    if len(pieces) < 2:
+        return [line]
+    if not line.style:
+        return [Styled(f"{mark}{pieces[0]} ...")]
+    return [Styled(("   " if number else mark) + piece, line.style) for number, piece in enumerate(pieces)]
 
 
 def _diff_lines(patch: str) -> Iterator[Styled]:

@@ -1,13 +1,12 @@
 """Small files that only save time or typing, so that failing to read or write one is no error."""
 
+import json
 from contextlib import suppress
 from typing import Any
 
 from retro import storage
 from retro.errors import RetroError
 from retro.git.repo import Repo
-
-LOCK_WAIT_SECONDS = 2
 
 
 def recall(repo: Repo, name: str) -> dict[str, Any]:
@@ -19,8 +18,8 @@ def recall(repo: Repo, name: str) -> dict[str, Any]:
 
 
 def keep(repo: Repo, name: str, value: dict[str, Any]) -> None:
-    # The cache has its own lock, so that `retro list` never waits for another run's hooks.
-    with suppress(OSError, RetroError):
+    # Written in place and with no lock: a torn file reads as no file, and `retro list` never waits.
+    with suppress(OSError):
         repo.state.mkdir(mode=0o700, exist_ok=True)
-        with storage.locked(repo.state / "cache", LOCK_WAIT_SECONDS):
-            storage.write_json(repo.state / "cache" / f"{name}.json", {"format": 1, "value": value})
+        (repo.state / "cache").mkdir(exist_ok=True)
+        (repo.state / "cache" / f"{name}.json").write_text(json.dumps({"format": 1, "value": value}), "utf-8")

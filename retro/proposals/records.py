@@ -12,6 +12,7 @@ from retro.model.lesson import Lesson
 from retro.proposals import cache
 
 MAX_RECORD_BYTES = 1 << 20
+UNDONE_MEMORY = "1.year"  # keeps the first look at a long history short
 REJECTED = "rejected/"
 
 
@@ -31,6 +32,34 @@ def records_at(repo: Repo, config: Config, commit: str) -> dict[str, str]:
     listing = repo.git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", f"{config.lessons_dir}/")
     rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))
     return {name: about.split()[2] for about, path in rows if (name := record_name(config, path))}
+
+
+def removed_records(repo: Repo, config: Config, *revisions: str) -> dict[str, str]:
+    """The last blob of each record that some commit in a range deleted, by name."""
+    log = (
+        "log",
+        "--ignore-missing",
+        "--full-history",
+        "--no-renames",
+        "--diff-filter=D",
+        "--no-show-signature",
+    )
+    shape = ("--format=", "--raw", "--no-abbrev", "-z")
+    fields = repo.git(*log, *shape, *revisions, "--", f":(literal){config.lessons_dir}/").split("\0")
+    rows = reversed(list(zip(fields[::2], fields[1::2], strict=False)))
+    return {name: about.split()[2] for about, path in rows if (name := record_name(config, path))}
+
+
+def undone_records(repo: Repo, config: Config, tip: str) -> dict[str, str]:
+    """The records deleted in a branch's recent history. Each commit is read only once."""
+    known = cache.recall(repo, "undone")
+    if known.get("tip") != tip:
+        earlier = [f"^{known['tip']}"] if known else []
+        blobs = known.get("blobs", {}) | removed_records(
+            repo, config, f"--since={UNDONE_MEMORY}", tip, *earlier
+        )
+        cache.keep(repo, "undone", known := {"tip": tip, "blobs": blobs})
+    return {name: blob for name, blob in known["blobs"].items() if not name.startswith(REJECTED)}
 
 
 def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[str, Lesson]:

@@ -86,7 +86,7 @@ class Stack:
         """
         whole, built = Layout(), list[tuple[Proposal, Snapshot, str]]()
         for base, proposals in self._by_base(new, to_tip):
-            layout = lay_out(base, self.ws.config, self.trial, proposals)
+            layout = self._lay_out(base, proposals)
             _require_built(layout, required)
             built += [(p, base, tip) for batch in layout.batches for p, tip in self._commit(base, batch)]
             whole.add(layout)
@@ -100,6 +100,18 @@ class Stack:
             self._confirm(proposal, base, tip)
         self.save()
         return whole
+
+    def _lay_out(self, base: Snapshot, proposals: list[Proposal]) -> Layout:
+        """Where it can be done, proposals also keep clear of what was accepted on the checked-out branch."""
+        head = self.survey.tips.get(self.survey.head, base.commit)
+        names = self.survey.records(head).keys() - self.survey.records(base.commit).keys()
+        if lessons := tuple(self.entries[name].lesson for name in sorted(names) if name in self.entries):
+            ahead = Proposal(lessons, head, pinned=True)
+            layout = lay_out(base, self.ws.config, self.trial, [ahead, *proposals])
+            if not layout.crowded and not layout.conflicting:
+                layout.kept.remove(ahead)
+                return layout
+        return lay_out(base, self.ws.config, self.trial, proposals)
 
     def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[Proposal]]]:
         branches = dict.fromkeys(e.lesson.branch for e in self.entries.values() if e.lesson.branch)

@@ -6,7 +6,14 @@ from functools import cached_property
 from retro.lessons import ID_PATTERN
 from retro.model.lesson import Status
 from retro.proposals import store
-from retro.proposals.records import REJECTED, read_records, record_name, record_path, records_at
+from retro.proposals.records import (
+    REJECTED,
+    read_records,
+    record_path,
+    records_at,
+    removed_records,
+    undone_records,
+)
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.workspace import Workspace
 
@@ -23,7 +30,7 @@ class Survey:
         self.head = ""  # the checked-out branch, unless that is a proposal
         self._remote_tips: dict[str, str] = {}
         self._records: dict[str, dict[str, str]] = {}
-        self._removed: dict[tuple[str, ...], set[str | None]] = {}
+        self._removed: dict[tuple[str, ...], dict[str, str]] = {}
         fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(upstream)"
         rows = ws.repo.git("for-each-ref", fields, "refs/heads", "refs/remotes")
         for row in filter(None, rows.split("\n")):
@@ -66,16 +73,20 @@ class Survey:
         return {name: self._current(entry) for name, entry in (self._strays(stored) | stored).items()}
 
     def others(self, known: dict[str, Entry]) -> dict[str, Entry]:
-        """Lessons that only a merged record tells of: teammates', or from another clone."""
-        blobs: dict[str, str] = {}
-        for commit in self.targets(self.default_base):
-            blobs |= self.records(commit)
-        unknown = {name: blob for name, blob in blobs.items() if name.removeprefix(REJECTED) not in known}
-        lessons = read_records(self.ws.repo, self.ws.config, unknown)
-        return {
-            lesson.id: Entry(lesson).becomes("accepted" if lesson.id in blobs else "rejected")
-            for lesson in lessons.values()
+        """Lessons that only a committed record tells of: teammates', or from another clone."""
+        targets, present = self.targets(self.default_base), dict[str, str]()
+        for commit in targets:
+            present |= self.records(commit)
+        gone = undone_records(self.ws.repo, self.ws.config, targets[-1]) if targets else {}
+        blobs = {
+            name: blob for name, blob in (gone | present).items() if name.removeprefix(REJECTED) not in known
         }
+
+        def status(name: str) -> Status:
+            return "accepted" if name in present else "rejected" if REJECTED + name in present else "undone"
+
+        lessons = read_records(self.ws.repo, self.ws.config, blobs).values()
+        return {lesson.id: Entry(lesson).becomes(status(lesson.id)) for lesson in lessons}
 
     def _strays(self, stored: dict[str, Entry]) -> dict[str, Entry]:
         """Proposals on branches that the ledger does not know: a teammate's, or after its loss."""
@@ -136,16 +147,12 @@ class Survey:
             return "accepted"
         return "undone" if stored == "accepted" else "rejected"
 
-    def _removed_between(self, since: tuple[str, ...], tips: tuple[str, ...]) -> set[str | None]:
+    def _removed_between(self, since: tuple[str, ...], tips: tuple[str, ...]) -> dict[str, str]:
         if set(tips) <= set(since):
-            return set()
+            return {}
         span = (*tips, *(f"^{commit}" for commit in since))
         if span not in self._removed:
-            log = ("log", "--ignore-missing", "--full-history", "--no-renames", "--diff-filter=D")
-            names = ("--no-show-signature", "--format=", "--name-only", "-z")
-            folder = f":(literal){self.ws.config.lessons_dir}/"
-            paths = self.ws.repo.git(*log, *names, *span, "--", folder).split("\0")
-            self._removed[span] = {record_name(self.ws.config, path.lstrip("\n")) for path in paths}
+            self._removed[span] = removed_records(self.ws.repo, self.ws.config, *span)
         return self._removed[span]
 
     def _on_any_branch(self, name: str) -> bool:

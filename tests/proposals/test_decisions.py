@@ -61,6 +61,40 @@ def test_accept_on_a_feature_branch_brings_no_other_commit(project, one):
     assert (statuses(project), project.branches()) == ({one.id: "accepted"}, [])
 
 
+def test_after_an_accept_on_a_feature_branch_the_rest_merge_there_too(project):
+    first, *_ = opened(project, *map(adding, SENTENCES[:4]))
+    project.git("switch", "-q", "-c", "feature")
+    project.retro("accept", first.id)
+    for order in (["feature", *project.branches()], [*project.branches(), "feature"]):
+        assert all(text.encode() in merged(project, order) for text in SENTENCES[:4])
+
+
+@pytest.mark.parametrize("layout", ["linked worktree", "sparse checkout", "split index"])
+def test_accept_works_in_other_kinds_of_checkout(project, one, tmp_path, home, layout):
+    project.commit({"src/a.py": "", "docs/b.md": ""})
+    if layout == "linked worktree":
+        project.git("worktree", "add", "-q", tmp_path / "second")
+        project = Project(tmp_path / "second", home)
+    elif layout == "sparse checkout":
+        project.git("sparse-checkout", "set", "--sparse-index", "src")
+    else:
+        project.git("update-index", "--split-index")
+    project.retro("accept", one.id)
+    assert project.git("show", "--name-only", "--format=").split() == ["AGENTS.md", f"lessons/{one.id}.md"]
+    assert (one.lesson in project.read("AGENTS.md"), project.git("status", "--porcelain")) == (True, "")
+
+
+def test_a_teammate_sees_an_acceptance_and_its_undo(project, one, tmp_path, home):
+    project.retro("accept", one.id)
+    project.git("clone", "-q", ".", tmp_path / "clone")
+    teammate = Project(tmp_path / "clone", home)
+    assert statuses(teammate) == {one.id: "accepted"}
+    teammate.retro("undo", one.id)
+    assert teammate.read("AGENTS.md") == RULES
+    teammate.git("clone", "-q", ".", tmp_path / "third")
+    assert statuses(Project(tmp_path / "third", home)) == {one.id: "undone"}
+
+
 @pytest.mark.parametrize("how", ["edited", "staged", "ignored record", "hidden from git"])
 def test_accept_refuses_to_touch_unsaved_work(project, one, how):
     if how == "ignored record":

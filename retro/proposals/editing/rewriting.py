@@ -26,6 +26,8 @@ def find_rule(document: Document, edit: Edit) -> Located | None:
     """The rule that `edit.old` states: one sentence, or a whole item or paragraph."""
     located, old = locate_rules(document.text), plain(edit.old)
     matches = [found for found in located if plain(found.rule.text) == old]
+    # An earlier extension gives the rule the full stop that it may have lacked.
+    matches = matches or [found for found in located if plain(found.rule.text) == f"{old}."]
     if not matches and (whole := [found for found in located if old and plain(found.rule.block) == old]):
         last = max(found.end for found in whole if found.block == whole[0].block)
         matches = [whole[0]._replace(end=last)]
