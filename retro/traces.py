@@ -115,7 +115,7 @@ def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours:
 
 
 def all_traces(ws: Workspace, also: Sequence[SessionRef] = ()) -> list[Trace]:
-    """This repository's and those of `also`, oldest first, after catching up with the logs that still exist."""
+    """This repository's and those of `also`, oldest first, after catching up with the logs."""
     own = {_path(ws, ref): ref for ref in select(ws, Selection(since="all")).refs}
     refs = {_path(ws, ref): ref for ref in also} | own
     stored = {path: trace for path in _folder(ws).glob("*.json") if (trace := _read(path))}

@@ -56,4 +56,4 @@ def read_config(
             files.append(ConfigFile(local, not tracked))
     present = [file for file in files if file.path.exists()]
     start = Config(guard=inherit.guard, models=inherit.models) if inherit else Config()
-    return load_config([*present, *(ConfigFile(path, True) for path in extra)], start)
+    return load_config([*present, *(ConfigFile(path, True) for path in extra)], start, user.state)

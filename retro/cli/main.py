@@ -1,6 +1,7 @@
 """The entry point: pick the command, and turn each failure into a message and an exit code."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -15,6 +16,15 @@ FAIL_CLOSED = ("guard", "check", "checks")
 
 
 def main() -> int:
+    # A run is short and makes few cycles; collecting them, now or at exit, is a tenth of a hook's time.
+    gc.set_threshold(100_000)
+    try:
+        return _guarded()
+    finally:
+        gc.freeze()
+
+
+def _guarded() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

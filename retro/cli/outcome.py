@@ -56,7 +56,8 @@ def _say_commits(found: "Outcome") -> None:
         f"{state} {number}" for state, number in Counter(x.state for x in found.commits).items()
     )
     say(
-        f"{counted(found.sessions, 'session')}, {counted(len(found.commits), 'commit')}{states and f' ({states})'}"
+        f"{counted(found.sessions, 'session')}, {counted(len(found.commits), 'commit')}"
+        f"{states and f' ({states})'}"
     )
     rows: list[list[str | Styled]] = [
         [

@@ -23,7 +23,7 @@ class Fates:
 
     @cached_property
     def _reverts(self) -> dict[str, list[Commit]]:
-        """The base's reverts, by the start of the id that each names; or by the subject, where that id is lost."""
+        """The base's reverts, by the start of the id that each names; by subject where that id is lost."""
         found = defaultdict(list)
         for commit in (self.history.commits[sha] for sha in self.history.arrivals):
             named = REVERTS.findall(commit.message)

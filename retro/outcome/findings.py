@@ -88,7 +88,7 @@ def _lesson(work: Followed, sentence: str, happened: str) -> Lesson:
         what_happened=happened,
         why=f"A session's change to {_place(work.commit)} did not stand as it was. {happened}",
         how_to_apply=f"Read `git show {short}` and what followed it before you make a similar change.",
-        cost_of_skipping=f"A change of {files} file{'s' * (files != 1)} is made, reviewed and done over again.",
+        cost_of_skipping=f"A change of {files} file{'s' * (files != 1)} is made, reviewed and made again.",
         category="mistake-correction",
         confidence="one-shot",
         severity="medium",

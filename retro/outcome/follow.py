@@ -52,7 +52,7 @@ def follow(
     groups = defaultdict(list)
     for link in links:
         groups[forms[link.commit.sha].sha, link.session].append(link)
-    authors = {sha: session for sha, session in groups}
+    authors = dict(groups.keys())
     fates, followed = Fates(history), []
     chosen = [group for (_, session), group in groups.items() if session in wanted]
     for done, group in enumerate(chosen, 1):

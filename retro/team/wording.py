@@ -77,7 +77,7 @@ def _steps(lesson: Lesson) -> list[str]:
     if lesson.destination == "setting":
         return [lesson.how_to_apply, *lesson.notes[:1]]
     return [
-        "Look at this repository's hooks, linters and CI, and pick the one that runs earliest and can catch it.",
+        "Look at this repository's hooks, linters and CI, and pick the earliest that can catch it.",
         f"Make it enforce this: {lesson.how_to_apply}",
         "Show that it fails on work that breaks the rule, and passes on the default branch.",
     ]

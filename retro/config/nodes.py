@@ -1,0 +1,77 @@
+"""A config file as YAML nodes: they know their lines, and leave `0012345` and `no` as they were typed.
+
+Importing the YAML parser would double the time of a commit hook, so each file's nodes are kept.
+"""
+
+import contextlib
+import json
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from retro.errors import Exit, RetroError
+from retro.storage import write_whole
+
+MAX_BYTES = 1 << 20
+MAX_NODES = 200_000  # aliases can multiply a small file
+
+
+class Node(NamedTuple):
+    id: str  # scalar, sequence or mapping
+    line: int
+    value: str = ""
+    quoted: bool = False
+    items: tuple["Node", ...] = ()  # of a mapping: key, value, key, value
+
+
+def read_nodes(path: Path, state: Path) -> Node | None:
+    """None for an empty file. The kept copy goes in the private `state` folder, as it may name identifiers."""
+    if not path.is_file():
+        raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
+    if path.stat().st_size > MAX_BYTES:
+        raise RetroError(f"{path} is over the 1 MiB limit for a config file", "Shorten it.", Exit.USAGE)
+    text = path.read_text("utf-8-sig", "replace")
+    kept = state / "config" / f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        source, stored = json.loads(kept.read_bytes())
+        if source == text:
+            return stored and _restored(*stored)
+    root = _parse(path, text)
+    with contextlib.suppress(OSError):  # then it is parsed again next time
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        kept.parent.mkdir(exist_ok=True)
+        write_whole(kept, json.dumps([text, root]).encode(), durable=False)
+    return root
+
+
+def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any]) -> Node:
+    return Node(kind, line, value, quoted, tuple(_restored(*item) for item in items))
+
+
+def _parse(path: Path, text: str) -> Node | None:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    # YAML forbids indenting with tabs, but their meaning there is plain.
+    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(8), text)
+    budget = iter(range(MAX_NODES))
+
+    def plain(node: Any) -> Node:
+        if next(budget, None) is None:
+            raise RecursionError
+        if node.id == "scalar":
+            return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style))
+        items = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
+        return Node(node.id, node.start_mark.line + 1, items=tuple(map(plain, items)))
+
+    try:
+        root = YAML(typ="base", pure=True).compose(text)
+        return None if root is None else plain(root)
+    except (YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}:{mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text, or is nested too deeply"
+        hint = "Mend the file, and save it as UTF-8."
+        raise RetroError(f"{where} is not valid YAML: {problem}", hint, Exit.USAGE) from None
