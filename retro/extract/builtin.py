@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from retro.extract.frames.grammar import language_of
-from retro.extract.merge import merge
+from retro.extract.merge import merge, session_count
 from retro.extract.said import Heard, listen
 from retro.extract.work.fixes import fixes
 from retro.extract.work.friction import Friction
@@ -36,7 +36,7 @@ class _Project:
 
     def add(self, session: Session, moments: Sequence[Moment], redactor: Redactor) -> None:
         timeline = Timeline(session)
-        listen(session, moments, redactor, self.heard)
+        listen(timeline, moments, redactor, self.heard)
         self.noticed += [*fixes(timeline), *searches(timeline, moments)]
         self.procedures.add(timeline)
         self.friction.add(session, moments)
@@ -76,7 +76,7 @@ def _settled(firm: list[Lesson], possible: list[Lesson]) -> list[Lesson]:
     return [
         lesson
         for lesson in merge([*ordered, *possible])
-        if lesson.id in firm_ids or len({at.session for at in lesson.evidence}) > 1
+        if lesson.id in firm_ids or session_count(lesson.evidence) > 1
     ]
 
 

@@ -25,7 +25,10 @@ _AGAINST = re.compile(
 # Japanese and Korean negate at the end of the clause, and German can.
 _AGAINST_AT_END = re.compile(r"(?:ではなく|ない(?:こと)?|대신|지 않는다|지 마\w*|nicht)$")
 _CLAUSE_END = re.compile(r"[;:,]\s|[，；。、]|\.(?:\s|$)|(?<=ではなく)|(?<=대신)")
-_ORDER = re.compile(r"\b(before|after|bevor|vor|nach|antes|después|depois)\b|(前|后|後|전에|후에)", re.IGNORECASE)
+_ORDER = re.compile(
+    r"\b(before|after|bevor|vor|nach|antes|después|depois)\b|(前|后|後|전에|후에)", re.IGNORECASE
+)
+_SUBAGENT_LOG = re.compile(r"([^/\\]+)[/\\]subagents[/\\]")
 
 
 class Gist(NamedTuple):
@@ -39,7 +42,8 @@ class Gist(NamedTuple):
 def gist_of(sentence: str) -> Gist:
     wanted: set[str] = set()
     unwanted: set[str] = set()
-    for clause in _CLAUSE_END.split(sentence.replace("’", "'")):
+    plain = re.sub(r"(?i)\b(prefer .+?) over ", r"\1, not ", sentence.replace("’", "'"))
+    for clause in _CLAUSE_END.split(plain):
         if ending := _AGAINST_AT_END.search(clause.strip()):
             unwanted.update(stems(clause.strip()[: ending.start()]))
             continue
@@ -100,14 +104,15 @@ def unite(first: Lesson, other: Lesson) -> Lesson:
     cited = {_place(at): at for at in first.evidence}
     added = {_place(at): at for at in other.evidence if _place(at) not in cited}
     # A record holds no local path, so a fresh sighting of the same place restores it.
-    cited |= {_place(at): at for at in other.evidence if at.path and _place(at) in cited}
+    pathless = {place for place, at in cited.items() if not at.path}
+    cited |= {_place(at): at for at in other.evidence if at.path and _place(at) in pathless}
     evidence = (*cited.values(), *added.values())
     if len(added) == len(other.evidence):
         cost = first.cost + other.cost
     else:
         cost = max(first.cost, other.cost, key=lambda spent: spent.seconds)
     confidence = max(first.confidence, other.confidence, key=CONFIDENCES.index)
-    if first.basis == "checked" and len({at.session for at in evidence}) > 1:
+    if first.basis == "checked" and session_count(evidence) > 1:
         confidence = "solid"
     elsewhere = bool(first.project and other.project) and first.project != other.project
     return replace(
@@ -122,12 +127,19 @@ def unite(first: Lesson, other: Lesson) -> Lesson:
 
 
 def _place(at: Evidence) -> tuple[str, int, str]:
-    return at.session, at.line, at.record
+    """A fork repeats a record under a new session and line, but keeps its id and time."""
+    return (at.time, 0, at.record) if at.record and at.time else (at.session, at.line, at.record)
+
+
+def session_count(evidence: Iterable[Evidence]) -> int:
+    """A subagent whose log is filed under its parent's counts with that parent."""
+    parents = ((_SUBAGENT_LOG.search(at.path), at) for at in evidence)
+    return len({parent[1] if parent else at.session for parent, at in parents})
 
 
 def weight(lesson: Lesson) -> float:
     """Each doubling of the sessions counts as much as a step in severity; cost settles close calls."""
-    sessions = len({at.session for at in lesson.evidence})
+    sessions = session_count(lesson.evidence)
     minutes = lesson.cost.seconds / 60 + lesson.cost.calls / 4
     return (
         2 * math.log2(max(sessions, 1))

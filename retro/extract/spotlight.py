@@ -10,11 +10,11 @@ READ_CHARACTERS = 1500
 LEAD_UP_EVENTS = 4
 # A word of the problem that names a kind of moment: "slow" asks for slow steps, whatever their text.
 KINDS = {
-    "slow wait waiting long time timeout hang hangs forever langsam lento 慢 遅 느림": "slow polling stop",
-    "fail failure failures error errors broken flaky crash fehler erro 错误 失败 エラー 오류": "error retry",
+    "slow wait long time timeout hang forever langsam lento 慢 遅 느림": "slow polling stop",
+    "fail failure failures error errors flaky crash fehler erro 错误 失败 エラー 오류": "error retry",
     "permission permissions denied approval approve prompt blocked sandbox 权限 権限 권한": "refusal block stop",
     "search searching find finding lost look": "search reread",
-    "repeat repeated again loop loops retry retries circles": "retry repeat polling rework reread repeated-prompt",
+    "repeat repeated again loop retry circles": "retry repeat polling rework reread repeated-prompt",
     "interrupt interrupted interruption": "interruption refusal",
     "correction corrections correct mistake mistakes": "correction",
     "claim claims untested unverified": "unverified",
@@ -22,9 +22,10 @@ KINDS = {
 # These describe any problem at all.
 GENERIC = frozenset(
     stems(
-        """agent claude codex gemini keep keeps kept why what how wrong problem problems issue issues thing get
-        gets getting too much many so not no never don't doesn't t take takes taking often still very about
-        much were has have had went go goes session sessions there instead"""
+        """agent claude codex gemini keep keeps kept why what how wrong problem problems issue issues thing
+        get gets getting too much many so not no never don't doesn't take takes taking often still very
+        everything anything something lately today about were has have had went go goes
+        session sessions there instead"""
     )
 )
 

@@ -17,7 +17,7 @@ FILLER = frozenset(
     """a an the to of in on at for with from by as and or it its is are be been was this that these any all
     our your my we you i us me please always ever just really here do does make sure ensure should must
     use uses using used run runs running ran add adds adding include including put prefer every each
-    directly straight line lines repo repository project when into
+    instead directly straight line lines repo repository project when into
     der die das den dem ein eine einen und mit für immer bitte verwende verwenden nutze benutze
     el la los las un una y con para siempre usa usar de del en o os um uma e com sempre em""".split()  # noqa: SIM905
 )

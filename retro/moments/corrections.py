@@ -11,6 +11,7 @@ from retro.moments.detector.weights import Chances, chances, shipped
 # About half the best F1, which is where a calibrated model's F1 peaks.
 CORRECTION_THRESHOLD = 0.36
 PREFERENCE_THRESHOLD = 0.3
+EITHER_THRESHOLD = 0.45
 
 
 class Judgement(NamedTuple):
@@ -31,7 +32,9 @@ def judge_messages(session: Session) -> dict[int, Judgement]:
 def decide(chance: Chances, opening: bool = False) -> Judgement:
     correction = 0.0 if opening else chance.correction  # there is no work to fault yet
     lasting = round(chance.lasting, 3)
-    if chance.preference >= max(PREFERENCE_THRESHOLD, correction):
+    # "Never push to main" splits its chances between the two kinds, and must not fall short of both.
+    split = correction < CORRECTION_THRESHOLD and correction + chance.preference >= EITHER_THRESHOLD
+    if split or chance.preference >= max(PREFERENCE_THRESHOLD, correction):
         return Judgement("preference", round(chance.preference, 3), lasting)
     kind: Literal["correction", "other"] = "correction" if correction >= CORRECTION_THRESHOLD else "other"
     return Judgement(kind, round(correction, 3), lasting)

@@ -20,7 +20,9 @@ class Act(NamedTuple):
 @dataclass
 class Clause:
     text: str
-    marks: set[str] = field(default_factory=set)  # names of the grammar's lists, and "negated"
+    marks: set[str] = field(
+        default_factory=set
+    )  # names of the grammar's lists, "negated", "must", and "tangled"
     act: Act | None = None
     other: str = ""  # what `act` is set against
     scope: str = ""
@@ -48,12 +50,17 @@ def read_clause(text: str, grammar: Grammar) -> Clause:
         form, rest = found
         if form.negated:
             clause.marks.add("negated")
-        thing, clause.other = cut(rest, grammar, "contrasts", "other")
+        # In "don't use npm and never yarn", the second name is no alternative.
+        thing, clause.other = (rest, "") if clause.forbids else cut(rest, grammar, "contrasts", "other")
         clause.act = Act(form.base, thing)
+        if clause.other and grammar.has("never", rest):
+            clause.marks.add("standing")
     else:
         clause.rest, clause.other = cut(rest, grammar, "contrasts", "other")
     if clause.act and grammar.phrase("negative_article", "^{}").match(clause.act.thing):
         clause.marks.add("negated")
+    if not clause.act and re.fullmatch(r"no (?:[\w.-]+ )?[\w.-]+s", text) and grammar.code == "en":
+        clause.rest, clause.other = "", text.removeprefix("no ")  # "use tabs, no spaces"
     if clause.forbids and not clause.act and not clause.other:  # "never npm"
         clause.rest, clause.other = "", clause.rest
     return clause
@@ -77,7 +84,8 @@ def _cut_scope(text: str, grammar: Grammar) -> tuple[str, str]:
 
 
 def _without_marks(text: str, grammar: Grammar, marks: set[str]) -> str:
-    text = _without_inner_marks(_without_ending(text, grammar, marks), grammar, marks)
+    inner: set[str] = set()
+    text = _without_inner_marks(_without_ending(text, grammar, marks), grammar, inner)
     for _ in range(MAX_OPENERS):
         text = grammar.replaced("rewrites", text)
         opening = ((key, grammar.phrase(key, r"^{}\s*").match(text)) for key in OPENERS)
@@ -85,8 +93,10 @@ def _without_marks(text: str, grammar: Grammar, marks: set[str]) -> str:
         key, found = next(((k, m) for k, m in opening if m and (m[0] or k not in marks)), ("", None))
         if not found:
             break
-        marks.add(key)
+        # "Don't always", "don't just" and "never stop" do not forbid what follows.
+        marks.update({key, "tangled"} if marks & {"ban", "never"} else {key})
         text = text[found.end() :]
+    marks |= inner
     return _without_inner_marks(text, grammar, marks)
 
 
@@ -124,8 +134,11 @@ def _statement(text: str, grammar: Grammar, clause: Clause) -> tuple[Form, str] 
             parts = found.groupdict()
             clause.subject = parts["subject"].strip()
             clause.marks.add(
-                "standing" if parts.get("always") or parts.get("ban") == "never" else "insisting"
+                "standing"
+                if parts.get("always") or (parts.get("ban") or "").lower() == "never"
+                else "insisting"
             )
+            clause.marks.update({"must"} if parts.get("must") else ())
             predicate = parts["predicate"]
             return Form("", bool(parts.get("ban"))), "have" + predicate if predicate[0] == " " else predicate
     return None

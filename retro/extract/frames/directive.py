@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from retro.extract.frames import vocabulary
-from retro.extract.frames.clause import Act, Clause, cut, read_clause
+from retro.extract.frames.clause import Act, Clause, read_clause
 from retro.extract.frames.grammar import Grammar, grammar_of, language_of
 from retro.extract.frames.prose import Prose, prose_of
 
 MAX_SENTENCES = 30
 LIST_ITEM_WORDS = 3
+LENT_MARKS = frozenset({"standing", "insisting", "custom"})
 _PAUSE = re.compile(
-    r"\s*(?:[,;:](?=\s|$)|[，；：、—()（）]\s(?=\S)|[，；：、—（）]|\s\(|(?<!\()\)(?=\s|$)|\s[-–]{1,2}\s)\s*"
+    r"""\s*(?: [,;:](?=\s|$) | [，；：、—（）]
+             | \s\( | (?<!\()\)(?=\s|$)  # round a remark, not those of a call
+             | \s[-–]{1,2}\s )\s*""",
+    re.VERBOSE,
 )
 _END_MARKS = " .!?。！？…"
 
@@ -46,26 +50,37 @@ def directives_in(message: str) -> list[Directive]:
     grammar = grammar_of(language_of(" ".join(prose.sentences)))
     found: list[Directive] = []
     for sentence in prose.sentences[:MAX_SENTENCES]:
-        found += _in_sentence(grammar.replaced("spelling", sentence), grammar)
+        found += _in_sentence(grammar.replaced("spelling", _unshouted(sentence)), grammar)
     whole = (_with_verbs(directive) for directive in _paired(found))
     return [_restored(directive, prose) for directive in whole if directive]
 
 
+def _unshouted(sentence: str) -> str:
+    return sentence.lower() if sentence.isupper() and sentence.isascii() else sentence
+
+
 def _in_sentence(sentence: str, grammar: Grammar) -> list[Directive]:
     marks = {"question"} if sentence.rstrip(" !").endswith(("?", "？")) else set()
-    if grammar.has("passing", grammar.phrase("standing").sub("", sentence.rstrip(_END_MARKS))):
+    if grammar.has("passing", sentence.rstrip(_END_MARKS)):
         marks.add("passing")
     body, *reasons = grammar.phrase("reason").split(sentence.strip(_END_MARKS), maxsplit=1)
     found = _assembled(_clauses(body, grammar), grammar, marks)
     if found and reasons:
         found[-1] = replace(found[-1], reason=_PAUSE.split(reasons[0].strip())[0])
-    return found
+    return list(_paired(found, in_one_sentence=True))
 
 
 def _clauses(body: str, grammar: Grammar) -> list[Clause]:
     pieces = _with_lists_joined([piece.strip(_END_MARKS) for piece in _PAUSE.split(body)], grammar)
     parts = [part for piece in pieces for part in _split_at_joiners(piece, grammar)]
-    return [read_clause(part, grammar) for part in parts if part]
+    return [read_clause(_uncapitalised(part, grammar), grammar) for part in parts if part]
+
+
+def _uncapitalised(text: str, grammar: Grammar) -> str:
+    """ "Tests go in ..." has its capital only as the sentence's first word. German nouns keep theirs."""
+    first = text.partition(" ")[0]
+    common = first.istitle() and first.endswith("s") and vocabulary.topic_of(first) != "general"
+    return text[0].lower() + text[1:] if common and grammar.code == "en" else text
 
 
 def _with_lists_joined(pieces: list[str], grammar: Grammar) -> list[str]:
@@ -104,27 +119,19 @@ def _assembled(clauses: list[Clause], grammar: Grammar, marks: set[str]) -> list
     """A clause with no action lends its marks and condition to the next, or qualifies the last."""
     found: list[Directive] = []
     scope = ""
-    for clause in _with_bare_choices(clauses, grammar):
+    for at, clause in enumerate(_with_bare_choices(clauses, grammar)):
         if clause.act or (clause.other and not clause.rest):
             found.append(_directive(clause, grammar, marks, scope))
-            # "Always A, and B" holds for both.
-            marks = marks | (clause.marks & {"standing"})
-        elif clause.rest and found:
+            marks = marks | (clause.marks & {"standing"})  # "always A, and B" holds for both
+        elif found and (clause.rest or not any(later.act for later in clauses[at:])):
             found[-1] = _qualified(found[-1], clause)
-        elif clause.scope and not clause.rest and found and clause is clauses[-1]:
-            found[-1] = replace(found[-1], scope=f"{found[-1].scope} {clause.scope}".strip())
         elif not clause.rest:
-            marks, scope = marks | (clause.marks & {"standing", "insisting", "custom"}), clause.scope or scope
-        elif _is_setting(clause, grammar):
+            marks, scope = marks | (clause.marks & LENT_MARKS), clause.scope or scope
+        elif grammar.has("reported", clause.text):
+            marks = marks | {"passing"}
+        elif clause.scope or grammar.phrase("settings", "^{}$").match(clause.text):
             scope = clause.text
-    if found and clauses[-1].empty:
-        found[-1] = replace(found[-1], marks=found[-1].marks | (clauses[-1].marks & {"standing"}))
     return found
-
-
-def _is_setting(clause: Clause, grammar: Grammar) -> bool:
-    """ "In tests, ..." and "For scripts, ..." limit what follows."""
-    return cut(f"x {clause.rest}", grammar, "places", "scope")[0] == "x"
 
 
 def _with_bare_choices(clauses: list[Clause], grammar: Grammar) -> list[Clause]:
@@ -142,22 +149,20 @@ def _is_choice(name: str) -> bool:
 
 
 def _qualified(directive: Directive, clause: Clause) -> Directive:
+    if not clause.rest:
+        scope = f"{directive.scope} {clause.scope}".strip()
+        return replace(directive, scope=scope, marks=directive.marks | (clause.marks & {"standing"}))
+    if directive.grammar.phrase("excepting", "^{}").match(clause.text):
+        return replace(directive, marks=directive.marks | {"tangled"})
     if directive.grammar.phrase("explains", "^{}$").match(clause.text):
         return replace(directive, reason=directive.reason or clause.text)
     return replace(directive, marks=directive.marks | {"remainder"})
 
 
 def _directive(clause: Clause, grammar: Grammar, marks: set[str], scope: str) -> Directive:
-    against = Act("", clause.other) if clause.other else None
-    wanted, unwanted = clause.act, against
-    if clause.forbids and clause.act:
-        # "Never use npm instead of pnpm" asks for pnpm.
-        wanted, unwanted = against, clause.act
-    elif not clause.act:
-        unwanted = _as_act(clause.other, grammar)
-    elif against:
-        unwanted = _as_act(clause.other, grammar)
-    scope = " ".join(filter(None, (scope, clause.scope)))
+    against = _as_act(clause.other, grammar) if clause.other else None
+    wanted, unwanted = (None, clause.act) if clause.forbids and clause.act else (clause.act, against)
+    scope = f"{scope} {clause.scope}".strip()
     marked = marks | clause.marks | (set() if clause.act else {"fragment"})
     return Directive(grammar.code, wanted, unwanted, clause.subject, scope, marks=frozenset(marked))
 
@@ -172,12 +177,12 @@ def _as_act(text: str, grammar: Grammar) -> Act:
     return Act(form.base, rest) if form and is_verb else Act("", text)
 
 
-def _paired(found: list[Directive]) -> Iterator[Directive]:
+def _paired(found: list[Directive], in_one_sentence: bool = False) -> Iterator[Directive]:
     """A ban next to a wish is one lesson where the wish is what to do in its place."""
     at = 0
     while at < len(found):
         pair = found[at : at + 2]
-        if len(pair) == 2 and _complete_each_other(*pair):
+        if len(pair) == 2 and _complete_each_other(pair[0], pair[1], in_one_sentence):
             yield _joined(*pair)
             at += 2
         else:
@@ -185,7 +190,7 @@ def _paired(found: list[Directive]) -> Iterator[Directive]:
             at += 1
 
 
-def _complete_each_other(one: Directive, other: Directive) -> bool:
+def _complete_each_other(one: Directive, other: Directive, in_one_sentence: bool) -> bool:
     if len(one.acts) != 1 or len(other.acts) != 1 or bool(one.wanted) == bool(other.wanted):
         return False
     wish, ban = (one, other) if one.wanted else (other, one)
@@ -193,6 +198,11 @@ def _complete_each_other(one: Directive, other: Directive) -> bool:
         return "question" not in ban.marks or " " not in ban.acts[0].thing
     if one.subject or other.subject or (one.scope and other.scope and one.scope != other.scope):
         return False
+    # In "never skip tests, fix them" the ban stands alone.
+    if any(one.grammar.has("vague", part.acts[0].thing) for part in (wish, ban)):
+        return False
+    if in_one_sentence and ban is one and not (one.scope or other.scope or "standing" in wish.marks):
+        return True
     topics = {vocabulary.topic_of(" ".join(part.acts[0])) for part in (wish, ban)}
     verbs = {wish.acts[0].verb, ban.acts[0].verb}
     same_matter = len(topics) == 1 or bool(topics & {"general", "tools"})
@@ -236,6 +246,8 @@ def _restored(directive: Directive, prose: Prose) -> Directive:
         act and act._replace(thing=polished(act.thing)) for act in (directive.wanted, directive.unwanted)
     )
     scope = polished(_impersonal(directive.scope, grammar))
+    if grammar.whole_words and scope.partition(" ")[0].istitle():
+        scope = scope[0].lower() + scope[1:]
     subject, reason = polished(directive.subject), prose.restored(directive.reason)
     return Directive(directive.language, wanted, unwanted, subject, scope, reason, frozenset(marks))
 

@@ -21,7 +21,15 @@ AREAS: Mapping[str, Area] = {
     "docs": "review rules",
     "secrets": "access",
 }
-KINDS = {"swap": "swap", "long_swap": "swap", "ban": "ban", "never": "ban", "do": "do", "always": "do"}
+KINDS = {
+    "swap": "swap",
+    "long_swap": "swap",
+    "prefer": "swap",
+    "ban": "ban",
+    "never": "ban",
+    "do": "do",
+    "always": "do",
+}
 _FOLDER = re.compile(r"\b(?:in|inside|under) (?:the )?`(?:\./)?([\w-][\w./-]*)/`", re.IGNORECASE)
 
 
@@ -67,7 +75,9 @@ def explained(
     prose = _Prose(grammar, _values(rule, topic, grammar, directive), is_fresh)
     kind = _kind(directive)
     has_reason = directive and directive.reason and _is_quotable(directive.reason, grammar)
-    ran = prose.first(["ran"], name=f"`{names.avoid}`", count=prose.count(origin.ran)) if origin.ran else ""
+    ran = (
+        prose.first(["ran"], name=f"`{names.avoid}`", count=prose.how_often(origin.ran)) if origin.ran else ""
+    )
     return Lesson(
         id="",
         lesson=rule,
@@ -121,7 +131,7 @@ class _Prose(NamedTuple):
         texts = (templates[key].format(**self.values, **more) for key in keys if key in templates)
         return next(filter(self.is_fresh, (as_sentence(text, self.grammar) for text in texts)), "")
 
-    def count(self, times: int) -> str:
+    def how_often(self, times: int) -> str:
         return str(self.grammar.table["explain"]["once" if times == 1 else "times"].format(count=times))
 
     def joined(self, *sentences: str) -> str:

@@ -14,6 +14,9 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     dangling   cannot end a name
     definite   an article that points at one particular thing
     reason     opens a reason; `explains` matches a reason with no such word
+    settings   a clause that only says where the next one holds: "on Windows"
+    reported   shows that what follows is somebody else's words, or an example
+    excepting  opens an exception, which a rule must not lose
     joiners    may join two clauses
     before     opens a condition that puts one step ahead of another
     recurring  marks a condition that comes round again
@@ -105,7 +108,12 @@ def grammar_of(code: str) -> Grammar:
 
 @cache
 def _telltales(code: str) -> frozenset[str]:
-    return frozenset(entries(read_table(code)["telltales"]))
+    common = frozenset(entries(read_table(code)["telltales"]))
+    if code == "en" or code not in LATIN_LANGUAGES:
+        return common
+    # A verb tells its language too, unless English has the word as well: "uses", "generate".
+    english = {form + ending for form in grammar_of("en").verbs.forms for ending in ("", "s", "r")}
+    return common | (grammar_of(code).verbs.forms.keys() - english)
 
 
 def language_of(text: str) -> str:

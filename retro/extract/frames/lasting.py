@@ -8,6 +8,8 @@ from retro.extract.frames.clause import Act
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.names import code_in, in_code_style
 
+STANDING = frozenset({"standing", "never"})
+
 
 class Force(IntEnum):
     PASSING = 0
@@ -19,18 +21,20 @@ class Force(IntEnum):
 def force_of(directive: Directive, corrects: bool) -> Force:
     """`corrects` says whether the message was judged to fault the agent's work."""
     marks = directive.marks
-    stated = bool(marks & {"standing", "never"})
-    practice = vocabulary.topic_of(directive.words) != "general"
+    practice = vocabulary.topic_of(directive.words) != "general" or "program" in marks
+    # "Can you use X?" is an order, but "do we use X?" is not.
     if "passing" in marks or ("question" in marks and "filler" not in marks):
         return Force.PASSING
-    if not practice and _describes_product(directive) and "by default" not in directive.words:
-        return Force.POSSIBLE if stated else Force.PASSING
-    if stated:
+    if directive.subject:
+        return _of_statement(directive, corrects)
+    if not practice and _describes_product(directive):
+        return Force.POSSIBLE if marks & STANDING else Force.PASSING
+    if "custom" in marks and _may_describe_code(directive, practice):
+        return Force(practice and not directive.unwanted)
+    if marks & STANDING:
         return Force.STATED
     if _recurs(directive, practice):
         return Force.IMPLIED
-    if directive.subject:
-        return _of_statement(directive, practice)
     if directive.wanted and directive.unwanted:
         return _of_choice(directive.wanted, directive.unwanted, directive, practice)
     if directive.unwanted:
@@ -40,20 +44,33 @@ def force_of(directive: Directive, corrects: bool) -> Force:
 
 def _describes_product(directive: Directive) -> bool:
     product_verb = any(act.verb in directive.grammar.verbs.product for act in directive.acts)
-    return product_verb or bool(directive.subject) or vocabulary.mentions("looks", directive.words)
+    return product_verb or vocabulary.mentions("looks", directive.words)
+
+
+def _may_describe_code(directive: Directive, practice: bool) -> bool:
+    """ "We never validate the input" reports a bug, while "we never use mocks" states a custom."""
+    act, verbs = directive.acts[0], directive.grammar.verbs
+    if act.verb == verbs.use:
+        return not practice and _is_particular(act, directive)
+    named_way = directive.wanted is not None and (_is_tool(act.thing) or is_order(directive))
+    return not (named_way or (practice and act.verb in verbs.habits | verbs.customs))
 
 
 def is_order(directive: Directive) -> bool:
-    return bool(directive.wanted) and directive.grammar.has("before", directive.scope)
+    grammar = directive.grammar
+    before = grammar.phrase("before", "^{}" if grammar.whole_words else "{}")
+    return bool(directive.wanted and before.search(directive.scope))
 
 
 def _recurs(directive: Directive, practice: bool) -> bool:
     """A step tied to something that happens in every session, such as a commit."""
     grammar, scope = directive.grammar, directive.scope
     if is_order(directive):
+        if directive.acts[0].verb == "ask":
+            return True
         return practice and vocabulary.routine_in(scope) is not None
     if grammar.has("recurring", scope):
-        return practice or bool(directive.unwanted)
+        return practice or bool(directive.unwanted) or scope.startswith("whenever")
     every = re.search(
         r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edit)\b", directive.words, re.IGNORECASE
     )
@@ -63,6 +80,12 @@ def _recurs(directive: Directive, practice: bool) -> bool:
 def _is_particular(act: Act, directive: Directive) -> bool:
     """ "The test" and "a PR" are this task's; "tests" and "emojis" are any."""
     return bool(directive.grammar.phrase("definite", "^{}").match(act.thing))
+
+
+def _is_class(thing: str) -> bool:
+    """Whether `thing` opens with a bare plural of the trade: "tests", "commit messages"."""
+    found = re.match(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b", thing)
+    return found is not None and vocabulary.topic_of(found[0]) != "general"
 
 
 def _is_tool(name: str) -> bool:
@@ -75,25 +98,37 @@ def _names_tool(word: str) -> bool:
     return vocabulary.is_among("tools", word) or vocabulary.is_among("wordlike_tools", word)
 
 
-def _of_statement(directive: Directive, practice: bool) -> Force:
-    general = not directive.grammar.has("definite", directive.subject) and not code_in(
-        in_code_style(directive.subject)
+def _of_statement(directive: Directive, corrects: bool) -> Force:
+    """Most "X should ..." specify the feature at hand. One about a whole class of things may be a rule."""
+    subject, marks = directive.subject.lower(), directive.marks
+    is_class = bool(re.search(r"^(?:every|each|all|any) |[^s]s$", subject)) and "`" not in in_code_style(
+        subject
     )
-    about_practice = vocabulary.topic_of(directive.subject) != "general"
-    by_default = directive.grammar.has("recurring", directive.words)
-    return Force.IMPLIED if (general and about_practice) or by_default else Force(practice)
+    if not is_class or "question" in marks:
+        return Force.PASSING
+    if vocabulary.topic_of(subject) != "general":
+        return Force.STATED if marks & STANDING else Force.IMPLIED
+    emphatic = bool(marks & {"must", *STANDING}) or directive.grammar.has("recurring", directive.words)
+    return Force.IMPLIED if emphatic and corrects else Force.POSSIBLE
 
 
 def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool) -> Force:
-    if _is_tool(wanted.thing) or _is_tool(unwanted.thing) or "custom" in directive.marks:
+    if _is_tool(wanted.thing) or _is_tool(unwanted.thing) or directive.marks & {"custom", "program"}:
         return Force.IMPLIED
-    if _is_particular(wanted, directive) and _is_particular(unwanted, directive):
+    if wanted.verb not in (unwanted.verb, directive.grammar.verbs.use):
+        return _of_ban(unwanted, directive, practice)
+    in_one_spot = re.search(r" (?:in|on|for) the \w+[^s]$", unwanted.thing)
+    if in_one_spot or (_is_particular(wanted, directive) and _is_particular(unwanted, directive)):
         return Force(practice)
     if practice:
         return Force.IMPLIED
-    # Two plain names that retro has never heard of are most likely libraries.
+    # Two plain names that retro has never heard of are most likely libraries, and plurals are kinds of thing.
     names = [re.fullmatch(r"`?[a-z][a-z.-]{2,}`?\W*", act.thing, re.ASCII) for act in (wanted, unwanted)]
-    return Force.IMPLIED if wanted.verb == directive.grammar.verbs.use and all(names) else Force.POSSIBLE
+    kinds = all(
+        re.search(r"[^s]s\b", act.thing) and not _is_particular(act, directive) for act in (wanted, unwanted)
+    )
+    using = wanted.verb == directive.grammar.verbs.use
+    return Force.IMPLIED if using and (all(names) or kinds) else Force.POSSIBLE
 
 
 def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
@@ -118,11 +153,15 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
         return Force.PASSING
     using = act.verb == directive.grammar.verbs.use
     if "custom" in directive.marks:
-        return Force.IMPLIED if using or corrects else Force.POSSIBLE
+        return Force.IMPLIED if using or corrects or _is_tool(act.thing) else Force.POSSIBLE
     if using and vocabulary.mentions("ways", act.thing):
         return Force.IMPLIED
     if using:
         return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE
+    if act.verb in ("keep", "put") and _is_class(act.thing):
+        return Force.IMPLIED  # "keep commits small"
+    if directive.reason and _is_tool(act.thing) and not _is_particular(act, directive):
+        return Force.IMPLIED  # nobody explains a one-off command
     if "insisting" in directive.marks:
         return Force.IMPLIED if corrects and not _is_particular(act, directive) else Force.POSSIBLE
     return Force.POSSIBLE if corrects and _is_tool(act.thing) else Force.PASSING

@@ -28,6 +28,7 @@ _TRANSIENT = re.compile(
     r"|\b(?:line|step|phase|item|point|wave|task|issue)s? \d",
     re.IGNORECASE,
 )
+_IT = re.compile(r"\bits?\b")
 _CHANGE_OF_FOLDER = re.compile(r"(?<=`)cd [/~]\S* && ")
 
 
@@ -41,9 +42,15 @@ def in_code_style(text: str, whole_command: bool = False) -> str:
 
 
 def _styled(run: str, alone: bool, whole_command: bool) -> str:
-    words, styled = run.split(" "), []
+    words = run.split(" ")
+    styled: list[str] = []
     while words:
-        size = _code_length(words, alone and " " not in run, whole_command and not styled)
+        size = _code_length(
+            words,
+            alone
+            and re.fullmatch(r"\S+(?: or \S+| (?:in|for|inside|statements|calls)\b.*)?", run) is not None,
+            whole_command and not styled,
+        )
         code, words = " ".join(words[: size or 1]), words[size or 1 :]
         name = code.rstrip(",")
         if size and ("/" in name or "." in name):
@@ -56,7 +63,7 @@ def _code_length(words: list[str], alone: bool, whole_command: bool) -> int:
     """How many of the first words are one piece of code."""
     first = words[0].rstrip(",")
     is_tool = first.islower() and vocabulary.is_among("tools", first)
-    may_be_tool = first.islower() and vocabulary.is_among("wordlike_tools", first)
+    may_be_tool = (first.islower() or first == "Any") and vocabulary.is_among("wordlike_tools", first)
     if not (is_tool or may_be_tool or first.startswith("./")):
         return int(bool(_CODE.fullmatch(first)) and not _NOT_CODE.fullmatch(first))
     size = 1
@@ -97,12 +104,19 @@ def is_clear(text: str, grammar: Grammar) -> bool:
     )
 
 
+def refers_back(directive: Directive) -> bool:
+    """In "when adding a flag, document it", the condition says what "it" is."""
+    introduces = re.match(r"when\w* \w+ing an? ", directive.scope, re.IGNORECASE)
+    return bool(introduces) and any(_IT.search(act.thing) for act in directive.acts)
+
+
 def is_well_formed(directive: Directive) -> bool:
     grammar = directive.grammar
-    parts = [directive.subject, directive.scope, *(act.thing for act in directive.acts)]
+    things = [_IT.sub("X", act.thing) if refers_back(directive) else act.thing for act in directive.acts]
+    parts = [directive.subject, directive.scope, *things]
     if not all(is_clear(part, grammar) for part in parts):
         return False
-    if directive.wanted and directive.wanted == directive.unwanted:
+    if "tangled" in directive.marks or directive.wanted == directive.unwanted:
         return False
     # "Don't amend" is whole; "use" or "don't add" is not, and "don't commit" needs its condition.
     objectless = [act.verb for act in directive.acts if not act.thing]

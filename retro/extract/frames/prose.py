@@ -15,6 +15,7 @@ _SPAN = re.compile(r'`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|「[^」\n]+」|(?<!\w)
 _LINK = re.compile(r"\[[^\]\n]+\]\(([^)\s]+)\)")
 _EMPHASIS = re.compile(r"(?<![\w*/.])(\*{1,2}|_)([^\W_]+(?: [^\W_]+)*)\1(?![\w*])")
 _DECORATION = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]|\\s[:;]-?[)(DP](?!\\w)")
+_AFTERTHOUGHT = re.compile(r"[.!] (?=[Nn]ot \S+$|(?:[Ee]xcept|[Uu]nless) )")  # "pnpm. Not npm."
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! \.)\s+|(?<=[。！？])")
 
 
@@ -38,6 +39,6 @@ def prose_of(message: str) -> Prose:
     for line in typed.splitlines():
         if not _PASTED_LINE.match(line):
             masked = _SPAN.sub(stand_in, _LINK.sub(r"\1", _BULLET.sub("", line)))
-            plain = _DECORATION.sub("", _EMPHASIS.sub(r"\2", masked))
+            plain = _AFTERTHOUGHT.sub(", ", _DECORATION.sub("", _EMPHASIS.sub(r"\2", masked)))
             sentences += [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(plain)]
     return Prose([text for text in sentences if 0 < len(text) <= MAX_SENTENCE_CHARACTERS], spans)

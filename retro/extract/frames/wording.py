@@ -8,7 +8,7 @@ from itertools import product
 from retro.extract.frames.clause import Act, cut
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.grammar import Grammar
-from retro.extract.frames.names import bare, in_code_style
+from retro.extract.frames.names import bare, in_code_style, refers_back
 from retro.extract.words import UNSPACED
 from retro.redact.words import Words
 
@@ -17,6 +17,8 @@ SHORT_NAME_WORDS = 3
 RUNNING = frozenset(
     {"run", "ejecutar", "correr", "rodar", "executar", "ausführen", "运行", "執行", "実行する", "실행한다"}
 )
+# For a language that has no templates for a frame.
+PLAINER_FRAMES = {"never": "ban", "long_swap": "swap", "prefer": "swap"}
 
 IsFresh = Callable[[str], bool]
 
@@ -43,7 +45,6 @@ def styled(directive: Directive) -> Directive:
     wanted, unwanted = (
         act and Act(act.verb, in_code_style(act.thing, act.verb in RUNNING)) for act in (wanted, unwanted)
     )
-    scope = scope[:1].lower() + scope[1:] if scope[1:2].islower() and directive.grammar.whole_words else scope
     subject = in_code_style(directive.subject)
     return replace(directive, wanted=wanted, unwanted=unwanted, subject=subject, scope=_styled_prose(scope))
 
@@ -56,10 +57,12 @@ def frame_of(directive: Directive) -> str:
     """The key of the templates under `[rule]` that fit."""
     wanted, unwanted = directive.wanted, directive.unwanted
     if directive.subject:
-        return "state" if wanted and not unwanted else "state_ban"
+        return "state_ban" if not wanted else "state_swap" if unwanted else "state"
     if wanted and unwanted:
         if wanted.verb != unwanted.verb:
             return "both"
+        if wanted.verb == "prefer":
+            return "prefer"
         return "swap" if len(wanted.thing.split()) <= SHORT_NAME_WORDS else "long_swap"
     if unwanted:
         if directive.grammar.phrase("negative_article", "^{}").match(unwanted.thing):
@@ -88,23 +91,23 @@ def slots(directive: Directive) -> dict[str, str]:
     }
 
 
-def rule_text(directive: Directive, is_fresh: IsFresh) -> str | None:
-    """The best wording of a styled directive that does not repeat the person's, if there is one."""
-    return next(filter(is_fresh, _wordings(directive)), None)
+def rule_text(directive: Directive, is_fresh: IsFresh) -> str:
+    """The best wording of a styled directive that does not repeat the person's; else empty."""
+    return next(filter(is_fresh, _wordings(directive)), "")
 
 
 def _wordings(directive: Directive) -> Iterator[str]:
+    """From the most natural wording to the one that is furthest from the person's."""
     grammar = directive.grammar
-    templates = grammar.table["rule"]
-    frame = frame_of(directive)
-    choices = templates.get(frame) or templates[{"never": "ban", "long_swap": "swap"}[frame]]
-    reworded = _with_synonyms(directive)
-    variants = [directive, reworded, _with_place_as_scope(directive), _with_place_as_scope(reworded)]
-    # With words in between, the later templates of unspaced languages read worse than a synonym does.
-    pairs = product(variants, choices) if grammar.spaced else ((v, t) for t, v in product(choices, variants))
-    for variant, template in pairs:
-        for scoped in _scope_templates(variant):
+    templates, frame = grammar.table["rule"], frame_of(directive)
+    choices = templates.get(frame) or templates[PLAINER_FRAMES[frame]]
+    # Where a character counts as a word, later templates pad the rule, so a synonym reads better.
+    tries = [(template, reword) for reword in (False, True) for template in choices]
+    tries.sort(key=lambda attempt: 0 if grammar.whole_words else choices.index(attempt[0]))
+    for variant in (directive, _with_place_as_scope(directive)):
+        for (template, reword), scoped in product(tries, _scope_templates(variant)):
             rule = scoped.format(rule=template.format(**slots(variant)), scope=variant.scope)
+            rule = _with_synonyms(rule, grammar) if reword else rule
             yield as_sentence(templates["sentence"].format(rule=rule), grammar)
 
 
@@ -112,21 +115,20 @@ def _scope_templates(directive: Directive) -> list[str]:
     if not directive.scope:
         return ["{rule}"]
     templates: list[str] = directive.grammar.table["rule"]["scoped"]
+    # Moved to the front, the condition of "A and B if C" would seem to hold for A too.
+    if directive.subject or directive.scope.startswith(("only", "(")):
+        return templates[:1]
+    if refers_back(directive):
+        return templates[1:]
     # Behind "X, not Y" a condition would seem to belong to Y alone.
     leads = directive.grammar.whole_words and len(directive.acts) == 2
     return sorted(templates, key=lambda template: leads and template.startswith("{rule}"))
 
 
-def _with_synonyms(directive: Directive) -> Directive:
-    def reworded(text: str) -> str:
-        pieces = text.split("`")
-        pieces[::2] = [directive.grammar.replaced("synonyms", piece) for piece in pieces[::2]]
-        return "`".join(pieces).strip()
-
-    wanted, unwanted = (
-        act and Act(reworded(act.verb), reworded(act.thing)) for act in (directive.wanted, directive.unwanted)
-    )
-    return replace(directive, wanted=wanted, unwanted=unwanted, scope=reworded(directive.scope))
+def _with_synonyms(text: str, grammar: Grammar) -> str:
+    pieces = re.split(r'(`[^`]*`|"[^"]*")', text)
+    pieces[::2] = [grammar.replaced("synonyms", piece) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def _with_place_as_scope(directive: Directive) -> Directive:

@@ -9,8 +9,9 @@ from retro.moments.steps import SETTING_UP, Step, name_of
 from retro.shell import Command
 
 LAUNCHERS = re.compile(
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|conda) run|(?:bundle|pnpm|npm|mise|direnv) exec|mise x --|nix develop -c"
-    r"|npx|bunx|uvx|pnpm|yarn|(?:\S*/)?python3? -m|docker compose (?:exec|run)(?: -\S+)* \w+)(?: --)?"
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|conda) run|(?:bundle|pnpm|npm|mise|direnv) exec"
+    r"|mise x --|nix develop -c|npx|bunx|uvx|pnpm|yarn|(?:\S*/)?python3? -m"
+    r"|docker compose (?:exec|run)(?: -\S+)* \w+)(?: --)?"
 )
 # Programs that stand in for each other, with the same arguments.
 FAMILIES = (

@@ -18,12 +18,14 @@ SHORT_MESSAGE_WORDS = 12
 # Failures of the way a command was called. A failing test or a compile error is the work itself.
 CAUSES = {
     "missing": r"command not found|: not found|is not recognized as|executable file not found",
-    "project": r"does not contain main module|go\.mod file not found|could not find `?cargo\.toml|no makefile found"
-    r"|(?:enoent|could not read|couldn't find a|no )[^\n]{0,120}(?:package\.json|pyproject\.toml)"
+    "project": r"does not contain main module|go\.mod file not found|could not find `?cargo\.toml"
+    r"|no makefile found|(?:enoent|could not read|couldn't find a|no )"
+    r"[^\n]{0,120}(?:package\.json|pyproject\.toml)"
     r"|no configuration file provided|no justfile found|no_pkg_manifest|no_importer_manifest",
     "module": r"no module named|cannot find (?:module|package)|module_not_found|cannot load such file"
     r"|externally.managed.environment|did not initialize yet",
-    "usage": r"(?:unknown|unrecognized|invalid|illegal|unexpected|no such) (?:option|flag|argument|command|task)"
+    "usage": r"(?:unknown|unrecognized|invalid|illegal|unexpected|no such) "
+    r"(?:option|flag|argument|command|task)"
     r"|missing script|no rule to make target|does not contain recipe|flag provided but not defined"
     r"|eunsupportedprotocol|eresolve|configured to use|only-allow|use \W?(?:pnpm|yarn|bun|uv)\b",
     "variable": r"environment variable|env var|is not set|must be set|keyerror: '[a-z_]+_[a-z_]+'",
@@ -73,12 +75,13 @@ def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Noticed, Ste
     cwd, cause = timeline.session.ref.cwd, _cause(bad.event)
     culprit = _culprit(runs_of(bad, cwd), bad.event.text, cause)
     between: list[Run] = []
-    for step in later if culprit else ():
+    if culprit is None:
+        return None
+    for step in later:
         # After an edit, it is as likely the edit that made it work.
         if step.event.action == "edit" and cause != "missing":
             break
         for run in runs_of(step, cwd) if _worked(step) and not step.looks_up else ():
-            assert culprit
             if noticed := _explanation(culprit, run, between, bad.event.text, cause):
                 return replace(noticed, cause=cause), step
             if run.text == culprit.text:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from retro.extract.merge import session_count
 from retro.extract.work.wording import Noticed
 from retro.model.session import Cost, Moment, Session
 
@@ -13,9 +14,7 @@ MIN_SLOW_SECONDS = 240
 ENOUGH = {"blocked": (2, 1), "refused": (3, 2), "unverified": (3, 2)}
 _NARROWABLE = re.compile(r"test|spec|lint|check|e2e|jest|mypy|tsc|tox|clippy|verify|\bci\b")
 # These take no time of their own, so a long one was waiting for approval.
-_QUICK = re.compile(
-    r"(?:git (?!clone|lfs)|gh |glab |(?:pgrep|rm|mv|cp|mkdir|sleep|open|ruff|cat)$)"
-)
+_QUICK = re.compile(r"(?:git (?!clone|lfs)|gh |glab |(?:pgrep|rm|mv|cp|mkdir|sleep|open|ruff|cat)$)")
 _RISKY = re.compile(
     r"\b(?:rm|sudo|push|reset|clean|publish|deploy|delete|destroy|apply|curl|ssh|kill|pkill|chmod)\b"
 )
@@ -45,7 +44,7 @@ class Friction:
         for (kind, _), moments in self.seen.items():
             count, cost = sum(m.times for m in moments), sum((m.cost for m in moments), Cost())
             times, sessions = ENOUGH.get(kind, (1, 1))
-            recurs = count >= times and len({moment.at.session for moment in moments}) >= sessions
+            recurs = count >= times and session_count(moment.at for moment in moments) >= sessions
             if recurs and (not kind.startswith("slow") or cost.seconds >= MIN_SLOW_SECONDS):
                 subject, cited = moments[0].subject, tuple(moment.at for moment in moments)
                 yield Noticed(kind, subject, BLOCKING_FORMS.get(subject, ""), cited, cost, count)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from retro.extract.merge import session_count
 from retro.extract.work.changes import runs_of
 from retro.extract.work.places import is_portable
 from retro.extract.work.wording import Noticed
@@ -69,7 +70,7 @@ class Procedures:
         given: list[set[str]] = []
         for names in sorted(self.seen, key=lambda names: (-len(names), -len(self.seen[names]), names)):
             runs = self.seen[names]
-            recurs = len(runs) >= MIN_RUNS and len({run[0].at.session for run in runs}) >= MIN_SESSIONS
+            recurs = len(runs) >= MIN_RUNS and session_count(run[0].at for run in runs) >= MIN_SESSIONS
             if recurs and all(len(other.intersection(names)) < 2 for other in given):
                 given.append(set(names))
                 steps = tuple(map(_shared_form, zip(*runs, strict=True)))

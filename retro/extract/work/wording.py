@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from retro.extract.frames.grammar import read_table
+from retro.extract.merge import session_count
 from retro.lessons import new_id
 from retro.model.lesson import Area, Category, Destination, Experiment, Lesson, Severity
 from retro.model.session import Cost, Evidence
@@ -75,6 +76,7 @@ def lesson_from(noticed: Noticed, language: str) -> Lesson:
     rule, happened, why, how = (text.format(**values) for text in table[kind])
     traits = TRAITS[noticed.kind]
     check = Experiment(table["check"].format(**values), table["person"], _check_time(noticed))
+    recurs = session_count(noticed.evidence) > 1
     replaces = noticed.kind in ("instead", "redirected")
     return Lesson(
         id=new_id(rule),
@@ -84,7 +86,7 @@ def lesson_from(noticed: Noticed, language: str) -> Lesson:
         how_to_apply=how,
         cost_of_skipping=table["cost"].format(**values),
         category=traits.category,
-        confidence="shaky" if traits.hypothesis else "one-shot",
+        confidence="shaky" if traits.hypothesis else "solid" if recurs else "one-shot",
         severity=traits.severity,
         area=traits.area,
         basis="hypothesis" if traits.hypothesis else "checked",

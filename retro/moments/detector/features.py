@@ -29,9 +29,9 @@ def _scaled(kind: bytes, names: set[str]) -> Bag:
 
 def _wording(text: str, words: list[str], found: list[tuple[int, str]]) -> set[str]:
     signals = {"bias", f"length {len(words).bit_length()}"}
-    signals.update(f"has {group}" for _, group in found)
-    signals.update(f"opens {group}" for at, group in found if at < OPENING)
-    signals.update(f"pasted {mark}" for mark in PASTE_MARKS if mark in text)
+    signals |= {f"has {group}" for _, group in found}
+    signals |= {f"opens {group}" for at, group in found if at < OPENING}
+    signals |= {f"pasted {mark}" for mark in PASTE_MARKS if mark in text}
     if words and words[-1] == "?":
         signals.add("question")
     return signals
@@ -41,7 +41,7 @@ def _lead_up(turn: Turn, found: list[tuple[int, str]]) -> set[str]:
     """A "no" that answers the agent's question is not the "no" that follows its work."""
     ending = tokens(turn.before[-160:])
     signals = {f"carrier {turn.carrier}", f"halted {turn.halted}"}
-    signals.update(f"before {group}" for _, group in cues(ending) if group in ("offer", "done"))
+    signals |= {f"before {group}" for _, group in cues(ending) if group in ("offer", "done")}
     asked = "?" in ending[-12:] or "before offer" in signals
     signals.add(f"asked {asked}")
     if found and found[0][0] == 0:
@@ -54,7 +54,7 @@ def _lead_up(turn: Turn, found: list[tuple[int, str]]) -> set[str]:
 def _reply(turn: Turn, ending: list[str]) -> set[str]:
     """An agent that is corrected tends to say so, and to go back to the same files."""
     signals = {f"reply {group}" for _, group in cues(tokens(turn.reply_start[:REPLY_OPENING]))}
-    signals.update(f"reply end {group}" for _, group in cues(ending))
+    signals |= {f"reply end {group}" for _, group in cues(ending)}
     if turn.edited_after is not None:
         signals.add(f"edited after {turn.edited_after} {turn.same_files}")
     return signals

@@ -27,18 +27,22 @@ class _Stretch(NamedTuple):
     first_words: str
     last_words: str
     halted: bool
-    edited: frozenset[str]
+    edited: set[str]
 
 
 def _stretch(events: Sequence[Event]) -> _Stretch:
-    said = [event.text for event in events if event.kind == "assistant" and event.text]
-    acts = [event for event in events if event.kind in ("assistant", "call", "interruption")]
-    return _Stretch(
-        first_words=said[0][:CONTEXT_CHARACTERS] if said else "",
-        last_words=said[-1][-CONTEXT_CHARACTERS:] if said else "",
-        halted=bool(acts) and (acts[-1].kind == "interruption" or acts[-1].outcome == "user-rejected"),
-        edited=frozenset(event.path for event in acts if event.action == "edit"),
-    )
+    first = last = ""
+    halted, edited = False, set()
+    for event in events:
+        if event.kind == "call":
+            halted = event.outcome == "user-rejected"
+            if event.action == "edit":
+                edited.add(event.path)
+        elif event.kind == "assistant":
+            first, last, halted = first or event.text, event.text or last, False
+        elif event.kind == "interruption":
+            halted = True
+    return _Stretch(first[:CONTEXT_CHARACTERS], last[-CONTEXT_CHARACTERS:], halted, edited)
 
 
 def turns(events: Sequence[Event]) -> Iterator[tuple[int, Turn]]:

@@ -2,8 +2,9 @@
 
 import math
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -27,9 +28,8 @@ class Bag(NamedTuple):
     names: set[str]
     value: float
 
-    def hashes(self) -> list[int]:
-        seed = crc32(self.kind)
-        return [crc32(name.encode(), seed) for name in self.names]
+    def hashes(self) -> Iterator[int]:
+        return map(crc32, map(str.encode, self.names), repeat(crc32(self.kind)))
 
 
 @cache
@@ -46,6 +46,7 @@ def chances(bags: Iterable[Bag], weights: Weights) -> Chances:
     totals = [0.0, 0.0, 0.0]
     for bag in bags:
         known = filter(None, map(weights.get, bag.hashes()))
+        # Half-precision numbers add up exactly, so the order of a set cannot change the result.
         for head, column in enumerate(zip(*known, strict=True)):
-            totals[head] += bag.value * math.fsum(column)
+            totals[head] += bag.value * sum(column)
     return Chances(*(1 / (1 + math.exp(-total)) for total in totals))

@@ -1,0 +1,153 @@
+"""How well retro finds corrections and lasting lessons, on authors that the detector was not trained on.
+
+python -m benchmarks.learning --data FOLDER [--show]
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+from benchmarks.harness import figure, options, unpacked
+from benchmarks.training.corrections.data import (
+    Example,
+    message_examples,
+    own_examples,
+    owners,
+    rows,
+    transcript_examples,
+)
+from benchmarks.training.corrections.train import fit
+from retro.config.schema import Config
+from retro.extract.builtin import extract
+from retro.model.lesson import Findings
+from retro.model.session import Event, Session, SessionRef
+from retro.model.user import User
+from retro.moments import corrections
+from retro.moments.detector.features import features
+from retro.moments.detector.weights import Weights, chances, shipped
+from retro.sources import catalog
+from retro.workspace import Workspace
+
+# Owners whose messages were not read while the word lists and frames were written.
+UNREAD = ("armelhbobdad", "jdx", "raman325")
+QUESTIONS_SHOWN = 3
+
+
+class Outcome(NamedTuple):
+    group: str
+    origin: str
+    found: bool
+    wanted: bool
+
+
+def report(name: str, outcomes: Iterable[Outcome], target: str = "") -> None:
+    pairs = [(outcome.found, outcome.wanted) for outcome in outcomes]
+    hits = sum(found and wanted for found, wanted in pairs)
+    found, wanted = sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
+    shares = f"P {hits / max(found, 1):.2f} ({hits}/{found})  R {hits / max(wanted, 1):.2f} ({hits}/{wanted})"
+    figure(name, f"{shares}  F1 {2 * hits / max(found + wanted, 1):.2f}", target)
+
+
+def report_splits(name: str, outcomes: Sequence[Outcome], target: str) -> None:
+    report(f"{name}, all", outcomes, target)
+    report(f"{name}, transcripts", (o for o in outcomes if o.origin == "transcripts"))
+    report(f"{name}, messages of the authors read", (o for o in outcomes if _was_read(o)))
+    report(f"{name}, messages of the unread authors", (o for o in outcomes if o.group in UNREAD))
+
+
+def _was_read(outcome: Outcome) -> bool:
+    return outcome.origin == "messages" and outcome.group not in UNREAD
+
+
+def judged(example: Example, weights: Weights) -> Outcome:
+    kind = corrections.decide(chances(features(example.turn), weights)).kind
+    return Outcome(example.group, example.origin, kind == "correction", example.label == "correction")
+
+
+def rebuilt(examples: Sequence[Example]) -> tuple[Session, dict[int, bool]]:
+    """A session from the labelled messages of one, and by line whether each holds a lasting lesson."""
+    events, lasting = [Event("human", 1, text="start")], {}
+    for example in examples:
+        turn, line = example.turn, len(events) + 1
+        events.append(Event("assistant", line, text=turn.before))
+        events += [Event("interruption", line + 1)] if turn.halted else []
+        events.append(Event("human", len(events) + 1, text=turn.text, carrier=turn.carrier))
+        lasting[len(events)] = example.lasting
+    return Session(SessionRef(examples[0].session, "claude-code", Path("log")), tuple(events)), lasting
+
+
+def labelled_sessions(
+    messages: Sequence[Example], transcripts: Path
+) -> Iterable[tuple[str, str, Session, dict[int, bool]]]:
+    for name in dict.fromkeys(example.session for example in messages):
+        examples = [example for example in messages if example.session == name]
+        yield examples[0].group, "messages", *rebuilt(examples)
+    labels, owner = rows(transcripts / "labels.jsonl"), owners(transcripts)
+    for name in dict.fromkeys(row["file"] for row in labels):
+        session = catalog.read(catalog.identify(transcripts / "home" / name)[0])
+        yield (
+            owner[name],
+            "transcripts",
+            session,
+            {r["line"]: r["durable"] for r in labels if r["file"] == name},
+        )
+
+
+def using(weights: Weights) -> AbstractContextManager[object]:
+    return patch.object(corrections, "shipped", lambda: weights)
+
+
+def show(findings: Findings, lasting: dict[int, bool]) -> None:
+    for lesson in findings.lessons:
+        cited = [lasting[at.line] for at in lesson.evidence if at.line in lasting]
+        print("   ", "+" if any(cited) else "-" if cited else " ", lesson.lesson)
+
+
+def measure_lessons(sessions, folds: dict[str, Weights], scratch: Path, showing: bool) -> None:
+    """Each session alone, so that no lesson gains from being heard twice."""
+    ws = Workspace(User("tester", scratch, scratch, scratch, scratch, {}), Config(), None)
+    cited, asked = [], []
+    for group, origin, session, lasting in sessions:
+        with using(folds[group]):
+            findings = extract(ws, [(replace(session, mode="interactive"), ())])
+        lines = {at.line for lesson in findings.lessons for at in lesson.evidence}
+        questions = {question.evidence[0].line for question in findings.open_questions[:QUESTIONS_SHOWN]}
+        cited += (Outcome(group, origin, line in lines, wanted) for line, wanted in lasting.items())
+        asked += (Outcome(group, origin, line in questions, lasting[line]) for line in lasting.keys() - lines)
+        if showing and group not in UNREAD:
+            show(findings, lasting)
+    report_splits("lessons", cited, "P 0.6 at R 0.2")
+    report(f"open questions, a session's first {QUESTIONS_SHOWN}, of what no lesson cites", asked)
+    figure("  lasting messages among all that no lesson cites", sum(o.wanted for o in asked) / len(asked))
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--show", action="store_true", help="list the lessons, but for the unread authors'")
+    args = parser.parse_args()
+    with unpacked(args.data, "messages") as messages, unpacked(args.data, "transcripts") as transcripts:
+        if not (messages and transcripts):
+            return
+        said, own = list(message_examples(messages)), list(own_examples())
+        real = [*said, *transcript_examples(transcripts)]
+        groups = sorted({example.group for example in real})
+        folds = {group: fit([e for e in (*real, *own) if e.group != group]) for group in groups}
+        outcomes = [judged(example, folds[example.group]) for example in real]
+        report_splits("corrections", outcomes, "F1 0.65")
+        for group in groups:
+            report(f"  {group}", (outcome for outcome in outcomes if outcome.group == group))
+        measure_lessons(labelled_sessions(said, transcripts), folds, messages, args.show)
+        start = time.process_time()
+        for example in real:
+            judged(example, shipped())
+        figure(
+            "detector, CPU microseconds for a message", round((time.process_time() - start) / len(real) * 1e6)
+        )
+
+
+if __name__ == "__main__":
+    main()

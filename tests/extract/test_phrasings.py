@@ -1,0 +1,99 @@
+"""What people type, through the detector and the frames."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retro.config.schema import Config
+from retro.extract.builtin import extract
+from retro.extract.frames.wording import freshness
+from retro.extract.typed import typed_lesson
+from retro.model.session import Event, Session, SessionRef
+from retro.model.user import User
+from retro.moments.corrections import judge_messages
+from retro.workspace import Workspace
+from tests.extract.phrasings import HARMLESS, ONE_OFFS, RULES, TRAPS
+
+PROSE = ("lesson", "what_happened", "why", "how_to_apply", "cost_of_skipping")
+
+
+def talk(text, before="Done."):
+    kinds_and_texts = [("human", "Add an export command."), ("assistant", before), ("human", text)]
+    events = (Event(kind, line, text=said) for line, (kind, said) in enumerate(kinds_and_texts, 1))
+    return Session(SessionRef("one", "claude-code", Path("log")), tuple(events))
+
+
+def lessons_from(text, before="Done."):
+    home = Path.home()
+    ws = Workspace(User("tester", home, home, home, home, {}), Config(), None)
+    return extract(ws, [(talk(text, before), ())]).lessons
+
+
+@pytest.mark.parametrize(("said", "rule"), RULES)
+def test_an_ordinary_phrasing_gives_its_rule_and_never_repeats_the_person(said, rule):
+    [lesson] = lessons_from(said)
+    assert lesson.lesson == rule
+    texts = [getattr(lesson, name) for name in PROSE]
+    assert all(texts)
+    assert all(map(freshness(said), texts))
+
+
+@pytest.mark.parametrize("said", ONE_OFFS + TRAPS)
+def test_a_one_off_or_a_misleading_sentence_gives_no_rule(said):
+    assert lessons_from(said) == ()
+
+
+@pytest.mark.parametrize(("before", "said"), HARMLESS)
+def test_an_answer_or_praise_corrects_nothing(before, said):
+    assert judge_messages(talk(said, before))[2].kind == "other"
+    assert lessons_from(said, before) == ()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "that broke the login page, undo it",
+        "Nein, das ist die falsche Funktion.",
+        "No, sigue fallando igual que antes.",
+        "Está errado, você quebrou o login.",
+        "不对，登录还是失败。",
+        "違います、まだログインに失敗します。",
+        "아니요, 아직도 로그인이 실패해요.",
+    ],
+)
+def test_a_correction_is_found_in_each_language(said):
+    assert judge_messages(talk(said))[2].kind == "correction"
+
+
+def test_the_same_no_counts_for_less_as_an_answer_than_after_finished_work():
+    answer, verdict = (judge_messages(talk("no", before))[2] for before in ("Shall I push?", "Fixed."))
+    assert answer.kind == "other"
+    assert answer.score < verdict.score
+
+
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        ("that flag doesn't exist, did you make it up?", "Check the documentation or source"),
+        ("I never asked you to commit!", "Commit and push only when asked"),
+        ("you forgot the changelog again", "Add a changelog entry"),
+        ("way too many comments in there", "Comment only what the code cannot say"),
+    ],
+)
+def test_a_common_complaint_gives_a_rule_that_is_not_yet_solid(said, rule):
+    [lesson] = lessons_from(said)
+    assert lesson.lesson.startswith(rule)
+    assert lesson.confidence == "shaky"
+
+
+PIECES = (
+    "don't|never|use|not|npm|`|\"|,|.|(|)|before|you|{thing}|不要|用|を使って|말고|nicht|no|\n|\ue000|and"
+)
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=3), max_size=12).map(" ".join))
+def test_any_text_gives_whole_lessons_or_none(text):
+    for lesson in (*lessons_from(text), typed_lesson(f"Rule: {text}")):
+        assert all(getattr(lesson, name) for name in PROSE)

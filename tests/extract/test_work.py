@@ -1,0 +1,137 @@
+"""Lessons from the agent's own calls."""
+
+import pytest
+
+from tests.extract.sweeps import extracted, sentences, started, swept
+
+MISSING = "bash: pytest: command not found"
+FIXES = [
+    ("pytest -q", MISSING, ["cd {root} && uv run pytest -q"], "Use `uv run pytest`, not `pytest`."),
+    (
+        "pytest",
+        MISSING,
+        ["source .venv/bin/activate && pytest"],
+        "Run `source .venv/bin/activate` before `pytest`.",
+    ),
+    (
+        "pytest",
+        "No module named app",
+        ["PYTHONPATH=src pytest"],
+        "Set `PYTHONPATH=src` when running `pytest`.",
+    ),
+    ("pytest", "No module named app", ["make test"], "Use `make test`, not `pytest`."),
+    ("npm install", "npm ERR! code EUNSUPPORTEDPROTOCOL", ["pnpm install"], "Use `pnpm`, not `npm`."),
+    ("npm test", 'Missing script: "test"', ["npm run test:unit"], "Use `npm run test:unit`, not `npm test`."),
+    (
+        "go test ./...",
+        "go.mod file not found",
+        ["cd {root}/api && go test ./..."],
+        "Run `go` commands from `api/`.",
+    ),
+    (
+        "cargo build",
+        "needs --features cli",
+        ["cargo build --features cli"],
+        "Pass `--features cli` to `cargo build`.",
+    ),
+    ("jest --watch=no", "Unknown option --watch", ["jest"], "Do not pass `--watch=no` to `jest`."),
+    ("tsc", "Cannot find module './gen'", ["make proto", "tsc"], "Run `make proto` before `tsc`."),
+]
+NO_FIXES = [
+    ("pytest", MISSING, ["git status", "ruff check"]),
+    ("pytest", MISSING, ["pip install pytest", "pytest"]),
+    ("pytest", "1 failed", ["pytest -k parser"]),
+    ("pytest tests/a.py", MISSING, ["uv run pytest --version"]),
+    ("pytest", MISSING, ["/opt/tools/bin/pytest"]),
+    ("git push", "rejected; use --force", ["git push --force"]),
+    ("git commit -m x", "hook failed", ["HUSKY=0 git commit -m x"]),
+    ("cat docs/a.md", "No such file or directory", ["cat docs/b.md"]),
+]
+
+
+def failing(project, command, output, later):
+    log = started(project).shell(command, output, exit_code=1)
+    for step in later:
+        log.shell(step.format(root=project.root))
+    return log
+
+
+@pytest.mark.parametrize(("command", "output", "later", "rule"), FIXES)
+def test_a_failure_and_the_fix_that_shares_its_target(project, command, output, later, rule):
+    [lesson] = extracted(project, failing(project, command, output, later)).lessons
+    assert lesson.lesson == rule
+    assert len(lesson.evidence) == 2
+    assert lesson.untrusted
+
+
+@pytest.mark.parametrize(("command", "output", "later"), NO_FIXES)
+def test_an_unrelated_narrower_local_or_bypassing_command_is_no_fix(project, command, output, later):
+    assert extracted(project, failing(project, command, output, later)).lessons == ()
+
+
+def test_a_run_that_passes_after_an_edit_owes_nothing_to_its_new_form(project):
+    log = started(project).shell("pytest", "1 failed", exit_code=1).edit("app.py").shell("uv run pytest")
+    assert extracted(project, log).lessons == ()
+
+
+def test_a_secret_value_stays_out_of_the_rule(project):
+    log = failing(project, "make seed", "DB_PASSWORD is not set", ["DB_PASSWORD=" + "hunter2 make seed"])
+    assert sentences(swept(project, log)) == ["Set `DB_PASSWORD` when running `make seed`."]
+
+
+def test_a_fact_about_this_machine_is_a_personal_rule_in_the_persons_language(project):
+    log = started(project).assistant("Ok.").user("Bitte führe das Skript aus.").user("Und dann die Tests.")
+    log.shell("python gen.py", "python: command not found", exit_code=127).shell("python3 gen.py")
+    [lesson] = extracted(project, log).lessons
+    assert (lesson.lesson, lesson.destination) == ("`python3` statt `python` ausführen.", "personal-rule")
+
+
+def test_a_long_search_becomes_a_note_of_where_it_ended(project):
+    log = started(project)
+    for pattern in "backoff retry_backoff delay Backoff sleep jitter attempts backoff_ms wait pause".split():  # noqa: SIM905
+        log.grep(pattern)
+    log.read("lib/net/policy.py", "def backoff(): ...").edit("lib/net/policy.py")
+    [lesson] = extracted(project, log).lessons
+    assert lesson.lesson == "Look in `lib/net/policy.py` for `backoff`."
+    assert (lesson.destination, lesson.learning, lesson.cost.calls) == ("memory-note", True, 11)
+
+
+def test_reading_many_files_is_no_search(project):
+    log = started(project)
+    for number in range(12):
+        log.read(f"lib/part{number}.py")
+    assert extracted(project, log.edit("lib/part11.py")).lessons == ()
+
+
+def test_steps_that_recur_across_sessions_become_a_skill(project):
+    def release(version):
+        log = started(project).shell(f"npm version {version}").shell("npm run build")
+        return log.shell("git status").shell("npm publish --access public")
+
+    assert extracted(project, release("1.0.0")).lessons == ()
+    [lesson] = extracted(project, *map(release, ("1.0.0", "1.1.0", "1.2.0"))).lessons
+    assert lesson.steps == ("npm version", "npm run build", "npm publish --access public")
+    assert lesson.destination == "new-skill"
+
+
+def test_slow_steps_and_polling_are_hypotheses_with_a_check(project):
+    log = started(project).shell("cargo test", seconds=200).shell("cargo test", seconds=200)
+    log.shell("git add .", seconds=500)  # a wait for approval
+    for _ in range(4):
+        log.shell("sleep 30 && gh pr checks", seconds=30)
+    lessons = swept(project, log)["lessons"]
+    assert sorted(lesson["lesson"][:33] for lesson in lessons) == [
+        "Wait with `gh pr checks --watch` ",
+        "While iterating, run `cargo test`",
+    ]
+    assert all(x["basis"] == "hypothesis" and all(x["check"].values()) for x in lessons)
+
+
+def test_a_command_that_permissions_keep_blocking_is_a_setting_unless_it_is_risky(project):
+    log = started(project)
+    for command in ("make lint", "git push") * 2:
+        denial = f"Permission to use Bash with command {command} has been denied."
+        log.call("Bash", {"command": command}, denial, error=True)
+    [lesson] = swept(project, log)["lessons"]
+    assert lesson["destination"] == "setting"
+    assert "`make lint`" in lesson["lesson"]
