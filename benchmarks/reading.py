@@ -11,6 +11,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
+from tests.support.logs import ClaudeLog
 
 MB = 1_000_000
 MOMENTS = [RETRO, "moments", "--any-project", "--since", "all", "--json"]
@@ -30,23 +31,24 @@ def copies(home: Path, most_bytes: int | None = None) -> Iterator[tuple[Path, by
     """The real logs, over and over. Each round has new ids and days, so that none passes for a fork."""
     logs = [path for path in sorted(home.rglob("*.jsonl")) if path.stat().st_size > 10_000]
     for number, path in enumerate(cycle(logs), 1):
-        data = path.read_bytes()
-        if most_bytes:
-            data = b"".join(_lines_up_to(data, most_bytes))
-        day = f"{datetime.now(UTC) - timedelta(days=2 + number // len(logs)):%Y-%m-%d}".encode()
-        name = _renumbered(os.fsencode(path.relative_to(home)), number // len(logs) + 1)
-        yield Path(os.fsdecode(name)), DAY.sub(day, _renumbered(data, number // len(logs) + 1))
+        rounds = number // len(logs) + 1
+        day = f"{datetime.now(UTC) - timedelta(days=1 + rounds):%Y-%m-%d}".encode()
+        name = Path(os.fsdecode(_renumbered(os.fsencode(path.relative_to(home)), rounds)))
+        data = DAY.sub(day, _renumbered(path.read_bytes(), rounds))
+        yield from ((name, part) for part in (_parts(data, most_bytes) if most_bytes else [data]))
 
 
 def _renumbered(data: bytes, salt: int) -> bytes:
     return UUID_START.sub(lambda found: b"%08x" % (int(found[0], 16) ^ salt), data)
 
 
-def _lines_up_to(data: bytes, size: int) -> Iterator[bytes]:
-    for line in data.splitlines(keepends=True):
-        if (size := size - len(line)) < 0:
-            return
-        yield line
+def _parts(data: bytes, size: int) -> Iterator[bytes]:
+    """A long log as several, each under the log's first line, so that the mix of records stays the same."""
+    first, start = data[: data.index(b"\n") + 1], 0
+    while start < len(data):
+        end = data.find(b"\n", start + size) + 1 or len(data)
+        yield (first if start else b"") + data[start:end]
+        start = end
 
 
 def fill(box: Sandbox, source: Path, size: int, most_bytes: int | None = None) -> int:
@@ -79,18 +81,20 @@ def hundred_megabytes(source: Path) -> float:
         return used.cpu
 
 
+def window(box: Sandbox, name: str) -> None:
+    used = box.measure([RETRO, "sessions", "--hours", "4", "--json"], runs=3)
+    figure(f"  {name}: CPU s, wall s", f"{used.cpu:.2f}, {used.wall:.2f}", "1")
+
+
 def gigabyte(source: Path, small_cpu: float) -> None:
     with sandbox() as box:
-        files = fill(box, source, 1000 * MB, most_bytes=1_100_000)
-        window = [RETRO, "sessions", "--hours", "4", "--json"]
-        figure(
-            f"1 GB in {files} files: a 4-hour window, all just copied, s",
-            box.measure(window, runs=3).wall,
-            "1",
-        )
+        figure("1 GB: files", fill(box, source, 1000 * MB, most_bytes=850_000))
+        window(box, "an empty 4-hour window, every file just copied")
         for path in box.home.rglob("*.jsonl"):
             os.utime(path, (time.time() - 86_400,) * 2)
-        figure("  a 4-hour window, files dated as written, s", box.measure(window, runs=3).wall, "1")
+        for _ in range(5):
+            ClaudeLog(box.home, box.repo).user("Start").shell("make").save()
+        window(box, "a 4-hour window with 5 sessions")
         used = box.measure(MOMENTS)
         assert used.code == 0
         figure("  retro moments, CPU s", used.cpu)

@@ -1,9 +1,11 @@
 """Which sessions a command works on."""
 
 import math
+import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from retro.model.session import SessionRef, Unread
 from retro.sources import catalog, locations, window
 from retro.sources.belonging import Project
 from retro.sources.named import Names, subagents_near, subagents_of
-from retro.sources.reader import UNKNOWN_PARENT
+from retro.sources.reader import UNKNOWN_PARENT, Header
 from retro.workspace import Workspace
 
 USUAL_HOURS = 4
@@ -84,6 +86,7 @@ class _Search:
         self.ws, self.agents = ws, _agents(selection.agents)
         self.everywhere = selection.any_project or ws.config.memory_repo
         self.problems: list[str] = []
+        self._opened: list[Header] = []
 
     def ours(self, start: float = -math.inf) -> list[SessionRef]:
         """This project's sessions and subagents that were active from `start` on."""
@@ -91,9 +94,10 @@ class _Search:
             hint = "Run retro in one, name a session, or add --any-project."
             raise RetroError("This is not a git repository", hint)
         project = None if self.everywhere else Project(self.ws.repo)
-        headers = [h for h in catalog.headers(self._touched(start), self.problems) if h.ref.modified >= start]
+        # A subagent goes wherever its session does.
         claimed = [
-            project.claim(h) if project and h.ref.parent in ("", UNKNOWN_PARENT) else h.ref for h in headers
+            project.claim(header) if project and header.ref.parent in ("", UNKNOWN_PARENT) else header.ref
+            for header in self._headers(start)
         ]
         return list(filter(None, claimed))
 
@@ -102,22 +106,31 @@ class _Search:
         if times := [ref.modified for ref in self.ours() if not ref.parent]:
             when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
             return f"No {whose} in this window. The newest was at {when}; `{flag}` reaches it."
-        if times := [ref.modified for ref in catalog.discover(self.ws.user, self.agents) if not ref.parent]:
+        if times := [header.ref.modified for header in self._headers(-math.inf) if not header.ref.parent]:
             when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
             elsewhere = f"The newest elsewhere was at {when}; `--any-project {flag}` reaches it."
             return f"No {whose} ran in this repository. {elsewhere}"
         return f"No {whose} was found on this machine. Name a log by its path, or try `retro demo`."
 
-    def _touched(self, start: float) -> Iterator[tuple[str, Path]]:
-        """The logs that can hold a session that recent; the others are never opened."""
-        for agent, path in locations.logs(self.ws.user, self.agents):
-            try:
-                # A database's own time lags behind its `-wal` file's.
-                recent = path.suffix in locations.DATABASE_SUFFIXES or path.stat().st_mtime >= start
-            except OSError:
-                continue  # deleted since it was listed
-            if recent:
-                yield agent, path
+    def _headers(self, start: float) -> list[Header]:
+        """A log that was last written before `start` is not opened, and none is opened twice."""
+        due = [log for log, written in self._unopened.items() if written >= start]
+        self._opened += catalog.headers(((agent, Path(name)) for agent, name in due), self.problems)
+        for log in due:
+            del self._unopened[log]
+        return [header for header in self._opened if header.ref.modified >= start]
+
+    @cached_property
+    def _unopened(self) -> dict[tuple[str, str], float]:
+        return {log: _written(log[1]) for log in locations.log_names(self.ws.user, self.agents)}
+
+
+def _written(path: str) -> float:
+    """Infinite where only a look inside can tell: a database's own time lags behind its `-wal` file's."""
+    try:
+        return math.inf if path.endswith(locations.DATABASE_SUFFIXES) else os.path.getmtime(path)
+    except OSError:
+        return math.inf
 
 
 def _agents(names: Sequence[str]) -> tuple[str, ...]:
