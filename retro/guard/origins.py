@@ -38,7 +38,8 @@ def passages(session: Session, fallback_time: float) -> Iterator[tuple[str, Orig
 def _texts(event: Event, session: Session) -> Iterator[tuple[str, Origin]]:
     if event.kind == "call":
         yield from ((text, Origin.NEUTRAL) for text in _strings(event.input or event.command))
-        if event.text and _is_from_outside(event, session.ref.cwd):
+        # A refusal's result quotes the person, who must not be taken for a tool.
+        if event.text and event.outcome != "user-rejected" and _is_from_outside(event, session.ref.cwd):
             yield event.text, Origin.OUTPUT
     elif session.mode == "subagent":
         return  # its prompt and its report are one agent talking to another about the repository

@@ -22,6 +22,8 @@ LOG_SHAPES: tuple[tuple[set[str], tuple[str, ...]], ...] = (
     ({"sessionId", "projectHash"}, ()),  # Gemini CLI
     ({"message", "timestamp"}, ("message",)),  # Pi and OpenClaw
     ({"data", "timestamp"}, ("user.message", "assistant.message")),  # Copilot
+    ({"display", "pastedContents"}, ()),  # the prompt histories of Claude Code and Codex
+    ({"session_id", "ts", "text"}, ()),
 )
 
 

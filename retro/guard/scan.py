@@ -14,7 +14,7 @@ from retro.guard.transcripts import IsMemory, TranscriptCheck
 from retro.redact.finder import Finder
 from retro.redact.match import Match
 from retro.redact.randomness import UUID, find_unsure, has_token
-from retro.redact.words import Words
+from retro.redact.words import Words, blank
 from retro.workspace import SHARED_CONFIG, Workspace
 
 MAX_HITS_A_FILE = 1000
@@ -131,7 +131,7 @@ class Guard:
 
         path = self.ws.repo.root / SHARED_CONFIG
         files = [ConfigFile(path, trusted=False)] if path.is_file() else []
-        return Finder(load_config(files, Config()).guard, self.ws.user)
+        return Finder(load_config(files, Config(), self.ws.user.state).guard, self.ws.user)
 
 
 def _placed(match: Match, added: Added) -> Hit:
@@ -141,12 +141,8 @@ def _placed(match: Match, added: Added) -> Hit:
 
 def _without_citations(text: str, document: Document) -> str:
     """Session ids and sign-offs are never hits."""
-    return _without_ids(text if document.role == "file" else _blank(SIGN_OFF, text))
+    return _without_ids(text if document.role == "file" else blank(SIGN_OFF, text))
 
 
 def _without_ids(text: str) -> str:
-    return _blank(CITED_ID, text) if "session" in text or "record" in text else text
-
-
-def _blank(pattern: str, text: str) -> str:
-    return re.sub(pattern, lambda found: " " * len(found[0]), text)
+    return blank(CITED_ID, text) if "session" in text or "record" in text else text

@@ -8,7 +8,7 @@ from retro.redact.match import Match, outermost
 from retro.redact.patterns import Patterns
 from retro.redact.prose import find_in_prose
 from retro.redact.ruleset import find_by_rules
-from retro.redact.words import Words
+from retro.redact.words import Words, without_colour
 
 
 class Finder:
@@ -19,10 +19,12 @@ class Finder:
 
     def names(self, text: Words) -> list[Match]:
         """Configured identifiers and patterns, home paths and the user name."""
-        configured = [*self._identifiers.find(text), *self._patterns.find(text.text)]
-        return outermost([*configured, *find_homes(text.text, self._user)])
+        plain = without_colour(text.text)
+        configured = [*self._identifiers.find(text), *self._patterns.find(plain)]
+        return outermost([*configured, *find_homes(plain, self._user)])
 
     def secrets(self, text: str, all_rules: bool) -> list[Match]:
         """The full rule set is slow to load, so callers say whether the text warrants it."""
+        text = without_colour(text)
         by_rules = find_by_rules(text, self._user) if all_rules else ()
         return outermost([*by_rules, *find_in_prose(text)])

@@ -8,8 +8,9 @@ from retro.redact.match import Match
 RUN = re.compile(r"[A-Za-z0-9_+/-]{16,}+=*+")
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 SYLLABLE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+CHECKSUM = r"sha(?:1|256|384|512)-[A-Za-z0-9+/]{27,86}={1,2}"  # as lock files and web pages pin a download
 # Object names, checksums and ids: random, and public.
-PUBLIC_ID = rf"{UUID}|(?<![A-Za-z0-9])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})(?![A-Za-z0-9])|^sha\d+-.*"
+PUBLIC_ID = rf"{UUID}|(?<![A-Za-z0-9])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})(?![A-Za-z0-9])|{CHECKSUM}"
 SECRET_CUE = r"(?i)key|token|secret|passw|credential|auth|bearer|api"
 CUE_REACH = 48
 # The mean length of a word in `parseHttpHeader` or `MAX_RETRY_2`; random text changes class sooner.
@@ -29,6 +30,8 @@ def find_tokens(text: str) -> Iterator[Match]:
 
 
 def _could_be_token(run: re.Match[str]) -> bool:
+    if re.fullmatch(CHECKSUM, run[0]):
+        return False
     if re.search(UUID, run[0]):
         return _follows_cue(run) or re.fullmatch(rf"[A-Za-z]+[_-]{UUID}", run[0]) is not None
     with_digits = not all(map(str.isalpha, re.findall("[A-Za-z0-9]{16,}", run[0])))

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 
 from retro.model.user import User
 from retro.redact.match import Match
+from retro.redact.prose import STAND_IN
+from retro.redact.randomness import CHECKSUM
+from retro.redact.words import blank
 
 if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+    from kingfisher_sdk import Finding, Scanner
 
 # Many rules want a quote or a space after the secret; prose puts these there instead.
 TRAILING = r"[.,:!?)\]}>*|<&](?<=[\w=+/-].)(?:(?<![.:])|(?!\w))"
@@ -31,9 +34,19 @@ def load_scanner(folder: Path) -> "Scanner":
 def find_by_rules(text: str, user: User) -> Iterator[Match]:
     scanner = load_scanner(rules_folder(user))
     # Secrets are ASCII. One byte a character keeps offsets, and no NUL lets the scanner take it for UTF-16.
-    plain = re.sub(r"[^\x01-\x7f]", " ", text)
+    plain = blank(CHECKSUM, re.sub(r"[^\x01-\x7f]", " ", text))
     for variant in dict.fromkeys((plain, re.sub(TRAILING, " ", plain))):
         for finding in scanner.scan(variant):
-            if finding.visible:
+            if finding.visible and not _is_sample(finding):
                 place, rule = finding.location, finding.rule_id.partition(".")[2]
                 yield Match(place["start_offset"], place["end_offset"], "secret", rule)
+
+
+def _is_sample(finding: "Finding") -> bool:
+    """Manuals are full of `user:password@host`. A provider's token has its own shape, and is never one."""
+    general = (
+        finding.rule_id.partition(".")[2].startswith(("generic", "curl")) or "connection" in finding.rule_id
+    )
+    return (
+        general and re.search(f"{STAND_IN}|^(?:postgres|root|guest|admin|user)$", finding.secret) is not None
+    )

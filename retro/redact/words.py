@@ -29,12 +29,23 @@ def fold(text: str, unescape: bool = True) -> str:
     """Lower case, with a space for whatever is not part of a word."""
     if unescape and "\\" in text:
         text = re.sub(r"\\[nrt]", "  ", re.sub(ESCAPE, _unescaped, text) if "\\u" in text else text)
+    text = without_colour(text)
     if "&" in text:
         text = re.sub(ENTITY, " ", text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", re.sub(INVISIBLE, "", text)).casefold()
         text = re.sub(WIDE_SEPARATOR, " ", text)
     return text.encode().translate(ASCII_FOLD).decode()
+
+
+def without_colour(text: str) -> str:
+    """Spaces for a terminal's colour codes, whose last letter would join the next word."""
+    return blank(r"\x1b\[[0-9;]{0,30}[mK]", text) if "\x1b" in text else text
+
+
+def blank(pattern: str, text: str) -> str:
+    """Spaces for each match, so that every offset holds."""
+    return re.sub(pattern, lambda found: " " * len(found[0]), text)
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """The index keeps itself current, holds no text, and never passes what it could not check."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 
@@ -137,3 +138,31 @@ def test_reading_and_saving_in_small_steps_loses_nothing(project, home, monkeypa
     index = Index(project.workspace().user)
     index.catch_up(lambda *progress: None)
     assert [len(index.look_up(text.lower().split(), range(33))) for text in said] == [33] * 12
+
+
+CLIENT_FOLDERS = {
+    "claude": ".claude",
+    "codex": ".codex",
+    "gemini": ".gemini",
+    "pi": ".pi/agent",
+    "copilot": ".copilot",
+}
+
+
+def test_the_real_clients_logs_are_all_read(project, home, shared):
+    """Each client's correction is made long enough to be a copy, with words of its own."""
+    said = {}
+    for client in sorted(shared("clients").glob("*-[0-9]*")):
+        said[client.name] = f"npm {' '.join(noise(5, seed=(client.name, word)) for word in range(8))}"
+        for path in (*client.rglob("*.jsonl"), *client.glob("*.sql")):
+            text = path.read_text("utf-8").replace("never npm", f"never {said[client.name]}")
+            if path.suffix == ".sql":
+                (home / ".local/share/opencode").mkdir(parents=True)
+                sqlite3.connect(home / ".local/share/opencode/opencode.db").executescript(text)
+            else:
+                copy = home / CLIENT_FOLDERS[client.name.partition("-")[0]] / path.relative_to(client)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_text(text, "utf-8")
+    files = {f"{name}/AGENTS.md": text for name, text in said.items() if "automode" not in name}
+    assert len(files) == 11
+    assert blocked(project, files) == set(files)

@@ -62,3 +62,16 @@ def test_a_draft_needs_no_repository(project, tmp_path):
 @pytest.mark.parametrize("words", [["missing.md"], ["."], ["AGENTS.md", "--transcript", "AGENTS.md"]])
 def test_what_cannot_be_read_is_no_pass(project, words):
     assert "Cannot read" in project.retro("check", *words, code=4).stderr
+
+
+def test_samples_and_checksums_are_no_secrets(project):
+    pinned = f"sha512-{noise(56)}/BSA{noise(26)}=="
+    project.retro("check", "-", stdin=f"postgres://user:password@localhost/shop\nintegrity: {pinned}\n")
+    project.retro("check", "-", stdin="postgres:" + "//app:swordfish@db.internal/shop\n", code=3)
+
+
+def test_a_key_that_does_not_look_like_a_token_is_found_in_own_text(project):
+    key = f"{noise(8, 'abcdef0123')}:{noise(8, '0123abcdef')}"
+    assert kinds(check_own(project.workspace(), {"lesson": f"BUNDLE_GEMS__CONTRIBSYS__COM={key}."})) == [
+        "secret"
+    ]

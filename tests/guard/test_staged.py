@@ -1,5 +1,7 @@
 """The guard judges what a commit adds, however git is set up and whatever the files are called."""
 
+import os
+
 import pytest
 
 from tests.guard.samples import HOME_PATH, TOKEN, blocked, first, hits, places, stage, staged_hits
@@ -16,7 +18,7 @@ def test_a_clean_commit_passes_and_says_that_it_had_no_transcripts(project):
 
 
 def test_each_kind_has_its_place_and_key(project):
-    text = f"é Initech\nLtd and ACME-42\ncd {HOME_PATH}/app; ls /tmp/tester/x\nUse {TOKEN}.\n"
+    text = f"é Initech\nLtd and ACME-42\ncd {HOME_PATH}/app; ls /tmp/{os.environ['USER']}/x\nUse {TOKEN}.\n"
     found = staged_hits(project, {"a.txt": text})
     assert places(found) == [
         ("config", "a.txt", 1, 3, 11),

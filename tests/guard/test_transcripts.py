@@ -110,6 +110,11 @@ def test_a_session_in_the_home_folder_has_no_repository_to_read(project, home):
     assert blocked(project, {"AGENTS.md": AGENT})
 
 
+def test_words_typed_into_a_refusal_are_the_persons(project, home):
+    ClaudeLog(home, project.root).user("Go.").reject("make deploy", feedback=PERSON).save()
+    assert blocked(project, {"AGENTS.md": first(8)})
+
+
 def test_subagents_reports_and_retros_own_sessions_are_not_indexed(project, home):
     parent = ClaudeLog(home, project.root).user("Go.")
     parent.save()

@@ -32,6 +32,8 @@ PRIVATE = [
     ("C:\\{}", "tyrell"),
     ('"a\\n{}"', "Globex"),
     ("{}", "@acme"),
+    ("\x1b[1;31m{}\x1b[0m", "Globex"),
+    ("\x1b[32m{}", HOME_PATH),
     ("{}", "ACME-1234"),
     ("{}/app", HOME_PATH),
     ("file://{}", HOME_PATH),
