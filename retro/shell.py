@@ -34,6 +34,7 @@ WRAPPERS = {
 
 _NOT_PLAIN = frozenset({*KEYWORDS, *HEADERS, *SHELLS, *WRAPPERS, "function", "eval"})
 _SPECIAL = re.compile(r"""['"\\$`;&|()<>#\n]""")
+_BRACKET = re.compile(r"[()]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c[a-z]?|-Command")
 _TOKEN = re.compile(
@@ -48,7 +49,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _PIECE = re.compile(
-    r"""  (?P<text>    [^ \t\r\n'"\\$`;&|()<>]++ | \$\(\([^()]*+\)\) | \$\{[^{}`(]*+\} | (?<==)\([^()]*+\) )
+    r"""  (?P<text>    [^ \t\r\n'"\\$`;&|()<>]++ | \$\{[^{}`(]*+\} | (?<==)\([^()]*+\) )
         | '(?P<single> [^']*+ )'?
         | \$'(?P<ansi> (?:[^'\\]|\\.)* )'?
         | \\(?P<escaped> . )
@@ -60,7 +61,7 @@ _PIECE = re.compile(
 _QUOTED_PIECE = re.compile(
     r"""  (?P<text>    [^"\\$`]++ )
         | \\(?P<escaped> ["\\$`\n] )
-        | (?P<inner>   \$\((?!\() | `[^`]*+`? )
+        | (?P<inner>   \$\( | `[^`]*+`? )
         | (?P<sign>    [$\\] )""",
     re.VERBOSE,
 )
@@ -141,9 +142,21 @@ class _Scanner:
 
     def _bracket(self, draft: _Draft, operator: str, brackets: int) -> int:
         """The new depth of brackets. A function's name and a `case` label are not commands."""
+        if operator == "(" and self._skip_arithmetic():
+            return brackets
         if (operator == "(" and self.script.startswith(")", self.at)) or (operator == ")" and not brackets):
             draft.words.clear()
         return brackets + 1 if operator == "(" else max(0, brackets - 1)
+
+    def _skip_arithmetic(self) -> bool:
+        """Just after an opening bracket: if another follows, move past the end of both."""
+        if not self.script.startswith("(", self.at):
+            return False
+        brackets = 1
+        while brackets and (bracket := _BRACKET.search(self.script, self.at)):
+            self.at, brackets = bracket.end(), brackets + (1 if bracket[0] == "(" else -1)
+        self.at = len(self.script) if brackets else self.at
+        return True
 
     def _begin(self, after: str) -> _Draft:
         self.drafts.append(draft := _Draft(after, []))
@@ -205,7 +218,7 @@ class _Scanner:
             inner = _Scanner(opening.strip("`"))
             inner.scan(depth, inside=True)
             self.drafts += inner.drafts
-        else:
+        elif not (opening == "$(" and self._skip_arithmetic()):
             self.scan(depth, inside=True)
 
 

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from retro.sources.reader import Header, Reader
     from retro.sources.recorder import Recorder
 
-DATABASE_SUFFIXES = locations.DATABASE_SUFFIXES
-
 
 def discover(user: User, agents: Collection[str] = ()) -> list[SessionRef]:
     """Every session of the user's, subagents included."""
@@ -38,7 +36,7 @@ def headers(logs: Iterable[tuple[str, Path]], problems: list[str]) -> Iterator["
             continue
         # An agent that moved to a database leaves the old files behind.
         yield from (header for header in found if (agent, header.ref.id) not in in_database)
-        if path.suffix in DATABASE_SUFFIXES:
+        if path.suffix in locations.DATABASE_SUFFIXES:
             in_database.update((agent, header.ref.id) for header in found)
 
 

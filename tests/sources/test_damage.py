@@ -85,6 +85,11 @@ def test_a_log_of_which_nothing_is_understood_is_a_failure(project, home):
     assert project.json("moments", log.save(), code=1)["unknown_types"] == {"hologram": 1}
 
 
+def test_a_ruined_log_in_this_projects_folder_is_not_mistaken_for_no_session(project, log):
+    log.save().write_bytes(b"\xff\x00 junk\n" * 3)
+    assert project.json("moments", code=1)["unparseable"] == 3
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_pipes_and_circular_links_among_the_logs_are_passed_over(project, log):
     folder = log.save().parent

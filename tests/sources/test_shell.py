@@ -21,6 +21,7 @@ HEREDOC_COMMIT = "git commit -m \"$(cat <<'EOF'\nrm -rf ) \" it's; gone\nEOF\n)\
         ("cat <<-A <<B | sort\n\tx\n\tA\ny\nB\npwd", "cat sort pwd"),
         (HEREDOC_COMMIT, "git cat git"),
         ("echo '$(rm x)' \"$(date)\" `id` $((1 + 2))", "echo date id"),
+        ('x=$(( a + (b << 2) )); for ((i = 0; i < n; i++)); do echo "$((i))"; done\nls', "echo ls"),
         ("diff <(sort a) <(sort b)", "diff sort sort"),
         ("CI=1 sudo -u build env -i A='b c' timeout -k 5 60 nice -n 3 /usr/bin/npm test", "npm"),
         ("bash -lc 'cd a && npm test'", "cd npm"),
@@ -73,7 +74,9 @@ def test_a_command_is_named_without_its_arguments(script, name):
     assert name_of(commands(script)[0]) == name
 
 
-@pytest.mark.parametrize("piece", ["$(", '"$(', "(", "`", "a=(", "${", "\\", "<<a ", "eval ", "'", "a "])
+@pytest.mark.parametrize(
+    "piece", ["$(", '"$(', "(", "`", "a=(", "$((", "( ", "${", "\\", "<<a ", "eval ", "'", "a "]
+)
 def test_endless_nesting_ends(piece):
     found = commands("ls; " + piece * (MAX_SCRIPT_CHARS // 50))
     assert found[0].program == "ls"

@@ -9,7 +9,7 @@ import msgspec
 
 from retro.model.session import Outcome
 from retro.sources import words
-from retro.sources.log import Log
+from retro.sources.log import HEAD_RECORDS, Log
 from retro.sources.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sources.recorder import APPROVED, Draft, Recorder
 from retro.sources.shapes import (
@@ -196,7 +196,9 @@ def describe(path: Path) -> list[Header]:
         # A resumed log can open with records that it copied, under their old session's id.
         named_by_id = len(name) == 36 and name.count("-") == 4
         ref = file_ref(log, "claude-code", name if named_by_id else start.session_id or name, start.cwd)
-    return [Header(ref, start.git_branch or "")]
+    # A damaged log may have lost its working directory, and must still be reported to its project.
+    damaged = log.unparseable or log.problems or log.last_line >= HEAD_RECORDS
+    return [Header(ref, start.git_branch or "", folder_key=path.parent.name if damaged else "")]
 
 
 def read(log: Log, out: Recorder) -> None:
