@@ -74,7 +74,7 @@ def _settled(firm: list[Lesson], possible: list[Lesson]) -> list[Lesson]:
     ordered = sorted(firm, key=lambda lesson: (lesson.untrusted, not (lesson.avoid and lesson.prefer)))
     firm_ids = {lesson.id for lesson in firm}
     return [
-        lesson
+        lesson if lesson.id in firm_ids else replace(lesson, confidence="shaky")
         for lesson in merge([*ordered, *possible])
         if lesson.id in firm_ids or session_count(lesson.evidence) > 1
     ]

@@ -14,7 +14,7 @@ from retro.model.session import Evidence
 ALIKE = 0.75  # the share of stems that two wordings must have in common
 LEARNING_SHARE = 5  # one place in this many is kept for what went well
 SEVERITIES = ("low", "medium", "high")
-CONFIDENCES = ("one-shot", "shaky", "solid")
+CONFIDENCES = ("shaky", "one-shot", "solid")
 
 # What follows such a word, up to the end of its clause, is what the lesson is against.
 _AGAINST = re.compile(
@@ -36,7 +36,7 @@ class Gist(NamedTuple):
 
     wanted: frozenset[str]
     unwanted: frozenset[str]
-    first: frozenset[str]  # the stems ahead of a "before" or "after", and that word
+    anchor: frozenset[str]  # a "before" or "after", with the step that it refers to
 
 
 def gist_of(sentence: str) -> Gist:
@@ -50,9 +50,15 @@ def gist_of(sentence: str) -> Gist:
         ahead, *behind = _AGAINST.split(clause)
         wanted.update(stems(ahead))
         unwanted.update(stems(" ".join(behind)))
-    order = _ORDER.search(sentence)
-    first = stems(sentence[: order.end()]) if order else []
-    return Gist(frozenset(wanted), frozenset(unwanted), frozenset(first))
+    return Gist(frozenset(wanted), frozenset(unwanted), frozenset(_anchor(sentence)))
+
+
+def _anchor(sentence: str) -> list[str]:
+    """The step that a "before" or "after" belongs to: behind the word, or in Asian languages ahead of it."""
+    for clause in _CLAUSE_END.split(sentence):
+        if order := _ORDER.search(clause):
+            return stems(clause[order.start() :] if order[1] else clause[: order.end()])
+    return []
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -66,7 +72,7 @@ def says_the_same(one: Gist, other: Gist, *, in_part: bool = True) -> bool:
     """With `in_part`, "use pnpm" and "never npm" each say the same as "use pnpm, not npm"."""
     sides = [(one.wanted, other.wanted), (one.unwanted, other.unwanted)]
     shared = [pair for pair in sides if all(pair)] if in_part else sides
-    return bool(shared) and _alike(one.first, other.first) and all(_alike(*pair) for pair in shared)
+    return bool(shared) and _alike(one.anchor, other.anchor) and all(_alike(*pair) for pair in shared)
 
 
 def _same_lesson(kept: Lesson, kept_gist: Gist, lesson: Lesson, gist: Gist) -> bool:

@@ -236,7 +236,7 @@ RULES = [
     ("Do not commit unless I explicitly ask you to.", "Do not commit unless asked."),
     ("only commit when I ask", "Do not commit unless asked."),
     ("never run rm -rf without asking", "Never run `rm -rf` without asking first."),
-    ("use the gh cli instead of the web api", "Use the `gh` cli, not the web api."),
+    ("use the gh cli instead of the web api", "Use the `gh` CLI, not the web API."),
     (
         "use make lint rather than calling eslint directly",
         "Do not call `eslint` directly; instead, use `make lint`.",

@@ -71,9 +71,12 @@ def explained(
 ) -> Lesson:
     """A lesson for `rule`, with no id or evidence yet. `directive` is its frame, where it has one."""
     topic = vocabulary.topic_of(rule)
+    if topic == "general" and directive and "program" in directive.marks:
+        topic = "tools"
     names = names_of(directive) if directive else Names()
     prose = _Prose(grammar, _values(rule, topic, grammar, directive), is_fresh)
     kind = _kind(directive)
+    bans_name = kind == "ban" and prose.values["other"] == f"`{names.avoid}`"
     has_reason = directive and directive.reason and _is_quotable(directive.reason, grammar)
     ran = (
         prose.first(["ran"], name=f"`{names.avoid}`", count=prose.how_often(origin.ran)) if origin.ran else ""
@@ -85,7 +88,7 @@ def explained(
         why=prose.joined(
             prose.first([f"why_{kind}", "why_plain"]), prose.first(["reason"]) if has_reason else ""
         ),
-        how_to_apply=prose.first([f"how_{kind}", "how_plain"]),
+        how_to_apply=prose.first([*(["how_name"] if bans_name else []), f"how_{kind}", "how_plain"]),
         cost_of_skipping=prose.first(["cost"]),
         category=_category(topic, origin),
         confidence="solid",
@@ -104,8 +107,10 @@ def _is_quotable(reason: str, grammar: Grammar) -> bool:
 
 
 def _kind(directive: Directive | None) -> str:
-    if directive is None or directive.subject:
+    if directive is None:
         return "plain"
+    if directive.subject:
+        return "state"
     if is_order(directive) and not directive.unwanted and directive.acts[0].thing:
         return "order"
     return "plain" if directive.scope else KINDS.get(frame_of(directive), "plain")

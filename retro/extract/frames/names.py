@@ -55,8 +55,13 @@ def _styled(run: str, alone: bool, whole_command: bool) -> str:
         name = code.rstrip(",")
         if size and ("/" in name or "." in name):
             code, name = code.removeprefix("@"), name.removeprefix("@")
-        styled.append(f"`{name}`{code[len(name) :]}" if size else code)
+        styled.append(f"`{name}`{code[len(name) :]}" if size else _capitalised(code))
     return " ".join(styled)
+
+
+def _capitalised(word: str) -> str:
+    singular = word if vocabulary.is_among("acronyms", word) else word.removesuffix("s")
+    return singular.upper() + word[len(singular) :] if vocabulary.is_among("acronyms", singular) else word
 
 
 def _code_length(words: list[str], alone: bool, whole_command: bool) -> int:
