@@ -39,6 +39,7 @@ else:
     import select
     import termios
     import tty
+    from contextlib import suppress
 
     SEQUENCE_SECONDS = 0.05
 
@@ -52,7 +53,8 @@ else:
                 pass
             return key
         finally:
-            termios.tcsetattr(terminal, termios.TCSANOW, before)
+            with suppress(termios.error):  # the terminal may have been closed
+                termios.tcsetattr(terminal, termios.TCSANOW, before)
 
     def _next_key(terminal: int) -> str:
         """An arrow key comes as one sequence: the `A` that ends Up must not accept anything."""

@@ -5,7 +5,8 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from unidiff import PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
 
 from retro.cli.report import TAG_STYLES
 from retro.cli.terminal import Styled, counted, inert, say

@@ -75,7 +75,8 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
                 note(_decided(stack, lesson, "accepted"))
             stack.save()
     finally:
-        _settle(stack)
+        if any(stack.entries[lesson.id].lesson.status == "accepted" for lesson in lessons):
+            _settle(stack)
 
 
 def _entry(stack: Stack, lesson: Lesson) -> Entry:

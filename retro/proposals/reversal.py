@@ -111,13 +111,12 @@ def _used_by_others(stack: Stack, lesson: Lesson, files: Files) -> list[str]:
 def _keeping_pointers(head: Snapshot, files: Files, surviving: list[str]) -> Files:
     """A note that the lesson started and others have added to keeps the line that points to it."""
 
-    def mentions(file: File | None) -> int:
-        return sum(file.content.count(posixpath.basename(path).encode()) for path in surviving) if file else 0
+    def mentions(path: str, file: File | None) -> int:
+        names = [posixpath.basename(other).encode() for other in surviving if other != path]
+        return sum(map(file.content.count, names)) if file else 0
 
     return {
-        path: file
-        for path, file in files.items()
-        if path in surviving or mentions(file) >= mentions(head.file(path))
+        path: new for path, new in files.items() if mentions(path, new) >= mentions(path, head.file(path))
     }
 
 
