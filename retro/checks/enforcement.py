@@ -32,7 +32,7 @@ def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
         return _is_relative(path) and bool(ws.repo.git("ls-files", "--", f":(literal){path}", env=env))
 
     added = staged_lines(ws.repo, index) if _any_of(checks, "added-lines") else ()
-    return [*in_lines(checks, added, _exempt(ws)), *missing_files(checks, tracked)]
+    return [*in_lines(checks, added, exempt_paths(ws)), *missing_files(checks, tracked)]
 
 
 def on_commits(
@@ -42,7 +42,7 @@ def on_commits(
     commits = commits_of(ws.repo, revisions, most)
     for commit in commits:
         added = commit_lines(ws.repo, commit.sha) if _any_of(checks, "added-lines") else ()
-        for found in (*in_lines(checks, added, _exempt(ws)), *in_message(checks, commit.message)):
+        for found in (*in_lines(checks, added, exempt_paths(ws)), *in_message(checks, commit.message)):
             yield found._replace(commit=commit.sha)
     tip = revisions.rpartition("..")[2] or "HEAD"
 
@@ -52,7 +52,7 @@ def on_commits(
     yield from missing_files(checks, present)
 
 
-def _exempt(ws: Workspace) -> tuple[str, ...]:
+def exempt_paths(ws: Workspace) -> tuple[str, ...]:
     return (
         *RULE_FILES,
         f"{ws.config.lessons_dir}/*.md",

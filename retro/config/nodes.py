@@ -27,7 +27,7 @@ class Node(NamedTuple):
 
 
 def read_nodes(path: Path, state: Path) -> Node | None:
-    """None for an empty file. The kept copy goes in the private `state` folder, as it may name identifiers."""
+    """None for an empty file. The copy is kept in the private `state` folder: it may name identifiers."""
     if not path.is_file():
         raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
     if path.stat().st_size > MAX_BYTES:

@@ -1,0 +1,1 @@
+"""Check the memory that a team already has."""

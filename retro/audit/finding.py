@@ -1,0 +1,79 @@
+"""What an audit reports, and what each of its checks is given."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from retro.memory.files import Memory, is_outside
+from retro.memory.tree import Tree, open_tree
+from retro.model.lesson import Edit
+from retro.model.rule import Rule
+from retro.workspace import Workspace
+
+Kind = Literal[
+    "conflict",
+    "duplicate",
+    "stale",
+    "unloaded",
+    "over-budget",
+    "ignored",
+    "drift",
+    "overlap",
+    "unused",
+    "invalid",
+]
+Scope = Literal["repo", "project", "skill"]
+
+
+class Fix(NamedTuple):
+    sentence: str
+    edits: tuple[Edit, ...] = ()  # none where the fix is a check
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    at: Rule
+    reason: str
+    other: Rule | None = None
+    fix: Fix | None = None
+
+
+@dataclass
+class Subject:
+    """The memory under audit, as it is in the work tree."""
+
+    ws: Workspace
+    memory: Memory
+    scope: Scope
+
+    @cached_property
+    def tree(self) -> Tree:
+        return open_tree(self.ws.repo, None)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Those that hold in every session. A skill's hold only while it is in use."""
+        return [rule for rule in self.memory.rules if rule.origin in ("project", "note", "personal")]
+
+    def written(self, rule: Rule) -> int:
+        """When the rule was last changed; 0 where git does not know."""
+        if is_outside(rule.path):
+            return 0
+        lines = f"-L{rule.line},{rule.end_line}"
+        blame = (
+            self.ws.repo.maybe("blame", "--porcelain", "-w", "--no-textconv", lines, "--", rule.path) or ""
+        )
+        return max(map(int, re.findall(r"^author-time (\d+)$", blame, re.MULTILINE)), default=0)
+
+
+def span(path: str, line: int = 1, end_line: int | None = None) -> Rule:
+    """A place that is not one rule."""
+    return Rule("", path, line, end_line or line)
+
+
+def removal(rule: Rule) -> tuple[Edit, ...]:
+    """No edit for a rule that is not this repository's, or that others hang from."""
+    if is_outside(rule.path) or rule.text.rstrip("*_").endswith(":"):
+        return ()
+    return (Edit("remove", rule.path, section=rule.section, old=rule.text),)

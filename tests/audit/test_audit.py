@@ -1,0 +1,132 @@
+import time
+
+import pytest
+
+from tests.support.logs import ClaudeLog
+
+HEAD = "# Rules\n\n- Keep commits small.\n"
+
+
+def found(project, *words):
+    done = project.json("audit", *words, code=None)["findings"]
+    return [(finding["kind"], finding["path"], finding["line"]) for finding in done]
+
+
+def fixed(project, *words):
+    """Propose every fix, merge them all, and return what a new audit finds."""
+    project.retro("audit", "--propose", *words, code=3)
+    assert project.branches()
+    for branch in project.branches():
+        project.git("merge", "-q", "--no-edit", branch)
+    return found(project, *words)
+
+
+def skill(name, description):
+    return f"---\nname: {name}\ndescription: {description}\n---\nDo it.\n"
+
+
+def test_sound_memory_passes_with_no_transcripts(project):
+    assert "0 findings" in project.retro("audit").stdout
+
+
+def test_a_conflict_loses_its_older_side_and_other_folders_do_not_conflict(project, models):
+    rules = {"web/AGENTS.md": "- Write tests with Jest.\n", "api/AGENTS.md": "- Write tests with pytest.\n"}
+    project.write({"AGENTS.md": HEAD + "- Indent with tabs.\n", **rules})
+    project.git("add", "-A")
+    project.git("commit", "-qm", "old", "--date=2020-01-01T00:00:00Z")
+    project.commit(
+        {"AGENTS.md": project.read("AGENTS.md") + "\n## Style\n\n- Indent with spaces, never tabs.\n"}
+    )
+    (finding,) = project.json("audit", code=3)["findings"]
+    assert (finding["kind"], {finding["line"], finding["other"]["line"]}) == ("conflict", {4, 8})
+    assert fixed(project) == []
+    assert "Indent with spaces" in project.read("AGENTS.md")
+
+
+@pytest.mark.parametrize("between", ["", "\n## Again\n\n"])
+def test_one_copy_of_a_duplicate_stays(project, between):
+    project.commit({"AGENTS.md": f"{HEAD}- Log in JSON.\n{between}- Keep commits small.\n"})
+    assert [kind for kind, _, _ in found(project)] == ["duplicate"]
+    assert fixed(project) == []
+    assert project.read("AGENTS.md").count("Keep commits small.") == 1
+
+
+def test_what_is_gone_is_dated_and_what_moved_is_renamed(project):
+    rules = [
+        "Deploy with `scripts/deploy.sh`.",
+        "Helpers live in `lib/`.",
+        "Run `make lint` often.",
+        "Start it with `npm run dev`.",
+        "Name files like `src/example.py`, and run `make test`.",
+    ]
+    files = {"scripts/deploy.sh": "x\n", "lib/a.py": "a = 1\n", "Makefile": "lint:\n\tx\ntest:\n\tx\n"}
+    project.commit(
+        {"AGENTS.md": HEAD + "".join(f"- {rule}\n" for rule in rules), "package.json": "{}", **files}
+    )
+    project.git("rm", "-q", "scripts/deploy.sh")
+    project.git("mv", "lib", "core")
+    gone = project.commit({"Makefile": "test:\n\tx\n"})
+    assert found(project) == [("stale", "AGENTS.md", line) for line in (4, 5, 6, 7)]
+    assert project.retro("audit", code=3).stdout.count(f"(commit {gone[:7]})") == 3
+    assert fixed(project) == []
+    assert project.read("AGENTS.md") == f"{HEAD}- Helpers live in `core/`.\n- {rules[4]}\n"
+
+
+def test_a_file_that_an_agent_in_use_never_reads_is_imported(project):
+    project.commit({"CLAUDE.md": "# Claude\n\n- Answer briefly.\n"})
+    assert found(project) == [("unloaded", "AGENTS.md", 3)]
+    assert fixed(project) == []
+
+
+def test_what_is_past_a_load_limit_moves_to_a_note(project):
+    sections = "".join(f"\n## Part {n}\n\n- Service {n} listens on port {8000 + n}.\n" for n in range(30))
+    project.commit({"AGENTS.md": HEAD + sections, ".retro.yaml": "load_limits: {codex_bytes: 1000}\n"})
+    assert [kind for kind, _, _ in found(project)] == ["over-budget"]
+    assert fixed(project) == []
+    assert "port 8029" in project.read("memory/agents-continued.md")
+
+
+def test_a_ban_that_three_commits_broke_gets_a_check(project):
+    project.commit({"AGENTS.md": HEAD + "- Never add a `Co-Authored-By` line.\n"})
+    for count in range(3):
+        if count == 2:
+            assert found(project) == []
+        project.commit({}, "Work\n\nCo-Authored-By: Bot <bot@example.com>")
+    (lesson,) = project.json("audit", "--propose", code=3)["lessons"]
+    assert lesson["destination"] == "checkpoint" and "3 commits" in lesson["why"]
+
+
+def test_commands_in_sessions_count_only_in_the_project_scope(project):
+    project.commit({"AGENTS.md": HEAD + "- Use `pnpm`, not `npm`.\n"})
+    ClaudeLog(project.home, project.root, start=time.time() + 5).user("Go.").shell(
+        "npm i; npm test; npm ls"
+    ).save()
+    assert found(project) == []
+    assert found(project, "--scope", "project") == [("ignored", "AGENTS.md", 4)]
+
+
+def test_commits_drift_from_a_convention_and_a_decision_record(project):
+    record = "# 1. HTTP\n\nStatus: {}\n\n## Decision\n\nUse `httpx`, not `requests`.\n"
+    records = {"docs/adr/1.md": record.format("Accepted"), "docs/adr/0.md": record.format("Superseded")}
+    project.commit(
+        {"AGENTS.md": HEAD + "- Use Conventional Commits.\n- Indent with spaces.\n", **records}, "docs: add"
+    )
+    for number in range(3):
+        project.commit({f"m{number}.py": "import requests\nif x:\n    y()\n"}, f"stuff {number}")
+    assert found(project) == [("drift", "AGENTS.md", 4), ("drift", "docs/adr/1.md", 7)]
+
+
+def test_skills_that_are_invalid_overlap_or_go_unused(project):
+    texts = {
+        "ship": skill("ship", "Deploy the service to production and watch the rollout."),
+        "deploy": skill("deploy", "Deploy the service to production, then watch its rollout."),
+        "notes": skill("Release_Notes", "Write release notes."),
+    }
+    project.commit({f".claude/skills/{name}/SKILL.md": text for name, text in texts.items()})
+    for _ in range(10):
+        ClaudeLog(project.home, project.root, start=time.time() + 5).user("Go.").skill("ship").skill(
+            "notes"
+        ).save()
+    kinds = [(kind, path.split("/")[2]) for kind, path, _ in found(project, "--scope", "skill")]
+    assert sorted(kinds) == [("invalid", "notes"), ("overlap", "ship"), ("unused", "deploy")]
+    assert "invalid" not in [kind for kind, _, _ in fixed(project)]
