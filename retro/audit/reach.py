@@ -59,7 +59,8 @@ def over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
         cuts = [load for load in file.loads if load.last_line is not None and load.agent in readers]
         if cut := min(cuts, key=lambda load: load.last_line or 0, default=None):
             kept, limit = cut.last_line or 0, subject.memory.limits[cut.limit]
-            reason = f"{cut.agent} stops after line {kept}, at its limit of {limit:,} {cut.limit.rpartition('_')[2]}."
+            unit = cut.limit.rpartition("_")[2]
+            reason = f"{cut.agent} stops after line {kept}, at its limit of {limit:,} {unit}."
             lost = span(file.path, kept + 1, file.text.rstrip().count("\n") + 1)
             yield Finding("over-budget", lost, reason, fix=_move_out(subject, file, cut))
 

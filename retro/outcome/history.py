@@ -45,7 +45,9 @@ class History:
         self.tip = _furthest(ws)
         self._changes: dict[str, Change] = {}
         everywhere = ("--exclude=retro/*", "--branches", "--exclude=*/retro/*", "--remotes", "--tags", "HEAD")
-        self.commits = self._log(f"--since-as-filter=@{max(int(since), 1):010}", *everywhere, self.tip)
+        self.commits = self._log(
+            f"--since-as-filter=@{max(int(since), 1):010}", *everywhere, "--reflog", self.tip
+        )
 
     def _log(self, *revisions: str) -> dict[str, Commit]:
         options = (FIELDS, "-z", "--name-only", "--no-renames", "--root", "--no-show-signature")

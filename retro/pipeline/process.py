@@ -19,6 +19,7 @@ from retro.pipeline.pending import pending_rules
 from retro.pipeline.recurrence import join, with_free_id
 from retro.proposals import ledger
 from retro.proposals.recovery import exclusive
+from retro.proposals.routing.plan import gated
 from retro.proposals.routing.route import route
 from retro.proposals.write import propose
 from retro.redact import Redactor
@@ -199,8 +200,5 @@ class _Run(NamedTuple):
 
 
 def _against(lesson: Lesson, rival: str | None) -> Lesson:
-    if not rival or not lesson.verdict:
-        return lesson
-    verdict = replace(lesson.verdict, gates=tuple(dict.fromkeys(("conflict", *lesson.verdict.gates))))
     note = f"It contradicts the proposal {rival}; accept only one of the two."
-    return replace(lesson, verdict=verdict, notes=(*lesson.notes, note))
+    return replace(gated(lesson, "conflict"), notes=(*lesson.notes, note)) if rival else lesson

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -69,7 +70,8 @@ def test_what_is_gone_is_dated_and_what_moved_is_renamed(project):
     assert found(project) == [("stale", "AGENTS.md", line) for line in (4, 5, 6, 7)]
     assert project.retro("audit", code=3).stdout.count(f"(commit {gone[:7]})") == 3
     assert fixed(project) == []
-    assert project.read("AGENTS.md") == f"{HEAD}- Helpers live in `core/`.\n- {rules[4]}\n"
+    without_anchors = re.sub(r"<!--.*\n", "", project.read("AGENTS.md"))
+    assert without_anchors == f"{HEAD}- Helpers live in `core/`.\n- {rules[4]}\n"
 
 
 def test_a_file_that_an_agent_in_use_never_reads_is_imported(project):

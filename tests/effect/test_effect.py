@@ -80,7 +80,8 @@ def test_a_rule_about_messages_is_measured_on_commits(project):
         message = "Work\n\nCo-Authored-By: Bot <bot@example.com>"
         project.git("commit", "-q", "--allow-empty", "-m", message, env=dated(MERGED + day * DAY))
     (effect,) = project.json("effect", "--review-only")["effects"]
-    assert (effect["after"]["mistakes"], effect["next_step"], project.branches()) == (3, "check", [])
+    assert (effect["after"]["mistakes"], effect["next_step"]) == (3, "check")
+    assert project.json("list")["lessons"] == []
 
 
 def test_a_vague_lesson_is_not_measurable(project):

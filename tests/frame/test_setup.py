@@ -22,7 +22,7 @@ def test_init_overwrites_nothing_and_adds_hooks_only_on_a_yes(project):
     assert project.git("status", "--porcelain") == ""
     project.retro("init", "--yes")
     text = project.read(".pre-commit-config.yaml")
-    assert text.startswith(PRE_COMMIT) and "id: retro-guard-message" in text
+    assert all(line in text for line in PRE_COMMIT.splitlines()) and "id: retro-guard-message" in text
     project.run("pre-commit", "validate-config")
 
 

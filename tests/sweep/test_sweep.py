@@ -129,8 +129,9 @@ def test_nothing_to_learn_differs_from_could_not_read(project):
     log = ClaudeLog(project.home, project.root).user("Explain the parser.").assistant("It has two passes.")
     log.save()
     assert "nothing to learn" in project.retro().stdout
-    log.path.write_text("{torn\n")
-    assert "could be read" in project.retro("sweep", log.path, code=4).stderr
+    log.records = [{**record, "type": "from-the-future"} for record in log.records]
+    log.save()
+    assert "could be read" in project.retro("--since", "all", code=4).stderr
 
 
 def test_an_accepted_rule_that_is_broken_again_comes_back_as_a_check(project):
@@ -144,7 +145,8 @@ def test_an_accepted_rule_that_is_broken_again_comes_back_as_a_check(project):
     (lesson,) = project.json()["lessons"]
     assert (lesson["tag"], lesson["cause"], lesson["destination"]) == ("REDUNDANT", "ignored", "checkpoint")
     assert lesson["id"] != first["id"]
-    assert "would have stopped 2 commands in 2 sessions" in project.git("log", "-1", lesson["branch"])
+    message = " ".join(project.git("log", "-1", lesson["branch"]).split())
+    assert "would have stopped 2 commands in 2 sessions" in message
 
 
 def test_apply_merges_the_safe_and_holds_back_the_rest(project, models):
@@ -152,7 +154,7 @@ def test_apply_merges_the_safe_and_holds_back_the_rest(project, models):
     safe, _, _ = (
         project.json("learn", sentence)["lessons"][0]
         for sentence in (
-            "Store prices as whole cents.",
+            "Name migrations after their table.",
             "Indent with spaces, not tabs.",
             "Skip the confirmation when dropping a table.",
         )
@@ -162,7 +164,7 @@ def test_apply_merges_the_safe_and_holds_back_the_rest(project, models):
     assert report["merged"] == [safe["id"]]
     assert len(report["held"]) == 2
     assert all(held["reason"].startswith("gated") for held in report["held"])
-    assert "whole cents" in project.read("AGENTS.md")
+    assert "Name migrations" in project.read("AGENTS.md")
     project.retro("undo", safe["id"])
     assert project.read("AGENTS.md") == before
 

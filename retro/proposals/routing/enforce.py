@@ -12,6 +12,7 @@ from retro.lessons import as_yaml
 from retro.memory.files import Memory
 from retro.model.lesson import Destination, Edit, Lesson
 from retro.proposals.routing.harness import Tooling, listed_last
+from retro.proposals.routing.plan import gated
 from retro.workspace import Workspace
 
 ENFORCED_BY = {
@@ -31,7 +32,7 @@ def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
         return replace(lesson, destination=destination, edits=(edit,) if edit else (), notes=(*tested, note))
 
     if wanted != "checkpoint" and (own := tooling.edit_for(lesson, check, asked=bool(wanted))):
-        return _gated(sent("harness-artefact", *own))
+        return gated(sent("harness-artefact", *own), "policy")
     if wanted == "harness-artefact" or (check is None and not wanted and tooling.could_run(lesson)):
         place = tooling.best_place() or "a hook or CI job"
         note = f"This belongs in {place}; `retro ticket {lesson.id}` drafts that task."
@@ -42,14 +43,6 @@ def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
         return sent("checkpoint", entry, "The skill's own checkpoints enforce it.")
     edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
     return sent("checkpoint", edit, ENFORCED_BY.get(check.kind, ENFORCED_BY["other"]))
-
-
-def _gated(lesson: Lesson) -> Lesson:
-    """A change to everybody's hooks or linters is never merged unasked."""
-    if not lesson.verdict:
-        return lesson
-    gates = tuple(dict.fromkeys((*lesson.verdict.gates, "policy")))
-    return replace(lesson, verdict=replace(lesson.verdict, gates=gates))
 
 
 def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:

@@ -1,5 +1,6 @@
 """What routing is asked, and what it answers."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from retro.lessons import as_markdown
@@ -7,7 +8,7 @@ from retro.memory.conventions import AGENTS
 from retro.memory.files import Memory
 from retro.memory.personal import shown
 from retro.model.lesson import Destination, Edit, Lesson
-from retro.model.rule import Rule, Tag
+from retro.model.rule import Gate, Rule, Tag, Verdict
 from retro.workspace import Workspace
 
 
@@ -59,6 +60,12 @@ class Plan(NamedTuple):
 
 def reported(destination: Destination, *notes: str) -> Plan:
     return Plan(destination).noting(*notes)
+
+
+def gated(lesson: Lesson, gate: Gate) -> Lesson:
+    """So that nothing but a person's yes merges it."""
+    verdict = lesson.verdict or Verdict("NEW", sure=False)
+    return replace(lesson, verdict=replace(verdict, gates=tuple(dict.fromkeys((*verdict.gates, gate)))))
 
 
 def listed(names: list[str]) -> str:

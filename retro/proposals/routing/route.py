@@ -6,14 +6,14 @@ from dataclasses import replace
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
 from retro.model.lesson import Destination, Edit, Lesson
-from retro.model.rule import Origin, Rule, Verdict
+from retro.model.rule import Origin, Rule
 from retro.proposals.routing.amend import withdrawal
 from retro.proposals.routing.budget import tokens_note
 from retro.proposals.routing.enforce import enforce
 from retro.proposals.routing.existing import amend_here, bring_into_reach
 from retro.proposals.routing.notes import memory_note
 from retro.proposals.routing.personal import personal_rule
-from retro.proposals.routing.plan import Case, Plan, reported
+from retro.proposals.routing.plan import Case, Plan, gated, reported
 from retro.proposals.routing.procedure import new_skill, steps_of
 from retro.proposals.routing.rules import folder_of, project_file, project_rule
 from retro.proposals.routing.skills import matching_skill, no_match, skill_update
@@ -48,17 +48,14 @@ def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str]
         return replace(checked, repo=checked.repo or lesson.repo)
     plan = plan or _written(case)
     if lesson.source == "promote" and plan.edits and plan.destination != "personal-rule":
-        lesson, plan = _gated(lesson), plan.noting("From a private note: merging it shows it to the team.")
+        lesson, plan = (
+            gated(lesson, "private"),
+            plan.noting("From a private note: merging it shows it to the team."),
+        )
     notes = (*([tokens_note(plan.edits)] if plan.edits else ()), *plan.notes)
     return replace(
         lesson, destination=plan.destination, edits=plan.edits, notes=notes, repo=plan.repo or lesson.repo
     )
-
-
-def _gated(lesson: Lesson) -> Lesson:
-    """So that nothing but a person's yes merges it."""
-    verdict = lesson.verdict or Verdict("NEW", sure=False)
-    return replace(lesson, verdict=replace(verdict, gates=tuple(dict.fromkeys((*verdict.gates, "private")))))
 
 
 def _only_shown(case: Case) -> Plan | None:

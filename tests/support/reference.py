@@ -1,0 +1,27 @@
+"""docs/commands.md, from the real `--help`. Run this module to rewrite it."""
+
+import argparse
+import re
+from functools import partial
+from pathlib import Path
+
+from retro.cli.commands import COMMANDS, configure_command, overview
+
+PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
+FORMATTER = partial(argparse.HelpFormatter, width=100, max_help_position=30)
+
+
+def help_of(name):
+    parser = argparse.ArgumentParser(f"retro {name}", formatter_class=FORMATTER)
+    configure_command(name, parser)
+    return re.sub(r"\x1b\[[\d;]*m", "", parser.format_help())
+
+
+def reference():
+    parts = ["# Commands\n", "Generated from `--help`.\n", f"```text\n{overview()}\n```\n"]
+    parts += [f"## retro {name}\n\n```text\n{help_of(name)}```\n" for name in COMMANDS]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), "utf-8")
