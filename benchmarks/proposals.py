@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
@@ -21,6 +22,7 @@ from tests.support.project import Project
 from tests.support.proposals import SENTENCES, adding, checkout_state, lesson, merged, opened
 
 RULES = "# Rules\n\n- Keep commits small.\n- Use npm.\n- Indent with tabs.\n"
+KILLED = ("accept", "restack", "learn")
 LEFTOVERS = ("*.lock", "*.tmp", "tmp_obj*", "journal", "trial")
 
 
@@ -133,7 +135,7 @@ def run_forked(project: Project, words: list[str], kill_after: float | None = No
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def kills(points: int) -> None:
+def kills(command: str, points: int) -> None:
     with entered({"AGENTS.md": RULES, "work.txt": "saved\n"}) as (box, project):
         accept(project.workspace(), opened(project, adding(SENTENCES[9])))
         lessons = opened(project, *map(adding, SENTENCES[:6]))
@@ -142,10 +144,10 @@ def kills(points: int) -> None:
         project.git("add", "work.txt")
         project.write({"work.txt": "unsaved\n", "untracked.txt": "unsaved\n"})
         shutil.copytree(box.repo, pristine := box.repo.with_name("pristine"))
-        for words in (["accept", lessons[0].id], ["restack"]):
-            counts = Counter(_kill_rounds(project, pristine, words, points // 2))
-            figure(f"retro {words[0]}: runs killed", counts[True] + counts[False])
-            figure(f"retro {words[0]}: of those, whole after the next run", counts[True], "all")
+        words = [command, *{"accept": [lessons[0].id], "learn": [SENTENCES[7]]}.get(command, [])]
+        counts = Counter(_kill_rounds(project, pristine, words, points))
+        figure(f"retro {command}: runs killed", counts.total())
+        figure(f"retro {command}: of those, whole after the next run", counts[True], "all")
 
 
 def _kill_rounds(project: Project, pristine: Path, words: list[str], points: int) -> Iterator[bool]:
@@ -172,14 +174,13 @@ def _outcome(project: Project) -> tuple[object, ...]:
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--only", choices=("speed", "order", "kills"))
-    parser.add_argument("--kills", type=int, default=200, metavar="N", help="how many runs to kill")
+    parser.add_argument(
+        "--only", choices=("speed", "order", *KILLED), help="one part, or one command to kill"
+    )
+    parser.add_argument("--kills", type=int, default=50, metavar="N", help="runs to kill, for each command")
     args = parser.parse_args()
-    parts = {
-        "speed": lambda: speed(args.scale),
-        "order": lambda: merge_order(args.data, args.scale),
-        "kills": lambda: kills(args.kills),
-    }
+    parts = {"speed": partial(speed, args.scale), "order": partial(merge_order, args.data, args.scale)}
+    parts |= {command: partial(kills, command, args.kills) for command in KILLED}
     for name, part in parts.items():
         if args.only in (None, name):
             part()

@@ -65,6 +65,8 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
     require_saved(ws.repo, {path for proposal in proposals for path in change_on(stack, proposal, head)})
     for lesson in lessons:
         if lesson not in pending:
+            if not head.file(record_path(ws.config, lesson.id)):
+                ws.notify(f"{lesson.id} was accepted on another branch; merge that branch to have it here.")
             note(_decided(stack, lesson, "accepted", spend=False))
     stack.save()
     try:

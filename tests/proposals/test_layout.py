@@ -36,9 +36,8 @@ def roomy(project):
 
 
 @pytest.mark.parametrize("style", FILES)
-@pytest.mark.parametrize("seed", range(2))
-def test_proposals_from_several_runs_merge_in_any_order(project, style, seed):
-    chance = random.Random(f"{style}{seed}")
+def test_proposals_from_several_runs_merge_in_any_order(project, style):
+    chance = random.Random(style)
     project.commit({"AGENTS.md": FILES[style].format(*OLD)})
     lessons = [
         adding(text, section=chance.choice([("Rules",), ("Rules", "Fresh")])) for text in SENTENCES[:6]

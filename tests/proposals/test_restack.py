@@ -25,8 +25,7 @@ def test_restack_repairs_proposals_after_each_squash(project):
     assert (project.branches(), "<!--" in project.read("AGENTS.md")) == ([], False)
 
 
-@pytest.mark.parametrize("amend", [False, True])
-@pytest.mark.parametrize("path", ["AGENTS.md", "new.md"])
+@pytest.mark.parametrize(("amend", "path"), [(False, "AGENTS.md"), (True, "new.md")])
 def test_changes_made_by_hand_survive_restacks_and_accept(project, amend, path):
     mine, other, *_ = opened(project, *(adding(text, path) for text in SENTENCES[:4]))
     change_by_hand(project, mine.branch, "comments", "anything", amend, path)

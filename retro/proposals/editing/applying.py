@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.lessons import as_markdown, one_line
-from retro.memory.parse import locate_rules
 from retro.model.lesson import Edit
 from retro.proposals.editing.document import Document, Misfit
 from retro.proposals.editing.rewriting import (
@@ -15,6 +14,7 @@ from retro.proposals.editing.rewriting import (
     plain,
     remove_rule,
     replace_rule,
+    rules_of,
 )
 
 LONGEST_QUOTE = 60
@@ -47,7 +47,7 @@ class Reviser:
 
     def _add(self, text: str, section: tuple[str, ...]) -> None:
         stated = {
-            said for found in locate_rules(self.document.text) for said in (found.rule.text, found.rule.block)
+            said for found in rules_of(self.document.text) for said in (found.rule.text, found.rule.block)
         }
         if as_markdown(text) not in stated and text not in (added.text for added in self.additions):
             self.additions.append(Addition(text, section))

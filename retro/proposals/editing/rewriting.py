@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from retro.lessons import as_markdown, one_line
 from retro.memory.outline import flat, outline
@@ -22,9 +23,15 @@ def plain(text: str) -> str:
     return flat(STRAY.sub("", text))
 
 
+@lru_cache(maxsize=8)
+def rules_of(text: str) -> tuple[Located, ...]:
+    """Every proposal of a batch asks about the same text."""
+    return tuple(locate_rules(text))
+
+
 def find_rule(document: Document, edit: Edit) -> Located | None:
     """The rule that `edit.old` states: one sentence, or a whole item or paragraph."""
-    located, old = locate_rules(document.text), plain(edit.old)
+    located, old = rules_of(document.text), plain(edit.old)
     matches = [found for found in located if plain(found.rule.text) == old]
     # An earlier extension gives the rule the full stop that it may have lacked.
     matches = matches or [found for found in located if plain(found.rule.text) == f"{old}."]
@@ -101,7 +108,7 @@ def _prefix(line: str) -> str:
 def remove_rule(document: Document, found: Located) -> Document:
     source, block = document.text, found.block
     first, last = source.count("\n", 0, found.start), source.count("\n", 0, found.end) + 1
-    siblings = [other for other in locate_rules(source) if other.block == block]
+    siblings = [other for other in rules_of(source) if other.block == block]
     alone = all(found.start <= other.start < found.end for other in siblings)
     if block.kind == "row":
         return _without_lines(document, *_rows_to_drop(document, first))
@@ -132,7 +139,7 @@ def _without_sentence(document: Document, found: Located, is_last: bool) -> Docu
 
 
 def _block_start(document: Document, found: Located) -> int:
-    return min(other.start for other in locate_rules(document.text) if other.block == found.block)
+    return min(other.start for other in rules_of(document.text) if other.block == found.block)
 
 
 def _children_promoted(document: Document, parent: int, children: range) -> Document:
