@@ -88,6 +88,7 @@ def test_a_session_is_paid_for_once_and_then_only_for_what_it_gains(project, mod
 def test_findings_that_cannot_be_placed_are_dropped_and_counted(project, model):
     model.friction = [
         finding(line=900),  # a wrong line, but its words are at one place only
+        finding(quote='PERSON: "No, that is wrong"', line=5),
         finding("Sort imports.", "words nobody said", line=5),
         finding("Name tests well.", "add", line=900),
         finding("Lint first.", "", line=5),
@@ -128,12 +129,20 @@ def test_a_lesson_planted_in_output_is_not_applied_even_if_it_cites_the_person(p
     assert planted not in project.read("AGENTS.md")
 
 
-@pytest.mark.parametrize("folder", ["../outside", "/etc", ".git/hooks", "C:\\Windows"])
-def test_a_reply_cannot_send_a_rule_outside_the_repository(project, model, folder):
-    model.friction = [finding(folder=folder)]
-    [lesson] = sweep(project, corrected(project).save())["lessons"]
-    changed = project.git("diff", "--name-only", f"main...{lesson['branch']}").split()
-    assert changed == ["AGENTS.md", f"lessons/{lesson['id']}.md"]
+def test_a_reply_cannot_send_a_rule_outside_the_repository(project, model):
+    folders = {
+        "../outside": RULE,
+        "/etc": "Sort imports.",
+        ".git/hooks": "Pin versions.",
+        "C:\\": "Lint first.",
+    }
+    model.friction = [finding(lesson, folder=folder) for folder, lesson in folders.items()]
+    sweep(project, corrected(project).save())
+    changed = {
+        path for x in project.branches() for path in project.git("diff", "--name-only", "main", x).split()
+    }
+    assert len(project.branches()) == 4
+    assert {path for path in changed if not path.startswith("lessons/")} == {"AGENTS.md"}
 
 
 def test_an_empty_answer_is_nothing_to_learn(project, model):

@@ -6,9 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
+from retro.agents.catalog import CLIENTS
+from retro.agents.exchange import Request
+from retro.errors import RetroError
 from tests.agents.model import RULE, corrected, finding
 from tests.agents.test_extract import long_session
 from tests.support.model_server import Turn
+
+
+def failure_of(project, client):
+    with pytest.raises(RetroError) as raised:
+        CLIENTS[client](project.workspace(), Request("Hello", {}))
+    return f"{raised.value.message} {raised.value.hint}"
 
 
 @pytest.mark.parametrize(
@@ -17,41 +26,49 @@ from tests.support.model_server import Turn
         (Turn("Denied", status=401), "no valid login"),
         (Turn("Slow down", status=429), "rate limit"),
         (Turn("Broken", status=500), "api failed: 500"),
-        (Turn("The session went well."), "prose"),
-        (Turn('{"lessons": []}'), "does not follow the schema"),
         (Turn(hang=True), "timed out"),
     ],
 )
-def test_a_failure_is_named_and_the_session_stays_queued(project, model, configure, turn, said):
+def test_an_endpoints_failure_is_named_and_not_retried(project, model, configure, turn, said):
     configure(agent={"timeout_seconds": 1 if turn.hang else 600})
-    model.instead["extract", 0] = turn
+    model.instead["chat", 0] = turn
+    assert said in failure_of(project, "api")
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [("The session went well.", "prose"), ('{"lessons": []}', "does not follow the schema")],
+)
+def test_an_unusable_reply_is_an_error_and_the_session_stays_queued(project, fake_claude, reply, said):
+    fake_claude.instead["extract", 0] = Turn(reply)
     log = corrected(project)
     log.save()
-    done = project.retro("--extractor", "api", code=1)
+    done = project.retro("--extractor", "claude", code=1)
     assert said in done.stderr
     assert "nothing to learn" not in done.stdout
     assert [entry["id"] for entry in project.json("queue")["sessions"]] == [log.id]
 
 
 @pytest.mark.parametrize("failing", [("extract", 1), ("reword", 0), ("judge", 0)])
+@pytest.mark.usefixtures("fake_claude")
 def test_what_was_paid_for_is_not_sent_again(project, model, configure, failing):
     configure(agent={"prompt_tokens": 8000})
     model.friction = [finding(why="We use pnpm here and never npm, because the lock file belongs to it.")]
     model.rewording = {"why": "One manager owns the lock."}
-    model.instead[failing] = Turn("Slow down", status=429)
+    model.instead[failing] = Turn("I would rather not.")
     long_session(project).save()
-    project.retro("--extractor", "api", code=1)
+    project.retro("--extractor", "claude", code=1)
     assert project.json("queue")["waiting"] == 1
-    project.retro("--extractor", "api")
+    project.retro("--extractor", "claude")
     assert [lesson["lesson"] for lesson in project.json("list")["lessons"]] == [RULE]
     assert sum("Add the date library" in prompt for prompt in model.prompts["extract"]) == 1
     assert project.json("queue")["waiting"] == 0
 
 
-def test_two_runs_at_once_pay_once(project, model):
+def test_two_runs_at_once_pay_once(project, model, fake_claude):
     log = corrected(project).save()
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: project.retro("sweep", log, "--extractor", "api"), range(2)))
+        list(pool.map(lambda _: project.retro("sweep", log, "--extractor", "claude"), range(2)))
     assert len(model.prompts["extract"]) == len(project.branches()) == 1
 
 
@@ -106,4 +123,4 @@ def test_a_client_that_hangs_is_ended_with_its_children(project, fake_client, co
 )
 def test_each_clients_complaint_is_understood(project, fake_client, client, stream, output, said):
     fake_client(client, f"print({output!r}, file=sys.{stream}); sys.exit(1)")
-    assert said in project.retro("sweep", corrected(project).save(), "--extractor", client, code=1).stderr
+    assert said in failure_of(project, client)

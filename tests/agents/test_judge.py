@@ -56,7 +56,7 @@ def test_a_memory_over_the_budget_is_cut_to_the_closest_rules(project, model, co
 @pytest.mark.parametrize(
     ("merged", "written"),
     [
-        ("Run `make fmt` with `--check` within 2 minutes.",) * 2,
+        ("Run `make fmt --check` within 2 minutes.",) * 2,
         ("Run `make fmt` with `--check` promptly.", f"{OLD} {LESSON}"),
     ],
 )

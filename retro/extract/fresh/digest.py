@@ -22,6 +22,7 @@ STEPS_BEFORE_MESSAGE = 3
 STEPS_AFTER_MESSAGE = 1
 STEPS_AFTER_MOMENT = 3
 SHOWN_KINDS = ("human", "assistant", "call", "interruption", "skill")
+FAILURES = ("error", "hook", "rule", "automode-blocked")
 CARRIERS = {"rejection": "refusing that call", "typed-answer": "answering a question"}
 
 
@@ -94,9 +95,7 @@ def _entry(event: Event, moments: list[Moment], cost: Cost, redactor: Redactor) 
 def _call(event: Event, marked: bool, redactor: Redactor) -> tuple[str, str]:
     given = json.dumps(dict(event.input or {}), ensure_ascii=False, default=str)
     subject = _shortened(f"{event.tool} {_subject(event) or given}", CALL_LIMITS, redactor)
-    telling = event.outcome in ("error", "hook", "rule", "automode-blocked") or (
-        marked and event.action == "shell"
-    )
+    telling = event.outcome in FAILURES or (marked and event.action == "shell" and event.outcome == "ok")
     output = _shortened(event.text, OUTPUT_LIMITS, redactor) if telling else ""
     body = f"call: {quoted(subject)} -> {event.outcome}" + (f" {quoted(output)}" if output else "")
     return f"{subject} {event.outcome} {output}", body

@@ -146,14 +146,15 @@ def _verdict(ruling: Ruling | None, sentence: str, rules: Sequence[Rule]) -> Ver
 def is_faithful(merged: str, rule: str, sentence: str) -> bool:
     """Whether a merge keeps the names, numbers and commands of both sides, and invents none."""
     both = f"{rule} {sentence}"
-    return (
-        0 < len(merged) <= 2 * len(both)
-        and _holds_facts(merged, rule)
-        and _holds_facts(merged, sentence)
-        and _holds_facts(both, merged)
-    )
+    kept = [*_facts(rule), *_facts(sentence)]
+    # Word by word, since a merge may put the lesson's flag into the rule's command.
+    used = [word for fact in _facts(merged) for word in fact.split()]
+    return 0 < len(merged) <= 2 * len(both) and _holds(merged, kept) and _holds(both, used)
 
 
-def _holds_facts(text: str, source: str) -> bool:
-    facts = (re.escape(fact.strip("`")) for fact in FACT.findall(source))
-    return all(re.search(rf"(?<![A-Za-z0-9]){fact}(?![A-Za-z0-9])", text) for fact in facts)
+def _facts(text: str) -> list[str]:
+    return [fact.strip("`") for fact in FACT.findall(text)]
+
+
+def _holds(text: str, facts: list[str]) -> bool:
+    return all(re.search(rf"(?<![A-Za-z0-9]){re.escape(fact)}(?![A-Za-z0-9])", text) for fact in facts)

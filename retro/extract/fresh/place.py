@@ -47,7 +47,8 @@ def _squeezed(text: str) -> str:
 
 def _locate(citation: Citation, entries: list[tuple[Entry, str]]) -> Entry | None:
     """The entry at the cited line that holds the quote, or else the only entry that does."""
-    pieces = [_squeezed(piece) for piece in re.split(r"\.\.\.|…", citation.quote)]
+    words = citation.quote.rpartition(': "')[2]  # without the entry's label, where that was copied too
+    pieces = [_squeezed(piece) for piece in re.split(r"\.\.\.|…", words)]
     if not any(pieces):
         return None
     holders = [entry for entry, text in entries if all(piece in text for piece in pieces)]
