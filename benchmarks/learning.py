@@ -33,7 +33,7 @@ from retro.sources import catalog
 from retro.workspace import Workspace
 
 # Owners whose messages were not read while the word lists and frames were written.
-UNREAD = ("armelhbobdad", "jdx", "raman325")
+UNREAD = ("armelhbobdad", "jdx")
 QUESTIONS_SHOWN = 3
 
 

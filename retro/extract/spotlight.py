@@ -11,8 +11,8 @@ LEAD_UP_EVENTS = 4
 # A word of the problem that names a kind of moment: "slow" asks for slow steps, whatever their text.
 KINDS = {
     "slow wait long time timeout hang forever langsam lento 慢 遅 느림": "slow polling stop",
-    "fail failure failures error errors flaky crash fehler erro 错误 失败 エラー 오류": "error retry",
-    "permission permissions denied approval approve prompt blocked sandbox 权限 権限 권한": "refusal block stop",
+    "fail failure error flaky crash fehler erro 错误 失败 エラー 오류": "error retry",
+    "permission denied approval approve prompt blocked sandbox 权限 権限 권한": "refusal block stop",
     "search searching find finding lost look": "search reread",
     "repeat repeated again loop retry circles": "retry repeat polling rework reread repeated-prompt",
     "interrupt interrupted interruption": "interruption refusal",

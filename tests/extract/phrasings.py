@@ -29,7 +29,7 @@ RULES = [
     # English: a ban
     ("don't add co-author lines", "Do not add co-author lines."),
     ("Never add Co-Authored-By trailers to commits.", "Do not add Co-Authored-By trailers to commits."),
-    ("oh, and please don't amend commits - it confuses reviewers", "Do not amend commits."),
+    ("also, kindly don't amend commits - reviewers are confused by it", "Do not amend commits."),
     ("never force push", "Never force-push."),
     ("NEVER commit directly to main", "Never commit directly to main."),
     ("no emojis in commit messages please", "Do not use emojis in commit messages."),
@@ -399,7 +399,7 @@ ONE_OFFS = [
     "use the blue icon instead of the red one",
     "don't change that function",
     "don't touch the tests for now",
-    "don't create a PR, just a commit",
+    "don't open a PR, pushing will do",
     "skip the tests this time",
     "No, use the second approach.",
     "revert the last change",

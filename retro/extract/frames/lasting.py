@@ -9,6 +9,12 @@ from retro.extract.frames.directive import Directive
 from retro.extract.frames.names import code_in, in_code_style
 
 STANDING = frozenset({"standing", "never"})
+_EVERY_TIME = re.compile(r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edit)\b", re.IGNORECASE)
+_WHOLE_CLASS = re.compile(r"^(?:every|each|all|any) |[^s]s$")
+_BARE_PLURAL = re.compile(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b")
+_PLURAL = re.compile(r"[^s]s\b")
+_ONE_SPOT = re.compile(r" (?:in|on|for) the \w+[^s]$")
+_PLAIN_NAME = re.compile(r"`?[a-z][a-z.-]{2,}`?\W*", re.ASCII)
 
 
 class Force(IntEnum):
@@ -30,7 +36,7 @@ def force_of(directive: Directive, corrects: bool) -> Force:
     if not practice and _describes_product(directive):
         return Force.POSSIBLE if marks & STANDING else Force.PASSING
     if "custom" in marks and _may_describe_code(directive, practice):
-        return Force(practice and not directive.unwanted)
+        return Force.POSSIBLE if practice and not directive.unwanted else Force.PASSING
     if marks & STANDING:
         return Force.STATED
     if _recurs(directive, practice):
@@ -53,7 +59,8 @@ def _may_describe_code(directive: Directive, practice: bool) -> bool:
     if act.verb == verbs.use:
         return not practice and _is_particular(act, directive)
     named_way = directive.wanted is not None and (_is_tool(act.thing) or is_order(directive))
-    return not (named_way or (practice and act.verb in verbs.habits | verbs.customs))
+    particular = _is_particular(act, directive) and act.verb not in verbs.habits
+    return not named_way and (particular or act.verb in verbs.runtime)
 
 
 def is_order(directive: Directive) -> bool:
@@ -71,10 +78,7 @@ def _recurs(directive: Directive, practice: bool) -> bool:
         return practice and vocabulary.routine_in(scope) is not None
     if grammar.has("recurring", scope):
         return practice or bool(directive.unwanted) or scope.startswith("whenever")
-    every = re.search(
-        r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edit)\b", directive.words, re.IGNORECASE
-    )
-    return bool(every)
+    return bool(_EVERY_TIME.search(directive.words))
 
 
 def _is_particular(act: Act, directive: Directive) -> bool:
@@ -84,13 +88,13 @@ def _is_particular(act: Act, directive: Directive) -> bool:
 
 def _is_class(thing: str) -> bool:
     """Whether `thing` opens with a bare plural of the trade: "tests", "commit messages"."""
-    found = re.match(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b", thing)
+    found = _BARE_PLURAL.match(thing)
     return found is not None and vocabulary.topic_of(found[0]) != "general"
 
 
 def _is_tool(name: str) -> bool:
     styled = in_code_style(name)
-    tools = [code for code in code_in(styled) if _names_tool(code.split()[0])]
+    tools = [code for code in code_in(styled) if _names_tool(code.partition(" ")[0])]
     return bool(tools) or vocabulary.mentions("conventions", name)
 
 
@@ -101,9 +105,7 @@ def _names_tool(word: str) -> bool:
 def _of_statement(directive: Directive, corrects: bool) -> Force:
     """Most "X should ..." specify the feature at hand. One about a whole class of things may be a rule."""
     subject, marks = directive.subject.lower(), directive.marks
-    is_class = bool(re.search(r"^(?:every|each|all|any) |[^s]s$", subject)) and "`" not in in_code_style(
-        subject
-    )
+    is_class = _WHOLE_CLASS.search(subject) and "`" not in in_code_style(subject)
     if not is_class or "question" in marks:
         return Force.PASSING
     if vocabulary.topic_of(subject) != "general":
@@ -117,15 +119,15 @@ def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool)
         return Force.IMPLIED
     if wanted.verb not in (unwanted.verb, directive.grammar.verbs.use):
         return _of_ban(unwanted, directive, practice)
-    in_one_spot = re.search(r" (?:in|on|for) the \w+[^s]$", unwanted.thing)
+    in_one_spot = _ONE_SPOT.search(unwanted.thing)
     if in_one_spot or (_is_particular(wanted, directive) and _is_particular(unwanted, directive)):
-        return Force(practice)
+        return Force.POSSIBLE if practice else Force.PASSING
     if practice:
         return Force.IMPLIED
     # Two plain names that retro has never heard of are most likely libraries, and plurals are kinds of thing.
-    names = [re.fullmatch(r"`?[a-z][a-z.-]{2,}`?\W*", act.thing, re.ASCII) for act in (wanted, unwanted)]
+    names = [_PLAIN_NAME.fullmatch(act.thing) for act in (wanted, unwanted)]
     kinds = all(
-        re.search(r"[^s]s\b", act.thing) and not _is_particular(act, directive) for act in (wanted, unwanted)
+        _PLURAL.search(act.thing) and not _is_particular(act, directive) for act in (wanted, unwanted)
     )
     using = wanted.verb == directive.grammar.verbs.use
     return Force.IMPLIED if using and (all(names) or kinds) else Force.POSSIBLE

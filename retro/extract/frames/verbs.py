@@ -14,9 +14,9 @@ class Verbs:
     def __init__(self, table: Mapping[str, Any], entries: Callable[[str], list[str]], english: bool) -> None:
         self.use: str = table["use"]
         # Verbs that mostly describe the product, that mostly scope one task, and that need no object.
-        # `customs` are those that follow "we" in a convention rather than in a bug report.
-        self.product, self.local, self.habits, self.customs = (
-            frozenset(entries(table.get(key, ""))) for key in ("product", "local", "habits", "customs")
+        # After "we", those in `runtime` report a bug more often than a convention.
+        self.product, self.local, self.habits, self.runtime = (
+            frozenset(entries(table.get(key, ""))) for key in ("product", "local", "habits", "runtime")
         )
         self.forms: dict[str, Form] = {}
         self.negatives: dict[str, str] = {}
