@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unidiff import PatchSet
+from unidiff.patch import PatchSet
 
 from retro.errors import Exit, RetroError
 from retro.git.repo import Repo
