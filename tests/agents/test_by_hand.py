@@ -107,6 +107,15 @@ def test_drop_deletes_everything_and_proposes_nothing(project, model):
     assert "No queued session" in project.retro("drop", log.id, code=2).stderr
 
 
+def test_text_that_is_not_valid_unicode_passes_through(project):
+    log = corrected(project)
+    log.path = log.path.with_name("caf\udce9.jsonl")
+    written = project.json("prompt", log.save())
+    answer(written, finding(line=5, why="Half \ud83d of a character."))
+    [lesson] = project.json("record", written["session"])["lessons"]
+    assert lesson["why"].split() == ["Half", "of", "a", "character."]
+
+
 def test_a_sessions_id_is_never_a_path(project):
     log = corrected(project)
     for record in log.records:

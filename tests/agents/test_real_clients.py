@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from retro.agents.home import lend
 from tests.agents.model import CHECKOUT, CORRECTION, RULE, corrected, task_of
 from tests.conftest import OUTER
 from tests.support.model_server import TOKENS_IN, Turn
@@ -46,6 +48,7 @@ GEMINI_SETTINGS = {
     "model": {"name": "gemini-2.5-flash"},
     "tools": {"useRipgrep": False},
 }
+ALLOW_BASH = ("--permission-mode", "manual", "--allowedTools", "Bash")
 MEMORY = {"claude": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md"}
 START = {
     "claude": ("claude", "-p"),
@@ -175,8 +178,6 @@ def test_a_real_clients_failure_is_named(project, server, client, turn, said):
 
 
 def test_codex_writes_a_new_login_through_the_link_that_retro_lends(project, tmp_path):
-    from retro.agents.home import lend
-
     login = project.home / ".codex/auth.json"
     login.write_text("{}")
     assert lend([login, project.home / ".codex/config.toml"], tmp_path / "lent")
@@ -192,11 +193,23 @@ def test_the_plugin_passes_strict_validation(project, manifest):
     assert "passed" in done.stdout
 
 
-def test_the_skill_is_given_its_own_sessions_id(project, server):
+def test_the_skills_command_works_from_inside_its_own_session(project, model, server):
+    def follow_the_skill(received):
+        session = re.search(r"SESSION is `([0-9a-f-]+)`", received.text)
+        if not (session and "Bash" in received.tools) or '"lessons"' in received.text:
+            return model(received)
+        return Turn(tool="Bash", arguments={"command": f"retro sweep {session[1]} --extractor claude --json"})
+
+    server.respond = follow_the_skill
     install_plugin(project)
-    session = json.loads(project.run("claude", "--output-format", "json", "-p", "/retro audit").stdout)
-    assert f"SESSION is `{session['session_id']}`" in server.received[-1].text
-    assert "arguments: audit" in server.received[-1].text
+    project.run(*START["claude"], "Add the date library")
+    project.run(*RESUME["claude"], CORRECTION)
+    project.run(*RESUME["claude"], "/retro", *ALLOW_BASH)
+
+    [branch] = project.branches()
+    assert branch in server.received[-1].text
+    project.retro("accept", branch.removeprefix("retro/"))  # though the session's log now holds its words
+    assert RULE in project.read("AGENTS.md")
 
 
 def test_claude_code_is_stopped_by_a_merged_check(project, server):
@@ -208,7 +221,7 @@ def test_claude_code_is_stopped_by_a_merged_check(project, server):
         server.respond = lambda received: (
             next(turns, Turn("Done.")) if "Bash" in received.tools else Turn("A title")
         )
-        project.run("claude", "-p", "Make the file", "--permission-mode", "manual", "--allowedTools", "Bash")
+        project.run("claude", "-p", "Make the file", *ALLOW_BASH)
         return (project.root / name).exists()
 
     assert try_to_touch("before")

@@ -1,10 +1,11 @@
 """What was paid for, kept so that it is never sent again."""
 
 import hashlib
+import json
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -62,8 +63,8 @@ def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
 def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
     """Naming another client than last time starts afresh, as does a log that has shrunk."""
     try:
-        paid = msgspec.json.decode(_session_file(ws, ref, problem).read_bytes(), type=Paid)
-    except (FileNotFoundError, msgspec.DecodeError):
+        paid = msgspec.convert(json.loads(_session_file(ws, ref, problem).read_bytes()), Paid)
+    except (FileNotFoundError, ValueError, msgspec.ValidationError):
         return Paid(client)
     same_client = not client or paid.client in ("", client)
     return paid if same_client and paid.format == FORMAT and paid.size <= ref.size else Paid(client)
@@ -71,7 +72,8 @@ def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "
 
 def save_paid(ws: Workspace, ref: SessionRef, paid: Paid, problem: str = "") -> None:
     paid.size = ref.size
-    _save(_session_file(ws, ref, problem), msgspec.json.encode(paid))
+    # Not msgspec's encoder, which refuses a path that is not UTF-8.
+    _save(_session_file(ws, ref, problem), json.dumps(asdict(paid)).encode())
 
 
 def forget_paid(ws: Workspace, ref: SessionRef) -> None:
