@@ -95,10 +95,12 @@ class Lesson:
     before: str = ""  # the command that `prefer` must precede: "git commit"
     folder: str = ""  # the one folder that it is about
     project: str = ""  # the name of the project that its sessions ran in
+    elsewhere: str = ""  # where all of those sessions are other projects', their names
     skill: str = ""
     steps: tuple[str, ...] = ()  # of a procedure
 
     verdict: Verdict | None = None
+    rivals: tuple[str, ...] = ()  # ids of the proposals that it contradicts
     cause: Cause = "unsaid"
     cause_reason: str = ""
 
@@ -107,6 +109,7 @@ class Lesson:
     repo: str = ""  # the repository that owns the edited files
     edits: tuple[Edit, ...] = ()
     notes: tuple[str, ...] = ()  # for the reviewer: tokens added, who will miss it, a back-test
+    stalled: bool = False  # its home cannot take it yet, so each sweep tries again
 
     status: Status = "reported"
     branch: str | None = None
@@ -128,3 +131,4 @@ class Findings:
     lessons: tuple[Lesson, ...] = ()
     open_questions: tuple[OpenQuestion, ...] = ()
     dropped: int = 0
+    possible: tuple[Lesson, ...] = ()  # not lessons until another session shows the same

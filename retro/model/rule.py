@@ -36,3 +36,4 @@ class Verdict:
     winner: Literal["", "lesson", "rule"] = ""  # of CONFLICTS
     winner_reason: str = ""
     gates: tuple[Gate, ...] = ()
+    overruled: bool = False  # a person chose the tag or target, so no later run judges it again
