@@ -4,7 +4,9 @@ import json
 import random
 import re
 import shutil
+import statistics
 import string
+import sys
 import sysconfig
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -68,11 +70,17 @@ def _stage(box: Sandbox, name: str, text: str) -> None:
     box.git("add", name)
 
 
-def _guard(box: Sandbox, runs: int, codes: tuple[int, ...] = (0,)) -> Usage:
-    usage = box.measure(GUARD, runs=runs)
+def _guard(box: Sandbox, runs: int, *words: str, codes: tuple[int, ...] = (0,)) -> Usage:
+    usage = box.measure((*GUARD, *words), runs=runs)
     if usage.code not in codes:
         raise SystemExit(f"retro guard exited {usage.code}: {usage.out}")
     return usage
+
+
+def _times_bare(box: Sandbox) -> float:
+    """Measured in turns, so that a busy spell of the machine weighs on both."""
+    bare = (sys.executable, "-c", "pass")
+    return statistics.median(_guard(box, 1).cpu / box.measure(bare, runs=3).cpu for _ in range(21))
 
 
 def _rival(box: Sandbox, name: str, command: tuple[str, ...], runs: int) -> float | None:
@@ -100,25 +108,24 @@ def _build(box: Sandbox, size: int) -> None:
     figure("Building the index, MB per CPU s", size / 1e6 / built.cpu, "20 or more")
     figure("  its size, % of the logs", 100 * index / size, "10 or less")
     figure("  peak memory, MiB", built.mib, "under 200")
-    figure("Installing the hooks and compiling the secret rules, CPU s", box.measure((*GUARD, "install")).cpu)
+    figure("Installing the hooks and compiling the secret rules, CPU s", _guard(box, 1, "install").cpu)
 
 
 def _small_commit(box: Sandbox) -> None:
     _stage(
         box, "app.py", "".join(f"total_{n} = price_{n} * amount + shipping  # line {n}\n" for n in range(20))
     )
-    bare, cpu = box.bare_python(), _guard(box, 15).cpu
-    figure("A 20-line commit, CPU s", cpu, "under detect-secrets")
-    figure(f"  times `python -c pass` ({bare:.3f} s)", cpu / bare, "10 or less")
+    figure("A 20-line commit, CPU s", _guard(box, 15).cpu, "under detect-secrets")
+    figure("  times `python -c pass`", _times_bare(box), "10 or less")
     _rival(box, "gitleaks", GITLEAKS, 5)
     _rival(box, "detect-secrets", ("detect-secrets-hook", "--no-verify", "app.py"), 5)
     config = box.repo / ".retro.local.yaml"
     config.write_text(json.dumps({"guard": {"identifiers": {"customer": ["Globex"]}}}))
-    figure("  with identifiers configured, times `python -c pass`", _guard(box, 15).cpu / bare)
+    figure("  with identifiers configured, times `python -c pass`", _times_bare(box))
     config.write_text(
         json.dumps({"guard": {"identifiers": {"c": ["Globex"]}, "patterns": {"t": "ACME-[0-9]+"}}})
     )
-    figure("  with a pattern too, times `python -c pass`", _guard(box, 15).cpu / bare)
+    figure("  with a pattern too, times `python -c pass`", _times_bare(box))
     config.unlink()
 
 
