@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from retro.confront.by_words import judge_by_words
-from retro.confront.context import statement
+from retro.confront.context import claim
 from retro.confront.contrast import contrast
 from retro.confront.decision import GAP, Scored, decide, is_settled
 from retro.confront.language import is_english
@@ -74,9 +74,7 @@ def judge_by_model(models: Models, questions: Sequence[Question], rules: Sequenc
     search, knows = Search(rules, models.similarity, models.pairs.ranker), models.similarity.model.knows
     shortlists = search.shortlists(questions)
     inquiries = [
-        Inquiry(
-            statement(question.subject), search, [c for c in found if is_english(rules[c.at].text, knows)]
-        )
+        Inquiry(claim(question.subject), search, [c for c in found if is_english(rules[c.at].text, knows)])
         for question, found in zip(questions, shortlists, strict=True)
     ]
     _read_on(models, [inquiry for inquiry in inquiries if is_english(inquiry.lesson, knows)])

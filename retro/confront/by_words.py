@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from retro.confront.context import statement
+from retro.confront.context import claim
 from retro.confront.contrast import Contrast, contrast
 from retro.confront.lexical import TermIndex
 from retro.confront.question import Question
@@ -14,18 +14,18 @@ RESTATED = 0.9
 
 
 def judge_by_words(questions: Sequence[Question], rules: Sequence[Rule]) -> list[Verdict]:
-    index = TermIndex([statement(rule) for rule in rules])
+    index = TermIndex([claim(rule) for rule in rules])
     return [_judge(question, rules, index) for question in questions]
 
 
 def _judge(question: Question, rules: Sequence[Rule], index: TermIndex) -> Verdict:
-    text = statement(question.subject)
+    text = claim(question.subject)
     scores = index.scores(text)
     ranked = sorted((at for at in scores if scores[at] >= RELATED), key=lambda at: -scores[at])
     best = next((at for at in ranked if question.meets(at, rules[at])), None)
     if best is None:
         return Verdict("NEW", sure=False)
-    tag = _tag(contrast(text, statement(rules[best])))
+    tag = _tag(contrast(text, claim(rules[best])))
     if tag == "REDUNDANT" and not text.isascii():
         tag = "EXTENDS"  # in another language, the one word that differs may be "not"
     return Verdict(

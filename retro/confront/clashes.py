@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.confront.context import claim
 from retro.confront.contrast import contrast
 from retro.confront.decision import Scored
 from retro.confront.language import is_english
@@ -71,7 +72,7 @@ def _against_others(rules: Sequence[Rule], at: int) -> Question:
 
 def _read(models: Models, search: Search, pairs: list[Pair]) -> list[Scored]:
     texts = search.statements
-    asked = [(texts[at], Reading(other, texts[other.at], {other.at})) for at, other in pairs]
+    asked = [(claim(search.rules[at]), Reading(other, texts[other.at], {other.at})) for at, other in pairs]
     return [
         Scored(reading, scores)
         for (_, reading), scores in zip(asked, models.pairs.scores(asked), strict=True)

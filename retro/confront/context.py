@@ -1,6 +1,7 @@
 """A rule as it reads in its place: a bare item or command means little without what introduces it."""
 
 import re
+from dataclasses import replace
 
 from retro.confront.words import plain
 from retro.model.rule import Rule
@@ -38,6 +39,13 @@ def statement(rule: Rule) -> str:
         text = " - ".join(cell.strip() for cell in text.strip("| ").split("|"))
     introduction = _introduction(rule, text).rstrip(":. ")
     return f"{introduction}: {text}" if introduction else text
+
+
+def claim(rule: Rule) -> str:
+    """As `statement`, but worded like a lesson: under no heading unless it would mislead without."""
+    if rule.kind == "command" or is_forbidden(rule):
+        return statement(rule)
+    return statement(replace(rule, section=()))
 
 
 def _introduction(rule: Rule, text: str) -> str:

@@ -1,5 +1,6 @@
 """From the pair model's scores to a tag, and when that tag is sure."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ SETTLED = 0.9  # with a tag this likely from the best rule, the others are not r
 SURE = 0.75
 # A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as the next tag.
 REDUNDANT_MARGIN = 1.5
+CHANGED_NUMBER_MARGIN = 6
 
 
 class Scored(NamedTuple):
@@ -47,11 +49,14 @@ def is_settled(read: Sequence[Scored]) -> bool:
 
 def decide(lesson: str, read: Sequence[Scored]) -> Decision:
     likely = chances(read)
-    at = int((likely / [REDUNDANT_MARGIN if tag == "REDUNDANT" else 1 for tag in TAGS]).argmax())
+    seen = contrast(lesson, _best(read, "REDUNDANT").text)
+    # Another tool is never the same rule. Another number may be, in another unit.
+    margin = math.inf if seen.rivals else CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGIN
+    at = int((likely / [margin if tag == "REDUNDANT" else 1 for tag in TAGS]).argmax())
     tag, chance = TAGS[at], float(likely[at])
-    if tag == "NEW":
-        return Decision(tag, chance, chance >= SURE, None)
-    best = max(read, key=lambda each: each.scores[at - 1]).reading
-    seen = contrast(lesson, best.text)
-    doubtful = tag == "REDUNDANT" and bool(seen.rivals or seen.numbers)
-    return Decision(tag, chance, chance >= SURE and not doubtful, best)
+    sure = chance >= SURE and not (tag == "REDUNDANT" and seen.numbers)
+    return Decision(tag, chance, sure, None if tag == "NEW" else _best(read, tag))
+
+
+def _best(read: Sequence[Scored], tag: Tag) -> Reading:
+    return max(read, key=lambda each: each.scores[TAGS.index(tag) - 1]).reading

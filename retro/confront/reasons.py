@@ -1,6 +1,6 @@
 """One sentence that says why a verdict is what it is."""
 
-from retro.confront.context import statement
+from retro.confront.context import claim
 from retro.confront.contrast import Contrast, contrast
 from retro.confront.words import WORD, plain, terms, wording
 from retro.model.rule import Rule, Verdict
@@ -13,7 +13,7 @@ NOUNS = {"proposal": "open proposal", "rejection": "rejected proposal", "lesson"
 def reason_for(subject: Rule, verdict: Verdict) -> str:
     if verdict.target is None:
         return "No rule covers it." if verdict.sure else "No rule was found that covers it."
-    lesson, rule = statement(subject), statement(verdict.target)
+    lesson, rule = claim(subject), claim(verdict.target)
     seen, other = contrast(lesson, rule), f"the {NOUNS.get(verdict.target.origin, 'rule')}"
     if verdict.tag == "CONFLICTS":
         return _conflict(lesson, rule, seen, other)

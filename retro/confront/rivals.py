@@ -1,7 +1,7 @@
 """Tools and conventions that fill one role, so that choosing one rules the others out."""
 
 _ROLES = {
-    "node-packages": "npm pnpm yarn bun npx bunx",
+    "node-packages": "npm pnpm yarn bun",
     "python-packages": "pip uv poetry pipenv conda pdm",
     "python-tests": "pytest unittest nose",
     "node-tests": "jest vitest mocha jasmine ava",
@@ -13,7 +13,7 @@ _ROLES = {
     "go-style": "gofmt gofumpt goimports",
     "python-types": "mypy pyright pyre basedpyright",
     "bundler": "webpack vite rollup esbuild parcel turbopack",
-    "jvm-build": "maven mvn gradle gradlew sbt",
+    "jvm-build": "maven gradle sbt",
     "native-build": "cmake meson bazel autotools",
     "database": "postgresql mysql mariadb sqlite mongodb dynamodb",
     "orm": "prisma drizzle typeorm sequelize knex",
@@ -25,7 +25,7 @@ _ROLES = {
     "python-web": "django flask fastapi",
     "containers": "docker podman",
     "infrastructure": "terraform pulumi cloudformation opentofu",
-    "text-search": "grep rg ripgrep ack",
+    "text-search": "grep ripgrep ack",
     "shell": "bash zsh powershell",
     "indent": "tabs spaces",
     "identifier-case": "snake_case camelcase pascalcase kebab-case",
@@ -35,5 +35,18 @@ _ROLES = {
     "integration": "rebase squash",
     "spelling": "american british",
 }
-SPELLINGS = {"postgres": "postgresql", "mongo": "mongodb", "pip3": "pip", "yml": "yaml", "python3": "python"}
+_OTHER_NAMES = {
+    "postgresql": "postgres psql",
+    "mongodb": "mongo",
+    "pip": "pip3",
+    "python": "python3",
+    "yaml": "yml",
+    "npm": "npx",
+    "bun": "bunx",
+    "maven": "mvn",
+    "gradle": "gradlew",
+    "ripgrep": "rg",
+    "spaces": "2-space 4-space two-space four-space",
+}
+SPELLINGS = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
 ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}

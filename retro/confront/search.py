@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retro.confront.context import statement, surroundings
+from retro.confront.context import claim, statement, surroundings
 from retro.confront.lexical import TermIndex
 from retro.confront.nn.weights import Array
 from retro.confront.question import Question
@@ -50,7 +50,7 @@ class Search:
 
     def shortlists(self, questions: Sequence[Question]) -> list[list[Candidate]]:
         """For each question, the likeliest rules that it meets, best first."""
-        texts = [statement(question.subject) for question in questions]
+        texts = [claim(question.subject) for question in questions]
         vectors = self._similarity.vectors(texts)
         rough = [self._rough(*each) for each in zip(questions, texts, vectors, strict=True)]
         pairs = [

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
+from retro.extract.merge import session_count
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule
 from retro.workspace import Workspace
@@ -27,15 +28,15 @@ def recommend(ws: Workspace, lesson: Lesson) -> Lesson:
 
 
 def _weigh(lesson: Lesson, written: datetime | None) -> Recommendation:
-    age = f"the rule dates from {_day(written)}" if written else "git has no date for the rule"
+    age = f"the rule dates from {written.date()}" if written else "git has no date for the rule"
     if lesson.source == "learn":
         return "lesson", f"You stated it yourself, and {age}."
     seen = max(filter(None, (_moment(at.time) for at in lesson.evidence)), default=None)
     if written and seen and written > seen:
-        return "rule", f"The rule was changed on {_day(written)}, after the lesson was last seen."
+        return "rule", f"The rule was changed on {written.date()}, after the lesson was last seen."
     if lesson.basis == "hypothesis" or lesson.untrusted:
         return "rule", f"No person or check has confirmed the lesson, and {age}."
-    sessions = len({at.session for at in lesson.evidence})
+    sessions = session_count(lesson.evidence)
     if sessions > 1:
         return "lesson", f"It was seen in {sessions} sessions, and {age}."
     if lesson.category in FROM_THE_PERSON and lesson.evidence:
@@ -60,7 +61,3 @@ def _moment(text: str | None) -> datetime | None:
     except ValueError:
         return None
     return when if when.tzinfo else when.replace(tzinfo=UTC)
-
-
-def _day(when: datetime) -> date:
-    return when.date()

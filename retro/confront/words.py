@@ -20,6 +20,7 @@ NEGATION = re.compile(
     r"\b(?:not|never|no|nor|\w+n't|cannot|avoid|without|instead of|rather than|skip|omit|stop)\b",
     re.IGNORECASE,
 )
+BAN_LABEL = re.compile(r"\b(never|not|don't|avoid):", re.IGNORECASE)
 PREFERENCE = re.compile(r"\b((?:prefer|favou?r)\b.{1,80}?) (?:over|to) ", re.IGNORECASE)
 SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 
@@ -88,7 +89,7 @@ def _stem(word: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def wording(text: str) -> Wording:
-    text = plain(text)
+    text = BAN_LABEL.sub(r"\1", plain(text))
     favoured: set[str] = set()
     shunned: set[str] = set()
     for clause in CLAUSE_END.split(PREFERENCE.sub(r"\1 not ", text)):

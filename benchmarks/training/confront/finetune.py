@@ -1,6 +1,7 @@
 """Tune low-rank updates of the top layers, starting from a head that already fits."""
 
 import random
+from concurrent.futures import Executor
 
 import torch
 from torch.nn import functional
@@ -15,7 +16,8 @@ READ_LAYERS = (18, 20)
 RANK = 8
 LEARNING_RATE = 6e-4
 DROPOUT = 0.3
-ITEMS_A_STEP = 12
+ITEMS_A_BATCH = 6
+BATCHES_A_STEP = 4  # each on a thread
 
 
 def pooled(network: Network, pairs: list[tuple[str, str]], lower: States) -> torch.Tensor:
@@ -23,37 +25,38 @@ def pooled(network: Network, pairs: list[tuple[str, str]], lower: States) -> tor
     return network.pooled(pairs, lower, TUNED_LAYERS)[:, read].flatten(1)
 
 
-@torch.no_grad()
-def top_states(network: Network, items: list[Item], lower: States) -> States:
+def top_states(network: Network, items: list[Item], lower: States, pool: Executor) -> States:
     pairs = sorted({pair for item in items for pair in item.pairs}, key=lambda pair: (len(lower[pair]), pair))
-    return {
-        pair: states
-        for batch in chunks(pairs, BATCH)
-        for pair, states in zip(batch, pooled(network, batch, lower), strict=True)
-    }
+    found = pool.map(torch.no_grad(lambda batch: pooled(network, batch, lower)), chunks(pairs, BATCH))
+    return dict(zip(pairs, torch.cat(list(found)), strict=True))
 
 
 def finetune(
-    network: Network, head: Head, items: list[Item], lower: States, epochs: int, rate: float = LEARNING_RATE
+    network: Network, head: Head, items: list[Item], lower: States, epochs: int, pool: Executor
 ) -> None:
-    steps = [batch for epoch in range(epochs) for batch in _batches(items, lower, random.Random(epoch))]
-    optimiser = torch.optim.AdamW([*network.changes.values(), head.readout, head.side], rate, fused=True)
+    batches = [batch for epoch in range(epochs) for batch in _batches(items, lower, random.Random(epoch))]
+    steps, tuned = chunks(batches, BATCHES_A_STEP), [*network.changes.values(), head.readout, head.side]
+    optimiser = torch.optim.AdamW(tuned, LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 15, 1 - n / len(steps)))
-    for number, batch in enumerate(steps):
+
+    def gradients(batch: list[Item]) -> tuple[torch.Tensor, ...]:
         targets = Targets(batch)
         standard = functional.dropout(head.standard(pooled(network, targets.pairs, lower)), DROPOUT)
-        optimiser.zero_grad()
-        targets.losses(head.scores(standard, targets)).mean().backward()
+        return torch.autograd.grad(targets.losses(head.scores(standard, targets)).mean(), tuned)
+
+    for number, step in enumerate(steps):
+        for tensor, *parts in zip(tuned, *pool.map(gradients, step), strict=True):
+            tensor.grad = sum(parts) / len(parts)
         torch.nn.utils.clip_grad_norm_(network.changes.values(), 1.0)
         optimiser.step()
         schedule.step()
-        if number % 100 == 0:
+        if number % 20 == 0:
             print(f"step {number} of {len(steps)}", flush=True)
 
 
 def _batches(items: list[Item], lower: States, chance: random.Random) -> list[list[Item]]:
     """Items of about one length go together, since padding costs as much as text."""
     by_length = sorted(items, key=lambda item: max(len(lower[p]) for p in item.pairs) + chance.uniform(0, 4))
-    batches = chunks(by_length, ITEMS_A_STEP)
+    batches = chunks(by_length, ITEMS_A_BATCH)
     chance.shuffle(batches)
     return batches

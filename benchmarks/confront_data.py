@@ -1,0 +1,40 @@
+"""The confront data set, and a repository that holds one of its memory sets."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.harness import MODEL_CACHE, Sandbox, sandbox
+
+
+@contextmanager
+def repository(memory: Path | None = None, models: bool = True) -> Iterator[Sandbox]:
+    """With the models at hand, but none of their results cached."""
+    with sandbox(models) as box:
+        if memory:
+            shutil.copytree(memory, box.repo, dirs_exist_ok=True)
+        box.commit({} if memory else {"AGENTS.md": "- Keep commits small.\n"})
+        if models:
+            box.env["XDG_CACHE_HOME"] = str(box.home / "cache")
+            shared, own = Path(MODEL_CACHE, "retro/models"), box.home / "cache/retro/models"
+            own.mkdir(parents=True)
+            config = box.home / ".config/retro/config.yaml"
+            config.parent.mkdir(parents=True)
+            config.write_text(f"models:\n  folder: {json.dumps(str(shared))}\n")
+            for note in shared.glob("*.verified"):
+                shutil.copy(note, own)
+        yield box
+
+
+def cases_by_set(data: Path) -> dict[str, list[dict]]:
+    cases = [json.loads(line) for line in (data / "cases.jsonl").read_text("utf-8").split("\n") if line]
+    return {name: [c for c in cases if c["set"] == name] for name in sorted({c["set"] for c in cases})}
+
+
+def is_on_target(place: dict, case: dict) -> bool:
+    return any(
+        t["path"] == place["path"] and place["line"] <= t["line"] <= place["end_line"]
+        for t in case["targets"]
+    )

@@ -1,0 +1,85 @@
+"""Make retro/confront/judge.npz, and print figures from repositories that were held out.
+
+The ranker and the top layers learn from our own cases only. The head learns from those and from the
+data set, so it is measured in folds, and then fitted on everything.
+"""
+
+import argparse
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+
+import torch
+
+from benchmarks.training.confront.data import outside_problems, own_problems
+from benchmarks.training.confront.evaluate import cross_validated, outcomes, report
+from benchmarks.training.confront.export import export
+from benchmarks.training.confront.finetune import BATCHES_A_STEP, RANK, TUNED_LAYERS, finetune, top_states
+from benchmarks.training.confront.head import States, fit_head
+from benchmarks.training.confront.items import Item, make_items
+from benchmarks.training.confront.network import Network
+from benchmarks.training.confront.ranker import fit_ranker
+from retro.confront.cache import ResultCache
+from retro.confront.hub import EMBEDDER, PAIR_MODEL
+from retro.confront.nn.minilm import MiniLM
+from retro.confront.pair_model import TUNED_WEIGHTS
+from retro.confront.similarity import Similarity
+
+EPOCHS = 2
+HEAD_START_EVERY = 3  # the head that tuning starts from is fitted on one case in so many
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, help="folder that holds both models, each with its config.json")
+    parser.add_argument("work", type=Path, help="folder for what a second run need not compute again")
+    parser.add_argument("--data", type=Path, help="the unpacked confront data set")
+    parser.add_argument("--out", type=Path, default=TUNED_WEIGHTS)
+    return parser.parse_args()
+
+
+def tune(network: Network, own: list[Item], lower: States, saved: Path, pool: Executor) -> None:
+    if not saved.exists():
+        some = own[::HEAD_START_EVERY]
+        head = fit_head(some, top_states(network, some, lower, pool))
+        network.adapt(TUNED_LAYERS, RANK)
+        finetune(network, head, own, lower, EPOCHS, pool)
+        torch.save(network.changes, saved)
+    network.changes = torch.load(saved)
+
+
+def tuned_states(network: Network, items: list[Item], work: Path) -> States:
+    saved = work / "top.pt"
+    states: States = torch.load(saved) if saved.exists() else {}
+    if missing := [item for item in items if any(pair not in states for pair in item.pairs)]:
+        pairs = [pair for item in items for pair in item.pairs]
+        lower = network.lower_states(pairs, TUNED_LAYERS.start, work / "lower")
+        with ThreadPoolExecutor(BATCHES_A_STEP) as pool:
+            tune(network, [item for item in items if item.source == "own"], lower, work / "changes.pt", pool)
+            states |= top_states(network, missing, lower, pool)
+        torch.save(states, saved)
+    network.changes = torch.load(work / "changes.pt")
+    return states
+
+
+def main() -> None:
+    args = arguments()
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    cache = ResultCache(args.work / "results.sqlite")
+    similarity = Similarity(MiniLM(args.models / EMBEDDER.name), cache, lambda task, done, total: None)
+    problems = own_problems()
+    ranker = fit_ranker(problems, similarity)
+    own = make_items(problems, similarity, ranker)
+    outside = make_items(outside_problems(args.data), similarity, ranker) if args.data else []
+    network = Network(args.models / PAIR_MODEL.name)
+    states = tuned_states(network, own + outside, args.work)
+    export(args.out, ranker, network, fit_head(own + outside, states))
+    if outside:
+        report("fitted on our own cases only", outcomes(fit_head(own, states), outside, states))
+        report("head fitted on the other folds too", cross_validated(own + outside, states))
+    else:
+        print("skipped the figures: they need --data")
+
+
+if __name__ == "__main__":
+    main()

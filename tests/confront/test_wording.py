@@ -1,0 +1,42 @@
+"""Merged text reads well, and keeps all that the rule said."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retro.confront.wording import merge_text
+
+
+@pytest.mark.parametrize(
+    ("rule", "sentence", "merged"),
+    [
+        ("Keep commits small.", "Keep commits small and signed.", "Keep commits small and signed."),
+        ("Use `uv`", "pin its version in CI", "Use `uv`. Pin its version in CI."),
+        ("Use a lock file.", "pnpm writes it on install.", "Use a lock file. pnpm writes it on install."),
+        (
+            "Always run `make test` before you commit.",
+            "Run `make test` before committing, and `make lint` too.",
+            "Always run `make test` before you commit, and `make lint` too.",
+        ),
+        (
+            "Run the tests before pushing.",
+            "Run the tests, because CI is slow.",
+            "Run the tests before pushing, because CI is slow.",
+        ),
+        ("Check with:", "Check on a clean tree.", "Check on a clean tree. Check with:"),
+        ("| `make` | Builds |", "Add `-j | tee`.", r"| `make` | Builds. Add `-j \| tee`. |"),
+        ("Use `make`", "Use `make`-based scripts in CI.", "Use `make`. Use `make`-based scripts in CI."),
+        ("Never skip tests.", "Skip lint, but say so.", "Never skip tests. Skip lint, but say so."),
+    ],
+)
+def test_merges(rule, sentence, merged):
+    assert merge_text(rule, sentence) == merged
+
+
+WORDS = st.sampled_from(["run", "never", "`make`", "tests", "and", "before", "small,", "because", "3", "it;"])
+SENTENCES = st.lists(WORDS, min_size=1, max_size=7).map(" ".join)
+
+
+@given(SENTENCES, SENTENCES)
+def test_the_rule_stays_word_for_word(rule, sentence):
+    assert merge_text(rule, sentence).startswith(rule.rstrip(",;"))
