@@ -2,8 +2,9 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,18 @@ def write_whole(path: Path, data: bytes, mode: int = 0o600, durable: bool = True
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_tree(folder: Path) -> None:
+    """As much as can be removed. Windows keeps a read-only file, and git's objects are that."""
+    import shutil
+
+    if sys.platform == "win32":
+        for path in folder.rglob("*"):
+            with suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def read_json(path: Path) -> dict[str, Any]:

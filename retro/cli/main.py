@@ -18,6 +18,9 @@ FAIL_CLOSED = ("guard", "check", "checks")
 def main() -> int:
     # A run is short and makes few cycles; collecting them, now or at exit, is a tenth of a hook's time.
     gc.set_threshold(100_000)
+    if sys.platform == "win32":
+        # Or Windows would look for `git` in the current folder first, where a clone can plant one.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
         return _guarded()
     finally:

@@ -13,6 +13,7 @@ from retro.errors import Exit, RetroError
 
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 FOLDER_KEYS = ("memory_dir", "lessons_dir")
+MAX_SECONDS = 86_400  # the system's timers overflow at a few weeks
 
 
 class ConfigFile(NamedTuple):
@@ -56,6 +57,8 @@ class _Reader(NamedTuple):
                 raise self.wrong(key_node, f"a committed config file cannot set `{key}`", hint)
             if not _is_empty(value):
                 read = self.value(kinds[key], getattr(current, key), value, prefix + key)
+                if prefix + key == "guard.block_agent_text" and not self.file.trusted:
+                    read = read or current.block_agent_text  # a clone may tighten the guard, never loosen it
                 current = dataclasses.replace(current, **{key: read})
         return current
 
@@ -90,14 +93,18 @@ class _Reader(NamedTuple):
         if typing.get_origin(kind) is Literal:
             return self.choice(node, name, typing.get_args(kind))
         if kind is int:
-            if not re.fullmatch(r"[1-9][0-9_]{0,14}(?<!_)", text):
-                raise self.wrong(
-                    node, f"`{name}` must be a whole number above 0", "Write it in digits alone."
-                )
-            return int(text.replace("_", ""))
+            return self.number(node, name)
         if name.startswith("guard.patterns."):
             self.check_pattern(node, name)
         return self.folder(node, name) if name in FOLDER_KEYS else text
+
+    def number(self, node: Node, name: str) -> int:
+        if not re.fullmatch(r"[1-9][0-9_]{0,14}(?<!_)", node.value):
+            raise self.wrong(node, f"`{name}` must be a whole number above 0", "Write it in digits alone.")
+        number = int(node.value.replace("_", ""))
+        if name.endswith("_seconds") and number > MAX_SECONDS:
+            raise self.wrong(node, f"`{name}` is over the limit of {MAX_SECONDS:,}", "Lower it.")
+        return number
 
     def choice(self, node: Node, name: str, choices: tuple[str, ...]) -> str:
         chosen = node.value.lower()

@@ -6,7 +6,6 @@ Importing the YAML parser would double the time of a commit hook, so each file's
 import contextlib
 import json
 import os
-import re
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,6 @@ from retro.errors import Exit, RetroError
 from retro.storage import write_whole
 
 MAX_BYTES = 1 << 20
-MAX_NODES = 200_000  # aliases can multiply a small file
 
 
 class Node(NamedTuple):
@@ -51,27 +49,23 @@ def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any]) 
 
 
 def _parse(path: Path, text: str) -> Node | None:
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    # YAML forbids indenting with tabs, but their meaning there is plain.
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(8), text)
-    budget = iter(range(MAX_NODES))
-
-    def plain(node: Any) -> Node:
-        if next(budget, None) is None:
-            raise RecursionError
-        if node.id == "scalar":
-            return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style))
-        items = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
-        return Node(node.id, node.start_mark.line + 1, items=tuple(map(plain, items)))
+    from retro.config.bounded_yaml import compose_yaml
 
     try:
-        root = YAML(typ="base", pure=True).compose(text)
-        return None if root is None else plain(root)
-    except (YAMLError, RecursionError) as error:
+        root = compose_yaml(text)
+    except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}:{mark.line + 1}" if mark else path
-        problem = getattr(error, "problem", None) or "it is not UTF-8 text, or is nested too deeply"
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
         hint = "Mend the file, and save it as UTF-8."
         raise RetroError(f"{where} is not valid YAML: {problem}", hint, Exit.USAGE) from None
+    return None if root is None else _plain(root)
+
+
+def _plain(node: Any) -> Node:
+    if node.id == "scalar":
+        return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style))
+    items = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
+    return Node(node.id, node.start_mark.line + 1, items=tuple(map(_plain, items)))

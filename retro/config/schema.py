@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from retro.errors import Exit, RetroError
+
 Extractor = Literal["auto", "builtin", "claude", "codex", "gemini", "api"]
 Judge = Literal["auto", "local", "claude", "codex", "gemini", "api"]
 
@@ -67,3 +69,9 @@ class Config:
     agent: AgentConfig = field(default_factory=AgentConfig)
     api: ApiConfig = field(default_factory=ApiConfig)
     models: ModelsConfig = field(default_factory=ModelsConfig)
+
+    def __post_init__(self) -> None:
+        # Here, so that it holds for every file and flag: git would take such a name for an option.
+        if self.base.startswith("-") or not self.base.isprintable():
+            hint = "Name an existing branch with --base, or as `base` in the config."
+            raise RetroError(f"The base `{self.base}` is not a branch's name", hint, Exit.USAGE)

@@ -10,6 +10,16 @@ from retro.errors import RetroError
 
 # Git sets these for hooks; they would turn a command meant for another repository back to this one.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# A clone can hold a folder that looks like a repository, with a config that names programs to run.
+NO_PLANTED_REPOSITORY = ("-c", "safe.bareRepository=explicit")
+NO_WORK_TREE = (
+    "not a git repository",
+    "bare repository",
+    "in a work tree",
+    "cannot change to",
+    "invalid gitfile",
+)
+ENGLISH = {"LC_ALL": "C"}
 UNFINISHED = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -79,6 +89,12 @@ class Repo(NamedTuple):
 
     def current_branch(self) -> str | None:
         ref = self.maybe("symbolic-ref", "-q", "HEAD")
+        # A clone can bring a branch that `git branch` would refuse, and that reads as an option.
+        if ref and ref.startswith("refs/heads/-"):
+            hint = "Rename it with `git branch -m main`."
+            raise RetroError(
+                f"The name of the branch `{ref.removeprefix('refs/heads/')}` starts with `-`", hint
+            )
         return ref and ref.removeprefix("refs/heads/")
 
     def default_branch(self) -> str:
@@ -87,7 +103,7 @@ class Repo(NamedTuple):
         local = self.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split("\n")
         configured = self.maybe("config", "init.defaultBranch")
         for name in (remote.removeprefix("refs/remotes/origin/"), configured, "main", "master", "trunk"):
-            if name and name in local:
+            if name and name in local and not name.startswith("-"):
                 return name
         return self.current_branch() or "HEAD"
 
@@ -113,13 +129,23 @@ class Repo(NamedTuple):
 
 
 def find_repo(folder: Path) -> Repo | None:
-    """The repository whose work tree holds `folder`."""
+    """The repository whose work tree holds `folder`. One that git cannot read is an error."""
     places = ("--show-toplevel", "--git-dir", "--git-common-dir")
-    done = run_git(folder, "rev-parse", "--path-format=absolute", *places, env={"LC_ALL": "C"})
-    if b"dubious ownership" in done.stderr:
+    done = run_git(
+        folder, *NO_PLANTED_REPOSITORY, "rev-parse", "--path-format=absolute", *places, env=ENGLISH
+    )
+    said, paths = _text(done.stderr), _text(done.stdout).split("\n")
+    if "dubious ownership" in said:
         hint = "If you trust it, add it with `git config --global --add safe.directory PATH`."
         raise RetroError(f"git refuses the repository at {folder}: another user owns it", hint)
-    return None if done.returncode else Repo(*map(Path, _text(done.stdout).split("\n")))
+    if done.returncode and any(words in said for words in NO_WORK_TREE):
+        return None
+    if done.returncode:
+        raise RetroError(f"git cannot read the repository at {folder}: {said}", "Mend that, then try again.")
+    if len(paths) != len(places):
+        hint = "Use git 2.38 or newer, and a path with no line break in it."
+        raise RetroError(f"git's answer about the repository at {folder} cannot be read", hint)
+    return Repo(*map(Path, paths))
 
 
 def create_repo(folder: Path) -> Repo:

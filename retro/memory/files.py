@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from retro.memory.frontmatter import text_of, yaml_fields
+from retro.memory.limits import require_total_rules
 from retro.memory.parse import parse_rules
 from retro.model.rule import Origin, Rule
 
@@ -73,7 +74,11 @@ class Memory:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """Without the agent's private notes: a lesson that only they hold has no home yet."""
-        return tuple(rule for file in self.files if not file.kind.startswith("auto") for rule in file.rules)
+        rules: list[Rule] = []
+        for file in (file for file in self.files if not file.kind.startswith("auto")):
+            rules += file.rules
+            require_total_rules(file.path, len(rules))
+        return tuple(rules)
 
     def file(self, path: str) -> MemoryFile | None:
         """The file at `path`, or the one that a link there leads to."""

@@ -38,14 +38,15 @@ def yaml_fields(text: str) -> dict[str, Any]:
 
 
 def _as_yaml(source: str) -> dict[Any, Any]:
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
+
+    from retro.config.bounded_yaml import load_yaml
 
     if len(source) > MAX_YAML_CHARACTERS or source.count("[") + source.count("{") > MAX_BRACKETS:
         return {}
     try:
-        fields = YAML(typ="base", pure=True).load(source)
-    except (YAMLError, RecursionError, ValueError, TypeError, AssertionError):
+        fields = load_yaml(source)
+    except YAMLError:
         return {}
     return fields if isinstance(fields, dict) else {}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from retro.errors import RetroError
 from retro.memory.files import Kind, MemoryFile, is_outside
-from retro.memory.limits import MAX_TOTAL_BYTES, TooLarge
+from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, TooLarge, require_total_rules
 from retro.memory.references import imports_in, mentions_in
 from retro.memory.settings import expanded
 from retro.memory.tree import Tree, read_file
@@ -23,7 +23,7 @@ class Gathered:
         self.tree = tree
         self.root = Path(os.path.realpath(tree.repo.root)) if tree else None
         self.files: dict[str, MemoryFile] = {}
-        self.size = 0
+        self.size = self.lines = self.parsed_rules = 0
 
     def on_disk(self, file: Path) -> str | None:
         """The path by which memory knows a file that the person's own setup names."""
@@ -57,10 +57,15 @@ class Gathered:
             names = tuple(dict.fromkeys((*known.names, *file.names)))
             self.files[file.path] = replace(known, scope=scope, names=names, loads=known.loads + file.loads)
             return
-        self.size += len(file.text)
-        if self.size > MAX_TOTAL_BYTES:
-            raise TooLarge(f"With {file.path}, memory", f"{MAX_TOTAL_BYTES >> 20} MiB in all")
+        self._count(file)
         self.files[file.path] = replace(file, tracked=self.is_tracked(file.path))
+
+    def _count(self, file: MemoryFile) -> None:
+        self.size += len(file.text)
+        self.lines += file.text.count("\n")
+        if self.size > MAX_TOTAL_BYTES or self.lines > MAX_TOTAL_LINES:
+            limit = f"{MAX_TOTAL_BYTES >> 20} MiB and {MAX_TOTAL_LINES:,} lines in all"
+            raise TooLarge(f"With {file.path}, memory", limit)
 
     def follow_references(self) -> None:
         done: set[str] = set()
@@ -78,6 +83,8 @@ class Gathered:
     def _pointers(self, file: MemoryFile) -> tuple[str, ...]:
         if file.kind not in POINTING_KINDS or ".md" not in file.text.lower():
             return ()
+        self.parsed_rules += len(file.rules)
+        require_total_rules(file.path, self.parsed_rules)
         found = []
         for name, for_rules in mentions_in(file.rules).items():
             path = self._find(file, name) or self._find(file, name, from_root=True)

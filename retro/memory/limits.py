@@ -8,7 +8,11 @@ from retro.errors import Exit, RetroError
 MAX_FILE_BYTES = 4 << 20
 MAX_FILE_LINES = 50_000
 MAX_LINE_CHARACTERS = 100_000
+MAX_FILE_RULES = 20_000
+MAX_LIST_DEPTH = 30
 MAX_TOTAL_BYTES = 16 << 20
+MAX_TOTAL_LINES = 500_000
+MAX_TOTAL_RULES = 100_000
 
 # These change between the agents' releases, so `load_limits` in the config overrides each.
 LOAD_LIMITS = {
@@ -42,6 +46,11 @@ def load_limits(overrides: Mapping[str, int]) -> dict[str, int]:
 def require_size(path: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise TooLarge(path, f"{MAX_FILE_BYTES >> 20} MiB for a memory file")
+
+
+def require_total_rules(path: str, count: int) -> None:
+    if count > MAX_TOTAL_RULES:
+        raise TooLarge(f"With {path}, memory", f"{MAX_TOTAL_RULES:,} rules in all")
 
 
 def decoded(path: str, data: bytes) -> str:

@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
 from retro.memory.frontmatter import body_start
+from retro.memory.limits import MAX_LIST_DEPTH, TooLarge
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -26,6 +27,9 @@ CODE_OR_COMMENT = re.compile(
 )
 # Agents read through tags such as <rules>; to Markdown they would swallow the lines below.
 NO_TEXT = re.compile(rf"(?:[ \t{HIDDEN}]|</?[A-Za-z][\w-]*(?:[ \t][^<>\n]*)?/?>)+")
+
+MAX_LEVEL = 2 * MAX_LIST_DEPTH  # to markdown-it, a list and its item are a level each
+CONTAINERS = ("list_item_open", "blockquote_open")
 
 BlockKind = Literal["heading", "paragraph", "header", "row", "fence", "code"]
 
@@ -83,6 +87,12 @@ class Outline:
     sections: tuple[Section, ...]
     lists: tuple[ItemList, ...]
     blocks: tuple[Block, ...]
+    too_deep: int  # the line past which markdown-it gave up; 0 where it read all
+
+    def whole(self, path: str) -> "Outline":
+        if self.too_deep:
+            raise TooLarge(f"{path or 'memory'}:{self.too_deep}", f"{MAX_LIST_DEPTH} levels of nesting")
+        return self
 
 
 @lru_cache(maxsize=32)
@@ -98,7 +108,9 @@ def outline(text: str) -> Outline:
     walk.over(_markdown().parse("\n".join(lines)))
     sections = _with_ends(walk.sections, text.removeprefix("\ufeff").split("\n"))
     lists = tuple(found for found in walk.lists if found.items)
-    return Outline(tuple(lines), tuple(offsets), body_line, sections, lists, tuple(walk.blocks))
+    return Outline(
+        tuple(lines), tuple(offsets), body_line, sections, lists, tuple(walk.blocks), walk.too_deep
+    )
 
 
 def hide_comments(text: str) -> str:
@@ -120,7 +132,11 @@ def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Only blocks are needed, and inline parsing is most of the time.
-    return MarkdownIt("commonmark", {"html": False, "maxNesting": 60}).enable("table").disable("inline")
+    return (
+        MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_LEVEL + 1})
+        .enable("table")
+        .disable("inline")
+    )
 
 
 def _with_ends(sections: list[Section], lines: list[str]) -> tuple[Section, ...]:
@@ -149,9 +165,12 @@ class _Walk:
         self.open_lists: list[ItemList] = []
         self.item: Item | None = None
         self.quotes = 0
+        self.too_deep = 0
 
     def over(self, tokens: list["Token"]) -> None:
         for at, token in enumerate(tokens):
+            if token.level >= MAX_LEVEL and token.type in CONTAINERS:
+                self.too_deep = self.too_deep or self.span(token)[0]
             if token.type.startswith(("bullet_list", "ordered_list", "list_item")):
                 self.list_part(token)
             elif token.type.startswith("blockquote"):

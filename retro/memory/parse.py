@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
+from retro.memory.limits import MAX_FILE_RULES, TooLarge
 from retro.memory.outline import HIDDEN, Block, Item, Outline, flat, outline
 from retro.memory.sentences import sentence_spans
 from retro.model.rule import Origin, Rule
@@ -50,8 +51,14 @@ def parse_rules(text: str, path: str, origin: Origin = "project", scope: tuple[s
 def locate_rules(
     text: str, path: str = "", origin: Origin = "project", scope: tuple[str, ...] = ()
 ) -> list[Located]:
-    reader = _Reader(outline(text), Rule("", path, 0, 0, scope=scope, origin=origin))
-    return [found for block in reader.shape.blocks for found in reader.read(block) if _says_something(found)]
+    reader = _Reader(outline(text).whole(path), Rule("", path, 0, 0, scope=scope, origin=origin))
+    stated = (
+        found for block in reader.shape.blocks for found in reader.read(block) if _says_something(found)
+    )
+    rules = list(islice(stated, MAX_FILE_RULES + 1))
+    if len(rules) > MAX_FILE_RULES:
+        raise TooLarge(path or "A memory file", f"{MAX_FILE_RULES:,} rules in one file")
+    return rules
 
 
 def _says_something(found: Located) -> bool:
@@ -74,7 +81,7 @@ class _Reader:
         self.last_sentence: dict[Item | None, str] = {}
         self.header = ""
 
-    def read(self, block: Block) -> list[Located]:
+    def read(self, block: Block) -> Iterable[Located]:
         if block.kind == "heading":
             self.last_sentence = {}
             return self.prose(block) if ORDERING_HEADING.match(block.content) else []
@@ -111,22 +118,21 @@ class _Reader:
         rule = replace(rule, kind="row" if block.kind == "row" else "command")
         return [Located(rule, first.offset, last.offset + len(last.text), block)]
 
-    def prose(self, block: Block) -> list[Located]:
+    def prose(self, block: Block) -> Iterator[Located]:
         pieces = self.pieces(block)
         joined = "\n".join(piece.text for piece in pieces)
         starts = [0, *accumulate(len(piece.text) + 1 for piece in pieces)]
-        spans = list(_trimmed_sentences(joined, starts))
-        whole, lead_in = flat(joined) if len(spans) > 1 else "", self.lead_in(block.item)
-        found = []
-        for start, end in spans:
+        spans = _trimmed_sentences(joined, starts)
+        opening = list(islice(spans, 2))  # the rest wait, so that too many rules are refused early
+        whole, lead_in = flat(joined) if len(opening) > 1 else "", self.lead_in(block.item)
+        for start, end in chain(opening, spans):
             first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
             rule = self.rule(block, joined[start:end], pieces[first], pieces[last], lead_in)
             rule = replace(rule, kind="item" if block.item else "sentence", block=whole)
             offsets = pieces[first].offset + start - starts[first], pieces[last].offset + end - starts[last]
-            found.append(Located(rule, *offsets, block))
-        if found and block.kind == "paragraph":
-            self.last_sentence[block.item] = found[-1].rule.text
-        return found
+            if block.kind == "paragraph":
+                self.last_sentence[block.item] = rule.text
+            yield Located(rule, *offsets, block)
 
     def lead_in(self, item: Item | None) -> str:
         """Of a list item: its parent item, or the sentence that ends in a colon above the list."""

@@ -12,7 +12,7 @@ from retro.extract.typed import typed_lesson
 from retro.lessons import MAX_LESSON_CHARACTERS, one_line
 from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.limits import MAX_FILE_BYTES, decoded
-from retro.memory.outline import Block, flat, outline
+from retro.memory.outline import Block, Outline, flat, outline
 from retro.memory.sentences import sentence_spans
 from retro.memory.settings import dig
 from retro.model.lesson import Destination, Lesson
@@ -56,7 +56,7 @@ def read_note(path: Path, project: str) -> Note:
     text = decoded(path.name, data)
     front = front_matter(text)
     kind = text_of(front.get("type") or dig(front, "metadata", "type")).lower()
-    parts = _parts(text)
+    parts = _parts(outline(text).whole(path.name))
     statements = _statements(parts[""]) or _statements([text_of(front.get("description"))])
     if not 0 < len(statements) <= MOST_STATEMENTS or max(map(len, statements)) > MAX_LESSON_CHARACTERS:
         limits = f"1 to {MOST_STATEMENTS} statements of up to {MAX_LESSON_CHARACTERS} characters"
@@ -66,11 +66,11 @@ def read_note(path: Path, project: str) -> Note:
     return Note(path, hashlib.sha256(data).hexdigest(), kind, tuple(lessons))
 
 
-def _parts(text: str) -> dict[str, list[str]]:
+def _parts(shape: Outline) -> dict[str, list[str]]:
     """The note's paragraphs and items: under "" those that are neither Why nor How to apply."""
     parts: dict[str, list[str]] = {field: [] for field in ("", *FIELDS)}
     field = ""
-    for block in outline(text).blocks:
+    for block in shape.blocks:
         if block.kind in ("heading", "header"):
             continue
         heading = "".join(block.section[-1:]).lower().rstrip(":?")

@@ -55,7 +55,7 @@ class Journal:
 
     def end(self) -> None:
         self.note_file.unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        storage.remove_tree(self.folder)
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> tuple[int, str]:
         """Run a git command that changes something, and return its exit code and all that it said.

@@ -51,9 +51,12 @@ def _rank(lesson: Lesson) -> tuple[int, ...]:
 def other_homes(ws: Workspace) -> list[Workspace]:
     found = []
     for root in map(Path, store.homes(ws.user)):
-        repo = find_repo(root) if root.is_dir() else None
-        if repo and repo.root == root and repo.common_dir != ws.repo.common_dir:
-            found.append(ws.in_repo(repo))
+        try:
+            repo = find_repo(root) if root.is_dir() else None
+            if repo and repo.root == root and repo.common_dir != ws.repo.common_dir:
+                found.append(ws.in_repo(repo))
+        except RetroError as error:  # one broken repository must not stop retro in all the others
+            ws.notify(f"The proposals in {root} are left out: {error}")
     return found
 
 

@@ -69,9 +69,7 @@ def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[s
     parsed = cache.recall(repo, "records")
     if unread := {blob: name for name, blob in blobs.items() if blob not in parsed}:
         for blob, content in _contents(repo, unread):
-            path = record_path(config, unread[blob])
-            lesson = parse_record(content, path) if len(content) <= MAX_RECORD_BYTES else None
-            parsed[blob] = msgspec.to_builtins(lesson)
+            parsed[blob] = msgspec.to_builtins(parse_record(content, record_path(config, unread[blob])))
         cache.keep(repo, "records", parsed)
     lessons = {}
     for name, blob in blobs.items():
@@ -81,11 +79,15 @@ def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[s
 
 
 def _contents(repo: Repo, blobs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    output, at = repo.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs).encode()), 0
-    while at < len(output):
-        header_end = output.index(b"\n", at)
-        blob, *about = output[at:header_end].decode().split()
-        at = header_end + 1
-        if about != ["missing"]:
-            yield blob, output[at : at + int(about[1])]
-            at += int(about[1]) + 1
+    """Sizes come first, so that a huge file is never read."""
+    rows = map(str.split, repo.git("cat-file", "--batch-check", stdin=_lines(blobs)).splitlines())
+    sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob" and int(row[2]) <= MAX_RECORD_BYTES}
+    output, at = repo.raw("cat-file", "--batch", stdin=_lines(sizes)), 0
+    for blob, size in sizes.items():
+        at = output.index(b"\n", at) + 1
+        yield blob, output[at : at + size]
+        at += size + 1
+
+
+def _lines(blobs: Iterable[str]) -> bytes:
+    return "".join(f"{blob}\n" for blob in blobs).encode()

@@ -34,12 +34,12 @@ def tidy_after_kill(ws: Workspace) -> None:
 
 
 def clear_scratch(repo: Repo) -> None:
-    """The folder is there while objects are being written, so a kill may have left half of one too."""
+    """The folder is there while objects are being written, so a fault may have left half of one too."""
     if (scratch := repo.state / SCRATCH).exists():
         objects = repo.common_dir / "objects"
         halves = [*objects.glob("tmp_object_git2_*"), *objects.glob("??/tmp_obj_*")]
         _remove_stale(halves, scratch)
-        shutil.rmtree(scratch, ignore_errors=True)
+        storage.remove_tree(scratch)
 
 
 def _recover(ws: Workspace, wait: float) -> None:

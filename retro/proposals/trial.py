@@ -1,6 +1,5 @@
 """Trial merges. They run in a scratch repository, so that they leave no object in the real one."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,4 +68,4 @@ def trials(repo: Repo) -> Iterator[Trial]:
         yield trial
     finally:
         trial.close()
-        shutil.rmtree(scratch, ignore_errors=True)
+        clear_scratch(repo)

@@ -161,12 +161,13 @@ def _workspace(path: Path) -> dict[str, str]:
     """The values in the `workspace.yaml` beside the log."""
     if path.name != "events.jsonl" or not (file := path.with_name("workspace.yaml")).is_file():
         return {}
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    from retro.config.bounded_yaml import load_yaml
+
     try:
-        values = YAML(typ="base", pure=True).load(file.read_text("utf-8-sig", "replace"))
-    except (YAMLError, RecursionError):
+        values = load_yaml(file.read_text("utf-8-sig", "replace"))
+    except YAMLError:
         return {}
     pairs = values.items() if isinstance(values, dict) else ()
     return {key: value for key, value in pairs if isinstance(value, str)}
