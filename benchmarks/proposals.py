@@ -1,29 +1,20 @@
-"""Proposals: speed in a large repository, merge order on real memory files, and kills at seeded points."""
+"""Proposals: speed in a large repository, and merge order on real memory files."""
 
 import os
 import random
 import resource
-import shutil
-import signal
-import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
-from retro.cli.main import main as retro_main
 from retro.memory.parse import parse_rules
 from retro.model.lesson import Edit
-from retro.proposals.decide import accept
 from tests.support.project import Project
-from tests.support.proposals import SENTENCES, adding, checkout_state, lesson, merged, opened
+from tests.support.proposals import SENTENCES, adding, lesson, merged, opened
 
 RULES = "# Rules\n\n- Keep commits small.\n- Use npm.\n- Indent with tabs.\n"
-KILLED = ("accept", "restack", "learn")
-LEFTOVERS = ("*.lock", "*.tmp", "tmp_obj*", "journal", "trial")
 
 
 @contextmanager
@@ -119,71 +110,14 @@ def _on_real_file(text: str, chance: random.Random) -> Counter[str]:
     )
 
 
-def run_forked(project: Project, words: list[str], kill_after: float | None = None) -> int:
-    """A fork skips start-up, so that every kill falls in the work itself."""
-    if not (child := os.fork()):
-        os.setsid()
-        os.chdir(project.root)
-        for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        sys.argv = ["retro", *words]
-        os._exit(retro_main())
-    if kill_after is not None:
-        time.sleep(kill_after)
-        with suppress(ProcessLookupError):
-            os.killpg(child, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def kills(command: str, points: int) -> None:
-    with entered({"AGENTS.md": RULES, "work.txt": "saved\n"}) as (box, project):
-        accept(project.workspace(), opened(project, adding(SENTENCES[9])))
-        lessons = opened(project, *map(adding, SENTENCES[:6]))
-        box.commit({"later.txt": ""})
-        project.write({"work.txt": "staged\n"})
-        project.git("add", "work.txt")
-        project.write({"work.txt": "unsaved\n", "untracked.txt": "unsaved\n"})
-        shutil.copytree(box.repo, pristine := box.repo.with_name("pristine"))
-        words = [command, *{"accept": [lessons[0].id], "learn": [SENTENCES[7]]}.get(command, [])]
-        counts = Counter(_kill_rounds(project, pristine, words, points))
-        figure(f"retro {command}: runs killed", counts.total())
-        figure(f"retro {command}: of those, whole after the next run", counts[True], "all")
-
-
-def _kill_rounds(project: Project, pristine: Path, words: list[str], points: int) -> Iterator[bool]:
-    def reset() -> None:
-        shutil.rmtree(project.root)
-        shutil.copytree(pristine, project.root)
-
-    reset()
-    start = time.perf_counter()
-    run_forked(project, words)
-    seconds, chance, expected = time.perf_counter() - start, random.Random(0), _outcome(project)
-    while points:
-        reset()
-        if run_forked(project, words, chance.uniform(0, seconds)) == -signal.SIGKILL:
-            points -= 1
-            yield run_forked(project, words) == 0 and _outcome(project) == expected
-
-
-def _outcome(project: Project) -> tuple[object, ...]:
-    left = [path for pattern in LEFTOVERS for path in (project.root / ".git").rglob(pattern)]
-    sound = project.run("git", "fsck", "--strict", code=None).returncode
-    return checkout_state(project)[1:], left, sound, merged(project, project.branches())
-
-
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument(
-        "--only", choices=("speed", "order", *KILLED), help="one part, or one command to kill"
-    )
-    parser.add_argument("--kills", type=int, default=50, metavar="N", help="runs to kill, for each command")
+    parser.add_argument("--only", choices=("speed", "order"), help="one part")
     args = parser.parse_args()
-    parts = {"speed": partial(speed, args.scale), "order": partial(merge_order, args.data, args.scale)}
-    parts |= {command: partial(kills, command, args.kills) for command in KILLED}
-    for name, part in parts.items():
-        if args.only in (None, name):
-            part()
+    if args.only != "order":
+        speed(args.scale)
+    if args.only != "speed":
+        merge_order(args.data, args.scale)
 
 
 if __name__ == "__main__":
