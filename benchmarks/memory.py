@@ -4,9 +4,12 @@ import json
 import sys
 from pathlib import Path
 
-from benchmarks.harness import figure, options, sandbox, unpacked
+from benchmarks.harness import MODEL_CACHE, figure, options, sandbox, unpacked
+from retro.config.schema import Config
 from retro.memory.parse import locate_rules
-from retro.proposals.routing.sections import best_section
+from retro.model.user import User
+from retro.proposals.routing.sections import best_section, closeness_for
+from retro.workspace import Workspace
 
 FILES, MEMORY_FILES, RULES_EACH = 50_000, 50, 200
 LOAD = """
@@ -33,7 +36,9 @@ def speed(scale: int) -> None:
 
 def sections(data: Path) -> None:
     """Each labelled lesson should find the section of its rule, although that rule is taken out."""
-    chosen, last = [], []
+    by_words, by_meaning, last = [], [], []
+    cache = Path(MODEL_CACHE, "retro")
+    closeness = closeness_for(Workspace(User("", cache, cache, cache, cache, {}), Config(), None))
     for case in map(json.loads, (data / "cases.jsonl").read_text("utf-8").splitlines()):
         if not case["targets"]:
             continue
@@ -44,9 +49,12 @@ def sections(data: Path) -> None:
         for found in reversed(own):
             text = f"{text[: found.start]}0{text[found.end :]}"
         right = {found.rule.section for found in own}
-        chosen.append(best_section(text, case["lesson"]) in right)
+        by_words.append(best_section(text, case["lesson"]) in right)
+        by_meaning.append(best_section(text, case["lesson"], closeness) in right)
         last.append(located[-1].rule.section in right)
-    figure(f"Same section as the removed rule, of {len(chosen)} lessons", sum(chosen) / len(chosen))
+    figure(f"Same section as the removed rule, of {len(last)} lessons, by words", sum(by_words) / len(last))
+    if closeness:
+        figure("The same, with the small model", sum(by_meaning) / len(last))
     figure("The same, by appending to the file", sum(last) / len(last))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from retro.errors import RetroError
@@ -16,7 +16,17 @@ FORMAT = 1
 MAX_LESSON_CHARACTERS = 600
 ID_PATTERN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*-[0-9a-f]{6}")
 FILLER = frozenset("a an and the to of in on for with it is be always please".split())  # noqa: SIM905
-LOCAL_FIELDS = ("repo", "branch", "status", "why", "how_to_apply", "notes", "cause_reason", "reason")
+LOCAL_FIELDS = (
+    "repo",
+    "branch",
+    "status",
+    "why",
+    "how_to_apply",
+    "notes",
+    "cause_reason",
+    "reason",
+    "elsewhere",
+)
 DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -85,6 +95,7 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
         "evidence": [evidence_json(at) for at in lesson.evidence],
         "cost": asdict(lesson.cost),
         "source": lesson.source,
+        "elsewhere": lesson.elsewhere,
         "notes": list(lesson.notes),
         "repo": lesson.repo,
         "branch": lesson.branch,
@@ -96,7 +107,9 @@ def render_record(lesson: Lesson) -> str:
     """The text of `lessons/<id>.md`. It names no local path, branch or status."""
     fields = {name: value for name, value in lesson_json(lesson).items() if name not in LOCAL_FIELDS}
     fields |= {
-        name: value for name in ("avoid", "prefer", "before", "folder") if (value := getattr(lesson, name))
+        name: value
+        for name in ("avoid", "prefer", "before", "folder", "untrusted")
+        if (value := getattr(lesson, name))
     }
     if fields["target"] and re.match(r"[/~]|[A-Za-z]:", fields["target"]["path"]):
         fields["target"] = None
@@ -139,21 +152,23 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
     verdict: dict[str, Any] = {name: fields[name] for name in ("tag", "sure", "gates") if name in fields}
     verdict["target"] = {**target, "text": ""} if isinstance(target, dict) else None
     body = {"why": _section(parts[2], "Why"), "how_to_apply": _section(parts[2], "How to apply")}
-    # A record can come from a clone, so it never says what to edit or where.
-    local = {"edits": (), "repo": "", "branch": None, "status": "reported"}
+    # A record can come from a clone, so it never says what to edit, or which file to read.
+    local = {"edits": (), "repo": "", "branch": None, "status": "reported", "notes": (), "rivals": ()}
     try:
-        return msgspec.convert({**fields, **body, **local, "verdict": verdict}, Lesson)
+        lesson = msgspec.convert({**fields, **body, **local, "verdict": verdict}, Lesson)
     except msgspec.ValidationError:
         return None
+    return replace(lesson, evidence=tuple(replace(at, path="", agent="") for at in lesson.evidence))
 
 
 def _front_matter(text: str) -> dict[str, Any]:
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    from retro.config.bounded_yaml import load_yaml
+
     try:
-        fields = YAML(typ="safe").load(text)
-    except (YAMLError, RecursionError, ValueError, TypeError):
+        fields = load_yaml(text, "safe")
+    except YAMLError:
         return {}
     return fields if isinstance(fields, dict) else {}
 

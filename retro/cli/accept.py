@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.decisions import add_id, report, say_outcome, with_companions
+from retro.cli.decisions import add_id, renew_rivals, report, say_outcome, with_companions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,4 +19,5 @@ def run(args: argparse.Namespace) -> int:
     lessons = with_companions(ws, args.id)
     # Each is reported as it is merged, so that a later failure does not hide it.
     accepted = accept(ws, lessons, None if args.json else partial(say_outcome, ws))
+    renew_rivals(ws)
     return report(ws, accepted if args.json else [], args.json)

@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Sequence
 
-from retro.cli.terminal import Styled, say, say_json
+from retro.cli.report import is_here
+from retro.cli.terminal import Styled, notice, say, say_json
+from retro.errors import RetroError
 from retro.lessons import lesson_json
 from retro.model.lesson import Lesson
 from retro.proposals import ledger
+from retro.proposals.store import DECIDED, UNWRITTEN
 from retro.workspace import Workspace
 
 ID_HELP = "an id, its start, or a number from the last list"
@@ -31,11 +34,38 @@ def with_companions(ws: Workspace, words: Sequence[str]) -> list[Lesson]:
     return list({x.id: x for lesson in named for x in ledger.sharing(lesson, known)}.values())
 
 
+def lost_rivals(known: Sequence[Lesson]) -> list[Lesson]:
+    """Open proposals whose verdict predates the decision on one that they contradict."""
+    decided = {lesson.id for lesson in known if lesson.status in DECIDED}
+    beaten = {name for lesson in known if lesson.status == "accepted" for name in lesson.rivals}
+    return [
+        lesson
+        for lesson in known
+        if lesson.status == "open"
+        and (decided.intersection(lesson.rivals) or (lesson.id in beaten and not _replaces_a_rule(lesson)))
+    ]
+
+
+def _replaces_a_rule(lesson: Lesson) -> bool:
+    return bool(lesson.verdict and lesson.verdict.tag == "CONFLICTS" and not lesson.rivals)
+
+
+def renew_rivals(ws: Workspace) -> None:
+    """After a decision, so that accepting the other side too replaces the first instead of joining it."""
+    for lesson in lost_rivals(ledger.load(ws)):
+        from retro.cli.revision import confronted_again
+
+        try:
+            confronted_again(ws, lesson)
+        except RetroError as error:  # the decision itself is made
+            notice(f"{lesson.id} keeps its old verdict: {error.message}")
+
+
 def say_outcome(ws: Workspace, lesson: Lesson) -> None:
-    elsewhere = f" in {lesson.repo}" if lesson.repo not in ("", str(ws.repo.root)) else ""
+    elsewhere = "" if is_here(ws, lesson) else f" in {lesson.repo}"
     say(OUTCOMES[lesson.status], f" {lesson.id}{elsewhere}: {lesson.lesson}")
-    if lesson.status in ("reported", "waiting") and lesson.notes:
-        say(f"It has no branch. {lesson.notes[0]}")
+    if lesson.status in UNWRITTEN and lesson.notes:
+        say("It has no branch. ", " ".join(lesson.notes))
 
 
 def report(ws: Workspace, lessons: Sequence[Lesson], as_json: bool) -> int:

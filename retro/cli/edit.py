@@ -3,7 +3,7 @@
 import argparse
 from typing import get_args
 
-from retro.cli.context import add_json, open_workspace
+from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.decisions import add_id, report
 from retro.cli.terminal import notice
 from retro.cli.wording import add_allow_wording, cleared
@@ -26,23 +26,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--again", action="store_true", help="confront and propose it again, as it is")
     parser.add_argument("--discard", action="store_true", help="lose changes made by hand on its branch")
     add_allow_wording(parser)
+    add_base(parser)
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.cli.revision import checked_wording, from_editor, proposed
+    from retro.cli.revision import from_editor, proposed
     from retro.cli.screen import Screen
     from retro.pipeline.amend import amended, require_pending
+    from retro.sweep.learn import checked_wording
 
     if args.wording is not None and args.text is not None:
         raise RetroError("The wording is given twice", "Give it as an argument or with --text.", Exit.USAGE)
     ws = open_workspace(args)
     ws.repo.require_ready()
+    ws.require_base()
     lesson = ledger.find(ws, args.id)
     require_pending(lesson)
     given = args.text if args.wording is None else args.wording
-    wording = "" if given is None else checked_wording(ws, given)
-    if not any((wording, args.tag, args.target, args.to, args.again)):
+    wording = "" if given is None else checked_wording(given)
+    if not any((wording, args.tag, args.target, args.to, args.again, args.base)):
         wording = from_editor(ws, lesson)
         if wording in ("", lesson.lesson):
             notice("Nothing was changed.")

@@ -3,7 +3,7 @@
 import argparse
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.decisions import add_id, report
+from retro.cli.decisions import add_id, renew_rivals, report
 from retro.cli.terminal import notice
 from retro.proposals import ledger
 
@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
     rejected = reject(ws, ledger.find_all(ws, args.id), args.share)
     report(ws, rejected, args.json)
+    renew_rivals(ws)
     if args.share:
         notice("The rejection is committed; teammates get it once you push.")
     return 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.terminal import Styled, counted, notice, say, say_table
+from retro.extract.merge import session_count
 from retro.lessons import lesson_json
 from retro.model.lesson import Lesson
 from retro.proposals import ledger
@@ -45,31 +46,38 @@ def _remarks(lesson: Lesson) -> list[str]:
     if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:
         remarks.append("Loaded, yet broken: a check is proposed.")
     if lesson.status not in ("open", "reported"):
-        remarks.append(f"{lesson.status.capitalize()}.")
-    elif lesson.basis == "hypothesis":
+        return [*remarks, f"{lesson.status.capitalize()}."]
+    if lesson.basis == "hypothesis":
         remarks.append("A hypothesis: no branch until `retro confirm`.")
     elif not lesson.edits:
-        remarks += lesson.notes[:1]
+        remarks += lesson.notes
+    elif lesson.rivals:
+        remarks.append(f"It contradicts the proposal {', '.join(lesson.rivals)}.")
     return remarks
+
+
+def is_here(ws: Workspace, lesson: Lesson) -> bool:
+    """Whether this repository owns the files that the lesson changes."""
+    return lesson.repo in ("", str(ws.repo.root), str(ws.repo.main_root))
 
 
 def _where(ws: Workspace, lesson: Lesson) -> str:
     target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag != "NEW" else None
     paths = [edit.path for edit in lesson.edits]
-    if target and target.lesson_id:
+    if target and not paths and target.origin in ("proposal", "rejection"):
         return target.origin
     if target and (not paths or target.path in paths):
         return f"{target.path}:{target.line}"
-    elsewhere = lesson.repo and lesson.repo not in (str(ws.repo.root), str(ws.repo.main_root))
-    return (
-        f"{paths[0]} ({lesson.destination})" if paths and elsewhere else next(iter(paths), lesson.destination)
-    )
+    if not paths:
+        return lesson.destination
+    return paths[0] if is_here(ws, lesson) else f"{paths[0]} ({lesson.destination})"
 
 
 def _seen(lesson: Lesson) -> str:
-    sessions = len({at.session for at in lesson.evidence})
+    sessions = session_count(lesson.evidence)
     times = f"{len(lesson.evidence)}x" if sessions else ""
-    return f"{times} in {sessions} sessions" if sessions > 1 else times
+    seen = f"{times} in {sessions} sessions" if sessions > 1 else times
+    return f"{seen}, only in {lesson.elsewhere}" if lesson.elsewhere else seen
 
 
 def say_processed(ws: Workspace, processed: "Processed", stored: bool = True) -> None:
@@ -83,7 +91,7 @@ def say_processed(ws: Workspace, processed: "Processed", stored: bool = True) ->
             f"{counted(processed.dropped, 'lesson was', 'lessons were')} dropped for holding private text."
         )
     if opened := [lesson for lesson in processed.lessons if lesson.status == "open"]:
-        local = [x for x in opened if x.repo in ("", str(ws.repo.root), str(ws.repo.main_root))]
+        local = [x for x in opened if is_here(ws, x)]
         by_git = f", or: git diff {ws.base}...{local[0].branch}" if local else ""
         say(f"Review with `retro review`{by_git}")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from retro.cli.context import open_workspace
-from retro.cli.decisions import ID_HELP, say_outcome
+from retro.cli.decisions import ID_HELP, renew_rivals, say_outcome
 from retro.cli.keys import QUIT, choose
 from retro.cli.terminal import Styled, interactive, notice, say
 from retro.cli.wording import cleared
@@ -18,6 +18,7 @@ from retro.workspace import Workspace
 SKIP = "s"
 PROPOSAL_KEYS = {"a": "accept", "e": "edit", "r": "reject", "h": "another home", SKIP: "skip", QUIT: "quit"}
 REPORTED_KEYS = {key: label for key, label in PROPOSAL_KEYS.items() if key != "a"}
+NEW_KEY = {"n": "it is new"}
 HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", SKIP: "skip", QUIT: "quit"}
 RESULT_KEYS = {"h": "it held", "w": "it was wrong", "b": "back"}
 
@@ -37,8 +38,18 @@ def run(args: argparse.Namespace) -> int:
 
 def review(ws: Workspace, lessons: Sequence[Lesson]) -> int:
     """Ask about those of the lessons that await a decision."""
-    unchecked = [x for x in lessons if x.basis == "hypothesis" and x.status in ledger.PENDING]
-    return _go_through(ws, [*(lesson for lesson in lessons if lesson.status == "open"), *unchecked])
+    proposals = [lesson for lesson in lessons if lesson.status == "open"]
+    return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)])
+
+
+def is_in_doubt(lesson: Lesson) -> bool:
+    """Whether it has no branch only because nobody has said that it holds, or that it is new."""
+    unsure_repeat = _is_redundant(lesson) and not (lesson.verdict and lesson.verdict.sure)
+    return lesson.status == "reported" and (lesson.basis == "hypothesis" or unsure_repeat)
+
+
+def _is_redundant(lesson: Lesson) -> bool:
+    return bool(lesson.verdict and lesson.verdict.tag == "REDUNDANT")
 
 
 def _go_through(ws: Workspace, lessons: Sequence[Lesson]) -> int:
@@ -97,12 +108,13 @@ class _Review:
         if key in ("a", "r"):
             for lesson in (accept if key == "a" else reject)(self.ws, lessons):
                 say_outcome(self.ws, lesson)
+            renew_rivals(self.ws)
         elif key == "t":
             from retro.cli.ticket import draft_ticket
 
             draft_ticket(self.ws, lessons[0])
         else:
-            {"e": self.reword, "h": self.move, "c": self.check}[key](lessons[0])
+            {"e": self.reword, "h": self.move, "n": self.overrule, "c": self.check}[key](lessons[0])
         return key in ("a", "r", "t")
 
     def reword(self, lesson: Lesson) -> None:
@@ -112,6 +124,12 @@ class _Review:
         wording = from_editor(self.ws, lesson)
         if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
             proposed(self.ws, amended(self.ws, lesson, wording=wording))
+
+    def overrule(self, lesson: Lesson) -> None:
+        from retro.cli.revision import proposed
+        from retro.pipeline.amend import amended
+
+        proposed(self.ws, amended(self.ws, lesson, tag="NEW"))
 
     def move(self, lesson: Lesson) -> None:
         from retro.cli.revision import proposed
@@ -149,4 +167,5 @@ class _Review:
 def _keys_for(lesson: Lesson) -> dict[str, str]:
     if lesson.basis == "hypothesis":
         return HYPOTHESIS_KEYS
-    return PROPOSAL_KEYS if lesson.branch else REPORTED_KEYS
+    keys = PROPOSAL_KEYS if lesson.branch else REPORTED_KEYS
+    return NEW_KEY | keys if _is_redundant(lesson) else keys

@@ -1,4 +1,4 @@
-"""What `edit`, `review`, `confirm` and `undo` share: getting new wording, and proposing a lesson again."""
+"""What the commands that revise lessons share: getting new wording, and proposing a lesson again."""
 
 import subprocess
 import tempfile
@@ -8,19 +8,15 @@ from retro.cli.hits import say_hits
 from retro.cli.terminal import interactive, notice
 from retro.errors import Exit, RetroError
 from retro.model.lesson import Lesson
+from retro.pipeline.amend import amended
 from retro.proposals.write import propose
-from retro.sweep.learn import own_lesson
+from retro.sweep.learn import checked_wording
 from retro.workspace import Workspace
 
 INSTRUCTIONS = (
     "# Write the lesson as it should stand in memory: a sentence or two.",
     "# These two lines are left out, and an empty file changes nothing.",
 )
-
-
-def checked_wording(ws: Workspace, text: str) -> str:
-    """On one line, and within the limits of `retro learn`."""
-    return own_lesson(ws, text, None, None)[0].lesson
 
 
 def from_editor(ws: Workspace, lesson: Lesson) -> str:
@@ -34,7 +30,7 @@ def from_editor(ws: Workspace, lesson: Lesson) -> str:
         _run_editor(ws, path)
         lines = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
     text = " ".join(line for line in lines if line.strip() not in INSTRUCTIONS)
-    return checked_wording(ws, text) if text.strip() else ""
+    return checked_wording(text) if text.strip() else ""
 
 
 def _run_editor(ws: Workspace, path: Path) -> None:
@@ -53,3 +49,12 @@ def proposed(ws: Workspace, lesson: Lesson, discard: bool = False) -> Lesson | N
         say_hits(hits)
         notice("The guard stopped it, and nothing was changed.")
     return next(iter(done.lessons), None)
+
+
+def confronted_again(ws: Workspace, lesson: Lesson) -> bool:
+    """Renew a verdict that is out of date, and say what came of it."""
+    result = proposed(ws, amended(ws, lesson))
+    if result:
+        now = f"is {result.verdict.tag}" if result.branch and result.verdict else "needs no branch"
+        notice(f"{lesson.id}: its verdict was out of date, so it was confronted again, and now {now}.")
+    return result is not None

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
-from retro.cli.report import TAG_STYLES
+from retro.cli.report import TAG_STYLES, is_here
 from retro.cli.terminal import Styled, counted, inert, say
+from retro.extract.merge import session_count
 from retro.lessons import pointer
 from retro.model.lesson import Lesson
 from retro.model.rule import Verdict
@@ -64,10 +65,12 @@ class Screen:
         if lesson.cause != "unsaid" or not self.brief:
             yield "Cause", f"{lesson.cause}. {lesson.cause_reason}"
         yield from self.evidence(lesson)
+        if lesson.elsewhere:
+            yield "Project", f"Seen only in {lesson.elsewhere}, so check that it holds here."
         yield "Cost", f"{_cost(lesson.cost)} {lesson.cost_of_skipping}"
         if lesson.check and lesson.basis == "hypothesis":
             yield "Check", f"{lesson.check.steps} ({lesson.check.who}; {lesson.check.duration})"
-        elsewhere = f" in {lesson.repo}" if lesson.repo not in ("", str(self.ws.repo.root)) else ""
+        elsewhere = "" if is_here(self.ws, lesson) else f" in {lesson.repo}"
         yield "Home", " ".join([f"{lesson.destination}{elsewhere}.", *lesson.notes])
 
     def evidence(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
@@ -76,7 +79,7 @@ class Screen:
             when = f" {at.time[:10]}" if at.time else ""
             yield "Evidence" if at is shown[0] else "", f"{pointer(at)}{when}  {self.excerpts.at(at)}"
         if len(shown) < len(lesson.evidence):
-            sessions = counted(len({at.session for at in lesson.evidence}), "session")
+            sessions = counted(session_count(lesson.evidence), "session")
             yield "", f"{len(lesson.evidence)} times in all, in {sessions}"
 
     def diff(self, lessons: Sequence[Lesson]) -> None:

@@ -75,9 +75,9 @@ def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["
 
 
 def _review(ws: Workspace, report: "Report") -> int:
-    from retro.cli.review import review
+    from retro.cli.review import is_in_doubt, review
 
-    lessons = [x for x in report.processed.lessons if x.status == "open" or x.basis == "hypothesis"]
+    lessons = [x for x in report.processed.lessons if x.status == "open" or is_in_doubt(x)]
     if lessons and not interactive():
         notice("--ask needs a terminal, so the proposals stay open.")
     return review(ws, lessons) if lessons and interactive() else Exit.DONE
@@ -120,6 +120,8 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
     say_processed(ws, report.processed, stored=not report.request.review_only)
     if applied:
         _say_applied(applied)
+    elif report.request.review_only and any(lesson.edits for lesson in report.processed.lessons):
+        say("No branch was made: run it without --review-only to propose them.")
     elif not any(lesson.status == "open" for lesson in report.processed.lessons):
         _say_still_open(ws)
     _say_questions(report)
@@ -135,16 +137,18 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
 def _headline(report: "Report") -> str:
     if not report.sessions:
         return report.empty_note or "No session was read."
-    lessons = len(report.processed.lessons)
+    processed = report.processed
     read = f"{counted(len(report.sessions), 'session')} ({report.agents})"
-    headline = f"{read}, {counted(report.moments.total(), 'moment')}, {counted(lessons, 'lesson')}"
-    nothing = not (
-        lessons or report.error or report.queued or report.processed.repeats or report.open_questions
-    )
-    return f"{headline}: nothing to learn." if nothing else headline
+    if report.request.problem and not (report.bearing or processed.lessons or report.error or report.queued):
+        return f"{read}: nothing in them bears on that. Try other words, or `--since 30d`."
+    found = f"{counted(report.moments.total(), 'moment')}, {counted(len(processed.lessons), 'lesson')}"
+    more = (processed.lessons, processed.repeats, report.open_questions, report.dropped, report.queued)
+    return f"{read}, {found}" + ("" if any(more) or report.error else ": nothing to learn.")
 
 
 def _say_applied(applied: "Applied") -> None:
+    if not applied.merged and not applied.held:
+        say("No proposal is open, so nothing was merged.")
     for lesson in applied.merged:
         say(Styled("Merged ", "green"), f"{lesson.id}; `retro undo {lesson.id}` reverses it.")
     for lesson, reason in applied.held:

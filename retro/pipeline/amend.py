@@ -4,14 +4,11 @@ from dataclasses import replace
 
 from retro.errors import Exit, RetroError
 from retro.extract.typed import typed_lesson
-from retro.memory.load import load_memory
 from retro.model.lesson import Destination, Lesson
 from retro.model.rule import Tag
 from retro.pipeline.revise import revise
 from retro.proposals import store
 from retro.workspace import Workspace
-
-OVERRULED = "Chosen by the reviewer."
 
 
 def amended(
@@ -29,29 +26,13 @@ def amended(
         lesson = _reworded(lesson, wording)
     if destination:
         lesson = replace(lesson, destination=destination, chosen=True)
-    ws = _on_its_base(ws, lesson)
-    if not tag and not target:
-        tag, target = _earlier_choice(ws, lesson)
-    return revise(ws, lesson, tag=tag, target=target)
+    return revise(_on_its_base(ws, lesson), lesson, tag=tag, target=target)
 
 
 def require_pending(lesson: Lesson) -> None:
     if lesson.status == "accepted":
         hint = f"Edit the memory file itself, or take the lesson out first with `retro undo {lesson.id}`."
         raise RetroError(f"{lesson.id} is accepted already", hint)
-
-
-def _earlier_choice(ws: Workspace, lesson: Lesson) -> tuple[Tag | None, str | None]:
-    """A verdict that the reviewer overruled stays overruled, for as long as its rule exists."""
-    verdict = lesson.verdict
-    if not verdict or verdict.reason != OVERRULED:
-        return None, None
-    if not (old := verdict.target):
-        return verdict.tag, None
-    rules = [
-        rule for rule in load_memory(ws, ws.base).rules if (rule.path, rule.text) == (old.path, old.text)
-    ]
-    return (verdict.tag, f"{rules[0].path}:{rules[0].line}") if rules else (None, None)
 
 
 def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:

@@ -2,79 +2,110 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from retro.confront.verdicts import Judge, among, confront
-from retro.extract.merge import unite
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Verdict
+from retro.pipeline.pending import as_pending, is_pending
+from retro.pipeline.recurrence import united
+from retro.proposals.routing.plan import gated, overrule_hint
 from retro.workspace import Workspace
 
-
-class Sifted(NamedTuple):
-    distinct: list[Lesson]
-    repeats: list[Lesson]  # each REDUNDANT, with the proposal or rejection as its target
-    rivals: dict[str, str]  # by lesson id: the lesson or proposal that it contradicts
+Rivals = dict[str, list[Verdict]]
+"""By a lesson's id, a CONFLICTS verdict against each lesson that it contradicts."""
 
 
-def sift(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rule], judge: Judge | None) -> Sifted:
-    rivals: dict[str, str] = {}
-    lessons = _fold_rewordings(ws, lessons, rivals, judge)
-    if not lessons or not pending:
-        return Sifted(lessons, [], rivals)
-    distinct, repeats = [], []
-    for lesson, verdict in zip(
-        lessons, confront(ws, [x.lesson for x in lessons], pending, judge), strict=True
-    ):
-        rule = verdict.target
-        # A person's own sentence is set aside only on a sure verdict.
-        if rule and verdict.tag == "REDUNDANT" and (verdict.sure or lesson.source != "learn"):
-            repeats.append(replace(lesson, verdict=verdict, notes=(_repeat_note(rule),), status="reported"))
+def fold_rewordings(
+    ws: Workspace, lessons: Sequence[Lesson], judge: Judge | None
+) -> tuple[list[Lesson], Rivals]:
+    """One lesson for those that say the same, in the place of the first."""
+    if len(lessons) < 2:
+        return list(lessons), {}
+    verdicts = among(without_download(ws) if judge else ws, [lesson.lesson for lesson in lessons])
+    kept: dict[int, Lesson] = {}
+    folded_into: dict[int, int] = {}
+    rivals: Rivals = {}
+    for at, (lesson, verdict) in enumerate(zip(lessons, verdicts, strict=True)):
+        earlier = verdict.target.line - 1 if verdict.target and verdict.sure else -1
+        earlier = folded_into.get(earlier, earlier)
+        other = kept.get(earlier)
+        # Each promoted note is retired by its own lesson, so those stay apart.
+        if other and verdict.tag == "REDUNDANT" and lesson.source != "promote":
+            kept[earlier], folded_into[at] = united(other, lesson), earlier
             continue
-        if rule and rule.origin == "proposal" and _contradicts(verdict):
-            rivals[lesson.id] = rule.lesson_id
-        distinct.append(lesson)
-    return Sifted(distinct, repeats, rivals)
+        if other and verdict.tag == "CONFLICTS":
+            for one, rival in ((lesson, other), (other, lesson)):
+                rivals.setdefault(one.id, []).append(replace(verdict, target=as_pending(ws, rival), also=()))
+        kept[at] = lesson
+    return list(kept.values()), rivals
+
+
+def without_download(ws: Workspace) -> Workspace:
+    """Whoever has a judge never needs the large model, so it is used only if it is on disk."""
+    models = replace(ws.config.models, download=False)
+    return ws._replace(config=replace(ws.config, models=models), notify=lambda message: None)
+
+
+def beside(ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]) -> dict[str, Verdict]:
+    """By id, the verdict of each lesson that repeats or contradicts one of `others`."""
+    if not lessons or not others:
+        return {}
+    verdicts = confront(ws, [lesson.lesson for lesson in lessons], others)
+    pairs = zip(lessons, verdicts, strict=True)
+    return {lesson.id: verdict for lesson, verdict in pairs if matters(verdict)}
+
+
+def matters(verdict: Verdict) -> bool:
+    """Two proposals are set against each other only on a sure verdict."""
+    if verdict.target and verdict.tag == "CONFLICTS":
+        return verdict.sure or not is_pending(verdict.target)
+    return bool(verdict.target) and verdict.tag == "REDUNDANT"
 
 
 def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rule]) -> dict[str, str]:
     """By id, a note for each lesson that surely says what something pending does."""
-    verdicts = confront(ws, [lesson.lesson for lesson in lessons], pending) if lessons and pending else []
-    pairs = zip(lessons, verdicts, strict=False)
     return {
-        x.id: _repeat_note(said.target)
-        for x, said in pairs
-        if said.tag == "REDUNDANT" and said.sure and said.target
+        name: _already(verdict.target)
+        for name, verdict in beside(ws, lessons, pending).items()
+        if verdict.tag == "REDUNDANT" and verdict.sure and verdict.target
     }
 
 
-def _fold_rewordings(
-    ws: Workspace, lessons: Sequence[Lesson], rivals: dict[str, str], judge: Judge | None
-) -> list[Lesson]:
-    if len(lessons) < 2:
-        return list(lessons)
-    if judge:
-        # Whoever has a judge never needs the large model, so it is used only if it is on disk.
-        models = replace(ws.config.models, download=False)
-        ws = ws._replace(config=replace(ws.config, models=models), notify=lambda message: None)
-    kept: dict[int, Lesson] = {}
-    for at, (lesson, verdict) in enumerate(zip(lessons, among(ws, [x.lesson for x in lessons]), strict=True)):
-        earlier = verdict.target.line - 1 if verdict.target else -1
-        # Each promoted note is retired by its own lesson, so those stay apart.
-        if earlier in kept and verdict.tag == "REDUNDANT" and verdict.sure and lesson.source != "promote":
-            kept[earlier] = unite(kept[earlier], lesson)
-            continue
-        if earlier in kept and _contradicts(verdict):
-            rivals[lesson.id], rivals[kept[earlier].id] = kept[earlier].id, lesson.id
-        kept[at] = lesson
-    return list(kept.values())
+def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> Lesson:
+    """With no branch, since a proposal or a rejection says it."""
+    if not verdict.sure:
+        note = f"{may_repeat(rule)} {overrule_hint(lesson)}"
+    elif rule.origin == "rejection":
+        note = f"{_already(rule)}; `retro learn --again` proposes it all the same."
+    else:
+        note = _already(rule) if rule.lesson_id == lesson.id else f"{_already(rule)}. {overrule_hint(lesson)}"
+    return replace(lesson, verdict=verdict, notes=(note,), edits=(), status="reported", stalled=False)
 
 
-def _contradicts(verdict: Verdict) -> bool:
-    return verdict.tag == "CONFLICTS" and verdict.sure
+def may_repeat(rule: Rule) -> str:
+    return (
+        f"It may repeat the {'rejected' if rule.origin == 'rejection' else 'open'} proposal {rule.lesson_id}."
+    )
 
 
-def _repeat_note(rule: Rule) -> str:
+def _already(rule: Rule) -> str:
     if rule.origin == "rejection":
-        return f"Rejected before, as {rule.lesson_id}; `retro learn --again` proposes it all the same."
+        return f"Rejected before, as {rule.lesson_id}"
     return f"Already proposed on {rule.section[0] if rule.section else rule.lesson_id}"
+
+
+def opposed(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
+    """The routed lesson, marked as contradicting something that its branch cannot replace."""
+    rule, own = conflict.target, lesson.verdict
+    if rule is None or own is None:
+        return lesson
+    if is_pending(rule):
+        note = f"It contradicts the proposal {rule.lesson_id}; accept only one of the two."
+        lesson = replace(lesson, rivals=(*lesson.rivals, rule.lesson_id))
+    else:
+        note = (
+            f"{rule.path}:{rule.line} says otherwise in this checkout, not on {ws.base}: change it here too."
+        )
+    if own.tag == "NEW" and not own.overruled:
+        lesson = replace(lesson, verdict=replace(conflict, gates=own.gates))
+    return replace(gated(lesson, "conflict"), notes=(*lesson.notes, note))

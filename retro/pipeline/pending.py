@@ -1,12 +1,13 @@
-"""Lessons that are not memory but must not be proposed twice: open, rejected, or a teammate's."""
+"""What the base's memory lacks but a lesson may repeat: proposals, rejections and unmerged rules."""
 
 from collections.abc import Iterable, Iterator
 
-from retro.lessons import parse_record
-from retro.memory.load import load_memory
+from retro.memory.load import Memory, load_memory
 from retro.model.lesson import Lesson
 from retro.model.rule import Origin, Rule
 from retro.proposals import ledger
+from retro.proposals.records import REJECTED, read_records, record_path, records_at
+from retro.proposals.store import UNWRITTEN
 from retro.workspace import Workspace
 
 ORIGINS: dict[str, Origin] = {"open": "proposal", "rejected": "rejection", "undone": "rejection"}
@@ -20,38 +21,53 @@ def rules_in_scope(ws: Workspace) -> list[Rule]:
 
 def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
     """Each as a rule whose `section` names the branch that holds it, if any."""
-    known = [lesson for lesson in known if lesson.status not in ("reported", "waiting")]
-    rules = [
-        _as_rule(ws, lesson, ORIGINS[lesson.status], lesson.branch)
-        for lesson in known
-        if lesson.status in ORIGINS
-    ]
+    known = [lesson for lesson in known if lesson.status not in UNWRITTEN]
+    rules = [as_pending(ws, x, ORIGINS[x.status], x.branch) for x in known if x.status in ORIGINS]
     ids = {lesson.id for lesson in known}
     return rules + [rule for rule in _teammates(ws) if rule.lesson_id not in ids]
 
 
-def _as_rule(ws: Workspace, lesson: Lesson, origin: Origin, branch: str | None) -> Rule:
-    folder = ws.config.lessons_dir + ("/rejected" if origin == "rejection" else "")
+def as_pending(ws: Workspace, lesson: Lesson, origin: Origin = "proposal", branch: str | None = None) -> Rule:
+    path = record_path(ws.config, REJECTED + lesson.id if origin == "rejection" else lesson.id)
+    scope = lesson.project if ws.config.memory_repo else lesson.folder
     return Rule(
         lesson.lesson,
-        f"{folder}/{lesson.id}.md",
+        path,
         1,
         1,
         section=(branch,) if branch else (),
-        scope=(lesson.folder,) if lesson.folder else (),
+        scope=(scope,) if scope else (),
         origin=origin,
         lesson_id=lesson.id,
     )
 
 
+def is_pending(rule: Rule) -> bool:
+    return rule.origin in ORIGINS.values()
+
+
+def unmerged_rules(ws: Workspace, base: Memory) -> list[Rule]:
+    """Rules that this checkout adds to the base's: on its branch, or not committed yet."""
+    added = _without(load_memory(ws).rules, base)
+    # A rule that the base has dropped since this branch left it is not on its way there.
+    fork = ws.repo.maybe("merge-base", "--end-of-options", ws.base, "HEAD") if added else None
+    return _without(added, load_memory(ws, fork)) if fork else added
+
+
+def _without(rules: Iterable[Rule], memory: Memory) -> list[Rule]:
+    texts = {rule.text for rule in memory.rules}
+    return [rule for rule in rules if rule.text not in texts]
+
+
 def _teammates(ws: Workspace) -> Iterator[Rule]:
     """Records on fetched `retro/*` branches and remote default branches that the base does not have."""
+    repo, config = ws.repo, ws.config
     patterns = ("refs/remotes/*/retro/*", f"refs/remotes/*/{ws.base}")
-    for ref in ws.repo.git("for-each-ref", "--format=%(refname)", *patterns).splitlines():
-        added = ("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--end-of-options")
-        paths = ws.repo.maybe(*added, f"{ws.base}...{ref}", "--", ws.config.lessons_dir) or ""
-        for path in paths.split("\0"):
-            if path.endswith(".md") and (lesson := parse_record(ws.repo.raw("show", f"{ref}:{path}"), path)):
-                rejected = path.startswith(f"{ws.config.lessons_dir}/rejected/")
-                branch = ref.removeprefix("refs/remotes/")
-                yield _as_rule(ws, lesson, "rejection" if rejected else "proposal", branch)
+    for ref in repo.git("for-each-ref", "--format=%(refname)", *patterns).splitlines():
+        if not (fork := repo.maybe("merge-base", "--end-of-options", ws.base, ref)):
+            continue
+        shared = records_at(repo, config, fork)
+        added = {name: blob for name, blob in records_at(repo, config, ref).items() if name not in shared}
+        for name, lesson in read_records(repo, config, added).items():
+            origin: Origin = "rejection" if name.startswith(REJECTED) else "proposal"
+            yield as_pending(ws, lesson, origin, ref.removeprefix("refs/remotes/"))

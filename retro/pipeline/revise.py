@@ -9,7 +9,10 @@ from retro.errors import Exit, RetroError
 from retro.memory.load import load_memory
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Tag, Verdict
-from retro.pipeline.process import settle
+from retro.pipeline.judging import same_rule, settle, standing_choice
+from retro.pipeline.overlap import beside
+from retro.pipeline.pending import pending_rules, unmerged_rules
+from retro.proposals import ledger
 from retro.workspace import Workspace
 
 
@@ -17,12 +20,17 @@ def revise(ws: Workspace, lesson: Lesson, *, tag: Tag | None = None, target: str
     """`target` is PATH:LINE. With a target and no tag, the lesson is confronted with that rule alone."""
     memory = load_memory(ws, ws.base)
     rule = _rule_at(ws, memory.rules, target) if target else None
+    if not tag and not rule and (choice := standing_choice(memory, lesson)):
+        tag, rule = choice.tag, choice.target
     verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
     if tag or rule:
         earlier = lesson.verdict.target if lesson.verdict else None
-        rule = rule or verdict.target or _same_rule(memory.rules, earlier)
+        rule = rule or verdict.target or same_rule(memory, earlier)
         verdict = _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
-    return settle(ws, memory, lesson, verdict, {})
+    proposals = [other for other in ledger.load(ws) if other.status == "open"]
+    pending = (rule for rule in pending_rules(ws, proposals) if rule.lesson_id != lesson.id)
+    others = beside(ws, [lesson], [*pending, *unmerged_rules(ws, memory)])
+    return settle(ws, memory, lesson, verdict, {}, list(others.values()))
 
 
 def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:
@@ -34,10 +42,6 @@ def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:
     raise RetroError(f"There is no rule at {place} on {ws.base}", hint, Exit.USAGE)
 
 
-def _same_rule(rules: Sequence[Rule], old: Rule | None) -> Rule | None:
-    return next((rule for rule in rules if old and (rule.path, rule.text) == (old.path, old.text)), None)
-
-
 def _tag_beside(verdict: Verdict, lesson: Lesson) -> Tag:
     """Naming a target says that the lesson belongs with that rule, so it is not NEW."""
     tags = (verdict.tag, lesson.verdict.tag if lesson.verdict else "NEW")
@@ -46,7 +50,7 @@ def _tag_beside(verdict: Verdict, lesson: Lesson) -> Tag:
 
 def _overruled(verdict: Verdict, lesson: Lesson, tag: Tag, rule: Rule | None) -> Verdict:
     gates = tuple(gate for gate in verdict.gates if gate != "conflict")
-    chosen = Verdict(tag, sure=True, score=1.0, reason="Chosen by the reviewer.", gates=gates)
+    chosen = Verdict(tag, sure=True, score=1.0, reason="Chosen by the reviewer.", gates=gates, overruled=True)
     if tag == "NEW":
         return chosen
     if rule is None:

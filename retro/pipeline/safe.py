@@ -18,9 +18,11 @@ def apply_safe(ws: Workspace) -> Applied:
     """Of every open proposal, so that a plain run followed by `--apply` does what it says."""
     applied = Applied([], [])
     proposals = [lesson for lesson in ledger.load(ws) if lesson.status == "open"]
+    contested = {name: lesson.id for lesson in proposals for name in lesson.rivals}
     for branch in dict.fromkeys(lesson.branch for lesson in proposals):
         together = [lesson for lesson in proposals if lesson.branch == branch]
-        reason = next(filter(None, map(why_unsafe, together)), "")
+        reasons = (why_unsafe(lesson, contested.get(lesson.id)) for lesson in together)
+        reason = next(filter(None, reasons), "")
         if not reason:
             try:
                 applied.merged.extend(accept(ws, together))
@@ -31,11 +33,13 @@ def apply_safe(ws: Workspace) -> Applied:
     return applied
 
 
-def why_unsafe(lesson: Lesson) -> str:
+def why_unsafe(lesson: Lesson, rival: str | None = None) -> str:
     """Why a person must look at it; empty where it may be merged unasked."""
     verdict = lesson.verdict
     if verdict and verdict.gates:
         return f"gated: {', '.join(verdict.gates)}"
+    if rival:
+        return f"the proposal {rival} contradicts it"
     if not verdict or not verdict.sure:
         return "the verdict is unsure"
     if verdict.tag not in ("NEW", "EXTENDS"):

@@ -18,7 +18,7 @@ CONFIG = """\
 # memory_dir: memory      # topic notes, checks and buffers
 # lessons_dir: lessons    # the records of accepted lessons
 # max_open: 10            # further lessons wait for a free place
-{memory_repo}
+{memory_repo}      # take every project's sessions, and file lessons by project
 
 # commit:
 #   conventional: true    # a Conventional Commits subject
@@ -30,7 +30,6 @@ CONFIG = """\
 #   patterns:             # regular expressions
 #     ticket: 'EXAMPLE-\\d+'
 """
-MEMORY_REPO_KEY = "memory_repo: {}      # take every project's sessions, and file lessons by project"
 HOW_TO_LOAD = """\
 To have an agent load a project's lessons, add a line to its memory in that project:
   Claude Code  CLAUDE.local.md  @{notes}
@@ -63,11 +62,7 @@ def _write_config(ws: Workspace, memory_repo: bool) -> list[str]:
     if path.exists() or path.is_symlink():
         to_do = memory_repo and not ws.config.memory_repo
         return [f"Kept {SHARED_CONFIG}" + ("; add `memory_repo: true` to it yourself." if to_do else "")]
-    key = (
-        MEMORY_REPO_KEY.format("true ")
-        if memory_repo
-        else "# " + MEMORY_REPO_KEY.format("false").replace("  ", "", 1)
-    )
+    key = "memory_repo: true   " if memory_repo else "# memory_repo: false"
     write_whole(path, CONFIG.format(memory_repo=key).encode(), 0o666)
     return [f"Wrote {SHARED_CONFIG}"]
 

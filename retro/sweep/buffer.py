@@ -122,6 +122,7 @@ def _lesson(lesson: Lesson) -> Iterator[str]:
     details = {
         "Status": f"{lesson.status}, {lesson.branch or lesson.id}",
         "Source": f"{lesson.source}; {', '.join(map(pointer, lesson.evidence))}",
+        "Other project": lesson.elsewhere,
         "Verdict": verdict and f"{verdict.tag}{'' if verdict.sure else ' (unsure)'}. {verdict.reason}",
         "Rule": verdict and verdict.target and f"{verdict.target.path}:{verdict.target.line}",
         "Cause": f"{lesson.cause}. {lesson.cause_reason}",

@@ -51,4 +51,5 @@ def extract(reading: Reading, scanned: Iterable[Scanned], requested: str) -> Ext
 def _together(*parts: Findings) -> Findings:
     questions = sorted((x for part in parts for x in part.open_questions), key=lambda x: -x.score)
     lessons = merge([lesson for part in parts for lesson in part.lessons])
-    return Findings(tuple(lessons), tuple(questions), sum(part.dropped for part in parts))
+    possible = tuple(lesson for part in parts for lesson in part.possible)
+    return Findings(tuple(lessons), tuple(questions), sum(part.dropped for part in parts), possible)

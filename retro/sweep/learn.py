@@ -17,18 +17,24 @@ def own_lesson(
     ws: Workspace, sentence: str, origin: str | None, destination: Destination | None
 ) -> tuple[Lesson, dict[str, Session]]:
     """The lesson, and the session that `origin` (SESSION:LINE) cites."""
-    sentence = one_line(sentence)
-    if not any(character.isalnum() for character in sentence):
-        raise RetroError("The lesson is empty", 'Write one: retro learn "Use pnpm, not npm."', Exit.USAGE)
-    if len(sentence) > MAX_LESSON_CHARACTERS:
-        hint = "Say it in a sentence or two, or split it into several lessons."
-        raise RetroError(
-            f"The lesson is over the limit of {MAX_LESSON_CHARACTERS} characters", hint, Exit.USAGE
-        )
+    sentence = checked_wording(sentence)
     cited = [_cite(ws, origin)] if origin else []
     lesson = typed_lesson(sentence, tuple(at for _, at in cited))
     lesson = replace(lesson, destination=destination or "project-rule", chosen=bool(destination))
     return lesson, {session.ref.id: session for session, _ in cited}
+
+
+def checked_wording(text: str) -> str:
+    """On one line, and within the limit."""
+    sentence = one_line(text)
+    if not any(character.isalnum() for character in sentence):
+        raise RetroError("The lesson is empty", 'Write one: retro learn "Use pnpm, not npm."', Exit.USAGE)
+    if len(sentence) > MAX_LESSON_CHARACTERS:
+        message = f"The lesson is over the limit of {MAX_LESSON_CHARACTERS} characters"
+        raise RetroError(
+            message, "Say it in a sentence or two, or split it into several lessons.", Exit.USAGE
+        )
+    return sentence
 
 
 def _cite(ws: Workspace, origin: str) -> tuple[Session, Evidence]:

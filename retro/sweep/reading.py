@@ -2,20 +2,23 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from retro.extract.spotlight import bearing_on
-from retro.model.lesson import Findings
+from retro.model.lesson import Findings, Lesson, OpenQuestion
 from retro.model.session import Evidence, Moment, Session, SessionRef, Unread
 from retro.moments.scan import scan
 from retro.sources.select import Selection, key, select
 from retro.sources.unread import total
-from retro.sweep.cursor import Cursor, Mark, read_cursor
-from retro.traces import keep_trace
+from retro.sweep.cursor import Mark, read_cursor
+from retro.traces.store import keep_trace
 from retro.workspace import Workspace
 
 Scanned = tuple[Session, Sequence[Moment]]
+Found = TypeVar("Found", Lesson, OpenQuestion)
+NOTHING_NEW = "Nothing is new since the last sweep; `--hours 4` reads those sessions again."
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Reading:
     unread_parts: list[Unread] = field(default_factory=list)
     began: float | None = None  # set where this sweep takes all that is new
     ours: bool = False  # whether they were picked as this repository's
+    named: bool = False  # whether the person named them outright
     blank: int = 0  # sessions of which nothing could be used
 
     def stream(self) -> Iterator[Scanned]:
@@ -45,8 +49,18 @@ class Reading:
                 moments = bearing_on(self.problem, session, moments)
                 self.bearing += moments
             self.kinds.update(m.kind for m in moments if m.at.line > self.start_of(session.ref))
-            if moments or not self.problem:
+            # A fresh agent may see a bearing that matching words does not.
+            if moments or not self.problem or self.named:
                 yield session, moments
+
+    def skip_what_was_read(self, marks: Mapping[str, Mark], extractor: str) -> None:
+        """An extractor that the person names reads again what another one has read."""
+        self.earlier = {name: mark for name, mark in marks.items() if extractor in ("auto", mark.extractor)}
+        sizes = {name: mark.size for name, mark in self.earlier.items()}
+        new = [ref for ref in self.refs if sizes.get(key(ref)) != ref.size]
+        if self.refs and not new:
+            self.empty_note = NOTHING_NEW
+        self.refs = new
 
     def start_of(self, ref: SessionRef) -> int:
         mark = self.earlier.get(key(ref))
@@ -63,9 +77,12 @@ class Reading:
         def on_topic(evidence: Sequence[Evidence]) -> bool:
             return not self.problem or any((at.session, at.line) in bearing for at in evidence)
 
-        lessons = tuple(x for x in findings.lessons if wanted(x.evidence) and on_topic(x.evidence))
-        questions = tuple(x for x in findings.open_questions if wanted(x.evidence) and on_topic(x.evidence))
-        return replace(findings, lessons=lessons, open_questions=questions)
+        def only(found: Sequence[Found]) -> tuple[Found, ...]:
+            return tuple(each for each in found if wanted(each.evidence) and on_topic(each.evidence))
+
+        return Findings(
+            only(findings.lessons), only(findings.open_questions), findings.dropped, only(findings.possible)
+        )
 
     @property
     def unread(self) -> Unread:
@@ -86,25 +103,16 @@ class Reading:
 def start_reading(ws: Workspace, selection: Selection, extractor: str, problem: str, whole: bool) -> Reading:
     """With no session or window named, skip what earlier sweeps have read, unless `whole`."""
     began = time.time()
-    marks, swept_at = Cursor({}, None) if problem or whole else read_cursor(ws.repo)
+    marks, swept_at = read_cursor(ws.repo)
     # Until a plain sweep has run, it is still the first run, whatever was swept by name.
-    picked = select(
-        ws, selection, {name: x.size for name, x in marks.items()} if swept_at else None, swept_at
-    )
+    sizes = {name: mark.size for name, mark in marks.items()} if swept_at else None
+    picked = select(ws, selection, sizes, swept_at)
     reading = Reading(ws, picked.refs, picked.empty_note, problem, unread_parts=[picked.unread])
-    named = selection.names or selection.current or selection.hours is not None or selection.since is not None
     reading.ours = not (selection.names or selection.any_project)
-    reading.began = None if named or selection.agents else began
-    if marks and picked.refs and not named:
-        reading.earlier = {
-            name: mark for name, mark in marks.items() if extractor in ("auto", mark.extractor)
-        }
-        sizes = {name: mark.size for name, mark in reading.earlier.items()}
-        reading.refs = [ref for ref in picked.refs if sizes.get(key(ref)) != ref.size]
-        if not reading.refs:
-            reading.empty_note = (
-                "Nothing is new since the last sweep; `--hours 4` reads those sessions again."
-            )
+    reading.named = bool(selection.names or selection.current)
+    if not reading.named and selection.hours is None and selection.since is None:
+        reading.began = None if selection.agents else began
+        reading.skip_what_was_read({} if problem or whole else marks, extractor)
     return reading
 
 

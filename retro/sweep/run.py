@@ -1,17 +1,22 @@
 """One sweep, from picking sessions to writing the buffer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from retro.confront.verdicts import Judge
 from retro.errors import Exit, RetroError
 from retro.extract.day import describe
+from retro.lessons import pointer
+from retro.model.lesson import Findings, OpenQuestion
 from retro.pipeline.process import Processed, named_judge, process
+from retro.proposals import ledger
 from retro.queue.store import keep, release
 from retro.sources.select import key
 from retro.sweep import buffer
 from retro.sweep.cursor import Mark, advance
 from retro.sweep.extraction import Extraction, extract
+from retro.sweep.foreign import mark_foreign
+from retro.sweep.hints import keep_hints, with_recurring
 from retro.sweep.reading import Reading, Scanned, start_reading
 from retro.sweep.report import Report, Request
 from retro.team.sent import reject_closed
@@ -31,25 +36,39 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     reading = start_reading(ws, request.selection, request.extractor, request.problem, whole)
     scanned: Iterable[Scanned] = list(reading.stream()) if request.thorough else reading.stream()
     extraction = extract(reading, scanned, request.extractor)
+    extraction = extraction._replace(findings=_in_context(reading, extraction.findings))
     for ref in extraction.left:
         keep(ws, ref)
     processed = _propose(ws, request, reading, extraction)
     report = Report(
-        request,
-        reading.main_sessions,
-        sorted(set(extraction.used.values())),
-        reading.kinds,
-        reading.bearing,
-        processed,
-        extraction.findings.open_questions[:MOST_QUESTIONS],
-        extraction.findings.dropped + processed.dropped,
-        len(extraction.left),
-        reading.unread,
-        reading.empty_note,
-        describe(ws, list(scanned)) if request.thorough else {},
-        extraction.error or _unreadable(reading),
+        request=request,
+        sessions=reading.main_sessions,
+        extractors=sorted(set(extraction.used.values())),
+        moments=reading.kinds,
+        bearing=reading.bearing,
+        processed=processed,
+        open_questions=_unanswered(ws, extraction.findings.open_questions),
+        dropped=extraction.findings.dropped + processed.dropped,
+        queued=len(extraction.left),
+        unread=reading.unread,
+        empty_note=reading.empty_note,
+        day=describe(ws, list(scanned)) if request.thorough else {},
+        error=extraction.error or _unreadable(reading),
     )
     return report, buffer.write(ws, report)
+
+
+def _in_context(reading: Reading, findings: Findings) -> Findings:
+    ws = reading.ws
+    if not (reading.ours or ws.config.memory_repo):
+        findings = mark_foreign(ws, findings, reading.refs)
+    return with_recurring(ws, findings)
+
+
+def _unanswered(ws: Workspace, questions: Sequence[OpenQuestion]) -> list[OpenQuestion]:
+    """The likeliest few, without those that `learn --from` has answered."""
+    cited = {pointer(at) for lesson in ledger.load(ws) for at in lesson.evidence} if questions else set()
+    return [x for x in questions if cited.isdisjoint(map(pointer, x.evidence))][:MOST_QUESTIONS]
 
 
 def _propose(ws: Workspace, request: Request, reading: Reading, extraction: Extraction) -> Processed:
@@ -68,6 +87,7 @@ def _propose(ws: Workspace, request: Request, reading: Reading, extraction: Extr
             keep(ws, ref)
         raise
     if not (request.review_only or request.problem or reading.failed):
+        keep_hints(ws, extraction.findings)
         used = extraction.used.items()
         marks = {key(ref): Mark(ref.size, reading.outlines[ref].last_line, by) for ref, by in used}
         advance(ws.repo, marks, None if extraction.left else reading.began)

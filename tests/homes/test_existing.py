@@ -1,5 +1,7 @@
 """Lessons that bear on a rule which memory already has."""
 
+import pytest
+
 from tests.support.homes import merged, routed
 
 PNPM = {"avoid": "npm", "prefer": "pnpm"}
@@ -90,3 +92,26 @@ def test_a_rule_past_the_limit_moves_above_it(project):
     project.commit({"AGENTS.md": f"## Rules\n\n- Ask.\n\n## More\n\n{filler}- {RULE}\n"})
     merged(project, not_loaded(project, "codex"))
     assert project.read("AGENTS.md") == f"## Rules\n\n- Ask.\n- {RULE}\n\n## More\n\n{filler}"
+
+
+@pytest.mark.parametrize(
+    ("rule", "replacement"),
+    [
+        ("Use npm; never commit `dist/`.", "Use pnpm, not npm. Never commit `dist/`."),
+        ("Sign each tag, and use npm.", "Use pnpm, not npm. Sign each tag."),
+        ("Install with npm and run `make lint` often.", "Use pnpm, not npm. Run `make lint` often."),
+        ("Run `npm test` before pushing.", "Use pnpm, not npm. Run `pnpm test` before pushing."),
+        ("Use npm for build and test scripts.", "Use pnpm, not npm."),
+        ("Use npm; it is faster.", "Use pnpm, not npm."),
+        ("When offline, use npm and run `make vendor`.", "Use pnpm, not npm."),
+    ],
+)
+def test_a_replacement_keeps_the_other_orders_in_the_losing_rule(project, rule, replacement):
+    project.commit({"AGENTS.md": f"- {rule}\n"})
+    (edit,) = routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm", **PNPM).edits
+    assert (edit.old, edit.text) == (rule, replacement)
+
+
+def test_a_replacement_that_loses_much_says_so(project):
+    project.commit({"AGENTS.md": "- Use npm with the company mirror, a frozen lockfile and audit reports.\n"})
+    assert "said more" in " ".join(routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm", **PNPM).notes)

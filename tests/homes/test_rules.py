@@ -158,3 +158,16 @@ def test_a_setting_is_shown_and_nothing_is_edited(project):
 @pytest.mark.parametrize("fields", [{"cause": "unknowable"}, {"area": "retro itself"}])
 def test_some_lessons_are_never_filed(project, fields):
     assert routed(project, RULE, **fields).edits == ()
+
+
+def test_with_the_small_model_a_section_is_found_by_meaning(project, models):
+    project.retro("confront", "Fetch the models.")
+    sections = {
+        "Money": "Store prices as whole cents.",
+        "Pictures": "Compress photos before they are committed.",
+        "Wording": "Address the reader as you.",
+    }
+    project.commit({"AGENTS.md": "".join(f"## {title}\n\n- {rule}\n\n" for title, rule in sections.items())})
+    assert routed(project, "Shrink images before they are checked in as photos.").edits[0].section == (
+        "Pictures",
+    )

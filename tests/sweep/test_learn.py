@@ -2,6 +2,7 @@ import pytest
 
 from retro.lessons import parse_record
 from tests.support.logs import ClaudeLog
+from tests.sweep.sessions import corrected
 
 SENTENCE = "Name migrations after their table."
 
@@ -79,3 +80,11 @@ def test_markup_in_a_lesson_stays_text(project, sentence):
 @pytest.mark.parametrize(("sentence", "cause"), [(" ", "empty"), ("word " * 200, "limit of 600")])
 def test_a_sentence_that_is_no_lesson_is_refused(project, sentence, cause):
     assert cause in project.retro("learn", sentence, code=2).stderr
+
+
+def test_repeating_an_open_lesson_keeps_its_evidence_and_its_number_names_it(project):
+    corrected(project)
+    (first,) = project.json()["lessons"]
+    project.retro("learn", first["lesson"])
+    (accepted,) = project.json("accept", "1")["lessons"]
+    assert (accepted["id"], accepted["evidence"]) == (first["id"], first["evidence"])

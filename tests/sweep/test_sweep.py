@@ -7,15 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.logs import ClaudeLog, CodexLog
+from tests.sweep.sessions import CORRECTION, corrected
 
-CORRECTION = "No, we use pnpm here, not npm."
 TOOLS = [("pnpm", "npm"), ("uv", "pip"), ("rg", "grep"), ("podman", "docker"), ("just", "make")]
-
-
-def corrected(project, words=CORRECTION, wrong="npm install left-pad", kind=ClaudeLog, **options):
-    log = kind(project.home, project.root, **options).user("Add the padding helper to the exporter.")
-    log.shell(wrong, "ok").assistant("The helper is in place.").user(words).assistant("Understood.").save()
-    return log
 
 
 def snapshot(project):

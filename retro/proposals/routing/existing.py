@@ -4,12 +4,12 @@ from retro.lessons import as_markdown
 from retro.memory.files import MemoryFile
 from retro.model.lesson import Destination, Edit
 from retro.model.rule import Rule
-from retro.proposals.routing.amend import amendment, leftovers_note, other_places, withdrawal
+from retro.proposals.routing.amend import amendment, leftovers_note, loss_note, other_places, withdrawal
 from retro.proposals.routing.budget import overflow
 from retro.proposals.routing.homes import Home, home_of, import_edit, missing_note, root_homes
-from retro.proposals.routing.plan import Case, Plan, listed, reported
+from retro.proposals.routing.plan import Case, Plan, listed, reported, stalled
 from retro.proposals.routing.rules import add_to, generated_note, uncommitted
-from retro.proposals.routing.sections import best_section, forbids
+from retro.proposals.routing.sections import forbids
 
 
 def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
@@ -17,12 +17,13 @@ def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
     home = home_of(case, file)
     edits = (*amendment(case, target, file.path, file.text), *elsewhere(case, target, home))
     if problem := uncommitted(home) or overflow(case, edits):
-        return reported(destination, problem)
-    left = (
-        leftovers_note(case, edits, [target, *other_places(case, target)]) if case.tag == "CONFLICTS" else ""
-    )
+        return stalled(destination, problem)
+    plan = Plan(destination, edits)
+    if case.tag == "CONFLICTS":
+        left = leftovers_note(case, edits, [target, *other_places(case, target)])
+        plan = plan.noting(left, loss_note(case, target, edits))
     missed = "" if case.ws.config.memory_repo else missing_note(case, home)
-    return Plan(destination, edits).noting(left, missed, generated_note(home))
+    return plan.noting(missed, generated_note(home))
 
 
 def elsewhere(case: Case, target: Rule, home: Home) -> list[Edit]:
@@ -51,7 +52,7 @@ def bring_into_reach(case: Case, target: Rule, file: MemoryFile) -> Plan:
         )
     cuts = [load.last_line for load in file.loads if load.agent in agents and load.last_line]
     if cuts and not file.scope:
-        section = best_section(file.text, target.text, before_line=min(cuts))
+        section = case.section_for(file.text, target.text, before_line=min(cuts))
         moved = Edit("add", file.path, _standalone(case, target), section)
         return Plan(
             "project-rule", (_removal(target), moved), ("Moves the rule above the line where loading stops.",)
@@ -72,22 +73,21 @@ def _loads(file: MemoryFile, agent: str, rule: Rule) -> bool:
 
 def _move(case: Case, target: Rule, source: Home, agents: list[str]) -> Plan:
     home = next((home for home in root_homes(case, agents) if home.path != source.path), None)
+    nowhere = reported(
+        "project-rule", f"{case.place(target)} says it, but {listed(agents)} loads no file here."
+    )
     if home is None:
-        return reported(
-            "project-rule", f"{case.place(target)} says it, but {listed(agents)} loads no file here."
-        )
+        return nowhere
     # Those that read the rule where it stood must not lose it.
     owed = [a for a in case.agents if a not in home.reaches and (a in agents or a in source.reaches)]
     imports = {agent: edit for agent in owed if (edit := import_edit(case, agent, home.path))}
     home = home._replace(reaches=home.reaches.union(imports))
     removal = (_removal(target),) if target.kind in ("item", "sentence") and not target.step else ()
-    edits = (*removal, add_to(home, _standalone(case, target)), *imports.values())
+    edits = (*removal, add_to(case, home, _standalone(case, target)), *imports.values())
     if home.reaches.isdisjoint(agents):
-        return reported(
-            "project-rule", f"{case.place(target)} says it, but {listed(agents)} loads no file here."
-        )
+        return nowhere
     if problem := uncommitted(home) or overflow(case, edits):
-        return reported("project-rule", problem)
+        return stalled("project-rule", problem)
     note = f"Moves the rule from {source.path}, which {listed(agents)} had not loaded, to {home.path}."
     return Plan("project-rule", edits, (note,)).noting(missing_note(case, home))
 

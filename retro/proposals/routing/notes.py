@@ -2,7 +2,7 @@
 
 from retro.memory.files import MemoryFile
 from retro.proposals.routing.homes import Home, is_free
-from retro.proposals.routing.plan import Case, Plan, reported
+from retro.proposals.routing.plan import Case, Plan, stalled
 from retro.proposals.routing.rules import add_rule, add_to, project_file, project_rule, uncommitted
 from retro.proposals.routing.topics import stems, topics_of
 
@@ -17,15 +17,13 @@ def memory_note(case: Case) -> Plan:
     path = f"{case.ws.config.memory_dir}/{title.lower().replace(' ', '-')}.md"
     file = _note_on(case) or case.memory.file(path)
     if not file and not is_free(case, path):
-        return reported("memory-note", f"{path} is taken by something else. Set `memory_dir` in the config.")
-    home = (
-        Home(file.path, file.text, frozenset(), tracked=file.tracked)
-        if file
-        else Home(path, "", frozenset(), False)
-    )
+        return stalled("memory-note", f"{path} is taken by something else. Set `memory_dir` in the config.")
+    home = Home(path, "", frozenset(), exists=False)
+    if file:
+        home = Home(file.path, file.text, frozenset(), tracked=file.tracked)
     if problem := uncommitted(home):
-        return reported("memory-note", problem)
-    entry = add_to(home, case.text)
+        return stalled("memory-note", problem)
+    entry = add_to(case, home, case.text)
     if file and file.loads:
         return Plan("memory-note", (entry,))
     subject = home.path.rpartition("/")[2].removesuffix(".md").replace("-", " ").replace("_", " ")

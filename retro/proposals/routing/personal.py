@@ -12,7 +12,7 @@ from retro.model.lesson import Edit
 from retro.proposals.routing.amend import amendment, other_places, withdrawal
 from retro.proposals.routing.homes import Home
 from retro.proposals.routing.owners import Owned, base_tree, owner_of
-from retro.proposals.routing.plan import Case, Plan, listed, reported
+from retro.proposals.routing.plan import Case, Plan, listed, reported, stalled
 from retro.proposals.routing.rules import add_to
 
 
@@ -21,20 +21,14 @@ def personal_rule(case: Case) -> Plan:
         return amended
     owned = next(_homes(case), None)
     if owned is None:
-        again = case.retry("personal-rule")
-        return reported(
-            "personal-rule",
-            f"No repository holds your personal rules. Run `retro init --personal`, then {again}.",
+        return stalled(
+            "personal-rule", "No repository holds your personal rules. Run `retro init --personal`."
         )
     home = Home(owned.path, owned.text, frozenset(), exists=owned.path in owned.tree.blobs)
-    plan = Plan("personal-rule", (add_to(home, case.text),), repo=owned.repo)
-    target = case.target if case.tag == "CONFLICTS" else None
-    stands = (
-        target
-        and target.origin == "personal"
-        and f"{case.place(target)} is not committed: remove that rule by hand."
-    )
-    return plan.noting(stands or "", _missing_note(case, owned))
+    plan = Plan("personal-rule", (add_to(case, home, case.text),), repo=owned.repo)
+    if case.tag == "CONFLICTS" and case.target and case.target.origin == "personal":
+        plan = plan.noting(f"{case.place(case.target)} is not committed: remove that rule by hand.")
+    return plan.noting(_missing_note(case, owned))
 
 
 def _amended(case: Case) -> Plan | None:

@@ -9,6 +9,7 @@ from retro.memory.files import Memory
 from retro.memory.personal import shown
 from retro.model.lesson import Destination, Edit, Lesson
 from retro.model.rule import Gate, Rule, Tag, Verdict
+from retro.proposals.routing.sections import best_section, closeness_for
 from retro.workspace import Workspace
 
 
@@ -39,6 +40,9 @@ class Case(NamedTuple):
         """The agents whose sessions the lesson comes from."""
         return [agent for agent in AGENTS if any(at.agent == agent for at in self.lesson.evidence)]
 
+    def section_for(self, file_text: str, rule: str, before_line: int | None = None) -> tuple[str, ...]:
+        return best_section(file_text, rule, closeness_for(self.ws), before_line)
+
     def retry(self, destination: Destination) -> str:
         return f"`retro edit {self.lesson.id} --to {destination}`"
 
@@ -53,6 +57,7 @@ class Plan(NamedTuple):
     edits: tuple[Edit, ...] = ()
     notes: tuple[str, ...] = ()
     repo: str = ""  # where it is not this one
+    stalled: bool = False  # by something that the person can put right
 
     def noting(self, *notes: str) -> "Plan":
         return self._replace(notes=(*self.notes, *filter(None, notes)))
@@ -60,6 +65,15 @@ class Plan(NamedTuple):
 
 def reported(destination: Destination, *notes: str) -> Plan:
     return Plan(destination).noting(*notes)
+
+
+def stalled(destination: Destination, problem: str) -> Plan:
+    """`problem` ends with what the person should do."""
+    return Plan(destination, notes=(f"{problem} The next `retro` run then proposes this.",), stalled=True)
+
+
+def overrule_hint(lesson: Lesson) -> str:
+    return f"If it is new after all: `retro edit {lesson.id} --tag NEW`."
 
 
 def gated(lesson: Lesson, gate: Gate) -> Lesson:

@@ -13,7 +13,7 @@ from retro.proposals.routing.enforce import enforce
 from retro.proposals.routing.existing import amend_here, bring_into_reach
 from retro.proposals.routing.notes import memory_note
 from retro.proposals.routing.personal import personal_rule
-from retro.proposals.routing.plan import Case, Plan, gated, reported
+from retro.proposals.routing.plan import Case, Plan, gated, overrule_hint, reported
 from retro.proposals.routing.procedure import new_skill, steps_of
 from retro.proposals.routing.rules import folder_of, project_file, project_rule
 from retro.proposals.routing.skills import matching_skill, no_match, skill_update
@@ -40,21 +40,36 @@ SETTINGS = {
 
 def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str] = ()) -> Lesson:
     """With no edits, the lesson is only reported, and its first note says why."""
-    lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root))
+    lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
     seen = [*agents, *(at.agent for at in lesson.evidence)]
     case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)))
-    plan = _only_shown(case)
-    if plan is None and _wants_check(case) and (checked := enforce(ws, memory, lesson)):
-        return replace(checked, repo=checked.repo or lesson.repo)
-    plan = plan or _written(case)
+    if plan := _only_shown(case):
+        return _planned(lesson, plan)
+    checked = enforce(ws, memory, lesson) if _wants_check(case) else None
+    lesson = (
+        replace(checked, repo=checked.repo or lesson.repo) if checked else _planned(lesson, _written(case))
+    )
+    # A wrong REDUNDANT would cost the lesson, and the person who typed one should know how to insist.
+    if case.tag == "REDUNDANT" and (not case.sure or lesson.source == "learn") and not _is_copy(case):
+        return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson)))
+    return lesson
+
+
+def _is_copy(case: Case) -> bool:
+    return bool(case.target and case.target.text in (case.text, case.lesson.lesson))
+
+
+def _planned(lesson: Lesson, plan: Plan) -> Lesson:
     if lesson.source == "promote" and plan.edits and plan.destination != "personal-rule":
-        lesson, plan = (
-            gated(lesson, "private"),
-            plan.noting("From a private note: merging it shows it to the team."),
-        )
-    notes = (*([tokens_note(plan.edits)] if plan.edits else ()), *plan.notes)
+        lesson = gated(lesson, "private")
+        plan = plan.noting("From a private note: merging it shows it to the team.")
     return replace(
-        lesson, destination=plan.destination, edits=plan.edits, notes=notes, repo=plan.repo or lesson.repo
+        lesson,
+        destination=plan.destination,
+        edits=plan.edits,
+        notes=(tokens_note(plan.edits), *plan.notes) if plan.edits else plan.notes,
+        repo=plan.repo or lesson.repo,
+        stalled=plan.stalled,
     )
 
 
@@ -91,12 +106,19 @@ def _written(case: Case) -> Plan:
     if lesson.chosen and lesson.destination in ENFORCED:
         hint = 'Name what to forbid, as in "Never run `git push --force`.", or use `retro ticket`.'
         return reported(lesson.destination, f"No check fits this lesson. {hint}")
+    if target and target not in case.memory.rules:
+        return _fresh(case) if lesson.chosen else _unmerged(case, target)
     file = case.memory.file(target.path) if target else None
     if not target or not file or _of_another_project(case, file):
         return _fresh(case)
     if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
         return _apart(case, target)
     return _said_before(case, target, file) if case.tag == "REDUNDANT" else _amended(case, target, file)
+
+
+def _unmerged(case: Case, target: Rule) -> Plan:
+    said = f"{case.place(target)} {'says' if case.sure else 'may say'} it in this checkout"
+    return reported(HOME_OF.get(target.origin, "project-rule"), f"{said}, though not yet on {case.ws.base}.")
 
 
 def _of_another_project(case: Case, file: MemoryFile) -> bool:
@@ -147,8 +169,8 @@ def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
             destination, "Loaded, yet broken, and no check fits. The same words again would not help."
         )
     if case.lesson.cause != "not-loaded" or case.ws.config.memory_repo:
-        share = f" Only you have that file: {case.retry('project-rule')} tells the team." * (not file.tracked)
-        return reported(destination, f"Memory already says it, at {place}.{share}")
+        said = f"Memory {'already says it' if case.sure else 'may say it already'}, at {place}."
+        return reported(destination, said if file.tracked else f"{said} {_how_to_share(case, file)}")
     if target.origin == "skill":
         return _in_skill(case, target)
     if target.origin == "personal":
@@ -156,6 +178,11 @@ def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
             destination, f"{place} says it, but was not loaded. Import it from the agent's global file."
         )
     return bring_into_reach(case, target, file)
+
+
+def _how_to_share(case: Case, file: MemoryFile) -> str:
+    how = case.retry("project-rule") if file.origin == "personal" or file.outside else "committing it"
+    return f"Only you have that file: {how} tells the team."
 
 
 def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:

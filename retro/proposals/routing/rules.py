@@ -8,8 +8,7 @@ from retro.memory.tree import open_tree
 from retro.model.lesson import Edit
 from retro.proposals.routing.budget import overflow
 from retro.proposals.routing.homes import Home, folder_homes, import_edit, is_free, missing_note, root_homes
-from retro.proposals.routing.plan import Case, Plan, listed, reported
-from retro.proposals.routing.sections import best_section
+from retro.proposals.routing.plan import Case, Plan, listed, stalled
 
 GENERATED_FILE = re.compile(r"<!--[^>]{0,200}(?:generated|do not edit)", re.IGNORECASE)
 
@@ -25,11 +24,11 @@ def add_rule(case: Case, text: str, folder: str = "") -> Plan:
     refusal = ""
     for home in chain(folder_homes(case, folder) if folder else (), _equals(case, root_homes(case))):
         is_own = folder and home.path.startswith(f"{folder}/")
-        edits = (add_to(home, text if is_own else within(folder, text)),)
+        edits = (add_to(case, home, text if is_own else within(folder, text)),)
         if not (problem := uncommitted(home) or overflow(case, edits)):
             return _reaching(case, home, edits)
         refusal = refusal or problem
-    return reported("project-rule", refusal or _no_file(case))
+    return stalled("project-rule", refusal or _no_file(case))
 
 
 def _equals(case: Case, homes: list[Home]) -> list[Home]:
@@ -39,19 +38,20 @@ def _equals(case: Case, homes: list[Home]) -> list[Home]:
 
 
 def _no_file(case: Case) -> str:
-    return (
-        f"No committed memory file can take it. Commit an AGENTS.md, then run {case.retry('project-rule')}."
-    )
+    """The usual name is taken in this checkout, and on the base no file can take a rule."""
+    base, branch = case.ws.base, case.ws.repo.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
+    if not branch or branch == base:
+        return f"No memory file on {base} can take it. Commit an AGENTS.md there."
+    here = f"`retro edit {case.lesson.id} --base {branch}` proposes it on this branch"
+    return f"No memory file on {base} can take it. {here}; or merge yours into {base}."
 
 
 def uncommitted(home: Home) -> str:
-    return (
-        "" if home.tracked else f"{home.path} is not committed, so no branch can change it. Commit it first."
-    )
+    return "" if home.tracked else f"{home.path} is not committed, so no branch can change it. Commit it."
 
 
-def add_to(home: Home, text: str) -> Edit:
-    return Edit("add", home.path, text, best_section(home.text, text) if home.exists else ())
+def add_to(case: Case, home: Home, text: str) -> Edit:
+    return Edit("add", home.path, text, case.section_for(home.text, text) if home.exists else ())
 
 
 def within(folder: str, text: str) -> str:
@@ -108,8 +108,8 @@ def _in_memory_repo(case: Case, path: str) -> Plan:
         file.tracked if file else is_free(case, path),
     )
     if problem := uncommitted(home):
-        return reported("project-rule", problem)
-    edit = add_to(home, within(case.lesson.folder, case.text))
+        return stalled("project-rule", problem)
+    edit = add_to(case, home, within(case.lesson.folder, case.text))
     return Plan("project-rule", (edit,)).noting(
         "" if file else f"{path} is new: import it from that project's memory."
     )

@@ -3,13 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from retro.confront.context import statement
+from retro.confront.models import similarity_on_disk
 from retro.memory.outline import Outline, Section, outline
 from retro.memory.parse import parse_rules
 from retro.model.rule import Rule
 from retro.proposals.routing.topics import SIGNALS, stems, topics_of
+from retro.workspace import Workspace
 
 NEW_SECTION = "Conventions"
 GENERAL = re.compile(
@@ -38,6 +42,11 @@ UNSPECIFIC = frozenset(
 # "Before each commit" would limit a rule that is not about that moment.
 CONDITIONAL = re.compile(r"\b(?:before|after|when|if)\b", re.IGNORECASE)
 CONVINCING = 0.55
+CONVINCING_WITH_MEANING = 1.0
+TITLE_WEIGHT = 0.5
+
+Closeness = Callable[[str, Sequence[str]], list[float]]
+"""How near in meaning each of several texts is to one sentence, from 0 to 1."""
 
 
 class Candidate(NamedTuple):
@@ -55,12 +64,24 @@ class Candidate(NamedTuple):
         return sum(not ENTRY.match(text) for text in bullets)
 
 
-def best_section(text: str, sentence: str, before_line: int | None = None) -> tuple[str, ...]:
+def closeness_for(ws: Workspace) -> Closeness | None:
+    """By the small model, where it is on disk."""
+    if (similarity := similarity_on_disk(ws)) is None:
+        return None
+    return lambda sentence, texts: list(similarity.vectors(texts) @ similarity.vectors([sentence])[0])
+
+
+def best_section(
+    text: str, sentence: str, closeness: Closeness | None = None, before_line: int | None = None
+) -> tuple[str, ...]:
     """An existing section on the sentence's subject, else a general one, else a new one."""
     shape = outline(text)
     candidates = _candidates(text, shape, before_line)
-    scored = list(zip(_scores(candidates, sentence), candidates, strict=True))
-    convincing = [(score, each) for score, each in scored if score >= CONVINCING]
+    # To a model that knows only English, any two sentences in another script are alike.
+    closeness = closeness if sentence.isascii() and len(candidates) > 1 else None
+    scored = list(zip(_scores(candidates, sentence, closeness), candidates, strict=True))
+    bar = CONVINCING_WITH_MEANING if closeness else CONVINCING
+    convincing = [(score, each) for score, each in scored if score >= bar]
     general = [(score + min(each.orders, 10) / 40, each) for score, each in scored if _is_general(each)]
     if choices := convincing or general or (scored if before_line else []):
         return max(choices, key=lambda pair: pair[0])[1].path
@@ -110,7 +131,15 @@ def _is_general(candidate: Candidate) -> bool:
     return bool(is_plain and (candidate.orders or len(candidate.path) > 1 or not candidate.rules))
 
 
-def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
+def _by_meaning(candidates: Sequence[Candidate], sentence: str, closeness: Closeness) -> list[float]:
+    """For each section, how near its nearest rule is, and its heading."""
+    titles = closeness(sentence, [each.title or "Rules" for each in candidates])
+    rules = iter(closeness(sentence, [statement(rule) for each in candidates for rule in each.rules]))
+    nearest = [max(islice(rules, len(each.rules)), default=0.0) for each in candidates]
+    return [rule + TITLE_WEIGHT * title for rule, title in zip(nearest, titles, strict=True)]
+
+
+def _scores(candidates: Sequence[Candidate], sentence: str, closeness: Closeness | None) -> list[float]:
     words, topics = set(stems(sentence)), topics_of(sentence)
     stated = [[words.intersection(stems(rule.text)) for rule in each.rules] for each in candidates]
     spread = Counter(word for rules in stated for word in set().union(*rules))
@@ -119,7 +148,7 @@ def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
     def share(others: Iterable[str]) -> float:
         return sum(weight[word] for word in words.intersection(others)) / (sum(weight.values()) or 1)
 
-    def score(candidate: Candidate, shared: list[set[str]]) -> float:
+    def score(candidate: Candidate, shared: list[set[str]], meaning: float) -> float:
         title = [word for word in stems(candidate.title) if word not in UNSPECIFIC]
         # "Test file format" is about tests, so only a heading's first topic counts.
         topic = next((name for word in title for name, signals in SIGNALS.items() if word in signals), "")
@@ -129,6 +158,8 @@ def _scores(candidates: Sequence[Candidate], sentence: str) -> list[float]:
         describes = DESCRIPTIVE.search(candidate.title) and "Layout" not in topics
         if CONDITIONAL.search(candidate.title) and words.isdisjoint(title):
             return 0.0
-        return (near + named + 0.6 * on_topic) * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
+        fit = near + named + 0.6 * on_topic + meaning
+        return fit * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
 
-    return [score(candidate, shared) for candidate, shared in zip(candidates, stated, strict=True)]
+    meanings = _by_meaning(candidates, sentence, closeness) if closeness else [0.0] * len(candidates)
+    return list(map(score, candidates, stated, meanings))

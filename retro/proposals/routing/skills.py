@@ -12,7 +12,6 @@ from retro.proposals.routing.amend import amendment
 from retro.proposals.routing.evals import eval_edits, situation_of
 from retro.proposals.routing.owners import Owned
 from retro.proposals.routing.plan import Case, Plan, listed, reported
-from retro.proposals.routing.sections import best_section
 from retro.proposals.routing.sources import source_file
 from retro.proposals.routing.topics import stems
 
@@ -94,7 +93,7 @@ def _body_edits(case: Case, skill: Skill, source: Owned) -> tuple[Edit, ...] | s
     if case.tag != "REDUNDANT" and (rule := next(same, None)):
         edits = amendment(case, rule, source.path, text)
     else:
-        edits = (Edit("add", source.path, case.text, best_section(text, case.text)),)
+        edits = (Edit("add", source.path, case.text, case.section_for(text, case.text)),)
     limit = case.memory.limits["skill_lines"]
     if any(edit.action == "add" for edit in edits) and text.count("\n") >= limit:
         return f"No room: {source.path} has {limit} lines. Shorten it, or raise `load_limits.skill_lines`."

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 from pathlib import Path
 
 from retro.git.repo import find_repo, run_git
@@ -13,7 +12,7 @@ from retro.memory.skills import SKILL_FILE, Skill
 from retro.memory.tree import Tree, open_tree
 from retro.proposals.routing.owners import Owned, base_tree, owner_of
 from retro.proposals.routing.plan import Case
-from retro.storage import locked
+from retro.storage import locked, remove_tree
 
 # A manifest is someone else's file: its address may name a repository, never a helper program.
 CLONE_ENVIRONMENT = {
@@ -63,11 +62,11 @@ def _clone(case: Case, skill: Skill, address: str, folder: Path) -> str:
         )
     with locked(folder.parent):
         draft = folder.with_name(f"{folder.name}.partial")
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_tree(draft)
         done = run_git(folder.parent, "clone", "--quiet", "--", address, str(draft), env=CLONE_ENVIRONMENT)
         if done.returncode == 0 and not folder.exists():
             draft.rename(folder)
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_tree(draft)
     said = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0].replace(address, public)
     return f"Could not clone {public} ({said}). Check your access, then try again." if done.returncode else ""
 
