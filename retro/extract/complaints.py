@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
+from retro.extract.frames.directive import spelt_out
 from retro.extract.frames.explain import Origin, explained
-from retro.extract.frames.grammar import grammar_of, read_table
+from retro.extract.frames.grammar import any_of, grammar_of, read_table
 from retro.extract.frames.lasting import Force
 from retro.extract.frames.prose import prose_of
 from retro.lessons import new_id
@@ -14,15 +17,39 @@ from retro.model.lesson import Lesson
 SENTENCES_READ = 6
 
 
+class _Complaint(NamedTuple):
+    patterns: list[re.Pattern[str]]
+    force: Force
+    rule: str
+    why: str
+    how: str
+
+
+@cache
+def _known() -> list[_Complaint]:
+    table = read_table("complaints")
+    stances = {name: [rf"(?<!\w){any_of(listed)}"] for name, listed in table["stances"].items()}
+    known = []
+    for entry in table["complaint"]:
+        patterns = [*entry["patterns"], *stances.get(entry.get("stance"), ())]
+        force = Force.IMPLIED if entry.get("once") else Force.POSSIBLE
+        compiled = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        known.append(_Complaint(compiled, force, entry["rule"], entry["why"], entry["how"]))
+    return known
+
+
 def complaints_in(message: str) -> Iterator[tuple[Force, Lesson]]:
-    english = grammar_of("en")
-    sentences = [english.replaced("spelling", text) for text in prose_of(message).sentences[:SENTENCES_READ]]
-    lasting = [text for text in sentences if not english.has("passing", text)]
-    for entry in read_table("complaints")["complaint"]:
-        if any(
-            all(re.search(pattern, text, re.IGNORECASE) for pattern in entry["patterns"]) for text in lasting
-        ):
-            lesson = explained(entry["rule"], english, None, Origin("corrected"), is_fresh=lambda _: True)
-            # The rule is retro's reading of the complaint, so it is never solid on one hearing.
-            worded = replace(lesson, id=new_id(lesson.lesson), why=entry["why"], how_to_apply=entry["how"])
-            yield Force.IMPLIED if entry.get("once") else Force.POSSIBLE, replace(worded, confidence="shaky")
+    english, prose = grammar_of("en"), prose_of(message)
+    sentences = [prose.restored(spelt_out(text, english)) for text in prose.sentences[:SENTENCES_READ]]
+    lasting = [text for text in sentences if not english.has("passing", text.rstrip(" .!?"))]
+    for complaint in _known():
+        if any(all(pattern.search(text) for pattern in complaint.patterns) for text in lasting):
+            yield complaint.force, _lesson(complaint)
+
+
+def _lesson(complaint: _Complaint) -> Lesson:
+    lesson = explained(complaint.rule, grammar_of("en"), None, Origin("corrected"), is_fresh=lambda _: True)
+    # The rule is retro's reading of the complaint, so it is never solid on one hearing.
+    return replace(
+        lesson, id=new_id(lesson.lesson), why=complaint.why, how_to_apply=complaint.how, confidence="shaky"
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retro.extract.frames import vocabulary
 from retro.extract.frames.directive import Directive, directives_in
 from retro.extract.frames.lasting import Force, force_of
-from retro.extract.frames.names import is_well_formed
+from retro.extract.frames.names import is_well_formed, trimmed
 from retro.extract.frames.wording import IsFresh, rule_text, styled
 from retro.extract.words import stems
 from retro.moments.steps import name_of
@@ -54,7 +54,7 @@ def rules_in(message: Message, is_fresh: IsFresh) -> list[Rule]:
 
 def _rules(message: Message, is_fresh: IsFresh) -> Iterator[Rule]:
     for found in directives_in(message.text):
-        directive = _with_programs(found, message)
+        directive = _with_programs(trimmed(found), message)
         # In a long message, the fault that the detector saw need not be this sentence.
         force = force_of(directive, message.corrects and len(message.text) <= TERSE_CHARACTERS)
         if message.is_brief or message.opening:

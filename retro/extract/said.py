@@ -2,20 +2,24 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from retro.extract.complaints import complaints_in
 from retro.extract.frames import vocabulary
+from retro.extract.frames.antecedents import with_refused
 from retro.extract.frames.explain import Origin, explained, names_of
 from retro.extract.frames.lasting import Force
+from retro.extract.frames.names import leans_on_session
 from retro.extract.frames.wording import IsFresh, freshness
 from retro.extract.rules import Message, Rule, rules_in
+from retro.extract.work.places import inside, is_portable
 from retro.lessons import new_id
 from retro.model.lesson import Confidence, Lesson, OpenQuestion
 from retro.model.session import Cost, Event, Moment
 from retro.moments.corrections import Judgement, judge_messages, opening_message
 from retro.moments.scan import evidence
+from retro.moments.steps import Step
 from retro.moments.timeline import Timeline
 from retro.redact import Redactor
 from retro.shell import Command
@@ -70,13 +74,24 @@ def listen(timeline: Timeline, moments: Sequence[Moment], redactor: Redactor, he
 def _message(timeline: Timeline, index: int, judgement: Judgement) -> Message:
     steps = timeline.steps
     place = bisect_left(steps, index, key=lambda step: step.at)
+    refused = _refused(steps[place - 1], timeline, index) if place else ""
     return Message(
-        timeline.events[index].text[:READ_CHARACTERS],
+        with_refused(timeline.events[index].text[:READ_CHARACTERS], refused),
         corrects=judgement.kind == "correction",
         opening=index == opening_message(timeline.events),
         before=[run for step in steps[max(place - STEPS_BEFORE, 0) : place] for run in step.commands],
         after=[run for step in steps[place : place + STEPS_AFTER] for run in step.commands],
     )
+
+
+def _refused(step: Step, timeline: Timeline, index: int) -> str:
+    """The call that the message at `index` turned down, where it is short enough to name."""
+    call = step.event
+    if call.outcome != "user-rejected" or any(step.at < at < index for at in timeline.humans):
+        return ""
+    if call.action == "edit" and (path := inside(call.path, timeline.session.ref.cwd)):
+        return f"edit `{path}`"
+    return f"run `{call.command}`" if len(step.commands) == 1 and is_portable(call.command) else ""
 
 
 def _understood(
@@ -85,15 +100,29 @@ def _understood(
     """A message's lessons, and the chance that it holds a lasting rule which they do not state."""
     is_fresh = freshness(message.text)
     rules = [_if_public(rule, redactor) for rule in rules_in(message, is_fresh)]
-    lessons = [(rule.force, _lesson(rule, message, earlier, is_fresh)) for rule in rules if rule.text]
-    remark = message.parts()[0]
-    if not (remark.opening or remark.is_brief) and judgement.score >= MAY_COMPLAIN and not _any_firm(lessons):
-        lessons += (found for found in complaints_in(remark.text) if is_fresh(found[1].lesson))
+    worded = [rule for rule in rules if rule.text]
+    complaints = [found for found in _complaints(message, judgement) if is_fresh(found[1].lesson)]
+    # The answer to a complaint says more than a bare "use a worktree", but less than a full rule.
+    if _any_firm(complaints):
+        worded = [rule for rule in worded if not _is_outdone(rule)]
+    lessons = [(rule.force, _lesson(rule, message, earlier, is_fresh)) for rule in worded]
+    if not _any_firm(lessons):
+        lessons += complaints
     if _any_firm(lessons):
         return lessons, 0.0
     gain = max((UNWORDED[rule.force] for rule in rules), default=0.0)
     chance = 0.0 if message.opening or judgement.kind == "other" else judgement.lasting
     return lessons, round(1 - (1 - chance) * (1 - gain), 3)
+
+
+def _complaints(message: Message, judgement: Judgement) -> Iterable[tuple[Force, Lesson]]:
+    remark = message.parts()[0]
+    is_feedback = judgement.score >= MAY_COMPLAIN and not (remark.opening or remark.is_brief)
+    return complaints_in(remark.text) if is_feedback else ()
+
+
+def _is_outdone(rule: Rule) -> bool:
+    return leans_on_session(rule.directive) and "`" not in rule.text
 
 
 def _any_firm(lessons: list[tuple[Force, Lesson]]) -> bool:
@@ -113,6 +142,8 @@ def _lesson(rule: Rule, message: Message, earlier: Sequence[Event], is_fresh: Is
     ran = _times_run(names_of(rule.directive).avoid, message.before)
     origin = Origin("corrected" if message.corrects or ran else "stated", ran)
     lesson = explained(rule.text, rule.directive.grammar, rule.directive, origin, is_fresh)
+    if leans_on_session(rule.directive) and lesson.severity == "medium":
+        lesson = replace(lesson, severity="low")
     return replace(
         lesson,
         id=new_id(rule.text),

@@ -132,7 +132,7 @@ RULES = [
     # Looser phrasings, with asides, conditions and two sentences
     ("No! Use pnpm, not npm. How many times do I have to say it?", "Use `pnpm`, not `npm`."),
     ("we use yarn in this repo, not npm", "Use `yarn`, not `npm`."),
-    ("this is a pnpm workspace, don't use npm", "Do not use `npm`."),
+    ("this is a pnpm workspace, don't use npm", "Use `pnpm`, not `npm`."),
     (
         "please stop running npm install, this project is on pnpm",
         "Do not run `npm install`; instead, use `pnpm`.",
@@ -223,7 +223,7 @@ RULES = [
     ("be more concise", "Keep answers concise."),
     ("keep your answers short", "Keep answers short."),
     ("don't say \"you're absolutely right\"", 'Do not say "you\'re absolutely right".'),
-    ("I'd prefer you didn't use emojis", "Never use emojis."),
+    ("I'd prefer you didn't use emojis", "Do not use emojis."),
     ("I'd rather you use rebase than merge", "Use rebase, not merge."),
     ("prefer early returns over nested ifs", "Prefer early returns over nested ifs."),
     ("rebase, don't merge", "Prefer rebase over merge commits."),

@@ -9,7 +9,8 @@ from retro.extract.frames.verbs import Form
 
 MAX_OPENERS = 8
 # Bans come first: "don't" must not be lost to a shorter filler, though "don't forget to" is no ban.
-OPENERS = ("insisting", "standing", "never", "ban", "filler", "custom")
+OPENERS = ("insisting", "standing", "never", "ban", "wish", "filler", "reproach", "omission", "custom")
+ANY_TENSE = frozenset({"wish", "reproach", "omission"})
 
 
 class Act(NamedTuple):
@@ -22,7 +23,7 @@ class Clause:
     text: str
     marks: set[str] = field(
         default_factory=set
-    )  # names of the grammar's lists, "negated", "must", and "tangled"
+    )  # names of the grammar's lists, "negated", "described" and "tangled"
     act: Act | None = None
     other: str = ""  # what `act` is set against
     scope: str = ""
@@ -31,7 +32,7 @@ class Clause:
 
     @property
     def forbids(self) -> bool:
-        return bool(self.marks & {"ban", "never", "negated"})
+        return bool(self.marks & {"ban", "never", "negated", "reproach"})
 
     @property
     def empty(self) -> bool:
@@ -44,6 +45,9 @@ def read_clause(text: str, grammar: Grammar) -> Clause:
     rest, clause.scope = _cut_scope(rest, grammar)
     if clause.scope and not grammar.whole_words:
         rest = _without_marks(rest, grammar, clause.marks)
+    if clause.marks & ANY_TENSE:
+        first, _, others = rest.partition(" ")
+        rest = f"{grammar.verbs.base_of(first) or first} {others}".strip()
     # "Stop adding" is an order, but "adding a cache would help" is not.
     muses = not clause.forbids and rest.partition(" ")[0].lower() in grammar.verbs.gerunds.values()
     if found := _statement(rest, grammar, clause) or (None if muses else _verb(rest, grammar)):
@@ -61,7 +65,7 @@ def read_clause(text: str, grammar: Grammar) -> Clause:
         clause.marks.add("negated")
     if not clause.act and re.fullmatch(r"no (?:[\w.-]+ )?[\w.-]+s", text) and grammar.code == "en":
         clause.rest, clause.other = "", text.removeprefix("no ")  # "use tabs, no spaces"
-    if clause.forbids and not clause.act and not clause.other:  # "never npm"
+    if clause.forbids and not (clause.act or clause.other or "reproach" in clause.marks):  # "never npm"
         clause.rest, clause.other = "", clause.rest
     return clause
 
@@ -138,7 +142,7 @@ def _statement(text: str, grammar: Grammar, clause: Clause) -> tuple[Form, str] 
                 if parts.get("always") or (parts.get("ban") or "").lower() == "never"
                 else "insisting"
             )
-            clause.marks.update({"must"} if parts.get("must") else ())
-            predicate = parts["predicate"]
+            clause.marks.update({"described"} if parts.get("described") else ())
+            predicate = ((parts.get("described") and "be ") or "") + parts["predicate"]
             return Form("", bool(parts.get("ban"))), "have" + predicate if predicate[0] == " " else predicate
     return None

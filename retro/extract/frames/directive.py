@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from retro.extract.frames import vocabulary
+from retro.extract.frames.antecedents import resolved
 from retro.extract.frames.clause import Act, Clause, read_clause
 from retro.extract.frames.grammar import Grammar, grammar_of, language_of
 from retro.extract.frames.prose import Prose, prose_of
+from retro.extract.frames.typos import mended
 
 MAX_SENTENCES = 30
 LIST_ITEM_WORDS = 3
@@ -49,14 +51,22 @@ def directives_in(message: str) -> list[Directive]:
     prose = prose_of(message)
     grammar = grammar_of(language_of(" ".join(prose.sentences)))
     found: list[Directive] = []
-    for sentence in prose.sentences[:MAX_SENTENCES]:
-        found += _in_sentence(grammar.replaced("spelling", _unshouted(sentence)), grammar)
-    whole = (_with_verbs(directive) for directive in _paired(found))
+    spelt = [spelt_out(text, grammar) for text in prose.sentences[:MAX_SENTENCES]]
+    for sentence in resolved(spelt, grammar):
+        found += _in_sentence(sentence, grammar)
+    whole = (_with_verbs(directive) for directive in _paired(_without_preludes(found)))
     return [_restored(directive, prose) for directive in whole if directive]
 
 
-def _unshouted(sentence: str) -> str:
-    return sentence.lower() if sentence.isupper() and sentence.isascii() else sentence
+def _without_preludes(found: list[Directive]) -> list[Directive]:
+    """ "Why did you X?" only leads up to a "never X on main" that says it better."""
+    stated = {one.unwanted for one in found if one.unwanted and "reproach" not in one.marks}
+    return [one for one in found if "reproach" not in one.marks or one.unwanted not in stated]
+
+
+def spelt_out(sentence: str, grammar: Grammar) -> str:
+    quiet = sentence.lower() if sentence.isupper() and sentence.isascii() else sentence
+    return grammar.replaced("spelling", mended(quiet, grammar.code))
 
 
 def _in_sentence(sentence: str, grammar: Grammar) -> list[Directive]:
@@ -122,7 +132,8 @@ def _assembled(clauses: list[Clause], grammar: Grammar, marks: set[str]) -> list
     for at, clause in enumerate(_with_bare_choices(clauses, grammar)):
         if clause.act or (clause.other and not clause.rest):
             found.append(_directive(clause, grammar, marks, scope))
-            marks = marks | (clause.marks & {"standing"})  # "always A, and B" holds for both
+            if not clause.subject:
+                marks = marks | (clause.marks & {"standing"})  # "always A, and B" holds for both
         elif found and (clause.rest or not any(later.act for later in clauses[at:])):
             found[-1] = _qualified(found[-1], clause)
         elif not clause.rest:
@@ -131,13 +142,15 @@ def _assembled(clauses: list[Clause], grammar: Grammar, marks: set[str]) -> list
             marks = marks | {"passing"}
         elif clause.scope or grammar.phrase("settings", "^{}$").match(clause.text):
             scope = clause.text
+        elif grammar.phrase("settings", "^{}$").match(clause.rest):
+            scope = clause.rest  # behind a filler: "btw for commit messages"
     return found
 
 
 def _with_bare_choices(clauses: list[Clause], grammar: Grammar) -> list[Clause]:
     """ "Tabs, not spaces" has no verb, but both names say that it is about what to use."""
     for clause, following in pairwise([*clauses, Clause("")]):
-        name = re.sub(r"^it(?:'s| is| should be) ", "", clause.rest, flags=re.IGNORECASE)
+        name = re.sub(r"^(?:it(?:'s| is| should be)|the command is) ", "", clause.rest, flags=re.IGNORECASE)
         rival = clause.other or ("" if following.act else following.other)
         if name and _is_choice(name) and (_is_choice(rival) or "sondern" in clause.text):
             clause.act, clause.rest = Act(grammar.verbs.use, name), ""
@@ -145,7 +158,7 @@ def _with_bare_choices(clauses: list[Clause], grammar: Grammar) -> list[Clause]:
 
 
 def _is_choice(name: str) -> bool:
-    return vocabulary.is_among("tools", name) or vocabulary.is_among("conventions", name)
+    return vocabulary.is_among("tools", name.removeprefix("./")) or vocabulary.is_among("conventions", name)
 
 
 def _qualified(directive: Directive, clause: Clause) -> Directive:
@@ -195,7 +208,12 @@ def _complete_each_other(one: Directive, other: Directive, in_one_sentence: bool
         return False
     wish, ban = (one, other) if one.wanted else (other, one)
     if "fragment" in ban.marks:
+        if wish.subject and ban.acts[0].verb:
+            return False
         return "question" not in ban.marks or " " not in ban.acts[0].thing
+    unlike = wish.acts[0].verb not in (ban.acts[0].verb, one.grammar.verbs.use)
+    if unlike and ((one.marks | other.marks) & {"reproach", "omission"} or (wish.scope and not ban.scope)):
+        return False
     if one.subject or other.subject or (one.scope and other.scope and one.scope != other.scope):
         return False
     # In "never skip tests, fix them" the ban stands alone.

@@ -7,6 +7,9 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     standing   at either end, says that it holds from now on: "always"
     custom     opens a description of how things are done: "we"
     ban, never open a prohibition; `never` is a standing one
+    reproach   opens a complaint about what the agent did, which implies a ban: "why did you"
+    omission   opens a complaint about what it left undone: "you didn't"
+    wish       opens a wish whose verb may be in the past: "I'd rather you"
     trailing   ends a clause and means nothing
     anywhere   a table of the above, for words that stand inside a clause
     passing    anywhere in the sentence, says that it holds for now only
@@ -69,6 +72,7 @@ class Grammar:
         self.whole_words = self.spaced and not self.table.get("attached")
         self._rules: Mapping[str, Any] = self.table["grammar"]
         self._compiled: dict[tuple[str, str], re.Pattern[str]] = {}
+        self._pairs: dict[str, list[tuple[re.Pattern[str], str]]] = {}
 
     @cached_property
     def verbs(self) -> Verbs:
@@ -96,9 +100,16 @@ class Grammar:
         return (re.compile(pattern, re.IGNORECASE) for pattern in self._rules.get(key, ()))
 
     def replaced(self, key: str, text: str) -> str:
-        for pattern, replacement in self._rules.get(key, ()):
-            text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+        for pattern, replacement in self._replacements(key):
+            text = pattern.sub(replacement, text)
         return text
+
+    def _replacements(self, key: str) -> list[tuple[re.Pattern[str], str]]:
+        """Compiled once: there are more of them than the `re` module keeps."""
+        if key not in self._pairs:
+            listed = self._rules.get(key, ())
+            self._pairs[key] = [(re.compile(old, re.IGNORECASE), new) for old, new in listed]
+        return self._pairs[key]
 
 
 @cache

@@ -8,11 +8,16 @@ from retro.extract.frames.clause import Act
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.names import code_in, in_code_style
 
+RHETORICAL = frozenset({"filler", "reproach", "omission"})
 STANDING = frozenset({"standing", "never"})
 _EVERY_TIME = re.compile(r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edit)\b", re.IGNORECASE)
 _WHOLE_CLASS = re.compile(r"^(?:every|each|all|any) |[^s]s$")
 _BARE_PLURAL = re.compile(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b")
 _PLURAL = re.compile(r"[^s]s\b")
+_UNIVERSAL = re.compile(r"(?:every|each|all) new ")
+_THE = re.compile(r"\bthe\b(?! (?:user|project|same|code|repo)\b)", re.IGNORECASE)
+_ANY_OCCASION = re.compile(r"(?:when|after|before) \w+ing (?:an?|any|new) ")
+_FORECAST = re.compile(r"\b(?:now|already|fine|ok|okay|enough|too|work|pass|been)$|^have \w+(?:ed|en)\b")
 _ONE_SPOT = re.compile(r" (?:in|on|for) the \w+[^s]$")
 _PLAIN_NAME = re.compile(r"`?[a-z][a-z.-]{2,}`?\W*", re.ASCII)
 
@@ -29,11 +34,19 @@ def force_of(directive: Directive, corrects: bool) -> Force:
     marks = directive.marks
     practice = vocabulary.topic_of(directive.words) != "general" or "program" in marks
     # "Can you use X?" is an order, but "do we use X?" is not.
-    if "passing" in marks or ("question" in marks and "filler" not in marks):
+    if "passing" in marks or ("question" in marks and marks.isdisjoint(RHETORICAL)):
         return Force.PASSING
     if directive.subject:
         return _of_statement(directive, corrects)
-    if not practice and _describes_product(directive):
+    if "reproach" in marks and not directive.wanted:
+        return _of_reproach(directive.acts[0], directive)
+    if (
+        directive.unwanted
+        and marks & {"custom", *STANDING}
+        and vocabulary.mentions("protected", directive.words)
+    ):
+        return Force.STATED
+    if not practice and _describes_product(directive) and not _ANY_OCCASION.match(directive.scope):
         return Force.POSSIBLE if marks & STANDING else Force.PASSING
     if "custom" in marks and _may_describe_code(directive, practice):
         return Force.POSSIBLE if practice and not directive.unwanted else Force.PASSING
@@ -59,6 +72,8 @@ def _may_describe_code(directive: Directive, practice: bool) -> bool:
     if act.verb == verbs.use:
         return not practice and _is_particular(act, directive)
     named_way = directive.wanted is not None and (_is_tool(act.thing) or is_order(directive))
+    if vocabulary.names_craft(directive.words) and not _ONE_SPOT.search(act.thing):
+        return act.verb in verbs.runtime and not re.search(r" (?:in|from|inside) (?!the )", act.thing)
     particular = _is_particular(act, directive) and act.verb not in verbs.habits
     return not named_way and (particular or act.verb in verbs.runtime)
 
@@ -75,10 +90,11 @@ def _recurs(directive: Directive, practice: bool) -> bool:
     if is_order(directive):
         if directive.acts[0].verb == "ask":
             return True
-        return practice and vocabulary.routine_in(scope) is not None
+        routine = vocabulary.routine_in(scope) is not None
+        return bool(_ANY_OCCASION.match(scope)) or (routine and (practice or "plan" in directive.words))
     if grammar.has("recurring", scope):
         return practice or bool(directive.unwanted) or scope.startswith("whenever")
-    return bool(_EVERY_TIME.search(directive.words))
+    return bool(_ANY_OCCASION.match(scope) or _EVERY_TIME.search(directive.words))
 
 
 def _is_particular(act: Act, directive: Directive) -> bool:
@@ -105,16 +121,38 @@ def _names_tool(word: str) -> bool:
 def _of_statement(directive: Directive, corrects: bool) -> Force:
     """Most "X should ..." specify the feature at hand. One about a whole class of things may be a rule."""
     subject, marks = directive.subject.lower(), directive.marks
-    is_class = _WHOLE_CLASS.search(subject) and "`" not in in_code_style(subject)
-    if not is_class or "question" in marks:
+    head = re.split(r" (?:for|in|of|on) ", subject)[0]
+    is_class = _WHOLE_CLASS.search(head) and "`" not in in_code_style(head)
+    predicate = directive.acts[0].thing
+    if not is_class or _FORECAST.search(predicate):
         return Force.PASSING
-    if vocabulary.topic_of(subject) != "general":
+    of_trade, definite = vocabulary.topic_of(subject) != "general", subject.startswith("the ")
+    if "described" in marks:  # "tests are always red" reports a fault
+        return Force.IMPLIED if of_trade and _is_tool(predicate.removeprefix("be ")) else Force.PASSING
+    if vocabulary.mentions("looks", directive.words):
+        return Force.POSSIBLE
+    if definite and _THE.search(predicate):
+        return Force.POSSIBLE
+    if of_trade:
         return Force.STATED if marks & STANDING else Force.IMPLIED
-    emphatic = bool(marks & {"must", *STANDING}) or directive.grammar.has("recurring", directive.words)
-    return Force.IMPLIED if emphatic and corrects else Force.POSSIBLE
+    emphatic = bool(marks & STANDING or _UNIVERSAL.match(subject)) or directive.grammar.has(
+        "recurring", directive.words
+    )
+    by_trade = not definite and vocabulary.topic_of(predicate) != "general" and not _THE.search(predicate)
+    return Force.IMPLIED if corrects and (emphatic or by_trade) else Force.POSSIBLE
+
+
+def _of_reproach(act: Act, directive: Directive) -> Force:
+    """ "Why did you ...?" may be plain curiosity, unless the deed is one that projects forbid."""
+    verbs = directive.grammar.verbs
+    if act.verb in verbs.habits or vocabulary.mentions("protected", directive.words):
+        return Force.IMPLIED
+    return Force.POSSIBLE if _is_class(act.thing) or _is_tool(act.thing) else Force.PASSING
 
 
 def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool) -> Force:
+    if vocabulary.mentions("looks", directive.words) and "custom" not in directive.marks:
+        return Force.POSSIBLE
     if _is_tool(wanted.thing) or _is_tool(unwanted.thing) or directive.marks & {"custom", "program"}:
         return Force.IMPLIED
     if wanted.verb not in (unwanted.verb, directive.grammar.verbs.use):
@@ -142,18 +180,23 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
     if (act.verb in verbs.local and not directive.reason) or "remainder" in directive.marks:
         return Force.POSSIBLE
     if _is_particular(act, directive):
-        return Force.IMPLIED if directive.reason and (practice or act.thing.endswith("s")) else Force.POSSIBLE
+        explained = directive.reason and (practice or act.thing.endswith("s"))
+        return Force.IMPLIED if explained or "yourself" in act.thing else Force.POSSIBLE
     if not act.thing:
         return Force.POSSIBLE
     general = act.verb == verbs.use or act.thing.split()[-1].endswith("s")
+    if _THE.search(act.thing) and vocabulary.mentions("looks", act.thing):
+        return Force.POSSIBLE
     return Force.IMPLIED if practice or general else Force.POSSIBLE
 
 
 def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> Force:
     """A plain imperative is the task itself, unless it says how things are done here."""
+    using = act.verb == directive.grammar.verbs.use
+    if using and corrects and "custom" in directive.marks and not _is_particular(act, directive):
+        return Force.IMPLIED  # "we use zustand"
     if not practice and not _is_tool(act.thing):
         return Force.PASSING
-    using = act.verb == directive.grammar.verbs.use
     if "custom" in directive.marks:
         return Force.IMPLIED if using or corrects or _is_tool(act.thing) else Force.POSSIBLE
     if using and vocabulary.mentions("ways", act.thing):
@@ -164,6 +207,6 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
         return Force.IMPLIED  # "keep commits small"
     if directive.reason and _is_tool(act.thing) and not _is_particular(act, directive):
         return Force.IMPLIED  # nobody explains a one-off command
-    if "insisting" in directive.marks:
+    if directive.marks & {"insisting", "wish"}:
         return Force.IMPLIED if corrects and not _is_particular(act, directive) else Force.POSSIBLE
     return Force.POSSIBLE if corrects and _is_tool(act.thing) else Force.PASSING

@@ -21,11 +21,14 @@ class Verbs:
         self.forms: dict[str, Form] = {}
         self.negatives: dict[str, str] = {}
         self.gerunds: dict[str, str] = {}
+        self.pasts: dict[str, str] = dict(table.get("pasts", {}))  # to their base forms
         doubling = entries(table.get("doubling", ""))
         for base in (*entries(table["regular"]), *doubling, *table.get("irregular", ())):
             self._conjugate(base, table)
             if english:
-                self.gerunds[base] = (base + base[-1] if base in doubling else base.removesuffix("e")) + "ing"
+                root = base + base[-1] if base in doubling else base.removesuffix("e")
+                self.gerunds[base] = root + "ing"
+                self.pasts[re.sub(r"(?<![aeiou])y$", "i", root) + "ed"] = base
                 self.forms[self.gerunds[base]] = Form(base)
         for key, negated in (("irregular", False), ("irregular_negative", True)):
             for base, listed in table.get(key, {}).items():
@@ -40,6 +43,11 @@ class Verbs:
         for form in _inflected(base, table.get("negative_endings", {})):
             self.forms.setdefault(form, Form(base, negated=True))
             self.negatives.setdefault(base, form)
+
+    def base_of(self, word: str) -> str:
+        """Empty where `word` is no form of a known verb."""
+        form = self.forms.get(word.lower())
+        return form.base if form else self.pasts.get(word.lower(), "")
 
     def opening(self, text: str, whole_words: bool) -> tuple[Form, str] | None:
         """The verb that `text` starts with, and the rest."""

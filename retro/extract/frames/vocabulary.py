@@ -8,6 +8,7 @@ from retro.extract.frames.grammar import any_of, read_table
 # Latin entries match whole words only; others, as in Chinese, match anywhere.
 _STARTS = r"(?:(?<![A-Za-z0-9_À-ÿ])|(?![A-Za-z]))"
 _ENDS = r"(?:(?![A-Za-z0-9_À-ÿ])|(?<![A-Za-z]))"
+_DEFINITE = re.compile(r"\b(?:the|these|those) \w+(?: \w+s\b)?", re.IGNORECASE)
 
 
 @cache
@@ -30,7 +31,16 @@ def _first_key(table: str, text: str) -> str | None:
 
 def topic_of(text: str) -> str:
     """The part of the work that `text` is about; "general" where it names none."""
-    return _first_key("topics", text) or ("tools" if mentions("tools", text) else "general")
+    if topic := _first_key("topics", text):
+        return topic
+    if mentions("tools", text):
+        return "tools"
+    return "style" if names_craft(text) else "general"
+
+
+def names_craft(text: str) -> bool:
+    """ "Components" are a kind of code, but "the old components" are a part of this task."""
+    return mentions("craft", _DEFINITE.sub("", text))
 
 
 def routine_in(text: str) -> str | None:

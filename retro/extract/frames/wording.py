@@ -116,7 +116,7 @@ def _scope_templates(directive: Directive) -> list[str]:
         return ["{rule}"]
     templates: list[str] = directive.grammar.table["rule"]["scoped"]
     # Moved to the front, the condition of "A and B if C" would seem to hold for A too.
-    if directive.subject or directive.scope.startswith(("only", "(")):
+    if directive.subject or directive.scope.startswith(("only", "(", "until")):
         return templates[:1]
     if refers_back(directive):
         return templates[1:]
