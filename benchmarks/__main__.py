@@ -17,6 +17,7 @@ AREAS = (
     "agents",
     "outcome",
     "effect",
+    "faults",
 )
 
 

@@ -24,7 +24,9 @@ class Workspace(NamedTuple):
     @property
     def repo(self) -> Repo:
         if self.checkout is None:
-            raise RetroError("This is not a git repository", "Run retro in one, or try `retro demo`.")
+            raise RetroError(
+                "This is not a git repository with a work tree", "Run retro in one, or try `retro demo`."
+            )
         return self.checkout
 
     @property
