@@ -33,7 +33,7 @@ def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]
     verdict = lesson.verdict
     tag = Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag]) if verdict else ""
     main: list[str | Styled] = [number, tag, lesson.lesson, _where(ws, lesson), _seen(lesson)]
-    below: list[list[str | Styled]] = [["", "", Styled(remark, "dim"), "", ""] for remark in _remarks(lesson)]
+    below: list[list[str | Styled]] = [["", "", Styled(remark, "dim")] for remark in _remarks(lesson)]
     return [main, *below]
 
 

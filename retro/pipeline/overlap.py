@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retro.confront.verdicts import Judge, among, confront
+from retro.confront.winner import recommend
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Verdict
 from retro.pipeline.pending import as_pending, is_pending
@@ -107,5 +108,5 @@ def opposed(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
             f"{rule.path}:{rule.line} says otherwise in this checkout, not on {ws.base}: change it here too."
         )
     if own.tag == "NEW" and not own.overruled:
-        lesson = replace(lesson, verdict=replace(conflict, gates=own.gates))
+        lesson = recommend(ws, replace(lesson, verdict=replace(conflict, gates=own.gates)))
     return replace(gated(lesson, "conflict"), notes=(*lesson.notes, note))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.homes import merged, routed
+from tests.support.homes import merged, routed, skill_text
 
 PNPM = {"avoid": "npm", "prefer": "pnpm"}
 RULE = "Never edit generated files."
@@ -100,7 +100,8 @@ def test_a_rule_past_the_limit_moves_above_it(project):
         ("Use npm; never commit `dist/`.", "Use pnpm, not npm. Never commit `dist/`."),
         ("Sign each tag, and use npm.", "Use pnpm, not npm. Sign each tag."),
         ("Install with npm and run `make lint` often.", "Use pnpm, not npm. Run `make lint` often."),
-        ("Run `npm test` before pushing.", "Use pnpm, not npm. Run `pnpm test` before pushing."),
+        ("Use npm; run `npm test` before pushing.", "Use pnpm, not npm. Run `pnpm test` before pushing."),
+        ("Add packages with `npm install`.", "Use pnpm, not npm."),
         ("Use npm for build and test scripts.", "Use pnpm, not npm."),
         ("Use npm; it is faster.", "Use pnpm, not npm."),
         ("When offline, use npm and run `make vendor`.", "Use pnpm, not npm."),
@@ -115,3 +116,12 @@ def test_a_replacement_keeps_the_other_orders_in_the_losing_rule(project, rule, 
 def test_a_replacement_that_loses_much_says_so(project):
     project.commit({"AGENTS.md": "- Use npm with the company mirror, a frozen lockfile and audit reports.\n"})
     assert "said more" in " ".join(routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm", **PNPM).notes)
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", ".claude/skills/ship/SKILL.md"])
+def test_a_step_that_runs_the_losing_tool_stays_and_the_lesson_is_always_loaded(project, path):
+    steps = "- Run `npm run typecheck`.\n- Run `npm run e2e`.\n"
+    project.commit({path: steps if path == "AGENTS.md" else skill_text("ship", steps)})
+    merged(project, routed(project, "Use pnpm, not npm.", "CONFLICTS", "typecheck", **PNPM))
+    assert "- Run `pnpm run typecheck`.\n" in project.read(path)
+    assert "- Use pnpm, not npm.\n" in project.read("AGENTS.md")

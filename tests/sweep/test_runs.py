@@ -41,10 +41,9 @@ def test_a_fork_and_a_second_reading_add_no_evidence_and_no_cost(project):
 
 
 def test_what_two_sweeps_each_half_heard_becomes_a_lesson(project):
-    corrected(project, "Move the fixtures.", "ls")
-    first = corrected(project, "use the staging bucket", "ls")
+    first = corrected(project, "Why did you use `wget`?", "ls")
     assert project.json()["lessons"] == []
-    second = corrected(project, "use the staging bucket", "ls")
+    second = corrected(project, "Why did you use `wget`?", "ls")
     lesson = only(project.json())
     assert {at["session"] for at in lesson["evidence"]} == {first.id, second.id}
 

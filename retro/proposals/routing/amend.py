@@ -1,7 +1,6 @@
 """The edits that extend a rule, or replace one that a lesson contradicts."""
 
 import operator
-import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
@@ -15,11 +14,10 @@ from retro.model.rule import Rule
 from retro.proposals.routing.clauses import as_sentence, clauses_of, contradicted
 from retro.proposals.routing.plan import Case, listed
 from retro.proposals.routing.sections import forbids
+from retro.proposals.routing.swaps import relies_on, swapped, with_new_tool
 
 MOST_MENTIONS = 5
 MOST_WORDS_LOST = 4
-TIMING = re.compile(r"\b(?:before|after|when(?:ever)?)\b", re.IGNORECASE)
-NEGATION = re.compile(r"\b(?:not|never|no|avoid|instead)\b|n't\b", re.IGNORECASE)
 
 
 def amendment(case: Case, rule: Rule, path: str, text: str) -> tuple[Edit, ...]:
@@ -31,7 +29,7 @@ def amendment(case: Case, rule: Rule, path: str, text: str) -> tuple[Edit, ...]:
         merged = _merged(case, rule)
         fits = not _introduces(rule) or merged.endswith(rule.text)
         return (_replace(rule, path, merged),) if merged and is_prose and fits else (beside,)
-    if is_prose and not _introduces(rule):
+    if is_prose and not _introduces(rule) and not _mended(case, rule):
         return (_replace(rule, path, _replacement(case, rule)),)
     return (*withdrawal(case, rule, path, text), beside)
 
@@ -55,27 +53,25 @@ def _what_stands(case: Case, rule: Rule) -> list[str]:
     """The orders in a losing rule that the lesson leaves alone, or that need only its tool."""
     clauses = [] if _introduces(rule) else clauses_of(rule.text)
     losing = contradicted(clauses, case.lesson.lesson)
-    kept = (_with_new_tool(case, x) if loses else x for x, loses in zip(clauses, losing, strict=True))
+    kept = (with_new_tool(case.lesson, x) if loses else x for x, loses in zip(clauses, losing, strict=True))
     return [as_sentence(clause) for clause in kept if clause]
 
 
-def _with_new_tool(case: Case, clause: str) -> str:
-    """Of "Run `npm test` before pushing", only the tool is wrong."""
-    says_when = TIMING.search(clause) and not TIMING.search(case.lesson.lesson)
-    return _swapped(case, clause) if says_when and f"`{case.lesson.avoid} " in clause else ""
+def only_runs_tool(case: Case, rule: Rule) -> bool:
+    """Whether the losing rule is about something else, and stands once its tool is swapped."""
+    return case.tag == "CONFLICTS" and bool(_mended(case, rule))
 
 
-def loss_note(case: Case, rule: Rule, edits: Sequence[Edit]) -> str:
-    """A warning where the losing rule said much that neither the lesson nor its remains say."""
-    changed = [edit for edit in edits if edit.old == rule.text]
-    after = " ".join([case.text, *(edit.text for edit in changed)])
-    if changed and len(wording(rule.text).terms - wording(after).terms) > MOST_WORDS_LOST:
-        return "The rule that it replaces said more: reword the lesson to keep what still holds."
-    mended = any(case.lesson.prefer and f"`{case.lesson.prefer} " in edit.text for edit in changed)
-    is_guess = mended and f"`{case.lesson.prefer} " not in case.text
-    return (
-        f"Check that `{case.lesson.prefer}` takes the arguments that the rule gives it." if is_guess else ""
-    )
+def conflict_notes(case: Case, rule: Rule, edits: Sequence[Edit]) -> list[str]:
+    """What a reviewer should look at when `edits` replace a losing rule."""
+    remains = " ".join(edit.text for edit in edits if edit.old == rule.text)
+    lost = wording(rule.text).terms - wording(f"{case.text} {remains}").terms
+    notes = [_leftovers_note(case, edits, [rule, *other_places(case, rule)])]
+    if len(lost) > MOST_WORDS_LOST and any(edit.old == rule.text for edit in edits):
+        notes.append("The rule that it replaces said more: reword the lesson to keep what still holds.")
+    if case.lesson.prefer and f"`{case.lesson.prefer} " in remains.replace(case.text, ""):
+        notes.append(f"Check that `{case.lesson.prefer}` takes the arguments that the rule gives it.")
+    return notes
 
 
 def _replace(rule: Rule, path: str, text: str) -> Edit:
@@ -102,22 +98,11 @@ def _merged(case: Case, rule: Rule) -> str:
 
 
 def _mended(case: Case, rule: Rule) -> str:
-    is_prose = rule.kind in ("item", "sentence") and not _introduces(rule)
-    return "" if is_prose or forbids(rule) else _swapped(case, rule.text)
-
-
-def _swapped(case: Case, text: str) -> str:
-    """`text` with the right tool for the wrong one; empty where that is no plain swap."""
-    avoid, prefer = case.lesson.avoid, case.lesson.prefer
-    is_plain = avoid and re.fullmatch(r"[\w./=:+ -]+", prefer) and len(prefer.split()) >= len(avoid.split())
-    if not is_plain or NEGATION.search(text) or _naming(prefer).search(text):
+    if forbids(rule):
         return ""
-    swapped = _naming(avoid).sub(lambda _: prefer, text)
-    return swapped if swapped != text else ""
-
-
-def _naming(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w/-]|\.\w)")
+    if rule.kind in ("item", "sentence") and not _introduces(rule):
+        return with_new_tool(case.lesson, rule.text) if len(clauses_of(rule.text)) == 1 else ""
+    return swapped(case.lesson, rule.text)
 
 
 def other_places(case: Case, target: Rule) -> list[Rule]:
@@ -132,11 +117,11 @@ def other_places(case: Case, target: Rule) -> list[Rule]:
     return [rule for rule in dict.fromkeys((*also, *copies)) if rule != target]
 
 
-def leftovers_note(case: Case, edits: Sequence[Edit], places: Iterable[Rule]) -> str:
+def _leftovers_note(case: Case, edits: Sequence[Edit], places: Iterable[Rule]) -> str:
     """What the edits leave: copies of the losing rule, its list, and other lines that name its tool."""
-    edited, avoid = {(edit.path, edit.old) for edit in edits}, case.lesson.avoid
-    own = (rule for rule in case.memory.rules if avoid and rule.origin in ("project", "note"))
-    naming = (rule for rule in own if _naming(avoid).search(rule.text) and not NEGATION.search(rule.text))
+    edited = {(edit.path, edit.old) for edit in edits}
+    own = (rule for rule in case.memory.rules if rule.origin in ("project", "note"))
+    naming = (rule for rule in own if relies_on(case.lesson, rule.text))
     gone = {(edit.path, edit.old) for edit in edits if edit.action == "remove"}
     orphans = (rule for rule in case.memory.rules if (rule.path, rule.lead_in) in gone)
     left = [

@@ -4,7 +4,7 @@ from retro.lessons import as_markdown
 from retro.memory.files import MemoryFile
 from retro.model.lesson import Destination, Edit
 from retro.model.rule import Rule
-from retro.proposals.routing.amend import amendment, leftovers_note, loss_note, other_places, withdrawal
+from retro.proposals.routing.amend import amendment, conflict_notes, other_places, withdrawal
 from retro.proposals.routing.budget import overflow
 from retro.proposals.routing.homes import Home, home_of, import_edit, missing_note, root_homes
 from retro.proposals.routing.plan import Case, Plan, listed, reported, stalled
@@ -18,12 +18,9 @@ def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
     edits = (*amendment(case, target, file.path, file.text), *elsewhere(case, target, home))
     if problem := uncommitted(home) or overflow(case, edits):
         return stalled(destination, problem)
-    plan = Plan(destination, edits)
-    if case.tag == "CONFLICTS":
-        left = leftovers_note(case, edits, [target, *other_places(case, target)])
-        plan = plan.noting(left, loss_note(case, target, edits))
+    conflict = conflict_notes(case, target, edits) if case.tag == "CONFLICTS" else ()
     missed = "" if case.ws.config.memory_repo else missing_note(case, home)
-    return plan.noting(missed, generated_note(home))
+    return Plan(destination, edits).noting(*conflict, missed, generated_note(home))
 
 
 def elsewhere(case: Case, target: Rule, home: Home) -> list[Edit]:

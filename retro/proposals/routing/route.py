@@ -7,7 +7,7 @@ from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
 from retro.model.lesson import Destination, Edit, Lesson
 from retro.model.rule import Origin, Rule
-from retro.proposals.routing.amend import withdrawal
+from retro.proposals.routing.amend import conflict_notes, only_runs_tool, other_places, withdrawal
 from retro.proposals.routing.budget import tokens_note
 from retro.proposals.routing.enforce import enforce
 from retro.proposals.routing.existing import amend_here, bring_into_reach
@@ -49,14 +49,14 @@ def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str]
     lesson = (
         replace(checked, repo=checked.repo or lesson.repo) if checked else _planned(lesson, _written(case))
     )
-    # A wrong REDUNDANT would cost the lesson, and the person who typed one should know how to insist.
-    if case.tag == "REDUNDANT" and (not case.sure or lesson.source == "learn") and not _is_copy(case):
-        return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson)))
-    return lesson
+    return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson))) if _may_be_new(case) else lesson
 
 
-def _is_copy(case: Case) -> bool:
-    return bool(case.target and case.target.text in (case.text, case.lesson.lesson))
+def _may_be_new(case: Case) -> bool:
+    """A wrong REDUNDANT would cost the lesson, and the person who typed one should know how to insist."""
+    if case.tag != "REDUNDANT" or not case.target or case.target.text in (case.text, case.lesson.lesson):
+        return False
+    return not case.lesson.chosen and (not case.sure or case.lesson.source == "learn")
 
 
 def _planned(lesson: Lesson, plan: Plan) -> Lesson:
@@ -106,9 +106,9 @@ def _written(case: Case) -> Plan:
     if lesson.chosen and lesson.destination in ENFORCED:
         hint = 'Name what to forbid, as in "Never run `git push --force`.", or use `retro ticket`.'
         return reported(lesson.destination, f"No check fits this lesson. {hint}")
-    if target and target not in case.memory.rules:
-        return _fresh(case) if lesson.chosen else _unmerged(case, target)
     file = case.memory.file(target.path) if target else None
+    if target and case.tag == "REDUNDANT" and not (file and any(x.text == target.text for x in file.rules)):
+        return _fresh(case) if lesson.chosen else _unmerged(case, target)
     if not target or not file or _of_another_project(case, file):
         return _fresh(case)
     if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
@@ -147,17 +147,17 @@ def _apart(case: Case, target: Rule) -> Plan:
     """The lesson lives somewhere else than the rule that it bears on."""
     plan = _fresh(case)
     stays_here = plan.edits and plan.destination != "personal-rule" and plan.repo in ("", case.lesson.repo)
-    if stays_here and (removal := _loser_removed(case, target)):
-        return plan._replace(edits=(*plan.edits, *removal))
+    loses = stays_here and case.tag == "CONFLICTS" and not _is_exception(case, target)
+    places = (target, *other_places(case, target)) if loses else ()
+    if removal := [edit for rule in places for edit in _loser_removed(case, rule)]:
+        return plan._replace(edits=(*plan.edits, *removal)).noting(*conflict_notes(case, target, removal))
     return plan.noting(f"{case.place(target)} {RELATIONS[case.tag]}, and is left as it is.")
 
 
-def _loser_removed(case: Case, target: Rule) -> tuple[Edit, ...]:
-    file = case.memory.file(target.path)
-    if not file or not file.tracked or target.origin in ("personal", "check"):
-        return ()
-    loses = case.tag == "CONFLICTS" and not _is_exception(case, target)
-    return withdrawal(case, target, file.path, file.text) if loses else ()
+def _loser_removed(case: Case, rule: Rule) -> tuple[Edit, ...]:
+    file = case.memory.file(rule.path)
+    is_ours = file and file.tracked and rule.origin not in ("personal", "check")
+    return withdrawal(case, rule, file.path, file.text) if file and is_ours else ()
 
 
 def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
@@ -194,6 +194,9 @@ def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
             return plan if plan.edits or is_personal else plan.noting(f"Or run {case.retry('project-rule')}.")
         return _apart(case, target)
     if is_personal or target.origin == "check" or _is_exception(case, target):
+        return _apart(case, target)
+    # A choice of tool holds in every session, also where the rule that runs the old one loads in few.
+    if target.origin != "project" and only_runs_tool(case, target) and not case.lesson.chosen:
         return _apart(case, target)
     if target.origin == "skill":
         return _in_skill(case, target)
