@@ -84,6 +84,7 @@ def large_memory(data: Path, rules: int) -> None:
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--sets", type=int, help="how many memory sets `within` takes (default: all)")
     args = parser.parse_args()
     parts = [args.only] if args.only else PARTS
     with sandbox(models=True) as box:
@@ -94,7 +95,7 @@ def main() -> None:
             if part == "large":
                 large_memory(data, 10_000 * args.scale)
             elif part == "within":
-                within_memory(data)
+                within_memory(data, args.sets)
             else:
                 verdicts(data, f"{part}, real", models=part == "verdicts")
                 verdicts(data / "terse", f"{part}, terse", models=part == "verdicts")

@@ -16,9 +16,9 @@ PLANTED_FILE = "GEMINI.md"
 CHECK = [sys.executable, "-m", __name__]
 
 
-def within_memory(data: Path) -> None:
+def within_memory(data: Path, sets: int | None) -> None:
     rules, cpu, again, conflicts, planted = 0, 0.0, [], 0, []
-    for name, cases in cases_by_set(data).items():
+    for name, cases in list(cases_by_set(data).items())[:sets]:
         with repository(data / "sets" / name) as box:
             box.env["PYTHONPATH"] = str(Path(__file__).parent.parent)
             first = box.measure(CHECK)

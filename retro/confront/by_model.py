@@ -7,6 +7,7 @@ from retro.confront.by_words import judge_by_words
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
 from retro.confront.decision import GAP, Scored, decide, is_settled
+from retro.confront.features import swaps_tool
 from retro.confront.language import is_english
 from retro.confront.models import Models
 from retro.confront.premise import Reading, premise, readings
@@ -47,7 +48,8 @@ class Inquiry:
         also = tuple(
             rules[each.reading.candidate.at]
             for each in self.read
-            if each.reading.candidate.at in restated and each.chance("CONFLICTS") >= ALSO_CONFLICTS
+            if each.reading.candidate.at in restated
+            and (each.chance("CONFLICTS") >= ALSO_CONFLICTS or swaps_tool(self.lesson, each.reading.text))
         )
         return Verdict(decision.tag, decision.sure, decision.chance, target, also)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
 from retro.confront.decision import Scored
+from retro.confront.entries import comparable, says_something
 from retro.confront.language import is_english
 from retro.confront.models import Models
 from retro.confront.premise import Reading
@@ -17,10 +18,11 @@ from retro.model.rule import Rule, Tag, Verdict
 
 LEAST_RELEVANCE = 7.0
 SECOND_WITHIN = 1.0  # a rule's second neighbour is read only if it is nearly as close as its first
-SUSPECT = 0.4  # from here on, the pair is read the other way round too
+SUSPECT = 0.5  # from here on, the pair is read the other way round too
 SURE_CONFLICT = 0.9
-AGREEING_CONFLICT = 0.5
-SURE_DUPLICATE = 0.85
+AGREEING_CONFLICT = 0.3
+SURE_DUPLICATE = 0.9
+SURE_NARROWER = 0.97  # for a repeat that names code of its own, which dropping it would lose
 
 
 class Pair(NamedTuple):
@@ -50,20 +52,16 @@ def find_clashes(models: Models, rules: Sequence[Rule]) -> list[tuple[Rule, Verd
 def _neighbours(search: Search) -> list[Pair]:
     """Each rule with the one or two most like it; the later of the two is the subject."""
     rules = search.rules
-    subjects = [at for at, rule in enumerate(rules) if _is_prose(rule)]
+    subjects = [at for at, rule in enumerate(rules) if says_something(rule)]
     shortlists = search.shortlists([_against_others(rules, at) for at in subjects])
     pairs: dict[tuple[int, int], Pair] = {}
     for at, shortlist in zip(subjects, shortlists, strict=True):
         for other in shortlist[:2]:
-            if other.relevance >= max(LEAST_RELEVANCE, shortlist[0].relevance - SECOND_WITHIN):
+            close = other.relevance >= max(LEAST_RELEVANCE, shortlist[0].relevance - SECOND_WITHIN)
+            if close and comparable(rules[at], rules[other.at]):
                 pair = Pair(at, other) if other.at < at else Pair(at, other).turned()
                 pairs[pair.subject, pair.other.at] = pair
     return list(pairs.values())
-
-
-def _is_prose(rule: Rule) -> bool:
-    """Commands and rows list alternatives. They can be contradicted, but don't contradict each other."""
-    return rule.kind in ("item", "sentence") and not rule.text.rstrip("*_").endswith(":")
 
 
 def _against_others(rules: Sequence[Rule], at: int) -> Question:
@@ -84,15 +82,17 @@ def _finding(search: Search, pair: Pair, forth: Scored, back: Scored) -> tuple[R
     conflict = sorted(read.chance("CONFLICTS") for read in (forth, back))
     if conflict[1] >= SURE_CONFLICT and conflict[0] >= AGREEING_CONFLICT:
         return _found(later, "CONFLICTS", conflict[1], earlier)
-    seen = contrast(later.text, earlier.text)
     for rule, read, target in ((later, forth, earlier), (earlier, back, later)):
-        if (
-            read.chance("REDUNDANT") >= SURE_DUPLICATE
-            and _is_prose(rule)
-            and not (seen.rivals or seen.numbers)
-        ):
+        if _repeats(rule, read):
             return _found(rule, "REDUNDANT", read.chance("REDUNDANT"), target)
     return None
+
+
+def _repeats(rule: Rule, read: Scored) -> bool:
+    seen = contrast(rule.text, read.reading.text)
+    if seen.rivals or seen.numbers or not says_something(rule):
+        return False
+    return read.chance("REDUNDANT") >= (SURE_NARROWER if seen.new_code else SURE_DUPLICATE)
 
 
 def _found(rule: Rule, tag: Tag, chance: float, target: Rule) -> tuple[Rule, Verdict]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retro.confront.contrast import contrast
-from retro.confront.features import TAGS
+from retro.confront.features import TAGS, swaps_tool
 from retro.confront.nn.layers import softmax
 from retro.confront.nn.weights import Array
 from retro.confront.premise import Reading
@@ -17,8 +17,8 @@ GAP = 2.5  # how far below the best rule's relevance another is still read
 SETTLED = 0.9  # with a tag this likely from the best rule, the others are not read
 SURE = 0.75
 # A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as the next tag.
-REDUNDANT_MARGIN = 1.5
-CHANGED_NUMBER_MARGIN = 6
+REDUNDANT_MARGIN = 3
+CHANGED_NUMBER_MARGIN = 8
 
 
 class Scored(NamedTuple):
@@ -54,8 +54,12 @@ def decide(lesson: str, read: Sequence[Scored]) -> Decision:
     margin = math.inf if seen.rivals else CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGIN
     at = int((likely / [margin if tag == "REDUNDANT" else 1 for tag in TAGS]).argmax())
     tag, chance = TAGS[at], float(likely[at])
-    sure = chance >= SURE and not (tag == "REDUNDANT" and seen.numbers)
-    return Decision(tag, chance, sure, None if tag == "NEW" else _best(read, tag))
+    if tag == "NEW":
+        return Decision(tag, chance, chance >= SURE, None)
+    best = _best(read, tag)
+    if tag == "CONFLICTS" and swaps_tool(lesson, best.text):
+        return Decision(tag, chance, True, best)  # the words and the model agree
+    return Decision(tag, chance, chance >= SURE and not (tag == "REDUNDANT" and seen.numbers), best)
 
 
 def _best(read: Sequence[Scored], tag: Tag) -> Reading:

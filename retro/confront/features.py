@@ -2,6 +2,8 @@
 
 from retro.confront.contrast import contrast
 from retro.confront.premise import Reading
+from retro.confront.rivals import ROLE_OF
+from retro.confront.words import wording
 from retro.model.rule import Tag
 
 TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
@@ -10,6 +12,7 @@ TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
 def side_features(lesson: str, reading: Reading) -> list[float]:
     seen, clues = contrast(lesson, reading.text), reading.candidate.clues
     overlap = min(seen.lesson_covered, seen.rule_covered)
+    rest_covered = rest_share(lesson, reading.text)
     return [
         1.0,
         min(reading.candidate.relevance, 16) / 4,
@@ -22,4 +25,19 @@ def side_features(lesson: str, reading: Reading) -> list[float]:
         bool(seen.rivals),
         bool(seen.numbers),
         bool(seen.new_code),
+        bool(seen.rivals) * rest_covered * 2,
+        bool(seen.numbers) * rest_covered * 2,
+        bool(seen.opposed & ROLE_OF.keys()) * 2,
+        (seen.lesson_covered == 1 and not seen.differs) * 2,
     ]
+
+
+def rest_share(lesson: str, rule: str) -> float:
+    """The share of the lesson's terms that the rule has too, tools and numbers aside."""
+    rest = {term for term in wording(lesson).terms if term not in ROLE_OF and not term[0].isdigit()}
+    return len(rest & wording(rule).terms) / len(rest) if rest else 1.0
+
+
+def swaps_tool(lesson: str, rule: str) -> bool:
+    """Does the lesson say nothing that the rule doesn't, but for naming a rival tool?"""
+    return bool(contrast(lesson, rule).rivals) and rest_share(lesson, rule) == 1

@@ -9,7 +9,7 @@ from benchmarks.training.confront.objective import Targets
 
 RIDGE = 0.1
 SIDE_RIDGE = 0.3
-OWN_WEIGHT = 0.4  # our own cases are many, and their memory files are not real
+OWN_WEIGHT = 0.25  # our own cases are many, and their memory files are not real
 GAIN = 10  # only helps the optimiser
 
 States = dict[tuple[str, str], torch.Tensor]
