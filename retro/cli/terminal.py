@@ -44,20 +44,32 @@ def say_json(report: Mapping[str, Any]) -> None:
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str | Styled]], wrap: int | None = None) -> None:
-    """Aligned columns. On a terminal, column `wrap` folds so that the table fits."""
-    cells = [[Styled(title, "bold") for title in header], *([_cell(cell) for cell in row] for row in rows)]
-    widths = [max(_width(row[column].text) for row in cells) for column in range(len(header))]
-    if wrap is not None and sys.stdout.isatty():
-        from shutil import get_terminal_size
+    """Aligned columns. On a terminal, column `wrap` folds so that the table fits.
 
-        room = get_terminal_size().columns - (sum(widths) - widths[wrap]) - 2 * len(widths)
-        widths[wrap] = min(widths[wrap], max(room, NARROWEST_COLUMN))
+    The last cell of a short row runs on to the end of the line, and widens no column.
+    """
+    cells = [[Styled(title, "bold") for title in header], *([_cell(cell) for cell in row] for row in rows)]
+    aligned = [row if len(row) == len(header) else row[:-1] for row in cells]
+    widths = [max(_width(row[at].text) for row in aligned if at < len(row)) for at in range(len(header))]
+    if wrap is not None:
+        widths[wrap] = min(widths[wrap], _room([*widths[:wrap], *widths[wrap + 1 :]]))
     for row in cells:
-        for line in _folded(row, wrap, widths):
+        last = len(row) - 1
+        fold = (wrap, widths[wrap or 0]) if len(row) == len(header) else (last, _room(widths[:last]))
+        for line in _folded(row, *fold):
             while line and not line[-1].text:
                 line.pop()
             padded = [(cell, " " * (widths[at] - _width(cell.text) + 2)) for at, cell in enumerate(line)]
             say(*[part for pair in padded for part in pair][:-1])
+
+
+def _room(others: Sequence[int]) -> int:
+    """The width that those columns leave for one more. Only a terminal has an edge."""
+    if not sys.stdout.isatty():
+        return sys.maxsize
+    from shutil import get_terminal_size
+
+    return max(get_terminal_size().columns - sum(others) - 2 * (len(others) + 1), NARROWEST_COLUMN)
 
 
 def _cell(cell: str | Styled) -> Styled:
@@ -65,13 +77,13 @@ def _cell(cell: str | Styled) -> Styled:
     return Styled(inert(" ".join(text.split())), style)
 
 
-def _folded(row: list[Styled], wrap: int | None, widths: list[int]) -> list[list[Styled]]:
-    if wrap is None or _width(row[wrap].text) <= widths[wrap]:
+def _folded(row: list[Styled], wrap: int | None, width: int) -> list[list[Styled]]:
+    if wrap is None or _width(row[wrap].text) <= width:
         return [list(row)]
     import textwrap
 
     text, style = row[wrap]
-    pieces = textwrap.wrap(text, max(1, widths[wrap] * len(text) // _width(text)), break_on_hyphens=False)
+    pieces = textwrap.wrap(text, max(1, width * len(text) // _width(text)), break_on_hyphens=False)
     lines = [list(row), *([Styled("")] * len(row) for _ in pieces[1:])]
     for line, piece in zip(lines, pieces, strict=True):
         line[wrap] = Styled(piece, style)

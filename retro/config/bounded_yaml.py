@@ -12,6 +12,8 @@ from ruamel.yaml.events import AliasEvent
 MAX_NODES = 50_000
 MAX_DEPTH = 50
 CHARACTERS_A_NODE = 100  # a long text counts as several nodes, because aliases can repeat it
+# YAML takes no tab or pasted no-break space in an indent or after a key, but their meaning there is plain.
+LINE_START = re.compile(r"(?m)^[ \t\xa0]*(?:(?:[\w-]+:|-)[\t\xa0])?")
 
 
 class _Bounded(Composer):
@@ -57,8 +59,7 @@ def load_yaml(text: str, kind: Literal["base", "safe"] = "base") -> Any:
 def _read(method: Callable[[YAML, str], Any], text: str, kind: str) -> Any:
     reader = YAML(typ=kind, pure=True)
     reader.Composer = _Bounded
-    # YAML forbids indenting with tabs, but their meaning there is plain.
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(8), text)
+    text = LINE_START.sub(lambda start: start[0].replace("\xa0", " ").expandtabs(8), text)
     try:
         return method(reader, text)
     except (ValueError, TypeError, AssertionError, LookupError, AttributeError, OverflowError):

@@ -19,7 +19,6 @@ NO_WORK_TREE = (
     "cannot change to",
     "invalid gitfile",
 )
-ENGLISH = {"LC_ALL": "C"}
 UNFINISHED = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -27,6 +26,14 @@ UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+
+# By work tree: the variables that lead git to a repository that it would not find from there.
+_named: dict[Path, dict[str, str]] = {}
+
+
+def environment_for(folder: Path) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+    return inherited | _named.get(folder, {})
 
 
 def run_git(
@@ -37,14 +44,13 @@ def run_git(
     seconds: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in `folder`, whatever its exit code. `env` adds to the environment."""
-    inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
     try:
         return subprocess.run(
             ["git", "-C", str(folder), *args],
             input=stdin,
             capture_output=True,
             timeout=seconds,
-            env={**inherited, **(env or {})},
+            env={**environment_for(folder), **(env or {})},
         )
     except FileNotFoundError:
         raise RetroError("git is not on the PATH", "Install git 2.38 or newer.") from None
@@ -129,11 +135,23 @@ class Repo(NamedTuple):
 
 
 def find_repo(folder: Path) -> Repo | None:
-    """The repository whose work tree holds `folder`. One that git cannot read is an error."""
+    """The repository whose work tree holds `folder`. One that git cannot read is an error.
+
+    For the current folder GIT_DIR counts, as it does for git: dotfiles are often kept that way.
+    """
+    found, git_dir = _locate(folder, {}), os.environ.get("GIT_DIR")
+    if not git_dir or folder != Path.cwd() or (found and found.git_dir == Path(git_dir).resolve()):
+        return found
+    given = {name: os.environ[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in os.environ}
+    if named := _locate(folder, given):
+        _named[named.root] = {"GIT_DIR": str(named.git_dir), "GIT_WORK_TREE": str(named.root)}
+    return named
+
+
+def _locate(folder: Path, env: dict[str, str]) -> Repo | None:
     places = ("--show-toplevel", "--git-dir", "--git-common-dir")
-    done = run_git(
-        folder, *NO_PLANTED_REPOSITORY, "rev-parse", "--path-format=absolute", *places, env=ENGLISH
-    )
+    question = (*NO_PLANTED_REPOSITORY, "rev-parse", "--path-format=absolute", *places)
+    done = run_git(folder, *question, env=env | {"LC_ALL": "C"})
     said, paths = _text(done.stderr), _text(done.stdout).split("\n")
     if "dubious ownership" in said:
         hint = "If you trust it, add it with `git config --global --add safe.directory PATH`."

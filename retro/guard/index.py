@@ -48,12 +48,15 @@ class Index:
     def _changed(self) -> list[Changed]:
         versions = dict(self._db.execute("SELECT id, version FROM files"))
         self._known.update(versions)
-        changed = []
-        for agent, path in locations.log_names(self._user):
+        changed, closed = list[Changed](), list[str]()
+        for agent, path in locations.log_names(self._user, (), closed):
             size, version = _version(path)
             if size and versions.get(name := self._name(path)) != version:
                 self._known.add(name)
                 changed.append(Changed(agent, Path(path), size, version))
+        if closed:
+            hint = "Mend its permissions, or move it away, then try again."
+            raise RetroError(f"The guard cannot list the logs in {closed[0]}", hint, Exit.UNCHECKED)
         return changed
 
     def _ingest(self, changed: list[Changed], progress: Progress) -> None:

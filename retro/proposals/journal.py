@@ -1,6 +1,5 @@
 """A note of what is under way, so that the next run can finish or reverse what a kill cut short."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from typing import IO
 
 from retro import storage
 from retro.errors import RetroError
-from retro.git.repo import LOCATING_VARIABLES, Repo
+from retro.git.repo import Repo, environment_for
 
 FOLDER = "journal"
 SCRATCH = "trial"
@@ -63,7 +62,7 @@ class Journal:
         git outlives a killed retro. Its input is a locked file, so the next run can wait for it; its
         output is a file too, so that no hook dies of a broken pipe halfway through its work.
         """
-        inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+        inherited = environment_for(self.repo.root)
         (self.folder / "input").unlink(missing_ok=True)  # a daemon that git started may hold the last one
         (self.folder / "input").write_bytes(stdin)
         with open(self.folder / "input", "rb") as source, open(self.folder / "output", "w+b") as output:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from retro.errors import Exit, RetroError
+from retro.extract.merge import weight
 from retro.git.repo import find_repo
 from retro.model.lesson import Lesson
 from retro.proposals import cache, store
@@ -16,7 +17,6 @@ from retro.workspace import Workspace
 
 PENDING = ("open", "reported", "waiting")
 STATUSES = (*PENDING, *DECIDED)
-SEVERITIES = ("high", "medium", "low")
 MOST_NAMED = 5
 
 
@@ -43,9 +43,8 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
     return entry.origin == str(ws.repo.common_dir) or entry.lesson.destination == "personal-rule"
 
 
-def _rank(lesson: Lesson) -> tuple[int, ...]:
-    sessions = len({at.session for at in lesson.evidence})
-    return STATUSES.index(lesson.status), SEVERITIES.index(lesson.severity), -sessions, -len(lesson.evidence)
+def _rank(lesson: Lesson) -> tuple[float, ...]:
+    return STATUSES.index(lesson.status), bool(lesson.elsewhere), -weight(lesson)
 
 
 def other_homes(ws: Workspace) -> list[Workspace]:
@@ -96,7 +95,14 @@ def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
 def _updated(entry: Entry, lesson: Lesson) -> Entry:
     old = entry.lesson
     if old.status in ("open", *DECIDED) or lesson.status not in UNWRITTEN:
-        lesson = replace(old, evidence=lesson.evidence, cost=lesson.cost, confidence=lesson.confidence)
+        lesson = replace(
+            old,
+            evidence=lesson.evidence,
+            cost=lesson.cost,
+            confidence=lesson.confidence,
+            severity=lesson.severity,
+            elsewhere=lesson.elsewhere,
+        )
     seen = entry.seen if set(lesson.evidence) <= set(old.evidence) else time.time()
     return replace(entry, lesson=lesson, seen=seen)
 

@@ -50,7 +50,7 @@ def _recover(ws: Workspace, wait: float) -> None:
         )
     if note := left.read():
         _clear_locks(left, note)
-        if note.branch and Path(note.root, ".git").exists() and Path(note.git_dir).exists():
+        if note.branch and Path(note.root).exists() and Path(note.git_dir).exists():
             left.repo = Repo(Path(note.root), Path(note.git_dir), ws.repo.common_dir)
             _finish_or_reverse(ws, left, note)
     left.end()

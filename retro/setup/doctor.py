@@ -46,7 +46,7 @@ def diagnose(ws: Workspace) -> Diagnosis:
 
 def _logs(ws: Workspace, agent: str) -> Logs:
     problems: list[str] = []
-    refs = [header.ref for header in catalog.headers(locations.logs(ws.user, [agent]), problems)]
+    refs = [header.ref for header in catalog.headers(locations.logs(ws.user, [agent], problems), problems)]
     subagents = sum(bool(ref.parent) for ref in refs)
     size, newest = sum(ref.size for ref in refs), max((ref.modified for ref in refs), default=None)
     folder = locations.roots(ws.user, agent)[0]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def discover(user: User, agents: Collection[str] = ()) -> list[SessionRef]:
     """Every session of the user's, subagents included."""
-    return [header.ref for header in headers(locations.logs(user, agents), [])]
+    return [header.ref for header in headers(locations.logs(user, agents, []), [])]
 
 
 def headers(logs: Iterable[tuple[str, Path]], problems: list[str]) -> Iterator["Header"]:

@@ -1,5 +1,6 @@
 """Where each agent keeps its logs. Nothing here opens a file."""
 
+import errno
 import os
 from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -21,6 +22,7 @@ PATTERNS = {
 AGENTS = tuple(PATTERNS)
 OPENCLAW_FOLDERS = (".openclaw", ".clawdbot", ".moltbot")
 DATABASE_SUFFIXES = (".db", ".sqlite")
+NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
 
 
@@ -49,19 +51,19 @@ def roots(user: User, agent: str) -> list[Path]:
     ]
 
 
-def logs(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, Path]]:
-    """(agent, file) for every log of those agents, or of all."""
-    return ((agent, Path(name)) for agent, name in log_names(user, agents))
+def logs(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, Path]]:
+    """(agent, file) for every log of those agents, or of all. A closed folder is added to `problems`."""
+    return ((agent, Path(name)) for agent, name in log_names(user, agents, problems))
 
 
-def log_names(user: User, agents: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+def log_names(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, str]]:
     """The same as plain strings, which for thousands of logs is much quicker."""
     for agent in agents or AGENTS:
         found = [
             path
             for root in roots(user, agent)
             for pattern in PATTERNS[agent]
-            for path in _walk(str(root), pattern.split("/"))
+            for path in _walk(str(root), pattern.split("/"), problems)
         ]
         if agent == "opencode" and (database := user.env.get("OPENCODE_DB")):
             chosen = roots(user, agent)[0] / database
@@ -81,27 +83,29 @@ def subagent_logs(sessions: Iterable[tuple[str, Path]]) -> Iterator[tuple[str, P
         elif agent == "gemini" and log.parent.name == "chats":
             places.append((agent, log.parent, "*/*.jsonl"))
     for agent, folder, pattern in dict.fromkeys(places):
-        yield from ((agent, Path(path)) for path in _walk(str(folder), pattern.split("/")))
+        yield from ((agent, Path(path)) for path in _walk(str(folder), pattern.split("/"), []))
 
 
-def _walk(folder: str, pattern: list[str]) -> Iterator[str]:
+def _walk(folder: str, pattern: list[str], problems: list[str]) -> Iterator[str]:
     """Like a glob, several times as fast, and of regular files only: opening a pipe would hang."""
     first, rest = pattern[0], pattern[1:]
     if rest and "*" not in first:
-        yield from _walk(os.path.join(folder, first), rest)
+        yield from _walk(os.path.join(folder, first), rest, problems)
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError:
+    except OSError as error:
+        if error.errno not in NO_FOLDER and (problem := f"{folder}: {error.strerror}") not in problems:
+            problems.append(problem)
         return
     if first == "**":
-        yield from _walk(folder, rest)
+        yield from _walk(folder, rest, problems)
     for entry in entries:
         try:
             if first == "**":
-                yield from _walk(entry.path, pattern) if entry.is_dir(follow_symlinks=False) else ()
+                yield from _walk(entry.path, pattern, problems) if entry.is_dir(follow_symlinks=False) else ()
             elif rest:
-                yield from _walk(entry.path, rest) if entry.is_dir() else ()
+                yield from _walk(entry.path, rest, problems) if entry.is_dir() else ()
             elif fnmatchcase(entry.name, first) and entry.is_file():
                 yield entry.path
         except OSError:  # a link that leads in a circle

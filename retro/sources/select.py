@@ -122,7 +122,9 @@ class _Search:
 
     @cached_property
     def _unopened(self) -> dict[tuple[str, str], float]:
-        return {log: _written(log[1]) for log in locations.log_names(self.ws.user, self.agents)}
+        return {
+            log: _written(log[1]) for log in locations.log_names(self.ws.user, self.agents, self.problems)
+        }
 
 
 def _written(path: str) -> float:

@@ -12,6 +12,7 @@ CLEAN = "max_open: 3\ncommit:\n  signoff: false\nguard:\n  identifiers:\n    cus
         b"\xef\xbb\xbf" + CLEAN.encode(),
         b"# caf\xe9\n\n" + CLEAN.encode().rstrip(),
         CLEAN.replace("  ", "\t").encode(),
+        CLEAN.replace("  ", "\xa0\xa0").replace(": ", ":\xa0").encode(),
         CLEAN.replace("max_open", "Max-Open").replace("false", "No").encode(),
     ],
 )
