@@ -62,7 +62,9 @@ def write_logs(box: Sandbox, trials: list, merged: float) -> list[Evidence]:
         log = ClaudeLog(box.home, box.repo, start=merged + (number - earlier + 0.5) * DAY).user("Carry on.")
         for trial, (before, after) in enumerate(trials):
             for mistaken in (before + after)[number]:
-                log.shell(f"old{trial} build; new{trial} build" if mistaken else f"new{trial} build")
+                if mistaken:
+                    log.shell(f"old{trial} build", "Not supported here.", exit_code=1)
+                log.shell(f"new{trial} build")
         log.save()
         logs.append(log)
     return [Evidence(log.id, 2) for log in logs[earlier - BAD_RUN : earlier]]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from retro.audit.finding import Finding, Fix, Subject, removal
+from retro.checks.bans import CODE_SPAN
 from retro.confront.pairs import within
 from retro.model.rule import Rule
 
@@ -22,18 +23,26 @@ def _keep_newer(subject: Subject, one: Rule, other: Rule) -> Fix | None:
     if "personal" in (one.origin, other.origin):
         return None
     older, newer = sorted((other, one), key=subject.written)
+    if subject.written(older) == subject.written(newer):
+        return _dropping(older, f"Drop the first of two conflicting rules of one age, and keep: {newer.text}")
     return _dropping(older, f"Drop the older of two conflicting rules, and keep: {newer.text}")
 
 
 def _keep_wider(subject: Subject, copy: Rule, original: Rule) -> Fix | None:
-    """Only where every agent that read the copy reads the original."""
-    files = [subject.memory.file(rule.path) for rule in (copy, original)]
-    readers = [
-        {load.agent for load in file.loads if load.when == "start"} if file else set() for file in files
-    ]
-    covered = copy.path == original.path or (readers[1] and readers[0] <= readers[1])
-    shared = original.origin != "personal"
-    return _dropping(copy, f"Drop a repeat of: {original.text}") if covered and shared else None
+    """Only where nothing is lost: no name that the copy gives, and no agent that read it."""
+    names = {name for name in CODE_SPAN.findall(copy.text) if name not in original.text}
+    if names or original.origin == "personal":
+        return None
+    readers = _readers(subject, original)
+    if copy.path != original.path and not (readers and _readers(subject, copy) <= readers):
+        return None
+    return _dropping(copy, f"Drop a repeat of: {original.text}")
+
+
+def _readers(subject: Subject, rule: Rule) -> set[str]:
+    """The agents that load its file at the start."""
+    file = subject.memory.file(rule.path)
+    return {load.agent for load in file.loads if load.when == "start"} if file else set()
 
 
 def _dropping(rule: Rule, sentence: str) -> Fix | None:

@@ -1,10 +1,14 @@
 """What an audit reports, and what each of its checks is given."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from retro.checks.check import Check
+from retro.checks.enforcement import checks_folder
+from retro.checks.files import read_checks
 from retro.memory.files import Memory, is_outside
 from retro.memory.tree import Tree, open_tree
 from retro.model.lesson import Edit
@@ -61,10 +65,20 @@ class Subject:
         if is_outside(rule.path):
             return 0
         lines = f"-L{rule.line},{rule.end_line}"
-        blame = (
-            self.ws.repo.maybe("blame", "--porcelain", "-w", "--no-textconv", lines, "--", rule.path) or ""
-        )
-        return max(map(int, re.findall(r"^author-time (\d+)$", blame, re.MULTILINE)), default=0)
+        blame = self.ws.repo.maybe("blame", "--porcelain", "-w", "--no-textconv", lines, "--", rule.path)
+        return max(map(int, re.findall(r"^author-time (\d+)$", blame or "", re.MULTILINE)), default=0)
+
+    def count_since(self, rule: Rule, check: Check, breaches: Sequence[float]) -> int:
+        """The breaches since the rule was written; none once a check enforces it, for then it is mended."""
+        if not breaches or (check.kind, check.subject) in self._enforced:
+            return 0
+        written = self.written(rule)
+        return sum(time >= written for time in breaches)
+
+    @cached_property
+    def _enforced(self) -> set[tuple[str, str]]:
+        checks, _ = read_checks(checks_folder(self.ws))
+        return {(check.kind, check.subject) for check in checks}
 
 
 def span(path: str, line: int = 1, end_line: int | None = None) -> Rule:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from retro.audit.finding import Finding, Fix, Subject, span
 from retro.extract.typed import typed_lesson
+from retro.lessons import as_markdown
 from retro.memory.files import Load, MemoryFile
 from retro.memory.history import words_of
 from retro.memory.loading import loads
@@ -24,8 +25,8 @@ def unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
             yield Finding(
                 "unloaded", whole, "No loaded file points to this note.", fix=_pointer(subject, file)
             )
-        for agent in agents if file.kind == "instructions" and not file.scope else ():
-            if _misses(subject, agent, file):
+        for agent in agents:
+            if file.kind == "instructions" and not file.scope and _misses(subject, agent, file):
                 reason = f"{agent} is in use here, and never reads this file."
                 yield Finding("unloaded", whole, reason, fix=_import(subject, agent, file))
 
@@ -47,9 +48,11 @@ def _import(subject: Subject, agent: str, file: MemoryFile) -> Fix | None:
 
 def _pointer(subject: Subject, note: MemoryFile) -> Fix | None:
     home = subject.memory.file("AGENTS.md") or subject.memory.file("CLAUDE.md")
+    if home is None:
+        return None
     topic = posixpath.splitext(posixpath.basename(note.path))[0].replace("-", " ")
-    edits = (Edit("add", home.path, f"For {topic}, read `{note.path}`."),) if home else ()
-    return Fix(f"Point to {note.path} from {home.path}.", edits) if home else None
+    edit = Edit("add", home.path, as_markdown(f"For {topic}, read `{note.path}`."))
+    return Fix(f"Point to {note.path} from {home.path}.", (edit,))
 
 
 def over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:

@@ -23,4 +23,4 @@ class Recent:
 
     @cached_property
     def patches(self) -> dict[Logged, list[Added]]:
-        return {commit: list(commit_lines(self.repo, commit.sha)) for commit in self.commits[:MOST_PATCHES]}
+        return dict(commit_lines(self.repo, self.commits[:MOST_PATCHES]))

@@ -20,7 +20,7 @@ from retro.model.rule import Verdict
 from retro.pipeline.process import Processed, submit
 from retro.proposals.routing.enforce import enforce
 from retro.sources.select import Selection, select
-from retro.traces import all_traces
+from retro.traces.store import all_traces
 from retro.workspace import Workspace
 
 SKIPPING = {
@@ -35,7 +35,9 @@ SKIPPING = {
 
 def audit(ws: Workspace, scope: Scope) -> tuple[Subject, list[Finding]]:
     subject = Subject(ws, load_memory(ws, personal=scope != "repo"), scope)
-    found = [*_of_skills(subject), *(_of_rules(subject) if scope != "skill" else ())]
+    found = list(_of_skills(subject))
+    if scope != "skill":
+        found += _of_rules(subject)
     return subject, sorted(found, key=lambda finding: (finding.at.path, finding.at.line))
 
 
@@ -43,7 +45,8 @@ def _of_skills(subject: Subject) -> Iterator[Finding]:
     chosen = [x for x in skills_in(subject.memory) if subject.scope == "skill" or not x.file.outside]
     yield from skills.invalid(subject, chosen)
     yield from skills.overlap(chosen)
-    yield from skills.unused(subject, chosen) if subject.scope != "repo" else ()
+    if subject.scope != "repo":
+        yield from skills.unused(subject, chosen)
 
 
 def _of_rules(subject: Subject) -> Iterator[Finding]:
@@ -63,13 +66,14 @@ def propose_fixes(subject: Subject, findings: Sequence[Finding]) -> Processed:
     ws = subject.ws
     ws.repo.require_ready()
     ws.require_base()
-    lessons, edited = [], set()
+    lessons = []
+    edited: set[tuple[str, tuple[str, ...], str]] = set()
     for finding in findings:
         lesson = _as_lesson(subject, finding, finding.fix) if finding.fix else None
-        rules = (
-            {(edit.path, edit.section, edit.old) for edit in lesson.edits if edit.old} if lesson else set()
-        )
-        if lesson and edited.isdisjoint(rules):
+        if lesson is None:
+            continue
+        rules = {(edit.path, edit.section, edit.old) for edit in lesson.edits if edit.old}
+        if edited.isdisjoint(rules):
             lessons.append(lesson)
             edited |= rules
     return submit(ws, lessons)
@@ -106,5 +110,6 @@ def _verdict(finding: Finding, fix: Fix) -> Verdict:
     target = next((rule for rule in sides if any(edit.old == rule.text for edit in fix.edits)), finding.at)
     if finding.kind not in ("conflict", "stale"):
         return Verdict("REDUNDANT", True, 1.0, target, reason=finding.reason)
-    why = "It is the newer of the two." if finding.kind == "conflict" else finding.reason
-    return Verdict("CONFLICTS", True, 1.0, target, (), finding.reason, "", "lesson", why, ("conflict",))
+    why = "The later of the two is likelier to be meant." if finding.kind == "conflict" else finding.reason
+    verdict = Verdict("CONFLICTS", True, 1.0, target, reason=finding.reason, gates=("conflict",))
+    return replace(verdict, winner="lesson", winner_reason=why)

@@ -4,17 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from retro.audit.finding import Finding, Fix, Subject, span
 from retro.memory.frontmatter import body_start, front_matter, text_of
 from retro.memory.skills import Skill
 from retro.model.lesson import Edit
 from retro.model.rule import Rule
+from retro.model.session import SessionRef
 from retro.proposals.routing.topics import stems
 from retro.sources.catalog import discover, read
+from retro.workspace import Workspace
 
 NAME = re.compile(r"(?!.{65})[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
+SKILL_FILE = re.compile(r"([\w-]+)[/\\]SKILL\.md")
 ALIKE = 0.6  # the share of two descriptions' words that they have in common
 MOST_SESSIONS = 200
 FEWEST_SESSIONS = 10
@@ -22,21 +25,31 @@ FEWEST_SESSIONS = 10
 
 def invalid(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
     for skill in skills:
-        folder, front = PurePosixPath(skill.file.path).parent.name, front_matter(skill.file.text)
-        name, longest = text_of(front.get("name")), subject.memory.limits["skill_description_characters"]
-        faults = {
-            "it has no `name`": not name,
-            "its name is not up to 64 lower-case letters, digits and single hyphens": name
-            and not NAME.fullmatch(name),
-            f"its name is not its folder's, `{folder}`": name and folder and name != folder,
-            "it has no `description`": not skill.description,
-            f"its description is over {longest} characters": len(skill.description) > longest,
-        }
-        if found := [fault for fault, holds in faults.items() if holds]:
-            fix = _renamed(skill, folder) if name != folder else None
+        folder = PurePosixPath(skill.file.path).parent.name
+        name = text_of(front_matter(skill.file.text).get("name"))
+        longest = subject.memory.limits["skill_description_characters"]
+        if faults := [*_name_faults(name, folder), *_description_faults(skill.description, longest)]:
+            reason = f"Against the Agent Skills spec: {'; '.join(faults)}."
             yield Finding(
-                "invalid", _front(skill), f"Against the Agent Skills spec: {'; '.join(found)}.", fix=fix
+                "invalid", _front(skill), reason, fix=_renamed(skill, folder) if name != folder else None
             )
+
+
+def _name_faults(name: str, folder: str) -> Iterator[str]:
+    if not name:
+        yield "it has no `name`"
+        return
+    if not NAME.fullmatch(name):
+        yield "its name is not up to 64 lower-case letters, digits and single hyphens"
+    if folder and name != folder:
+        yield f"its name is not its folder's, `{folder}`"
+
+
+def _description_faults(description: str, longest: int) -> Iterator[str]:
+    if not description:
+        yield "it has no `description`"
+    if len(description) > longest:
+        yield f"its description is over {longest} characters"
 
 
 def _renamed(skill: Skill, folder: str) -> Fix | None:
@@ -71,26 +84,34 @@ def unused(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
     """Judged on the newest sessions of any project, by agents that are offered the skill."""
     ws = subject.ws
     refs = sorted(discover(ws.user) if skills else (), key=lambda ref: -ref.modified)[:MOST_SESSIONS]
+    used = _skills_used(ws, refs)
+    for skill in skills:
+        offered = _offered_in(subject, skill, refs)
+        if offered >= FEWEST_SESSIONS and not any(map(skill.answers_to, used)):
+            reason = f"`{skill.name}` was offered in {offered} sessions, and used in none."
+            yield Finding("unused", _front(skill), reason)
+
+
+def _skills_used(ws: Workspace, refs: Sequence[SessionRef]) -> set[str]:
+    """Called by name, or read as a file."""
     used = set()
     for done, ref in enumerate(refs, 1):
         for event in read(ref).events:
-            used |= {event.tool} if event.kind == "skill" else set()
-            used |= set(re.findall(r"([\w-]+)[/\\]SKILL\.md", f"{event.path} {event.command}"))
+            if event.kind == "skill":
+                used.add(event.tool)
+            used.update(SKILL_FILE.findall(f"{event.path} {event.command}"))
         ws.progress("Looking for skills in sessions", done, len(refs))
-    for skill in skills:
-        since = (
-            os.path.getmtime(skill.file.path)
-            if skill.file.outside
-            else subject.written(span(skill.file.path))
-        )
-        offered = [
-            ref for ref in refs if not ref.parent and ref.modified >= since and skill.file.load_by(ref.agent)
-        ]
-        if not skill.file.outside:
-            offered = [ref for ref in offered if ref.cwd.startswith(str(ws.repo.main_root))]
-        if len(offered) >= FEWEST_SESSIONS and not any(map(skill.answers_to, used)):
-            reason = f"`{skill.name}` was offered in {len(offered)} sessions, and used in none."
-            yield Finding("unused", _front(skill), reason)
+    return used
+
+
+def _offered_in(subject: Subject, skill: Skill, refs: Sequence[SessionRef]) -> int:
+    file = skill.file
+    if file.outside:
+        since = os.path.getmtime(file.path)
+    else:
+        since = subject.written(span(file.path))
+        refs = [ref for ref in refs if Path(ref.cwd).is_relative_to(subject.ws.repo.main_root)]
+    return sum(1 for ref in refs if not ref.parent and ref.modified >= since and file.load_by(ref.agent))
 
 
 def _front(skill: Skill) -> Rule:

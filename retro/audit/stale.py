@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from retro.audit.finding import Finding, Fix, Subject, removal
+from retro.audit.targets import targets_in, why_undefined
+from retro.checks.bans import CODE_SPAN
 from retro.memory.files import is_outside
 from retro.model.lesson import Edit
 from retro.model.rule import Rule
-from retro.shell import commands
 
 PATH = re.compile(
     r"""(?<![\w./~:$<{*-]) (?:\./|@)?
@@ -19,41 +20,32 @@ PATH = re.compile(
     (?![\w/*{<])""",
     re.VERBOSE,
 )
-SPAN = re.compile(r"`([^`]+)`")
-# A rule may well name what must not come back.
+# A rule may well name what must not come back, or what a tool makes.
 ABOUT_ABSENCE = re.compile(
-    r"\b(?:removed|deleted|no longer|formerly|replace[sd]|deprecated"
-    r"|(?:re-?)?creat\w+|reintroduc\w+|generate[sd])\b",
-    re.IGNORECASE,
+    r"""\b(?:removed|deleted|no\slonger|formerly|replace[sd]|deprecated|reintroduc\w+|re-?creat\w+
+      |(?:creat|generat)(?:e|es|ing)\s(?:an?\s|the\s|new\s)*`|(?:is|are)\s(?:created|generated))""",
+    re.IGNORECASE | re.VERBOSE,
 )
-# The file that defines a runner's names, and how a definition starts there. Both `re` and git read these.
-SCRIPTS = ("package.json", '"{}" *:')
-RUNNERS = {
-    "make": ("Makefile", "^([^#:=\t]* )?{}( [^:=]*)?:"),
-    "just": ("justfile", "^@?{}( [^:]*)?:"),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), SCRIPTS),
-}
-OPEN_ENDED = re.compile(r"^-?(?:include|import|mod)\b|^[^#\s:]*[%$][^:=\n]*:(?!=)", re.MULTILINE)
 
 
 def stale(subject: Subject) -> Iterator[Finding]:
     search = _Search(subject)
     for rule in subject.memory.rules:
-        if not is_outside(rule.path) and not ABOUT_ABSENCE.search(rule.text):
-            yield from filter(
-                None, [next(search.lost_paths(rule), None) or next(search.lost_targets(rule), None)]
-            )
+        if is_outside(rule.path) or rule.origin == "check" or ABOUT_ABSENCE.search(rule.text):
+            continue
+        if finding := search.lost_path(rule) or search.lost_target(rule):
+            yield finding
 
 
 class _Search:
     def __init__(self, subject: Subject) -> None:
-        self.repo, self.tree = subject.ws.repo, subject.tree
+        self.subject, self.repo, self.tree = subject, subject.ws.repo, subject.tree
 
     @cached_property
     def losses(self) -> dict[str, str]:
         """The day and commit of each path's removal. A name that git never knew may be only an example."""
         options = ("--no-renames", "--diff-filter=D", "--name-only", "-z", "--no-show-signature")
-        log = self.repo.maybe("log", *options, "--format=%x01%as %h", "HEAD", "--") or ""
+        log = self.repo.maybe("log", *options, "--format=%x01%as (commit %h)", "HEAD", "--") or ""
         losses: dict[str, str] = {}
         for entry in log.split("\x01")[1:]:
             when, *names = entry.split("\0")
@@ -66,12 +58,19 @@ class _Search:
     def file_names(self) -> set[str]:
         return {posixpath.basename(name) for name in (*self.tree.blobs, *self.tree.folders)}
 
-    def lost_paths(self, rule: Rule) -> Iterator[Finding]:
+    def lost_path(self, rule: Rule) -> Finding | None:
         for name in (found.rstrip(".") for found in PATH.findall(rule.text)):
             places = [posixpath.normpath(posixpath.join(x, name)) for x in (posixpath.dirname(rule.path), "")]
             lost = next((place for place in places if place in self.losses), None)
             if lost and not self._is_there(name, places):
-                yield self._path_finding(rule, name, lost)
+                return self._path_finding(rule, name, lost)
+        return None
+
+    def lost_target(self, rule: Rule) -> Finding | None:
+        for target in targets_in(rule):
+            if reason := why_undefined(self.subject, target, self.losses):
+                return Finding("stale", rule, reason, fix=_dropping(rule, f"{target.program} {target.name}"))
+        return None
 
     def _is_there(self, name: str, places: list[str]) -> bool:
         """A bare name may mean that file in any folder, and an ignored one is made by a build."""
@@ -84,55 +83,41 @@ class _Search:
         )
 
     def _path_finding(self, rule: Rule, name: str, lost: str) -> Finding:
-        day, commit = self.losses[lost].split()
-        reason = f"`{name}` is gone since {day} (commit {commit})"
-        if (moved := self._moved_to(commit, lost)) and lost == name.rstrip("/"):
-            edit = Edit("replace", rule.path, rule.text.replace(lost, moved), rule.section, rule.text)
-            fix = Fix(f"Name `{moved}` in place of `{lost}` in {rule.path}.", (edit,))
-            return Finding("stale", rule, f"{reason}; it moved to `{moved}`.", fix=fix)
-        return Finding("stale", rule, f"{reason}.", fix=_dropping(rule, name))
+        reason, moved = f"`{name}` is gone since {self.losses[lost]}", self._moved_to(lost)
+        if not moved:
+            return Finding("stale", rule, f"{reason}.", fix=_dropping(rule, name))
+        # A name that was relative to the rule's own folder stays so.
+        old = name.rstrip("/")
+        new = moved if lost == old else posixpath.relpath(moved, posixpath.dirname(rule.path) or ".")
+        text = PATH.sub(
+            lambda path: path[0].replace(old, new, 1) if _is_in(path[1], old) else path[0], rule.text
+        )
+        edit = Edit("replace", rule.path, text, rule.section, rule.text)
+        fix = Fix(f"Name `{new}` in place of `{old}` in {rule.path}.", (edit,))
+        return Finding("stale", rule, f"{reason}; it moved to `{moved}`.", fix=fix)
 
-    def _moved_to(self, commit: str, lost: str) -> str:
+    def _moved_to(self, lost: str) -> str:
+        """Through any number of renames; empty where it was deleted or split up."""
+        seen = set()
+        while lost in self.losses and lost not in seen and not (self.repo.root / lost).exists():
+            seen.add(lost)
+            lost = self._renamed_to(lost)
+        return lost if lost and (self.repo.root / lost).exists() else ""
+
+    def _renamed_to(self, lost: str) -> str:
+        commit = self.losses[lost].rstrip(")").split()[-1]
         renames = ("diff-tree", "-r", "-M", "-z", "--diff-filter=R", "--name-status", "--no-commit-id")
         fields = self.repo.git(*renames, commit).split("\0")
         pairs = zip(fields[1::3], fields[2::3], strict=False)
-        homes = {new.removesuffix(old[len(lost) :]) for old, new in pairs if f"{old}/".startswith(f"{lost}/")}
-        return next((x for x in homes if len(homes) == 1 and (self.repo.root / x).exists()), "")
+        homes = {new.removesuffix(old[len(lost) :]) for old, new in pairs if _is_in(old, lost)}
+        return homes.pop() if len(homes) == 1 else ""
 
-    def lost_targets(self, rule: Rule) -> Iterator[Finding]:
-        scripts = [rule.text] if rule.kind == "command" else SPAN.findall(rule.text)
-        for words in (command.words for script in scripts for command in commands(script)):
-            named = words[2:3] if words[1:2] == ("run",) and RUNNERS.get(words[0]) == SCRIPTS else words[1:2]
-            if words[0] in RUNNERS and named and re.fullmatch(r"\w[\w:.-]*", named[0]):
-                certain = RUNNERS[words[0]] != SCRIPTS or words[:2] == ("npm", "run")
-                if reason := self._undefined(*RUNNERS[words[0]], named[0], certain):
-                    yield Finding("stale", rule, reason, fix=_dropping(rule, f"{words[0]} {named[0]}"))
 
-    def _undefined(self, file: str, form: str, name: str, certain: bool) -> str:
-        """`certain` says that the word can be nothing but a script or target."""
-        paths = [path for path in self.tree.blobs if posixpath.basename(path).lower() == file.lower()]
-        texts = [
-            (self.repo.root / x).read_text("utf-8", "replace")
-            for x in paths
-            if x not in self.tree.links and (self.repo.root / x).is_file()
-        ]
-        pattern = form.format(name.replace(".", r"\."))
-        if not texts or any(re.search(pattern, text, re.MULTILINE) for text in texts):
-            return ""
-        search = (
-            "log",
-            "-1",
-            "--no-show-signature",
-            "--no-textconv",
-            "--format=%as (commit %h)",
-            f"-G{pattern}",
-        )
-        if when := self.repo.maybe(*search, "HEAD", "--", *(f":(literal){path}" for path in paths)):
-            return f"`{name}` is gone from {file} since {when}."
-        return f"{file} defines no `{name}`." if certain and not any(map(OPEN_ENDED.search, texts)) else ""
+def _is_in(path: str, place: str) -> bool:
+    return f"{path.rstrip('.')}/".startswith(f"{place}/")
 
 
 def _dropping(rule: Rule, name: str) -> Fix | None:
     """A rule that names other things too needs a person to reword it."""
-    edits = removal(rule) if len(SPAN.findall(rule.text)) <= 1 else ()
+    edits = removal(rule) if len(CODE_SPAN.findall(rule.text)) <= 1 else ()
     return Fix(f"Drop the rule about `{name}` from {rule.path}.", edits) if edits else None

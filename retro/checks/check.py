@@ -18,6 +18,18 @@ SUBJECT_KEYS: dict[Kind, str] = {
 LEADING_OPTIONS = frozenset(
     {"-C", "-c", "--git-dir", "--work-tree", "--prefix", "--cwd", "--dir", "--filter"}
 )
+# Other spellings of one thing, so that a ban holds for them all.
+PROGRAM_ALIASES = {"pip3": "pip"}
+ALIASES = {
+    "git add": {"-A": "--all", "-f": "--force"},
+    "git checkout": {"-f": "--force"},
+    "git clean": {"-f": "--force"},
+    "git commit": {"-a": "--all", "-n": "--no-verify"},
+    "git push": {"-d": "--delete", "-f": "--force"},
+    "npm": {"i": "install", "-g": "--global"},
+    "pnpm": {"i": "install", "-g": "--global"},
+    "rm": {"-R": "--recursive", "-r": "--recursive", "-f": "--force"},
+}
 
 
 class Check(NamedTuple):
@@ -38,7 +50,12 @@ class Shape(NamedTuple):
 
 
 def shape_of(command: Command) -> Shape:
-    return Shape(command.program.lower(), command.prefix, *_arguments(command.words[1:]))
+    program, words = command.program.lower(), command.words[1:]
+    program = PROGRAM_ALIASES.get(program, program)
+    flags, plain = _arguments(words)
+    aliases = ALIASES.get(" ".join([program, *plain[:1]])) or ALIASES.get(program, {})
+    plain[:1] = [aliases.get(word, word) for word in plain[:1]]
+    return Shape(program, command.prefix, {aliases.get(flag, flag) for flag in flags}, plain)
 
 
 def covers(wanted: Shape, given: Shape) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from retro.checks.check import Check
@@ -25,19 +25,13 @@ class Violation(NamedTuple):
     commit: str = ""
 
 
-def finder(check: Check) -> Callable[[str], list[Match]]:
-    """The check's pattern under a time limit, since it came with the clone."""
-
-    def find(text: str) -> list[Match]:
-        try:
-            return Patterns({check.id: [check.subject]}).find(text)
-        except RetroError:
-            hint = "Rewrite it without nested or very large repeats, such as `(a+)+`."
-            raise RetroError(
-                f"The pattern of the check {check.id} is too slow", hint, Exit.UNCHECKED
-            ) from None
-
-    return find
+def find_pattern(check: Check, text: str) -> list[Match]:
+    """Under a time limit, since the pattern came with the clone."""
+    try:
+        return Patterns({check.id: [check.subject]}).find(text)
+    except RetroError:
+        hint = "Rewrite it without nested or very large repeats, such as `(a+)+`."
+        raise RetroError(f"The pattern of the check {check.id} is too slow", hint, Exit.UNCHECKED) from None
 
 
 def in_lines(checks: Sequence[Check], added: Iterable["Added"], exempt: Sequence[str]) -> Iterator[Violation]:
@@ -46,7 +40,7 @@ def in_lines(checks: Sequence[Check], added: Iterable["Added"], exempt: Sequence
         lines = list(group)
         text = "\n".join(line.text for line in lines)
         for check in checks:
-            if check.kind == "added-lines" and _applies(check, path, exempt):
+            if applies(check, path, exempt):
                 for found in _violations(check, path, text):
                     yield found._replace(line=lines[found.line - 1].line)
 
@@ -67,17 +61,22 @@ def missing_files(checks: Sequence[Check], exists: Callable[[str], bool]) -> Ite
     return (Violation(x, x.subject) for x in checks if x.kind == "file-exists" and not exists(x.subject))
 
 
-def _applies(check: Check, path: str, exempt: Sequence[str]) -> bool:
-    def listed(globs: Sequence[str]) -> bool:
-        spellings = (x for glob in globs for x in (glob, glob.replace("**/", ""), glob.rstrip("/") + "/*"))
-        return any(fnmatchcase(path, glob) for glob in spellings)
+def applies(check: Check, path: str, exempt: Sequence[str]) -> bool:
+    """Whether the check reads this file's added lines."""
+    if check.kind != "added-lines" or _is_listed(path, exempt):
+        return False
+    return not check.paths or _is_listed(path, check.paths)
 
-    return not listed(exempt) and (not check.paths or listed(check.paths))
+
+def _is_listed(path: str, globs: Sequence[str]) -> bool:
+    """`**/` may stand for no folder at all, and a folder stands for what is in it."""
+    spellings = ((glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*") for glob in globs)
+    return any(fnmatchcase(path, spelling) for spelling in chain.from_iterable(spellings))
 
 
 def _violations(check: Check, path: str, text: str) -> Iterator[Violation]:
     line, counted = 1, 0
-    for match in finder(check)(text):
+    for match in find_pattern(check, text):
         line, counted = line + text.count("\n", counted, match.start), match.start
         column = match.start - text.rfind("\n", 0, match.start)
         yield Violation(check, path, line, column, match.end - match.start)

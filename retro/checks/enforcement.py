@@ -24,14 +24,14 @@ def checks_folder(ws: Workspace) -> Path:
 
 
 def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
-    given = ws.user.env.get("GIT_INDEX_FILE")
-    index = str(Path(given).absolute()) if given else ""
-    env = {"GIT_INDEX_FILE": index} if index else {}
+    # Under `commit -a` and `commit PATH`, git gives its hooks another index.
+    index = ws.user.env.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": str(Path(index).absolute())} if index else {}
 
     def tracked(path: str) -> bool:
         return _is_relative(path) and bool(ws.repo.git("ls-files", "--", f":(literal){path}", env=env))
 
-    added = staged_lines(ws.repo, index) if _any_of(checks, "added-lines") else ()
+    added = staged_lines(ws.repo, env) if _reads_lines(checks) else ()
     return [*in_lines(checks, added, exempt_paths(ws)), *missing_files(checks, tracked)]
 
 
@@ -39,11 +39,11 @@ def on_commits(
     ws: Workspace, checks: Sequence[Check], revisions: str, most: int | None = None
 ) -> Iterator[Violation]:
     """Files that must exist are looked for in the newest commit."""
-    commits = commits_of(ws.repo, revisions, most)
+    commits, exempt = commits_of(ws.repo, revisions, most), exempt_paths(ws)
     for commit in commits:
-        added = commit_lines(ws.repo, commit.sha) if _any_of(checks, "added-lines") else ()
-        for found in (*in_lines(checks, added, exempt_paths(ws)), *in_message(checks, commit.message)):
-            yield found._replace(commit=commit.sha)
+        yield from (found._replace(commit=commit.sha) for found in in_message(checks, commit.message))
+    for commit, added in commit_lines(ws.repo, commits if _reads_lines(checks) else ()):
+        yield from (found._replace(commit=commit.sha) for found in in_lines(checks, added, exempt))
     tip = revisions.rpartition("..")[2] or "HEAD"
 
     def present(path: str) -> bool:
@@ -61,8 +61,8 @@ def exempt_paths(ws: Workspace) -> tuple[str, ...]:
     )
 
 
-def _any_of(checks: Sequence[Check], kind: str) -> bool:
-    return any(check.kind == kind for check in checks)
+def _reads_lines(checks: Sequence[Check]) -> bool:
+    return any(check.kind == "added-lines" for check in checks)
 
 
 def _is_relative(path: str) -> bool:

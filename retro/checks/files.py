@@ -28,25 +28,30 @@ def read_checks(folder: Path) -> tuple[list[Check], list[RetroError]]:
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         if path.suffix.lower() in (".yaml", ".yml") and path.is_file() and not path.is_symlink():
             try:
-                checks += [_check(path, fields)] if (fields := _fields(path)) else []
+                if fields := _fields(path):
+                    checks.append(_check(path, fields))
             except RetroError as fault:
                 faults.append(fault)
     return checks, faults
 
 
 def _fields(path: Path) -> dict[str, Any]:
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
+
+    from retro.config.bounded_yaml import load_yaml
 
     if path.stat().st_size > MAX_BYTES:
         raise _wrong(path, "is over the 64 KiB limit for a check")
     try:
-        loaded = YAML(typ="base", pure=True).load(path.read_text("utf-8-sig", "replace"))
-    except (YAMLError, RecursionError, TypeError) as error:
+        loaded = load_yaml(path.read_text("utf-8-sig", "replace"))
+    except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        raise _wrong(path, "is not valid YAML" + (f" at line {mark.line + 1}" if mark else "")) from None
+        place = f" at line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or "it cannot be read"
+        raise _wrong(path, f"is not valid YAML{place}: {problem}") from None
     fields = {str(key).lower(): value for key, value in loaded.items()} if isinstance(loaded, dict) else {}
-    return fields if "rule" in fields or {"format", "kind"} <= fields.keys() else {}
+    is_check = "rule" in fields or {"format", "kind"} <= fields.keys()
+    return fields if is_check else {}
 
 
 def _check(path: Path, fields: dict[str, Any]) -> Check:
@@ -58,20 +63,24 @@ def _check(path: Path, fields: dict[str, Any]) -> Check:
         raise _wrong(path, f"has the unknown kind `{named}`")
     if unknown := fields.keys() - {"format", "rule", "kind", "paths", SUBJECT_KEYS[kind]}:
         raise _wrong(path, f"has the unknown key `{min(unknown)}`")
-    paths = fields.get("paths") or []
-    paths = paths if isinstance(paths, list) else [paths]
-    if not all(isinstance(glob, str) for glob in paths):
-        raise _wrong(path, "needs `paths` to be a list of globs")
-    check = Check(
-        path.stem, one_line(_text(path, fields, "rule")), kind, _text(path, fields, SUBJECT_KEYS[kind]), paths
-    )
+    rule, subject = one_line(_text(path, fields, "rule")), _text(path, fields, SUBJECT_KEYS[kind])
+    check = Check(path.stem, rule, kind, subject, _globs(path, fields.get("paths") or []))
     _require_subject(path, check)
     return check
+
+
+def _globs(path: Path, given: Any) -> list[str]:
+    globs = given if isinstance(given, list) else [given]
+    if not all(isinstance(glob, str) for glob in globs):
+        raise _wrong(path, "needs `paths` to be a list of globs")
+    return globs
 
 
 def _require_subject(path: Path, check: Check) -> None:
     if check.kind == "command" and len(commands(check.subject)) != 1:
         raise _wrong(path, "needs `command` to be one simple command")
+    if check.paths and check.kind != "added-lines":
+        raise _wrong(path, "has `paths`, which only an `added-lines` check can keep to")
     if SUBJECT_KEYS[check.kind] == "pattern":
         try:
             re.compile(check.subject)

@@ -1,13 +1,16 @@
 """Which check, if any, stops a tool call."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
-from retro.checks.check import Check, matches
+from retro.checks.check import Check, Shape, covers, matches, shape_of
 from retro.shell import Command, commands
 
 GIT_COMMIT = Command(("git", "commit"))
+ENDS_IN_M = re.compile(r"-[aenqsv]*m")  # `-m`, alone or after flags that take no value
 
 
 def script_of(tool_input: Mapping[str, Any]) -> str:
@@ -21,34 +24,47 @@ def script_of(tool_input: Mapping[str, Any]) -> str:
 
 def stopping(checks: Sequence[Check], script: str) -> Iterator[Check]:
     run = commands(script)
-    commits = any(matches(GIT_COMMIT, command) for command in run)
+    shapes, messages = [shape_of(command) for command in run], list(messages_in(run))
     for check in checks:
-        if (
-            check.kind == "command" and any(matches(bad, x) for bad in commands(check.subject) for x in run)
-        ) or (check.kind == "commit-message" and commits and _in_message(check, run)):
+        if check.kind == "command":
+            stops = _forbids(check, shapes)
+        else:
+            stops = check.kind == "commit-message" and any(_is_in(check, text) for text in messages)
+        if stops:
             yield check
 
 
-def _in_message(check: Check, run: Sequence[Command]) -> bool:
-    from retro.checks.commits import finder
+def _forbids(check: Check, shapes: Sequence[Shape]) -> bool:
+    forbidden = shape_of(commands(check.subject)[0])
+    return any(covers(forbidden, shape) for shape in shapes)
 
-    return any(map(finder(check), messages_in(run)))
+
+def _is_in(check: Check, message: str) -> bool:
+    from retro.checks.commits import find_pattern
+
+    return bool(find_pattern(check, message))
 
 
 def messages_in(run: Sequence[Command]) -> Iterator[str]:
-    """The parts of a commit's message: given on the command line, or in a here-document."""
-    for command in run:
+    """The parts of the commits' messages: given on the command line, or in a here-document."""
+    for command, following in zip(run, (*run[1:], None), strict=False):
         if matches(GIT_COMMIT, command):
-            yield from filter(None, (*_message_arguments(command.words), command.stdin))
-        elif command.program == "cat" and command.after == "$(" and command.stdin:
-            yield command.stdin
+            yield from message_parts(command, following)
+
+
+def message_parts(commit: Command, following: Command | None) -> list[str]:
+    """`following` is the next command, which in `-m "$(cat <<EOF …)"` holds the message."""
+    parts = [text for text in _message_arguments(commit.words) if not text.startswith("$(")]
+    if following and following.program == "cat" and following.after == "$(":
+        parts.insert(0, following.stdin)
+    return [text for text in (*parts, commit.stdin) if text]
 
 
 def _message_arguments(words: Sequence[str]) -> Iterator[str]:
-    for option, value in zip(words, (*words[1:], ""), strict=True):
+    for option, value in pairwise((*words, "")):
         if option.startswith(("--message=", "--trailer=")):
             yield option.partition("=")[2]
-        elif option in ("--message", "--trailer") or (
-            option[:1] == "-" and option[1:2] != "-" and option[-1] == "m"
-        ):
-            yield "" if value.startswith("$(") else value
+        elif option in ("--message", "--trailer") or ENDS_IN_M.fullmatch(option):
+            yield value
+        elif option.startswith("-m"):
+            yield option.removeprefix("-m")

@@ -31,9 +31,8 @@ def run(args: argparse.Namespace) -> int:
     subject, findings = audit(ws, args.scope)
     proposed = propose_fixes(subject, findings) if args.propose else None
     if args.json:
-        say_json(
-            {"findings": list(map(_as_json, findings)), **(processed_json(proposed) if proposed else {})}
-        )
+        fixes = processed_json(proposed) if proposed else {}
+        say_json({"findings": list(map(_as_json, findings)), **fixes})
         return Exit.FOUND if findings else Exit.DONE
     for finding in findings:
         _say(finding)
@@ -48,11 +47,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _say(finding: "Finding") -> None:
     at, other = finding.at, finding.other
-    say(
-        f"{at.path}:{at.line}: ",
-        Styled(finding.kind, "red" if finding.kind == "conflict" else "yellow"),
-        f": {finding.reason}",
-    )
+    kind = Styled(finding.kind, "red" if finding.kind == "conflict" else "yellow")
+    say(f"{at.path}:{at.line}: ", kind, f": {finding.reason}")
     if at.text:
         say(Styled(f"    {at.text}", "dim"))
     if other:

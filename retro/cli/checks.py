@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retro.cli.terminal import Styled, notice, say, say_json
+from retro.cli.terminal import Styled, counted, notice, say, say_json
 from retro.errors import Exit
 
 if TYPE_CHECKING:
@@ -22,9 +22,8 @@ MESSAGE_FILES = ("COMMIT_EDITMSG", "MERGE_MSG")
 def configure(parser: argparse.ArgumentParser) -> None:
     from retro.cli.context import add_json
 
-    parser.add_argument(
-        "files", nargs="*", type=Path, help=argparse.SUPPRESS
-    )  # from the pre-commit framework
+    # The pre-commit framework passes the staged files, or the message's file.
+    parser.add_argument("files", nargs="*", type=Path, help=argparse.SUPPRESS)
     what = parser.add_mutually_exclusive_group()
     what.add_argument(
         "--message", type=Path, metavar="FILE", help="check a commit message, not what is staged"
@@ -45,21 +44,20 @@ def run(args: argparse.Namespace) -> int:
     found = _violations(ws, args, checks)
     if args.json:
         say_json({"passed": not found, "checks": len(checks), "hits": [_as_json(hit) for hit in found]})
-    else:
+    elif found:
         for hit in found:
-            place = f"{hit.commit[:10]} {hit.path}:{hit.line}:{hit.column}".lstrip()
-            missing = hit.check.kind == "file-exists"
-            say(
-                Styled(f"{hit.path} is missing" if missing else place, "red"),
-                f": {hit.check.rule} [{hit.check.id}]",
-            )
-        if not found:
-            say(
-                f"Passed: {len(checks)} checked."
-                if checks
-                else f"No checks in {ws.config.memory_dir}/checks."
-            )
+            say(Styled(_place(hit), "red"), f": {hit.check.rule} [{hit.check.id}]")
+    elif checks:
+        say(f"Passed {counted(len(checks), 'check')}.")
+    else:
+        say(f"No checks in {ws.config.memory_dir}/checks.")
     return Exit.FOUND if found else Exit.DONE
+
+
+def _place(hit: "Violation") -> str:
+    if hit.check.kind == "file-exists":
+        return f"{hit.path} is missing"
+    return f"{hit.commit[:10]} {hit.path}:{hit.line}:{hit.column}".lstrip()
 
 
 def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
@@ -68,9 +66,14 @@ def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]
 
     if message := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
         return list(in_message(checks, draft_message(message.read_text("utf-8-sig", "replace"))))
-    ends = [ws.user.env.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
-    revisions = args.range or ("..".join(ends) if all(ends) else "")
+    revisions = args.range or _range_of_pre_commit(ws)
     return list(on_commits(ws, checks, revisions)) if revisions else on_staged(ws, checks)
+
+
+def _range_of_pre_commit(ws: "Workspace") -> str:
+    """What `pre-commit run --from-ref A --to-ref B` asks for."""
+    ends = [ws.user.env.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
+    return "..".join(ends) if all(ends) else ""
 
 
 def _as_json(hit: "Violation") -> dict[str, object]:

@@ -12,12 +12,6 @@ from retro.errors import Exit
 if TYPE_CHECKING:
     from retro.effect.measure import Effect
 
-NEXT_STEPS = {
-    "keep": "keep the rule",
-    "check": "it is still being broken, so turn it into a check",
-    "retire": "its subject no longer comes up, so retire it",
-}
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -33,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.effect.page import render_page
     from retro.effect.steps import propose_steps
     from retro.effect.trends import friction, memory_tokens
-    from retro.traces import all_traces
+    from retro.traces.store import all_traces
 
     ws = open_workspace(args)
     ws.require_base()
@@ -56,14 +50,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _say(effect: "Effect") -> None:
-    from retro.effect.page import summary
+    from retro.effect.wording import NEXT_STEPS, finding
 
     say(Styled(effect.lesson.lesson, "bold"), Styled(f"  {effect.lesson.id}", "dim"))
     for name, side in (("Before", effect.before), ("After", effect.after)):
         if side:
             share = f": {side.rate:.0%} ({side.low:.0%} to {side.high:.0%})" if side.chances else ""
             say(f"  {name:<7}{side.mistakes} of {side.chances} chances{share}")
-    say(f"  {summary(effect)}\n  Next: {NEXT_STEPS[effect.next_step]}.\n")
+    say(f"  {effect.result.capitalize()}. {finding(effect)}")
+    say(f"  {NEXT_STEPS[effect.next_step]}\n")
 
 
 def _as_json(effect: "Effect") -> dict[str, Any]:

@@ -52,26 +52,20 @@ def _say_commits(found: "Outcome") -> None:
     if not found.sessions:
         say(found.empty_note or "No session was read.")
         return
-    states = ", ".join(
-        f"{state} {number}" for state, number in Counter(x.state for x in found.commits).items()
-    )
-    say(
-        f"{counted(found.sessions, 'session')}, {counted(len(found.commits), 'commit')}"
-        f"{states and f' ({states})'}"
-    )
-    rows: list[list[str | Styled]] = [
-        [
-            work.commit.sha[:7],
-            Styled(work.state, STYLES[work.state]),
-            work.session[:8],
-            work.commit.subject,
-            _remark(work),
-        ]
-        for work in found.commits
-    ]
-    if rows:
-        say_table(("Commit", "State", "Session", "Subject", ""), rows, wrap=3)
-        say()
+    totals = f"{counted(found.sessions, 'session')}, {counted(len(found.commits), 'commit')}"
+    if not found.commits:
+        say(f"{totals}: there is nothing to follow.")
+        return
+    states = Counter(work.state for work in found.commits)
+    say(f"{totals} ({', '.join(f'{state} {number}' for state, number in states.items())})")
+    say_table(("Commit", "State", "Session", "Subject", ""), list(map(_row, found.commits)), wrap=3)
+    say()
+
+
+def _row(work: "Followed") -> list[str | Styled]:
+    subject = Styled("(git no longer has it)", "dim") if work.is_lost else work.commit.subject
+    state = Styled(work.state, STYLES[work.state])
+    return [work.commit.sha[:7], state, work.session[:8], subject, _remark(work)]
 
 
 def _remark(work: "Followed") -> str:
@@ -80,9 +74,10 @@ def _remark(work: "Followed") -> str:
     if work.reviewed:
         request, review = work.reviewed
         remarks.append(f"request {request.number} {request.state}")
-        remarks += ["changes requested"] * review.changes_requested + ["CI failed"] * bool(
-            review.failed_checks
-        )
+        if review.changes_requested:
+            remarks.append("changes requested")
+        if review.failed_checks:
+            remarks.append("CI failed")
     return ", ".join(remarks)
 
 
@@ -95,7 +90,7 @@ def _as_json(work: "Followed") -> dict[str, Any]:
         "sha": work.commit.sha,
         "session": work.session,
         "state": work.state,
-        "originals": [link.commit.sha for link in work.links],
+        "originals": [link.commit.sha for link in work.links if link.commit.sha],
         "by": work.by.sha if work.by else None,
         "repaired_by": list(work.repaired_by),
         "request": request,

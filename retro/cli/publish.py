@@ -1,6 +1,7 @@
 """`retro publish ID…`."""
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.context import add_base, add_json, open_workspace
@@ -39,9 +40,7 @@ def run(args: argparse.Namespace) -> int:
     named = own if args.all else ledger.find_all(ws, args.ids, known)
     lessons = list({x.id: x for lesson in named for x in ledger.sharing(lesson, known)}.values())
     done = []
-    for publication in publish(
-        ws, lessons, lambda question: args.yes or _agreed(question), not args.no_request
-    ):
+    for publication in publish(ws, lessons, partial(_agreed, args.yes), with_request=not args.no_request):
         done.append(publication)
         if not args.json:
             _say(publication)
@@ -52,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
     return Exit.FOUND if any(publication.hits for publication in done) else Exit.DONE
 
 
-def _agreed(question: str) -> bool:
-    if (answer := ask(question)) is None:
+def _agreed(in_advance: bool, question: str) -> bool:
+    if (answer := in_advance or ask(question)) is None:
         raise RetroError(f"This needs a yes: {question}", "Run it in a terminal, or add --yes.", Exit.USAGE)
     return answer
 

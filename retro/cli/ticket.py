@@ -29,20 +29,21 @@ def draft_ticket(
     ws: Workspace, lesson: Lesson, for_person: bool = False, yes: bool = False, as_json: bool = False
 ) -> int:
     """Show the draft, and file it on a yes. A draft that the guard blocks is neither shown nor filed."""
-    from retro.guard.own import check_own
+    from retro.guard.own import check_draft
     from retro.team.ticket import file_ticket
     from retro.team.wording import needs_person, ticket_draft
 
     _require_shareable(lesson)
     home, draft = ledger.home_of(ws, lesson), ticket_draft(lesson, for_person or needs_person(lesson))
-    if hits := check_own(home, {"ticket": draft.text}):
+    if hits := check_draft(home, "ticket", draft.text):
         if as_json:
             say_json({"passed": False, "hits": [hit_json(hit) for hit in hits], "url": None})
         else:
             say_hits(hits)
         notice(f"Nothing was filed. Reword the lesson with `retro edit {lesson.id}`.")
         return Exit.FOUND
-    (notice if as_json else say)(draft.text)
+    show = notice if as_json else say
+    show(draft.text)
     agreed = yes or ws.ask(f"File this ticket for {home.repo.root.name}?")
     url, is_new = file_ticket(home, lesson, draft) if agreed else (None, False)
     if as_json:

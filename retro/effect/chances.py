@@ -2,22 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from retro.checks.check import Check, Shape, covers
+from retro.checks.check import Check, Shape
+from retro.checks.commits import applies, in_lines, in_message
 from retro.checks.derive import derive
-from retro.checks.enforcement import on_commits
-from retro.git.patches import commits_of
+from retro.checks.enforcement import exempt_paths
+from retro.effect.counting import Count, either, in_order, once_a_session
+from retro.git.patches import Added, Logged, commit_lines, commits_of
 from retro.model.lesson import Lesson
 from retro.shell import commands
-from retro.traces import Step, Trace, disguised
+from retro.traces.trace import Step, Trace, disguised, was_run
 from retro.workspace import Workspace
 
 MOST_COMMITS = 500
 DAY = 86_400
-# The agent commits soon after the last record that a log shows.
-COMMIT_LAG = 600
+COMMIT_LAG = 600  # the agent commits soon after the last record that a log shows
 STEP_BEFORE = re.compile(
     r"`([^`]+)` before (?:you |each |every |any |a |running )*(?:`([^`]+)`|(?:git )?(commit|push))"
 )
@@ -38,26 +40,87 @@ class Chances(NamedTuple):
     check: Check | None  # what could enforce the lesson
 
 
-Counter = Callable[[Sequence[Step]], Iterator[Step | None]]
-"""Yields once for each chance: the step where it was a mistake, and None where it was not."""
+class Past:
+    """The sessions and commits in which chances are counted, read once for all lessons."""
 
+    def __init__(self, ws: Workspace, traces: Sequence[Trace]) -> None:
+        self.ws, self.traces = ws, traces
 
-def chances_of(ws: Workspace, lesson: Lesson, traces: Sequence[Trace]) -> Chances | None:
-    """None where the lesson names nothing that can be counted. Its own sessions are left out."""
-    check = derive(lesson, lambda command: _ever_run(disguised(command), traces))
-    logs = {at.session for at in lesson.evidence}
-    cited = logs | {trace.session for trace in traces if trace.log in logs}
-    if check and check.kind in ("added-lines", "commit-message"):
-        spans = [(trace.started, trace.ended + COMMIT_LAG) for trace in traces if trace.session in cited]
-        return Chances("each commit", _by_day(ws, check, spans), check)
-    counted = _ordered(lesson) or _substituted(lesson, check, traces)
-    if counted is None:
+    def chances_of(self, lesson: Lesson, merged: int) -> Chances | None:
+        """None where the lesson names nothing that can be counted. Its own sessions are left out."""
+        check = derive(lesson, lambda command: was_run(command, self.traces))
+        logs = {at.session for at in lesson.evidence}
+        cited = logs | {trace.session for trace in self.traces if trace.log in logs}
+        if check and check.kind in ("added-lines", "commit-message"):
+            meaning = "each commit" if check.kind == "commit-message" else "each commit that adds code"
+            return Chances(meaning, self._by_day(check, cited, merged), check)
+        if counted := _ordered(lesson) or self._substituted(lesson, check):
+            meaning, count = counted
+            enforced = lesson.destination == "checkpoint"
+            return Chances(meaning, list(self._by_session(count, cited, enforced)), check)
         return None
-    return Chances(counted[0], _by_session(counted[1], [x for x in traces if x.session not in cited]), check)
 
+    def _substituted(self, lesson: Lesson, check: Check | None) -> tuple[str, Count] | None:
+        """For "Use X, not Y" and "Never Y". With no X, Y without its flags stands for it."""
+        banned = check.subject if check and check.kind == "command" else ""
+        name = banned or lesson.avoid
+        wrong, right = _shape(name), _shape(lesson.prefer)
+        if wrong is None:
+            return None
+        if right and (banned or was_run(commands(lesson.prefer)[-1], self.traces)):
+            return f"each `{name}` or `{lesson.prefer}`", partial(either, wrong, right)
+        if not banned:
+            return None
+        if wrong.flags:
+            return f"each `{name}`, with or without its flags", partial(
+                either, wrong, wrong._replace(flags=())
+            )
+        return "each session that runs commands", partial(once_a_session, wrong)
 
-def _ever_run(wanted: Shape, traces: Sequence[Trace]) -> bool:
-    return any(covers(wanted, step.shape) for trace in traces for step in trace.steps)
+    @cached_property
+    def _sessions(self) -> dict[str, tuple[float, list[Step]]]:
+        """Each one's start, which is when an agent loads its memory; and its steps, with its subagents'."""
+        sessions: dict[str, tuple[float, list[Step]]] = {}
+        for trace in self.traces:
+            _, steps = sessions.setdefault(trace.session, (trace.started, []))
+            steps += trace.steps
+            steps.sort(key=lambda step: step.time)
+        return sessions
+
+    def _by_session(self, count: Count, cited: Collection[str], enforced: bool) -> Iterator[Tally]:
+        """A stopped attempt breaks a rule, but is a success for the check that `enforced` it."""
+        for session, (started, steps) in self._sessions.items():
+            if session not in cited:
+                chances = list(count(steps))
+                mistakes = [step for step in chances if step and not (enforced and step.blocked)]
+                yield Tally(started, len(chances), len(mistakes), sum(step.seconds for step in mistakes))
+
+    @cached_property
+    def _commits(self) -> list[Logged]:
+        return commits_of(self.ws.repo, self.ws.base, MOST_COMMITS)
+
+    @cached_property
+    def _patches(self) -> list[tuple[Logged, list[Added]]]:
+        return list(commit_lines(self.ws.repo, self._commits))
+
+    def _judged(self, check: Check) -> Iterator[tuple[Logged, bool]]:
+        """Each commit that the check reads, and whether it breaks it."""
+        if check.kind == "commit-message":
+            yield from ((commit, any(in_message([check], commit.message))) for commit in self._commits)
+            return
+        exempt = exempt_paths(self.ws)
+        for commit, added in self._patches:
+            if any(applies(check, path, exempt) for path in {line.path for line in added}):
+                yield commit, any(in_lines([check], added, exempt))
+
+    def _by_day(self, check: Check, cited: Collection[str], merged: int) -> list[Tally]:
+        """Days are counted from the merge, so that none lies on both sides of it."""
+        left_out = [(x.started, x.ended + COMMIT_LAG) for x in self.traces if x.session in cited]
+        days = defaultdict(list)
+        for commit, broken in self._judged(check):
+            if not any(start <= commit.time <= end for start, end in left_out):
+                days[merged + (commit.time - merged) // DAY * DAY].append(broken)
+        return [Tally(start, len(verdicts), sum(verdicts)) for start, verdicts in days.items()]
 
 
 def _shape(script: str) -> Shape | None:
@@ -66,84 +129,13 @@ def _shape(script: str) -> Shape | None:
     return disguised(parsed[-1]) if parsed else None
 
 
-def _ordered(lesson: Lesson) -> tuple[str, Counter] | None:
-    """ "Run X before Y": each Y is a chance, missed unless X ran since the last edit."""
-    said = STEP_BEFORE.search(lesson.lesson)
-    names = (said[1], said[2] or f"git {said[3]}") if said else ("", "")
-    first_name, then_name = (lesson.prefer, lesson.before) if lesson.prefer and lesson.before else names
+def _ordered(lesson: Lesson) -> tuple[str, Count] | None:
+    """For "Run X before Y"."""
+    if lesson.prefer and lesson.before:
+        first_name, then_name = lesson.prefer, lesson.before
+    elif said := STEP_BEFORE.search(lesson.lesson):
+        first_name, then_name = said[1], said[2] or f"git {said[3]}"
+    else:
+        return None
     first, then = _shape(first_name), _shape(then_name)
-    if not first or not then:
-        return None
-
-    def count(steps: Sequence[Step]) -> Iterator[Step | None]:
-        prepared = False
-        for step in steps:
-            prepared = covers(first, step.shape) or (prepared and not step.after_edit)
-            if covers(then, step.shape):
-                yield None if prepared else step
-                prepared = False
-
-    return f"each `{then_name}`", count
-
-
-def _substituted(lesson: Lesson, check: Check | None, traces: Sequence[Trace]) -> tuple[str, Counter] | None:
-    """ "Use X, not Y": each X or Y is a chance. With no X, Y without its flags stands for it."""
-    name = check.subject if check and check.kind == "command" else lesson.avoid
-    wrong, right = _shape(name), _shape(lesson.prefer)
-    if not wrong or not ((check and check.kind == "command") or (right and _ever_run(right, traces))):
-        return None
-    if right is None and not wrong.flags:
-        return "each session that runs commands", lambda steps: _once_a_session(wrong, steps)
-    alternative = right or wrong._replace(flags=())
-
-    def is_wrong(step: Step) -> bool:
-        # The fix may be the failing command with one more flag, or the other way round.
-        more_exact = covers(wrong, alternative) and covers(alternative, step.shape)
-        return covers(wrong, step.shape) and not more_exact
-
-    def count(steps: Sequence[Step]) -> Iterator[Step | None]:
-        repairing = False  # the right command after a wrong one is the same chance, taken again
-        for step in steps:
-            if is_wrong(step):
-                repairing = True
-                yield step
-            elif covers(alternative, step.shape):
-                yield from () if repairing else (None,)
-                repairing = False
-
-    return (
-        f"each `{name}` or `{lesson.prefer}`" if right else f"each `{name}`, with or without its flags",
-        count,
-    )
-
-
-def _once_a_session(wrong: Shape, steps: Sequence[Step]) -> Iterator[Step | None]:
-    if steps:
-        yield next((step for step in steps if covers(wrong, step.shape)), None)
-
-
-def _by_session(count: Counter, traces: Sequence[Trace]) -> list[Tally]:
-    """Dated by the session's start, since that is when an agent loads its memory."""
-    started: dict[str, float] = {}
-    steps: defaultdict[str, list[Step]] = defaultdict(list)
-    for trace in traces:
-        started.setdefault(trace.session, trace.started)
-        steps[trace.session] += trace.steps
-    tallies = []
-    for session, time in started.items():
-        chances = list(count(sorted(steps[session], key=lambda step: step.time)))
-        mistakes = [step for step in chances if step]
-        tallies.append(Tally(time, len(chances), len(mistakes), sum(step.seconds for step in mistakes)))
-    return tallies
-
-
-def _by_day(ws: Workspace, check: Check, left_out: Sequence[tuple[float, float]]) -> list[Tally]:
-    broken = {violation.commit for violation in on_commits(ws, [check], ws.base, MOST_COMMITS)}
-    days = defaultdict(list)
-    for commit in commits_of(ws.repo, ws.base, MOST_COMMITS):
-        if not any(start <= commit.time <= end for start, end in left_out):
-            days[commit.time // DAY].append(commit)
-    return [
-        Tally(min(x.time for x in commits), len(commits), sum(x.sha in broken for x in commits))
-        for commits in days.values()
-    ]
+    return (f"each `{then_name}`", partial(in_order, first, then)) if first and then else None

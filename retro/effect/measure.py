@@ -4,13 +4,12 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from retro.checks.check import Check
-from retro.effect.chances import DAY, Chances, chances_of
+from retro.effect.chances import DAY, Chances, Past
 from retro.effect.rates import Change, Rate, compare
 from retro.model.lesson import Lesson
 from retro.pipeline.recurrence import accepted_at
 from retro.proposals import ledger
-from retro.traces import Trace
+from retro.traces.trace import Trace
 from retro.workspace import Workspace
 
 FEWEST_CHANCES = 5  # on each side
@@ -19,8 +18,10 @@ STILL_BROKEN = 3  # mistakes since the merge
 TOLERATED_RATE = 0.1
 IDLE_SESSIONS = 30  # without one chance, over IDLE_DAYS
 IDLE_DAYS = 30
+ENFORCING = ("checkpoint", "harness-artefact")
 
 Result = Literal["improved", "no improvement shown", "too little data", "not measurable"]
+NextStep = Literal["keep", "check", "retire"]
 
 
 class Effect(NamedTuple):
@@ -32,49 +33,69 @@ class Effect(NamedTuple):
     after: Rate | None = None
     change: Change | None = None
     seconds_saved: float | None = None
-    next_step: Literal["keep", "check", "retire"] = "keep"
-    check: Check | None = None
-    idle_sessions: int = 0
+    next_step: NextStep = "keep"
+    sessions_since: int = 0
+
+
+def retirement_of(lesson: Lesson) -> str:
+    return f"Retire the rule: {lesson.lesson}"
 
 
 def measure(ws: Workspace, traces: Sequence[Trace]) -> list[Effect]:
-    accepted = [lesson for lesson in ledger.load(ws) if lesson.status == "accepted"]
-    # A lesson that retires or tidies a rule has no mistake of its own.
-    accepted = [x for x in accepted if x.source not in ("audit", "effect") or x.destination == "checkpoint"]
+    known, past = ledger.load(ws), Past(ws, traces)
+    lessons = _in_force(known)
+    # A check that was turned down is not urged again.
+    settled = {x.lesson for x in known if x.destination in ENFORCING and x.status in ("accepted", "rejected")}
     effects = []
-    for done, lesson in enumerate(accepted, 1):
-        merged = accepted_at(ws, lesson)
-        chances = chances_of(ws, lesson, traces) if merged else None
-        effects.append(
-            _effect(lesson, merged, chances)
-            if merged and chances
-            else Effect(lesson, "not measurable", merged)
-        )
-        ws.progress("Measuring lessons", done, len(accepted))
+    for done, lesson in enumerate(lessons, 1):
+        home = ledger.home_of(ws, lesson)
+        effect = _effect(past, lesson, accepted_at(home, lesson))
+        # Another repository's rule is for other projects too, whose sessions are not counted here.
+        if home is not ws or (effect.next_step == "check" and lesson.lesson in settled):
+            effect = effect._replace(next_step="keep")
+        effects.append(effect)
+        ws.progress("Measuring lessons", done, len(lessons))
     return effects
 
 
-def _effect(lesson: Lesson, merged: int, chances: Chances) -> Effect:
+def _in_force(known: Sequence[Lesson]) -> list[Lesson]:
+    """A lesson that retires or tidies a rule has no mistake of its own."""
+    accepted = [lesson for lesson in known if lesson.status == "accepted"]
+    sentences = {lesson.lesson for lesson in accepted}
+    standing = (lesson for lesson in accepted if retirement_of(lesson) not in sentences)
+    return [x for x in standing if x.source not in ("audit", "effect") or x.destination in ENFORCING]
+
+
+def _effect(past: Past, lesson: Lesson, merged: int | None) -> Effect:
+    chances = past.chances_of(lesson, merged) if merged else None
+    if merged is None or chances is None:
+        return Effect(lesson, "not measurable", merged)
+    earlier = [tally for tally in chances.tallies if tally.time < merged]
     later = [tally for tally in chances.tallies if tally.time >= merged]
-    before, after, change = compare([tally for tally in chances.tallies if tally.time < merged], later)
-    enough = all(
-        side.chances >= FEWEST_CHANCES and side.sessions >= FEWEST_SESSIONS for side in (before, after)
+    before, after, change = compare(earlier, later)
+    effect = Effect(
+        lesson, "too little data", merged, chances.meaning, before, after, sessions_since=len(later)
     )
-    result: Result = (
-        "too little data" if not enough else "improved" if change.high < 0 else "no improvement shown"
-    )
-    saved = (
-        -change.difference * after.chances * _seconds_each(lesson, chances) if result == "improved" else None
-    )
-    effect = Effect(lesson, result, merged, chances.meaning, before, after, change if enough else None, saved)
+    if _is_enough(before) and _is_enough(after):
+        effect = effect._replace(result="no improvement shown", change=change)
+        if change.high < 0:
+            saved = -change.difference * after.chances * _seconds_each(lesson, chances)
+            effect = effect._replace(result="improved", seconds_saved=saved)
+    return effect._replace(next_step=_next_step(effect, after, merged, enforceable=bool(chances.check)))
+
+
+def _is_enough(side: Rate) -> bool:
+    return side.chances >= FEWEST_CHANCES and side.sessions >= FEWEST_SESSIONS
+
+
+def _next_step(effect: Effect, after: Rate, merged: int, enforceable: bool) -> NextStep:
     # A rule that is ignored is not thereby a harmful one: it gets a check, and is never retired for it.
-    if after.mistakes >= STILL_BROKEN and (result != "improved" or after.low > TOLERATED_RATE):
-        enforceable = chances.check and lesson.destination not in ("checkpoint", "harness-artefact")
-        return effect._replace(next_step="check", check=chances.check) if enforceable else effect
-    if not after.chances and len(later) >= IDLE_SESSIONS and time.time() - merged >= IDLE_DAYS * DAY:
-        # A ban that never comes up may be the reason why it does not.
-        return effect._replace(next_step="retire", idle_sessions=len(later)) if lesson.prefer else effect
-    return effect
+    if after.mistakes >= STILL_BROKEN and (effect.result != "improved" or after.low > TOLERATED_RATE):
+        return "check" if enforceable else "keep"
+    long_enough = effect.sessions_since >= IDLE_SESSIONS and time.time() - merged >= IDLE_DAYS * DAY
+    # A plain ban that never comes up may be the reason why it does not; and a check costs no tokens.
+    can_go = effect.lesson.prefer and effect.lesson.destination not in ENFORCING
+    return "retire" if long_enough and not after.chances and can_go else "keep"
 
 
 def _seconds_each(lesson: Lesson, chances: Chances) -> float:

@@ -27,7 +27,10 @@ class Change(NamedTuple):
 
 
 def compare(before: Sequence[Tally], after: Sequence[Tally]) -> tuple[Rate, Rate, Change]:
-    """Wilson intervals on the effective number of chances, joined by Newcombe's method."""
+    """Wilson intervals on the effective number of chances, joined by Newcombe's method.
+
+    Each is half a mistake wider, since counts are whole: without that it is too narrow at small sizes.
+    """
     sides = [[tally for tally in side if tally.chances] for side in (before, after)]
     alike = _likeness(sides)
     old, new = (_rate(side, alike) for side in sides)
@@ -44,10 +47,14 @@ def _rate(tallies: Sequence[Tally], alike: float) -> Rate:
     typical_size = sum(x.chances**2 for x in tallies) / chances
     worth = chances / (1 + (typical_size - 1) * alike)
     rate = mistakes / chances
-    centre = rate + Z**2 / (2 * worth)
-    spread = Z * math.sqrt(rate * (1 - rate) / worth + Z**2 / (4 * worth**2))
-    low, high = ((centre + sign * spread) / (1 + Z**2 / worth) for sign in (-1, 1))
+    low = _wilson(max(rate - 0.5 / chances, 0.0), worth, -Z)
+    high = _wilson(min(rate + 0.5 / chances, 1.0), worth, Z)
     return Rate(mistakes, chances, len(tallies), rate, max(low, 0.0), min(high, 1.0))
+
+
+def _wilson(rate: float, chances: float, z: float) -> float:
+    spread = z * math.sqrt(rate * (1 - rate) / chances + z**2 / (4 * chances**2))
+    return (rate + z**2 / (2 * chances) + spread) / (1 + z**2 / chances)
 
 
 def _likeness(sides: Sequence[Sequence[Tally]]) -> float:

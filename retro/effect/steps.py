@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retro.effect.measure import Effect
+from retro.effect.measure import ENFORCING, Effect, retirement_of
 from retro.lessons import as_markdown, new_id
 from retro.memory.load import Memory, load_memory
 from retro.model.lesson import Edit, Lesson
@@ -20,24 +20,20 @@ def propose_steps(ws: Workspace, effects: Sequence[Effect]) -> Processed:
         return Processed([])
     ws.repo.require_ready()
     memory = load_memory(ws, ws.base, personal=False)
-    enforced = {
-        x.lesson
-        for x in ledger.load(ws)
-        if x.destination == "checkpoint" and x.status in ("open", "accepted", "rejected")
-    }
-    steps = (
-        _retirement(memory, effect) if effect.next_step == "retire" else _check(ws, memory, effect)
-        for effect in due
-        if effect.next_step == "retire" or effect.lesson.lesson not in enforced
-    )
+    proposed = {x.lesson for x in ledger.load(ws) if x.destination in ENFORCING and x.status == "open"}
+    steps = []
+    for effect in due:
+        if effect.next_step == "retire":
+            steps.append(_retirement(memory, effect))
+        elif effect.lesson.lesson not in proposed:
+            steps.append(_check(ws, memory, effect))
     return submit(ws, [replace(step, repo=str(ws.repo.root)) for step in steps if step])
 
 
 def _stated(memory: Memory, lesson: Lesson) -> Rule | None:
     """The rule that says the lesson and nothing else."""
-    return next(
-        (x for x in memory.rules if x.text == as_markdown(lesson.lesson) and x.origin != "check"), None
-    )
+    text = as_markdown(lesson.lesson)
+    return next((rule for rule in memory.rules if rule.text == text and rule.origin != "check"), None)
 
 
 def _next(lesson: Lesson, name: str, happened: str, verdict: Verdict) -> Lesson:
@@ -67,8 +63,8 @@ def _retirement(memory: Memory, effect: Effect) -> Lesson | None:
     rule = _stated(memory, effect.lesson)
     if rule is None:
         return None
-    sentence = f"Retire the rule: {effect.lesson.lesson}"
-    happened = f"In {effect.idle_sessions} sessions since its merge, its subject never came up."
+    sentence = retirement_of(effect.lesson)
+    happened = f"In {effect.sessions_since} sessions since its merge, its subject never came up."
     verdict = Verdict(
         "CONFLICTS",
         True,

@@ -1,16 +1,18 @@
 """Friction and memory's size over time."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple
 
 from retro.effect.chances import DAY
 from retro.memory.load import Memory, load_memory
-from retro.memory.loading import agents_in_use, loads
-from retro.traces import Trace
+from retro.memory.loading import loads
+from retro.traces.trace import Trace
 from retro.workspace import Workspace
 
 WEEK = 7 * DAY
+FEWEST_CALLS = 20
 MOST_POINTS = 24
 
 
@@ -20,31 +22,52 @@ class Point(NamedTuple):
 
 
 def friction(traces: Sequence[Trace]) -> list[Point]:
-    """Corrections, interruptions, refusals, errors and retries for each 100 tool calls, by week."""
-    weeks = defaultdict(list)
-    for trace in traces:
-        weeks[trace.started // WEEK].append(trace)
-    return [
-        Point(group[0].started, 100 * sum(sum(x.friction.values()) for x in group) / calls)
-        for _, group in sorted(weeks.items())
-        if (calls := sum(x.calls for x in group))
-    ]
+    """Corrections, interruptions, refusals, errors and retries for each 100 tool calls."""
+    points = []
+    for week in _weeks(traces):
+        if calls := _calls(week):
+            moments = sum(sum(trace.friction.values()) for trace in week)
+            points.append(Point(fmean(trace.started for trace in week), 100 * moments / calls))
+    return points
+
+
+def _weeks(traces: Sequence[Trace]) -> list[list[Trace]]:
+    """A week of only a few calls joins its neighbour, since one error in it would look like a crisis."""
+    weeks: list[list[Trace]] = []
+    for _, group in groupby(traces, key=lambda trace: trace.started // WEEK):
+        if weeks and _calls(weeks[-1]) < FEWEST_CALLS:
+            weeks[-1] += group
+        else:
+            weeks.append(list(group))
+    if len(weeks) > 1 and _calls(weeks[-1]) < FEWEST_CALLS:
+        last = weeks.pop()
+        weeks[-1] += last
+    return weeks
+
+
+def _calls(traces: Sequence[Trace]) -> int:
+    return sum(trace.calls for trace in traces)
 
 
 def memory_tokens(ws: Workspace) -> list[Point]:
-    """What the heaviest agent in use loads at the start, at commits that changed memory."""
+    """What the most burdened agent loads at the start, at commits that changed memory."""
     paths = [f":(literal){file.path}" for file in load_memory(ws, ws.base, personal=False).files]
     options = ("--first-parent", "--reverse", "--no-show-signature", "--format=%H %ct")
     log = ws.repo.git("log", *options, ws.base, "--", *paths).splitlines() if paths else []
-    last = len(log) - 1
-    picked = sorted({round(step * last / (MOST_POINTS - 1)) for step in range(MOST_POINTS)}) if log else []
-    commits = (log[at].split() for at in picked)
-    return [Point(int(time), _at_start(load_memory(ws, sha, personal=False))) for sha, time in commits]
+    points, time = [], 0
+    for sha, committed in map(str.split, _evenly_picked(log)):
+        time = max(time, int(committed))  # a wrong clock must not draw the line backwards
+        points.append(Point(time, _at_start(load_memory(ws, sha, personal=False))))
+    return points
+
+
+def _evenly_picked(lines: list[str]) -> list[str]:
+    if len(lines) <= MOST_POINTS:
+        return lines
+    return [lines[step * (len(lines) - 1) // (MOST_POINTS - 1)] for step in range(MOST_POINTS)]
 
 
 def _at_start(memory: Memory) -> int:
-    totals = (
-        sum(x.tokens for x in loads(memory, agent) if x.when == "start")
-        for agent in agents_in_use(memory, [])
-    )
+    agents = {load.agent for file in memory.files for load in file.loads}
+    totals = (sum(x.tokens for x in loads(memory, agent) if x.when == "start") for agent in agents)
     return max(totals, default=0)

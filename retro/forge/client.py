@@ -36,9 +36,10 @@ class Client(NamedTuple):
 
     def text(self, *args: str, stdin: str = "") -> str:
         if self.path is None:
-            raise RetroError(
-                f"`{self.program}` is not installed", f"Install it, and run `{self.program} auth login`."
+            hint = (
+                f"Install it and run `{self.program} auth login`. `retro publish --no-request` needs neither."
             )
+            raise RetroError(f"`{self.program}` is not installed", hint)
         env = {name: value for name, value in self.env.items() if name != "GH_FORCE_TTY"} | QUIET
         try:
             done = subprocess.run(
@@ -50,9 +51,8 @@ class Client(NamedTuple):
                 timeout=self.seconds,
             )
         except subprocess.TimeoutExpired:
-            raise RetroError(
-                f"`{self.program}` gave no answer in {self.seconds:g} seconds", SAFE_TO_REPEAT
-            ) from None
+            problem = f"`{self.program}` gave no answer in {self.seconds:g} seconds"
+            raise RetroError(problem, SAFE_TO_REPEAT) from None
         if done.returncode:
             raise self._failure(" ".join(done.stderr.decode("utf-8", "replace").split()))
         return done.stdout.decode("utf-8", "replace").strip()
@@ -65,7 +65,6 @@ class Client(NamedTuple):
 
     def _failure(self, said: str) -> RetroError:
         if NOT_LOGGED_IN.search(said):
-            return RetroError(
-                f"`{self.program}` is not logged in", f"Run `{self.program} auth login`, then try again."
-            )
+            hint = f"Run `{self.program} auth login`, then try again."
+            return RetroError(f"`{self.program}` is not logged in", hint)
         return RetroError(f"`{self.program}` failed: {said[:300]}", SAFE_TO_REPEAT)

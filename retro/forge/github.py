@@ -1,11 +1,13 @@
 """GitHub, through `gh`."""
 
+import json
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 
 from retro.forge.client import Client
-from retro.forge.kinds import MOST_LISTED, Request, Review, Ticket
+from retro.forge.kinds import MOST_LISTED, Request, Review, Ticket, seconds, state_of
 
 FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 
@@ -25,6 +27,8 @@ class _Pull(msgspec.Struct, rename="camel"):
     head_ref_name: str = ""
     head_ref_oid: str = ""
     merge_commit: _Commit | None = None
+    closed_at: datetime | None = None
+    is_cross_repository: bool = False
 
 
 class _Status(msgspec.Struct):
@@ -64,23 +68,26 @@ class GitHub(NamedTuple):
 
     def requests(self, branch: str = "") -> list[Request]:
         only = (f"--head={branch}",) if branch else ()
-        fields = "number,url,state,headRefName,headRefOid,mergeCommit"
-        return [
-            _request(pull) for pull in self.client.json(list[_Pull], "pr", "list", *only, *self._all(fields))
-        ]
+        fields = "number,url,state,headRefName,headRefOid,mergeCommit,closedAt,isCrossRepository"
+        pulls = self.client.json(list[_Pull], "pr", "list", *only, *self._all(fields))
+        return list(map(_request, pulls))
 
     def review(self, request: Request) -> Review:
         asked = ("pr", "view", str(request.number), *self._in, "--json", "reviews,statusCheckRollup")
         found = self.client.json(_Reviewed, *asked)
-        failed = (
-            x.name or x.context
-            for x in found.status_check_rollup or ()
-            if (x.conclusion or x.state) in FAILED
-        )
-        return Review(any(x.state == "CHANGES_REQUESTED" for x in found.reviews or ()), tuple(failed))
+        statuses, verdicts = found.status_check_rollup or [], found.reviews or []
+        failed = (x.name or x.context for x in statuses if (x.conclusion or x.state) in FAILED)
+        return Review(any(x.state == "CHANGES_REQUESTED" for x in verdicts), tuple(dict.fromkeys(failed)))
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
         return self._create("pr", title, body, f"--head={branch}", f"--base={base}")
+
+    def reword_request(self, request: Request, title: str, body: str) -> None:
+        # `gh pr edit` also reads the repository's projects, which many tokens may not.
+        host, owner, name = request.url.split("/")[2:5]
+        address = f"repos/{owner}/{name}/pulls/{request.number}"
+        fields = json.dumps({"title": title, "body": body})
+        self.client.text("api", f"--hostname={host}", address, "--method=PATCH", "--input=-", stdin=fields)
 
     def tickets(self) -> list[Ticket]:
         issues = self.client.json(list[_Issue], "issue", "list", *self._all("url,body"))
@@ -100,10 +107,14 @@ class GitHub(NamedTuple):
 
 
 def _request(pull: _Pull) -> Request:
-    merged_as = pull.merge_commit.oid if pull.merge_commit else ""
-    request = Request(pull.number, pull.url, "open", pull.head_ref_name, pull.head_ref_oid, merged_as)
-    return (
-        request
-        if pull.state == "OPEN"
-        else request._replace(state="merged" if pull.state == "MERGED" else "closed")
+    state = state_of(pull.state)
+    return Request(
+        pull.number,
+        pull.url,
+        state,
+        branch=pull.head_ref_name,
+        head=pull.head_ref_oid,
+        merged_as=pull.merge_commit.oid if pull.merge_commit else "",
+        ended=0.0 if state == "open" else seconds(pull.closed_at),
+        from_fork=pull.is_cross_repository,
     )

@@ -1,9 +1,12 @@
 """What retro needs of a forge."""
 
+from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 # The newest requests or tickets that are looked through. A forge's search lags behind what was just filed.
 MOST_LISTED = 100
+
+State = Literal["open", "merged", "closed"]
 
 
 class Request(NamedTuple):
@@ -11,10 +14,12 @@ class Request(NamedTuple):
 
     number: int
     url: str
-    state: Literal["open", "merged", "closed"]
+    state: State
     branch: str
     head: str = ""  # its last commit
     merged_as: str = ""  # the merge or squash commit
+    ended: float = 0.0  # when it was merged or closed
+    from_fork: bool = False
 
 
 class Review(NamedTuple):
@@ -27,6 +32,16 @@ class Ticket(NamedTuple):
     body: str
 
 
+def state_of(word: str) -> State:
+    """GitLab also has "opened" and "locked"."""
+    ends: dict[str, State] = {"merged": "merged", "closed": "closed"}
+    return ends.get(word.lower(), "open")
+
+
+def seconds(time: datetime | None) -> float:
+    return time.timestamp() if time else 0.0
+
+
 class Forge(Protocol):
     def is_private(self) -> bool: ...
 
@@ -37,6 +52,8 @@ class Forge(Protocol):
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
         """Its address."""
+
+    def reword_request(self, request: Request, title: str, body: str) -> None: ...
 
     def tickets(self) -> list[Ticket]: ...
 

@@ -10,10 +10,10 @@ from retro.forge.gitlab import GitLab
 from retro.forge.kinds import Forge
 from retro.workspace import Workspace
 
-# scheme://user@host:port/path, or user@host:path
-ADDRESS = re.compile(
-    r"(?:\w[\w+]*://(?:[^/@]*@)?(\w[\w.-]*)(?::\d+)?/|(?:[^/@]*@)?(\w[\w.-]+):/?(?!/))(.+?)(?:\.git)?/?"
-)
+URL = re.compile(r"\w[\w+]*://(?:[^/@]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/(?P<path>.+?)(?:\.git)?/?")
+SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>\w[\w.-]+):/?(?!/)(?P<path>.+?)(?:\.git)?/?")
+# The public hosts' other SSH doors, and aliases for a second key: `github-work`, `gitlab.com_home`.
+SSH_ALIAS = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
 
 
 def remote_of(ws: Workspace) -> str | None:
@@ -32,15 +32,35 @@ def forge_of(ws: Workspace) -> Forge | None:
     )
     # As written, and as git rewrites it: either may be the one that names the forge.
     urls = (ws.repo.maybe("config", f"remote.{remote}.url"), ws.repo.maybe("remote", "get-url", "--", remote))
-    for address in filter(None, (ADDRESS.fullmatch(url or "") for url in urls)):
-        host, path = (address[1] or address[2]).lower(), address[3]
-        if "github" in host or ("gitlab" not in host and _answers(gh, "auth", "token", f"--hostname={host}")):
-            return GitHub(gh, f"{host}/{path}")
-        if "gitlab" in host or _answers(glab, "auth", "status", f"--hostname={host}"):
-            return GitLab(glab, host, path)
+    for host, path in filter(None, (host_and_path(url) for url in urls if url)):
+        if forge := _by_name(gh, glab, host, path) or _by_login(gh, glab, host, path):
+            return forge
     # `gh` also knows SSH aliases, other remotes and GH_REPO.
     named = ws.user.env.get("GH_REPO", "")
     return GitHub(gh, named) if named or _answers(gh, "repo", "view", "--json", "isPrivate") else None
+
+
+def host_and_path(url: str) -> tuple[str, str] | None:
+    """None for a path on this machine."""
+    address = URL.fullmatch(url) or SCP_STYLE.fullmatch(url)
+    if address is None:
+        return None
+    host = address["host"].lower()
+    if not url.startswith("http") and (alias := SSH_ALIAS.fullmatch(host)):
+        host = f"{alias[1]}.com"
+    return host, address["path"]
+
+
+def _by_name(gh: Client, glab: Client, host: str, path: str) -> Forge | None:
+    if "github" in host:
+        return GitHub(gh, f"{host}/{path}")
+    return GitLab(glab, host, path) if "gitlab" in host else None
+
+
+def _by_login(gh: Client, glab: Client, host: str, path: str) -> Forge | None:
+    if _answers(gh, "auth", "token", f"--hostname={host}"):
+        return GitHub(gh, f"{host}/{path}")
+    return GitLab(glab, host, path) if _answers(glab, "auth", "status", f"--hostname={host}") else None
 
 
 def _answers(client: Client, *question: str) -> bool:

@@ -7,6 +7,7 @@ from retro.guard import commits
 from retro.guard.blobs import Blobs
 from retro.guard.copies import window_digests
 from retro.guard.document import Added, Document, Past
+from retro.guard.drafts import draft
 from retro.guard.exceptions import Exceptions
 from retro.guard.hit import Hit, blocking
 from retro.guard.scan import Guard
@@ -14,7 +15,7 @@ from retro.guard.table import WINDOW
 from retro.redact.words import Words
 from retro.workspace import Workspace
 
-__all__ = ["Hit", "allow_wording", "check_own", "check_range", "remember_own"]
+__all__ = ["Hit", "allow_wording", "check_draft", "check_own", "check_range", "remember_own"]
 
 _last: list[Guard] = []
 
@@ -47,6 +48,11 @@ def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Pat
     for transcript in filter(Path.is_file, transcripts):
         guard.index.include(transcript)
     return guard.check(_documents(ws, texts))
+
+
+def check_draft(ws: Workspace, name: str, text: str) -> list[Hit]:
+    """As `retro check` would check it in a file, so what only looks like a secret counts too."""
+    return blocking(_guard(ws).check([draft(ws, name, text.encode("utf-8", "replace"))]))
 
 
 def allow_wording(ws: Workspace, texts: Mapping[str, str]) -> None:

@@ -14,10 +14,12 @@ from retro.moments.scan import scan
 from retro.outcome.fate import REVERTS
 from retro.outcome.follow import Followed
 from retro.outcome.history import Commit
+from retro.outcome.requests import Reviewed
 from retro.workspace import Workspace
 
+SHORTEST_REASON_WORDS = 3
 LONGEST_REASON = 200
-TRAILER = re.compile(r"[\w-]+: \S.*<.*>|Change-Id:|Reverts \S+#\d+|changes made to [0-9a-f]+")
+TRAILER = re.compile(r"[\w-]+: \S.*<.*>|Change-Id:|Reverts \S+#\d+|changes made to [0-9a-f]+|#")
 
 
 def lessons_from(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> list[Lesson]:
@@ -39,15 +41,16 @@ def _failures(work: Followed) -> Iterator[Lesson]:
     short, place = work.commit.sha[:7], _place(work.commit)
     if work.state == "reverted" and work.by:
         yield _reverted(work, work.by, place)
-    elif work.repaired_by or (
-        work.state == "superseded" and work.by and work.by.author != work.commit.author
-    ):
+    elif work.repaired_by or (work.by and work.by.author != work.commit.author):
         sentence = f"Before changing {place}, read how commit {short} had to be redone."
-        happened = f"Commit {short} was redone within a week{f', in {work.by.sha[:7]}' if work.by else ''}."
+        happened = f"Commit {short} was redone within a week."
         yield _unproven(_lesson(work, sentence, happened), f"Compare {short} with what replaced it")
-    if not work.reviewed:
-        return
-    request, review = work.reviewed
+    if work.reviewed:
+        yield from _from_review(work, work.reviewed, place)
+
+
+def _from_review(work: Followed, reviewed: Reviewed, place: str) -> Iterator[Lesson]:
+    request, review = reviewed
     for name in review.failed_checks:
         job = "the CI pipeline's jobs" if name == "pipeline" else f"what the CI check {_code(name)} runs"
         lesson = _lesson(
@@ -66,7 +69,8 @@ def _reverted(work: Followed, revert: Commit, place: str) -> Lesson:
     happened = f"Commit {short} was reverted by {revert.sha[:7]}."
     if reason := _reason(revert):
         sentence = f"When changing {place}, mind why commit {short} was reverted: {reason}."
-        return replace(_lesson(work, sentence, happened), severity="high")
+        # The reason is someone else's words, so it is never merged unasked.
+        return replace(_lesson(work, sentence, happened), severity="high", untrusted=True)
     lesson = _lesson(work, f"Before changing {place}, find out why commit {short} was reverted.", happened)
     return _unproven(replace(lesson, severity="high"), f"Ask the author of {revert.sha[:7]} why")
 
@@ -76,19 +80,20 @@ def _reason(revert: Commit) -> str:
     lines = revert.message.split("\n")[1:]
     own = one_line(" ".join(line for line in lines if not REVERTS.search(line) and not TRAILER.match(line)))
     sentence = re.split(r"(?<=[.!?])\s", own)[0].rstrip(".!")
-    usable = len(sentence.split()) > 2 and len(sentence) <= LONGEST_REASON
-    return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), sentence) if usable else ""
+    if len(sentence.split()) < SHORTEST_REASON_WORDS or len(sentence) > LONGEST_REASON:
+        return ""
+    return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), sentence)
 
 
 def _lesson(work: Followed, sentence: str, happened: str) -> Lesson:
-    short, files = work.commit.sha[:7], len(work.commit.paths)
+    short = work.commit.sha[:7]
     return Lesson(
         id=new_id(sentence),
         lesson=sentence,
         what_happened=happened,
         why=f"A session's change to {_place(work.commit)} did not stand as it was. {happened}",
         how_to_apply=f"Read `git show {short}` and what followed it before you make a similar change.",
-        cost_of_skipping=f"A change of {files} file{'s' * (files != 1)} is made, reviewed and made again.",
+        cost_of_skipping="The same change is made, reviewed and made again.",
         category="mistake-correction",
         confidence="one-shot",
         severity="medium",
@@ -105,8 +110,9 @@ def _unproven(lesson: Lesson, step: str) -> Lesson:
 
 
 def _place(commit: Commit) -> str:
-    folder = posixpath.commonpath(commit.paths) if commit.paths else ""
-    return _code(folder or commit.paths[0]) if commit.paths else "this code"
+    if not commit.paths:
+        return "this code"
+    return _code(posixpath.commonpath(commit.paths) or commit.paths[0])
 
 
 def _code(name: str) -> str:

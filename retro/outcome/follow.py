@@ -3,17 +3,20 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from retro.outcome.fate import DAY, SOON, Fates
-from retro.outcome.history import Commit, History
-from retro.outcome.linking import Link, links_of, present_forms
+from retro.outcome.changes import Changes
+from retro.outcome.fate import SOON, Fates, revert_on_branch
+from retro.outcome.forms import Forms
+from retro.outcome.history import DAY, Commit, History
+from retro.outcome.linking import Link, links_of
 from retro.outcome.requests import Reviewed, requests_of
-from retro.traces import Trace
+from retro.traces.trace import Trace
 from retro.workspace import Workspace
 
 State = Literal["survived", "reverted", "superseded", "unmerged", "pending"]
+KEPT_ENOUGH = 0.5
 MENDS = re.compile(r"\b(?:fix|hotfix|repair|correct|regress|revert|undo|broke)", re.IGNORECASE)
 
 
@@ -30,10 +33,14 @@ class Followed(NamedTuple):
         return self.links[0].session
 
     @property
+    def is_lost(self) -> bool:
+        """Whether git has neither the commit nor any later form of it."""
+        return bool(self.links[0].lost) and self.commit == self.links[0].commit
+
+    @property
     def has_lasted(self) -> bool:
-        return (
-            self.state == "survived" and not self.repaired_by and time.time() - self.commit.committed >= SOON
-        )
+        age = time.time() - self.commit.committed
+        return self.state == "survived" and not self.repaired_by and age >= SOON
 
 
 def follow(
@@ -41,50 +48,72 @@ def follow(
 ) -> tuple[list[Followed], list[str]]:
     """The wanted sessions' commits, and what was not checked. The other traces may show repairs."""
     since = min((trace.started for trace in traces if trace.session in wanted), default=time.time()) - DAY
-    history = History(ws, since)
-    person = ws.repo.maybe("config", "user.email") or ""
+    history, changes = History(ws, since), Changes(ws.repo)
+    person = (ws.repo.maybe("config", "user.email") or "").lower()
     links = links_of(history, [trace for trace in traces if trace.ended >= since], person)
     reviewed, unchecked = requests_of(ws, history, [link for link in links if link.session in wanted])
-    merged_as = {
-        x.request.branch: x.request.merged_as for x in reviewed.values() if x.request.state == "merged"
-    }
-    forms = present_forms(history, links, merged_as)
-    groups = defaultdict(list)
-    for link in links:
-        groups[forms[link.commit.sha].sha, link.session].append(link)
-    authors = dict(groups.keys())
-    fates, followed = Fates(history), []
-    chosen = [group for (_, session), group in groups.items() if session in wanted]
-    for done, group in enumerate(chosen, 1):
-        request = next(filter(None, (reviewed.get(link.commit.sha) for link in group)), None)
-        followed.append(
-            _judged(fates, Followed(forms[group[0].commit.sha], group, "pending", None, request), authors)
+    works = _works(Forms(history, changes), links, reviewed)
+    authors = {work.commit.sha: work.session for work in works}
+    chosen = [work for work in works if work.session in wanted]
+    fates, followed = Fates(history, changes), []
+    for done, work in enumerate(chosen, 1):
+        judged, repairs = (
+            _landed(fates, work) if history.has_landed(work.commit) else _not_landed(history, work)
         )
+        repairers = dict.fromkeys(authors[commit.sha] for commit in repairs if commit.sha in authors)
+        followed.append(judged._replace(repaired_by=tuple(x for x in repairers if x != work.session)))
         ws.progress("Following commits", done, len(chosen))
     return followed, unchecked
 
 
-def _judged(fates: Fates, work: Followed, authors: dict[str, str]) -> Followed:
-    commit, request = work.commit, work.reviewed.request.state if work.reviewed else None
-    young = time.time() - work.links[-1].commit.written < DAY
-    if commit.sha not in fates.history.arrivals:
-        # A request that was merged but not fetched yet leaves the question open too.
-        undecided = request in ("open", "merged") or (young and request is None)
-        return work if undecided else work._replace(state="unmerged")
-    if revert := fates.reverted_by(commit, [link.commit.sha for link in work.links]):
-        return _repaired(work._replace(state="reverted", by=revert), [revert], authors)
-    if young:
-        return work
-    rewriters = fates.rewriters(commit)
-    if fates.kept_share(commit) < 0.5:
-        return _repaired(
-            work._replace(state="superseded", by=next(iter(rewriters), None)), rewriters, authors
+def _works(forms: Forms, links: Sequence[Link], reviewed: Mapping[str, Reviewed]) -> list[Followed]:
+    """One for each commit as it is now, and each session that has a part in it. None is judged yet."""
+    groups = defaultdict(list)
+    for link in links:
+        found = reviewed.get(link.commit.sha)
+        form = forms.present(link, found.request.merged_as if found else "")
+        if not _is_doubtful(link, form):
+            groups[form.sha, link.session].append((form, link, found))
+    works = []
+    for group in groups.values():
+        commits, members, requests = zip(*group, strict=True)
+        works.append(
+            Followed(commits[0], list(members), "pending", reviewed=next(filter(None, requests), None))
         )
-    return _repaired(
-        work._replace(state="survived"), [x for x in rewriters if MENDS.search(x.subject)], authors
-    )
+    return works
 
 
-def _repaired(work: Followed, repairs: Sequence[Commit], authors: dict[str, str]) -> Followed:
-    sessions = (authors.get(commit.sha, work.session) for commit in repairs)
-    return work._replace(repaired_by=tuple(dict.fromkeys(x for x in sessions if x != work.session)))
+def _is_doubtful(link: Link, form: Commit) -> bool:
+    """Nothing in git bears it out, and the call may have failed, or been in another repository."""
+    return link.lost is not None and form == link.commit and (link.lost.moved or not link.lost.sha)
+
+
+def _is_young(work: Followed) -> bool:
+    return time.time() - work.links[-1].commit.written < DAY
+
+
+def _not_landed(history: History, work: Followed) -> tuple[Followed, list[Commit]]:
+    """The work with its state, and the commits that repaired it."""
+    request = work.reviewed.request.state if work.reviewed else None
+    if request == "open" or (request is None and _is_young(work)):
+        return work, []
+    if revert := revert_on_branch(history, work.commit):
+        return work._replace(state="reverted", by=revert), [revert]
+    # A request that was merged but not fetched yet leaves the question open too.
+    if work.reviewed and request == "merged" and not history.find(work.reviewed.request.merged_as):
+        return work, []
+    return work._replace(state="unmerged"), []
+
+
+def _landed(fates: Fates, work: Followed) -> tuple[Followed, list[Commit]]:
+    """The work with its state, and the commits that repaired it."""
+    commit, revert = fates.standing(work.commit, [link.commit.sha for link in work.links])
+    if revert:
+        return work._replace(state="reverted", by=revert), [revert]
+    if _is_young(work):
+        return work, []
+    rewriters = fates.rewriters(commit)
+    # A merge's lines are other commits' work.
+    if not commit.is_merge and fates.kept_share(commit) < KEPT_ENOUGH:
+        return work._replace(state="superseded", by=next(iter(rewriters), None)), rewriters
+    return work._replace(state="survived"), [later for later in rewriters if MENDS.search(later.subject)]

@@ -1,21 +1,18 @@
-"""The repository's commits, read once, and what each of them changed."""
+"""The repository's commits, read once, and the order in which the base got them."""
 
-import bisect
-import re
-from collections import Counter, defaultdict
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-import pygit2
-
-from retro.git.objects import commit_at, open_objects
 from retro.workspace import Workspace
 
+DAY = 86_400
 FIELDS = "--format=%x01%H%x00%P%x00%at%x00%ct%x00%ae%x00%B%x00"
-MEANINGFUL = re.compile(r"\w")  # a lone bracket or blank line shows nothing by surviving
-
-Lines = Counter[tuple[str, str]]  # by path and text, with spacing evened out
+EVERYWHERE = ("--exclude=retro/*", "--branches", "--exclude=*/retro/*", "--remotes", "--tags", "--reflog")
+LONGEST_BRANCH = 100
 
 
 class Commit(NamedTuple):
@@ -23,65 +20,63 @@ class Commit(NamedTuple):
     parents: list[str]
     written: int
     committed: int
-    author: str
-    message: str
-    paths: list[str]
+    author: str = ""
+    message: str = ""
+    paths: tuple[str, ...] = ()
 
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0].strip()
 
-
-class Change(NamedTuple):
-    added: Lines
-    removed: Lines
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
 
 class History:
-    """Every branch's commits from `since` on. `landed` are those that the base has."""
+    """Every branch's commits from `since` on. To "land" is to reach the base."""
 
     def __init__(self, ws: Workspace, since: float) -> None:
-        self.repo, self.objects = ws.repo, open_objects(ws.repo)
-        self.tip = _furthest(ws)
-        self._changes: dict[str, Change] = {}
-        everywhere = ("--exclude=retro/*", "--branches", "--exclude=*/retro/*", "--remotes", "--tags", "HEAD")
+        self.repo, self.tip = ws.repo, _furthest(ws)
         self.commits = self._log(
-            f"--since-as-filter=@{max(int(since), 1):010}", *everywhere, "--reflog", self.tip
+            f"--since-as-filter=@{max(int(since), 1):010}", *EVERYWHERE, "HEAD", self.tip
         )
+        landed = self._landed()
+        self.commits |= {commit.sha: commit for commit in landed}
+        self.trunk = self._first_parents()
+        self.arrivals = self._arrivals()  # for each landed commit, the place in `trunk` at which it came in
+        self.landed = sorted(landed, key=lambda commit: self.arrivals[commit.sha])
+        self.order = {commit.sha: at for at, commit in enumerate(self.landed)}
+        # Evened out, so that a wrong clock cannot break the order.
+        self.times = list(accumulate((commit.committed for commit in self.trunk), max))
 
     def _log(self, *revisions: str) -> dict[str, Commit]:
         options = (FIELDS, "-z", "--name-only", "--no-renames", "--root", "--no-show-signature")
         entries = (
             entry.split("\0") for entry in self.repo.git("log", *options, *revisions, "--").split("\x01")
         )
-        return {
-            sha: Commit(sha, parents.split(), int(written), int(committed), author, message, _paths(rest))
-            for sha, parents, written, committed, author, message, *rest in (x for x in entries if len(x) > 5)
-        }
+        return {fields[0]: _parsed(*fields) for fields in entries if len(fields) > 5}
 
-    def find(self, sha: str) -> Commit | None:
-        """Also one that no branch holds any more, as long as git has kept it."""
-        try:
-            found = self.objects.get(sha)
-        except (ValueError, pygit2.GitError):
-            return None
-        if not isinstance(found, pygit2.Commit):
-            return None
-        whole = str(found.id)
-        return self.commits.get(whole) or self._log("-1", whole)[whole]
+    def _landed(self) -> list[Commit]:
+        """Parents first. A commit that a wrong clock dates before `since` still joins those around it."""
+        graph = self.repo.git("rev-list", "--topo-order", "--parents", "--timestamp", self.tip, "--").split(
+            "\n"
+        )
+        while graph and graph[-1].split()[1] not in self.commits:
+            graph.pop()
+        return [
+            self.commits.get(sha) or Commit(sha, parents, int(time), int(time))
+            for time, sha, *parents in map(str.split, reversed(graph))
+        ]
 
-    @cached_property
-    def trunk(self) -> list[Commit]:
-        """The base's first parents, oldest first."""
+    def _first_parents(self) -> list[Commit]:
         line, commit = [], self.commits.get(self.tip)
         while commit:
             line.append(commit)
             commit = self.commits.get(commit.parents[0]) if commit.parents else None
         return line[::-1]
 
-    @cached_property
-    def arrivals(self) -> dict[str, int]:
-        """For each commit that the base has, the place in `trunk` at which it came in."""
+    def _arrivals(self) -> dict[str, int]:
         arrivals: dict[str, int] = {}
         for place, commit in enumerate(self.trunk):
             waiting = [commit.sha]
@@ -91,79 +86,94 @@ class History:
                     waiting += self.commits[sha].parents
         return arrivals
 
-    @cached_property
-    def _by_written(self) -> list[Commit]:
-        return sorted((x for x in self.commits.values() if len(x.parents) < 2), key=lambda x: x.written)
+    def has_landed(self, commit: Commit) -> bool:
+        return commit.sha in self.order
+
+    def arrived_at(self, commit: Commit) -> int:
+        return self.times[self.arrivals[commit.sha]]
+
+    def base_at(self, time: float) -> Commit:
+        return self.trunk[bisect_right(self.times, time) - 1]
+
+    def find(self, short_id: str) -> Commit | None:
+        """Also one that no branch holds any more, as long as git has kept it."""
+        listed = (
+            commit for commit in self._by_prefix.get(short_id[:7], ()) if commit.sha.startswith(short_id)
+        )
+        if commit := next(listed, None):
+            return commit
+        sha = self.repo.commit_of(short_id) if short_id else None
+        return self._log("-1", sha)[sha] if sha else None
 
     def written_between(self, start: float, end: float) -> list[Commit]:
         """A rebase, a cherry-pick and an amend all keep this time."""
-        first = bisect.bisect_left(self._by_written, int(start), key=lambda x: x.written)
-        return self._by_written[first : bisect.bisect_right(self._by_written, end, key=lambda x: x.written)]
+        first = bisect_left(self._by_written, int(start), key=_written)
+        return self._by_written[first : bisect_right(self._by_written, end, key=_written)]
+
+    def first_landed_from(self, time: float) -> int:
+        """As a place in `landed`."""
+        return bisect_left(self.landed, time, key=self.arrived_at)
+
+    def touching(self, paths: Iterable[str], first: int, most: int) -> list[Commit]:
+        """The next commits to any of the paths, from the place `first` in `landed` on."""
+        found: set[int] = set()
+        for places in (self._by_path.get(path, []) for path in paths):
+            start = bisect_left(places, first)
+            found.update(places[start : start + most])
+        return [self.landed[at] for at in sorted(found)[:most]]
+
+    def branch_after(self, commit: Commit) -> list[Commit]:
+        """The commits on top of one that has not landed, merges aside."""
+        line: list[Commit] = []
+        while len(line) < LONGEST_BRANCH and commit.sha in self._newest_child:
+            commit = self._newest_child[commit.sha]
+            line.append(commit)
+        return [later for later in line if not later.is_merge]
 
     @cached_property
-    def _by_path(self) -> dict[str, list[Commit]]:
-        touching = defaultdict(list)
-        for commit in sorted((self.commits[sha] for sha in self.arrivals), key=lambda x: x.committed):
+    def _by_prefix(self) -> dict[str, list[Commit]]:
+        found = defaultdict(list)
+        for sha, commit in self.commits.items():
+            found[sha[:7]].append(commit)
+        return found
+
+    @cached_property
+    def _by_written(self) -> list[Commit]:
+        return sorted((commit for commit in self.commits.values() if not commit.is_merge), key=_written)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for at, commit in enumerate(self.landed):
             for path in commit.paths:
-                touching[path].append(commit)
-        return touching
+                places[path].append(at)
+        return places
 
-    def landed_since(self, commit: Commit, paths: Iterable[str], most: int) -> list[Commit]:
-        """The base's next commits that touch any of the paths."""
-        found = {}
-        for path in paths:
-            touching = self._by_path.get(path, [])
-            first = bisect.bisect_left(touching, commit.committed, key=lambda x: x.committed)
-            found |= {
-                x.sha: x for x in touching[first : first + most] if x.sha not in (commit.sha, *commit.parents)
-            }
-        return sorted(found.values(), key=lambda x: (x.committed, self.arrivals[x.sha]))[:most]
-
-    def change(self, commit: Commit) -> Change:
-        if commit.sha not in self._changes:
-            found = commit_at(self.objects, commit.sha)
-            diff = (
-                found.parents[0].tree.diff_to_tree(found.tree, context_lines=0)
-                if found.parents
-                else found.tree.diff_to_tree(context_lines=0, swap=True)
-            )
-            diff.find_similar()
-            self._changes[commit.sha] = _lines_of(diff)
-        return self._changes[commit.sha]
-
-    def lines_at(self, then: Commit, later: Commit, paths: Iterable[str]) -> Lines:
-        """The lines that the files of `then` hold at `later`, under their old paths if they were renamed."""
-        old, new = (commit_at(self.objects, commit.sha).tree for commit in (then, later))
-        names = {path: path for path in paths}
-        if any(path not in new for path in names):
-            diff = old.diff_to_tree(new)
-            diff.find_similar(rename_threshold=30)
-            names |= {x.old_file.path: x.new_file.path for x in diff.deltas if x.old_file.path in names}
-        blobs = {path: new[name] for path, name in names.items() if name in new}
-        texts = {path: blob.data for path, blob in blobs.items() if isinstance(blob, pygit2.Blob)}
-        return Counter((path, _even(line)) for path, data in texts.items() for line in data.split(b"\n"))
+    @cached_property
+    def _newest_child(self) -> dict[str, Commit]:
+        waiting = (
+            commit for commit in self.commits.values() if commit.parents and not self.has_landed(commit)
+        )
+        return {commit.parents[0]: commit for commit in sorted(waiting, key=lambda commit: commit.committed)}
 
 
-def _paths(fields: list[str]) -> list[str]:
-    return [name for field in fields if (name := field.lstrip("\n"))]
+def _parsed(
+    sha: str, parents: str, written: str, committed: str, author: str, message: str, *rest: str
+) -> Commit:
+    paths = tuple(name for field in rest if (name := field.lstrip("\n")))
+    return Commit(
+        sha, parents.split(), int(written or 0), int(committed or 0), author.lower(), message, paths
+    )
+
+
+def _written(commit: Commit) -> int:
+    return commit.written
 
 
 def _furthest(ws: Workspace) -> str:
-    """The base; or its upstream, where that was fetched and not yet pulled."""
-    local, upstream = ws.repo.commit_of(ws.base) or "", ws.repo.commit_of(f"{ws.base}@{{upstream}}")
-    ahead = upstream and ws.repo.maybe("merge-base", "--is-ancestor", local, upstream) is not None
-    return upstream if upstream and ahead else local
-
-
-def _lines_of(diff: pygit2.Diff) -> Change:
-    change = Change(Counter(), Counter())
-    sides = {"+": change.added, "-": change.removed}
-    for patch in filter(None, diff):
-        for line in (line for hunk in patch.hunks for line in hunk.lines if line.origin in sides):
-            if MEANINGFUL.search(text := _even(line.raw_content)):
-                sides[line.origin][patch.delta.new_file.path, text] += 1
-    return change
-
-
-def _even(line: bytes) -> str:
-    return "".join(line.decode("utf-8", "replace").split())
+    """The base; or its copy on the remote, where that was fetched and not yet pulled."""
+    local = ws.repo.commit_of(ws.base) or ""
+    fetched = ws.repo.commit_of(f"{ws.base}@{{upstream}}") or ws.repo.commit_of(f"origin/{ws.base}")
+    if fetched and ws.repo.maybe("merge-base", "--is-ancestor", local, fetched) is not None:
+        return fetched
+    return local

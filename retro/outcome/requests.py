@@ -1,12 +1,12 @@
 """What the forge knows of the sessions' branches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from retro.errors import RetroError
 from retro.forge.kinds import Forge, Request, Review
 from retro.forge.locate import forge_of
-from retro.outcome.history import History
+from retro.outcome.history import Commit, History
 from retro.outcome.linking import Link
 from retro.workspace import Workspace
 
@@ -27,17 +27,22 @@ def requests_of(
         forge = forge_of(ws)
         if forge is None:
             return {}, [f"{UNCHECKED}: there is no remote that gh or glab knows."]
-        return _ask(ws, forge, history, links) if links else {}, []
+        return _ask(ws, forge, history, [link for link in links if link.commit.sha]), []
     except RetroError as error:
         return {}, [f"{UNCHECKED}: {error.message}."]
 
 
 def _ask(ws: Workspace, forge: Forge, history: History, links: Sequence[Link]) -> dict[str, Reviewed]:
+    if not links:
+        return {}
     requests = forge.requests()
-    unlisted = {link.branch for link in links} - {request.branch for request in requests} - {"", ws.base}
+    # Strangers' requests come from their forks' base too, so that name says nothing.
+    branches = {link.branch for link in links} - {"", ws.base}
+    unlisted = branches - {request.branch for request in requests}
     for branch in sorted(unlisted)[:MOST_ASKED_BY_NAME]:
         requests += forge.requests(branch)
-    found = {link.commit.sha: request for link in links if (request := _holding(history, link, requests))}
+    heads = {request: history.find(request.head) for request in requests if request.branch in branches}
+    found = {link.commit.sha: request for link in links if (request := _holding(link, requests, heads))}
     distinct, reviews = list(dict.fromkeys(found.values())), {}
     for done, request in enumerate(distinct, 1):
         reviews[request] = forge.review(request)
@@ -45,10 +50,19 @@ def _ask(ws: Workspace, forge: Forge, history: History, links: Sequence[Link]) -
     return {sha: Reviewed(request, reviews[request]) for sha, request in found.items()}
 
 
-def _holding(history: History, link: Link, requests: Sequence[Request]) -> Request | None:
+def _holding(
+    link: Link, requests: Sequence[Request], heads: Mapping[Request, Commit | None]
+) -> Request | None:
     """By commit where possible, since a branch's name can be used again."""
-    exact = [x for x in requests if link.commit.sha in (x.head, x.merged_as)]
-    named = [x for x in requests if x.branch == link.branch]
-    heads = {x: history.find(x.head) if x.head else None for x in named}
-    since = [x for x, head in heads.items() if head is None or head.committed >= link.commit.committed]
-    return min(exact or since, key=lambda x: (x.state == "closed", x.number), default=None)
+    exact = [request for request in requests if link.commit.sha in (request.head, request.merged_as)]
+    named = [request for request, head in heads.items() if _may_hold(request, head, link)]
+    return min(exact or named, key=lambda request: (request.state == "closed", request.number), default=None)
+
+
+def _may_hold(request: Request, head: Commit | None, link: Link) -> bool:
+    """Not one that had ended before the commit was written, nor a fork's whose commits were never here."""
+    if request.branch != link.branch or (request.ended and request.ended < link.commit.written):
+        return False
+    if head is None:
+        return not request.from_fork
+    return head.committed >= link.commit.written or request.state == "open"

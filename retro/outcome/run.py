@@ -11,7 +11,8 @@ from retro.outcome.follow import Followed, follow
 from retro.pipeline.process import Processed, named_judge, process
 from retro.sources.select import Picked, Selection, select
 from retro.sources.window import start_of
-from retro.traces import Trace, all_traces
+from retro.traces.store import all_traces
+from retro.traces.trace import Trace
 from retro.workspace import Workspace
 
 USUAL_WINDOW = "30d"

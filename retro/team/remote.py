@@ -1,5 +1,6 @@
 """A repository's remote: what is on it, and pushing without ever overwriting someone else's work."""
 
+import re
 import subprocess
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from retro.errors import RetroError
 from retro.forge.locate import remote_of
 from retro.git.repo import run_git
 from retro.proposals.records import REJECTED, records_at
+from retro.team.sent import read_sent
 from retro.workspace import Workspace
 
 
@@ -17,6 +19,11 @@ class Remote(NamedTuple):
 
     def tip(self, branch: str) -> str | None:
         return self.ws.repo.commit_of(f"refs/remotes/{self.name}/{branch}")
+
+    def is_own(self, branch: str) -> bool:
+        """Whether this clone published it, and nobody has added to it since."""
+        sent = read_sent(self.ws.repo).get(branch)
+        return sent is not None and self.tip(branch) in (None, *sent.commits)
 
     def records(self, branch: str) -> set[str]:
         tip = self.tip(branch)
@@ -35,9 +42,8 @@ class Remote(NamedTuple):
 
     def fetch(self) -> None:
         wanted = (f"+refs/heads/{x}:refs/remotes/{self.name}/{x}" for x in (self.default, "retro/*"))
-        _talk(
-            self.ws, "fetch", "-q", "--prune", "--no-tags", "--no-write-fetch-head", "--", self.name, *wanted
-        )
+        options = ("-q", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        _talk(self.ws, "fetch", *options, "--", self.name, *wanted)
 
     def push(self, commit: str, branch: str, replacing: str) -> None:
         """Only if the branch is still at `replacing`; or, with none, does not exist."""
@@ -50,9 +56,14 @@ def open_remote(ws: Workspace) -> Remote:
     name = remote_of(ws)
     if name is None:
         raise RetroError(f"{ws.repo.root} has no remote", "Add one with `git remote add origin URL`.")
-    head = _talk(ws, "ls-remote", "--symref", "--", name, "HEAD").partition("\t")[0]
-    default = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ws.base
-    remote = Remote(ws, name, ws.config.base or default)
+    listing = _talk(ws, "ls-remote", "--symref", "--", name, "HEAD", f"refs/heads/{ws.base}")
+    # An empty repository has no HEAD, and a bare one's may name a branch that nobody pushed.
+    head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+    branch = head[1] if head and not ws.config.base else ws.base
+    if branch == ws.base and f"\trefs/heads/{branch}\n" not in listing:
+        hint = f"A request needs a branch to go into: run `git push {name} {branch}` first."
+        raise RetroError(f"{name} has no branch `{branch}`", hint)
+    remote = Remote(ws, name, branch)
     remote.fetch()
     return remote
 

@@ -1,9 +1,11 @@
 """The text of a request, and of a ticket."""
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from retro.extract.merge import session_count
 from retro.lessons import as_markdown, one_line
 from retro.model.lesson import Lesson
 
@@ -18,6 +20,10 @@ class Draft(NamedTuple):
     def text(self) -> str:
         return f"{self.title}\n\n{self.body}"
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode("utf-8", "replace")).hexdigest()
+
 
 def request_draft(lessons: Sequence[Lesson], conventional: bool) -> Draft:
     subject = lessons[0].lesson if len(lessons) == 1 else f"add {len(lessons)} lessons for coding agents"
@@ -26,20 +32,22 @@ def request_draft(lessons: Sequence[Lesson], conventional: bool) -> Draft:
 
 
 def _proposal(lesson: Lesson) -> str:
-    verdict = lesson.verdict
-    sessions = len({at.session for at in lesson.evidence})
-    facts = {
-        "Verdict": verdict and f"{verdict.tag}{'' if verdict.sure else ' (unsure)'}. {verdict.winner_reason}",
-        "Needs a careful look": verdict and ", ".join(verdict.gates),
-        "Why": lesson.why,
-        "How to apply": lesson.how_to_apply,
-        "Seen": sessions and f"{len(lesson.evidence)}x in {sessions} session{'s' * (sessions > 1)}",
-        "Back-test": " ".join(
-            x.removeprefix("Back-test: ") for x in lesson.notes if x.startswith("Back-test")
-        ),
-    }
-    lines = [f"- **{name}:** {_inert(text)}" for name, text in facts.items() if text]
+    lines = [f"- **{name}:** {_inert(text)}" for name, text in _facts(lesson) if text]
     return "\n".join([f"### {_inert(lesson.lesson)}", "", *lines, ""])
+
+
+def _facts(lesson: Lesson) -> Iterator[tuple[str, str]]:
+    if verdict := lesson.verdict:
+        doubt = "" if verdict.sure else " (unsure)"
+        yield "Verdict", f"{verdict.tag}{doubt}. {verdict.winner_reason}"
+        yield "Needs a careful look", ", ".join(verdict.gates)
+    yield "Why", lesson.why
+    yield "How to apply", lesson.how_to_apply
+    if sessions := session_count(lesson.evidence):
+        yield "Seen", f"{len(lesson.evidence)}x in {sessions} session{'s' * (sessions > 1)}"
+    for note in lesson.notes:
+        if note.startswith("Back-test: "):
+            yield "Back-test", note.removeprefix("Back-test: ")
 
 
 def ticket_mark(lesson: Lesson) -> str:
@@ -48,22 +56,22 @@ def ticket_mark(lesson: Lesson) -> str:
 
 
 def ticket_draft(lesson: Lesson, person_owned: bool) -> Draft:
-    unproven = lesson.check if lesson.basis == "hypothesis" else None
-    title = f"{'Check' if unproven else 'Enforce'}: {lesson.lesson}"
-    steps = [unproven.steps] if unproven else list(lesson.steps) or _steps(lesson)
-    result = (
-        f"The check bears this out: {lesson.lesson} Then run `retro confirm {lesson.id}`, or add `--refuted`."
-        if unproven
-        else f"Work that goes against this is stopped, or no longer happens: {lesson.lesson}"
-    )
-    parts = [
-        f"**What happened:** {_inert(lesson.what_happened)}",
-        f"**Why it matters:** {_inert(lesson.why)}",
-        f"**Cost of skipping:** {_inert(lesson.cost_of_skipping)}",
-        *([f"**Who, and how long:** {_inert(f'{unproven.who}; {unproven.duration}')}"] if unproven else []),
-        _task(steps, result) if person_owned else _hand_off(lesson, steps, result),
-        ticket_mark(lesson),
-    ]
+    facts = {
+        "What happened": lesson.what_happened,
+        "Why it matters": lesson.why,
+        "Cost of skipping": lesson.cost_of_skipping,
+    }
+    if lesson.basis == "hypothesis" and lesson.check:
+        title, steps = f"Check: {lesson.lesson}", [lesson.check.steps]
+        result = (
+            f"You know whether it holds. Run `retro confirm {lesson.id}`, with `--refuted` if it does not."
+        )
+        facts["Who, and how long"] = f"{lesson.check.who}; {lesson.check.duration}"
+    else:
+        title, steps = f"Enforce: {lesson.lesson}", list(lesson.steps) or _steps(lesson)
+        result = f"Work that goes against this is stopped, or no longer happens: {lesson.lesson}"
+    task = _task(steps, result) if person_owned else _hand_off(lesson, steps, result)
+    parts = [*(f"**{name}:** {_inert(text)}" for name, text in facts.items()), task, ticket_mark(lesson)]
     return Draft(_title(f"[person-owned] {title}" if person_owned else title), "\n\n".join(parts) + "\n")
 
 
@@ -78,7 +86,7 @@ def _steps(lesson: Lesson) -> list[str]:
         return [lesson.how_to_apply, *lesson.notes[:1]]
     return [
         "Look at this repository's hooks, linters and CI, and pick the earliest that can catch it.",
-        f"Make it enforce this: {lesson.how_to_apply}",
+        f"Make it enforce this: {lesson.lesson}",
         "Show that it fails on work that breaks the rule, and passes on the default branch.",
     ]
 
@@ -97,11 +105,16 @@ def _hand_off(lesson: Lesson, steps: Sequence[str], result: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """On a forge, "fixes #12" would also close that ticket."""
-    pieces = re.split(r"(`[^`]*`)", as_markdown(text))
-    return "".join(x if at % 2 else re.sub(r"(?<!\\)#\d+", r"`\g<0>`", x) for at, x in enumerate(pieces))
+    return _unlinked(as_markdown(text))
+
+
+def _unlinked(text: str) -> str:
+    """On a forge, "fixes #12" would also close that ticket; a title can become a commit's subject."""
+    pieces = re.split(r"(`[^`]*`)", text)
+    pieces[::2] = [re.sub(r"(?<!\\)#\d+", r"`\g<0>`", prose) for prose in pieces[::2]]
+    return "".join(pieces)
 
 
 def _title(text: str) -> str:
-    text = one_line(text)
+    text = _unlinked(one_line(text))
     return text if len(text) <= LONGEST_TITLE else text[: LONGEST_TITLE - 3].rstrip() + "..."

@@ -74,6 +74,35 @@ def test_what_is_gone_is_dated_and_what_moved_is_renamed(project):
     assert without_anchors == f"{HEAD}- Helpers live in `core/`.\n- {rules[4]}\n"
 
 
+def test_a_path_is_followed_through_two_renames_and_no_other_word_changes(project):
+    rules = "- The library lives in `lib/`.\n- Create tables with `db/new.sh`.\n- Run `just ship`.\n"
+    files = {"lib/a.py": "a = 1\n", "db/new.sh": "x\n", "justfile": "ship:\n\ty\n", "Makefile": "fmt:\n"}
+    project.commit({"AGENTS.md": f"{HEAD}{rules}- Run `make fmt`.\n", **files})
+    for old, new in (("lib", "core"), ("core", "engine")):
+        project.git("mv", old, new)
+        project.commit({})
+    project.git("rm", "-q", "db/new.sh", "justfile")
+    project.commit({"Makefile": "include style.mk\n", "style.mk": "fmt:\n"})
+    assert found(project) == [("stale", "AGENTS.md", line) for line in (4, 5, 6)]
+    assert fixed(project) == []
+    assert "- The library lives in `engine/`.\n" in project.read("AGENTS.md")
+
+
+def test_rules_for_other_files_or_circumstances_are_neither_ignored_nor_drifting(project):
+    rules = [
+        "Indent Makefiles with tabs.",
+        "Indent Go with tabs.",
+        "Keep comment lines under 20 characters.",
+        "Pull request titles use Conventional Commits.",
+        "Never hard-code a port — use `get_port`.",
+        "In tests, never call `time.sleep`.",
+    ]
+    project.commit({"AGENTS.md": HEAD + "".join(f"- {rule}\n" for rule in rules)})
+    for number in range(3):
+        project.commit({f"m{number}.py": "if get_port():\n    time.sleep(seconds_to_wait_for)\n"})
+    assert found(project) == []
+
+
 def test_a_file_that_an_agent_in_use_never_reads_is_imported(project):
     project.commit({"CLAUDE.md": "# Claude\n\n- Answer briefly.\n"})
     assert found(project) == [("unloaded", "AGENTS.md", 3)]
@@ -96,6 +125,8 @@ def test_a_ban_that_three_commits_broke_gets_a_check(project):
         project.commit({}, "Work\n\nCo-Authored-By: Bot <bot@example.com>")
     (lesson,) = project.json("audit", "--propose", code=3)["lessons"]
     assert lesson["destination"] == "checkpoint" and "3 commits" in lesson["why"]
+    project.retro("accept", lesson["id"])
+    assert found(project) == []
 
 
 def test_commands_in_sessions_count_only_in_the_project_scope(project):

@@ -7,6 +7,8 @@ import pytest
 
 from retro.effect.chances import Tally
 from retro.effect.rates import compare
+from retro.effect.trends import friction, memory_tokens
+from retro.traces.store import all_traces
 from tests.support.logs import ClaudeLog, iso
 
 DAY = 86_400
@@ -24,12 +26,15 @@ def accept(project, sentence, *options):
 
 
 def sessions(project, side, scripts):
-    """One session for each script, a day apart, before (-1) or after (+1) the merge."""
+    """One session for each script, a day apart, before (-1) or after (+1) the merge. `x!` fails."""
     logs = []
     for day, script in enumerate(scripts, 1):
         log = ClaudeLog(project.home, project.root, start=MERGED + side * day * DAY).user("Carry on.")
         for command in script.split("; "):
-            log.edit("a.py") if command == "edit" else log.shell(command, seconds=30)
+            if command == "edit":
+                log.edit("a.py")
+            else:
+                log.shell(command.rstrip("!"), exit_code=int(command.endswith("!")), seconds=30)
         log.save()
         logs.append(log)
     return logs
@@ -42,7 +47,7 @@ def counts(effect):
 @pytest.fixture
 def improved(project):
     accept(project, PNPM)
-    sessions(project, -1, ["npm ci; pnpm install", "pnpm install"] * 10)
+    sessions(project, -1, ["npm ci!; pnpm install", "pnpm install"] * 10)
     sessions(project, +1, ["npm ci"] + ["pnpm install"] * 19)
     return project
 
@@ -68,6 +73,26 @@ def test_the_sessions_that_produced_a_lesson_are_left_out(project):
     assert (effect["result"], counts(effect)) == ("too little data", [(0, 2), (0, 0)])
 
 
+def test_only_what_follows_a_setback_is_the_same_chance_again(project):
+    accept(project, PNPM)
+    sessions(project, -1, ["npm ci; pnpm test; npm ls; pnpm build"])
+    log = ClaudeLog(project.home, project.root, start=MERGED + DAY).user("Carry on.").shell("npm ci")
+    log.assistant("Installed.").user("No, use pnpm, not npm.").shell("pnpm install").shell("pnpm test").save()
+    assert counts(project.json("effect")["effects"][0]) == [(2, 4), (1, 2)]
+
+
+def test_a_pattern_is_measured_on_code_and_the_day_of_the_merge_is_split(project):
+    def commit(path, text, seconds):
+        project.write({path: text})
+        project.git("add", "-A")
+        project.git("commit", "-qm", "Work", env=dated(MERGED + seconds))
+
+    commit("a.js", "console.log(1)\n", -60)
+    accept(project, "Never leave `console.log` in the code.")
+    commit("b.js", "report(1)\n", 60)
+    assert counts(project.json("effect")["effects"][0]) == [(1, 1), (0, 1)]
+
+
 def test_a_step_counts_only_if_it_ran_after_the_last_edit(project):
     accept(project, "Run `make fmt` before committing.")
     sessions(project, +1, ["edit; make fmt; git commit", "make fmt; edit; git commit", "edit; ls"])
@@ -81,7 +106,7 @@ def test_a_rule_about_messages_is_measured_on_commits(project):
         project.git("commit", "-q", "--allow-empty", "-m", message, env=dated(MERGED + day * DAY))
     (effect,) = project.json("effect", "--review-only")["effects"]
     assert (effect["after"]["mistakes"], effect["next_step"]) == (3, "check")
-    assert project.json("list")["lessons"] == []
+    assert [lesson for lesson in project.json("list")["lessons"] if lesson["status"] == "open"] == []
 
 
 def test_a_vague_lesson_is_not_measurable(project):
@@ -99,6 +124,7 @@ def test_an_ignored_rule_gets_a_check_once_and_stays(project):
     assert project.json("effect")["lessons"] == []
     project.retro("accept", step["id"])
     assert PNPM in project.read("AGENTS.md") and "npm" in project.read(f"memory/checks/{step['id']}.yaml")
+    assert {effect["next_step"] for effect in project.json("effect")["effects"]} == {"keep"}
 
 
 def test_a_rule_whose_subject_is_gone_is_retired_by_a_branch(project):
@@ -106,6 +132,16 @@ def test_a_rule_whose_subject_is_gone_is_retired_by_a_branch(project):
     sessions(project, +1, ["cargo build"] * 30)
     project.git("merge", "-q", project.json("effect")["lessons"][0]["branch"])
     assert "pnpm" not in project.read("AGENTS.md")
+    assert project.json("effect")["effects"] == []
+
+
+def test_the_trends_show_what_memory_costs_and_smooth_a_thin_week(project):
+    accept(project, PNPM)
+    sessions(project, +1, ["ls; " * 19 + "ls", *[""] * 8, "false!"])
+    ws = project.workspace()
+    first, second = (point.value for point in memory_tokens(ws))
+    assert 0 < first < second
+    assert len(friction(all_traces(ws))) == 1
 
 
 def test_one_bad_session_is_not_a_trend():

@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -16,7 +15,8 @@ class ForgeMock:
     def __init__(self, program):
         self.program, self.url = program, f"http://{HOSTS[program]}/acme/app"
         self.requests, self.tickets = [], []
-        self.private, self.logged_in, self.stall_after_filing = False, True, 0
+        self.private, self.logged_in, self.stall_after_filing = False, True, False
+        self.closed = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.mock = self
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
@@ -35,12 +35,14 @@ class ForgeMock:
         return {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "GH_TOKEN": "made-up", **off}
 
     def close(self):
+        self.closed.set()
         self.server.shutdown()
         self.server.server_close()
 
     def add(self, items, **fields):
         items.append({"state": "open", **fields})
-        time.sleep(self.stall_after_filing)
+        if self.stall_after_filing:
+            self.closed.wait()
         return len(items)
 
     def address(self, kind, number):
@@ -92,6 +94,8 @@ class ForgeMock:
             "headRefName": request["branch"],
             "headRefOid": request.get("head", ""),
             "baseRefName": "main",
+            "closedAt": request.get("ended"),
+            "isCrossRepository": bool(request.get("from_fork")),
             "mergeCommit": {"oid": request["merged_as"]} if "merged_as" in request else None,
             "reviews": {"nodes": [{"state": "CHANGES_REQUESTED"}] * bool(request.get("changes_requested"))},
             "statusCheckRollup": {
@@ -109,7 +113,12 @@ class ForgeMock:
                 self._merge_request(*item) for item in self.numbered(query.get("source_branch", [None])[0])
             ]
         if number := re.fullmatch(r"/merge_requests/(\d+)", path):
+            if body:
+                self.requests[int(number[1]) - 1].update(title=body["title"], body=body["description"])
             return self._merge_request(int(number[1]), self.requests[int(number[1]) - 1])
+        if number := re.fullmatch(r"/merge_requests/(\d+)/reviewers", path):
+            sent_back = self.requests[int(number[1]) - 1].get("changes_requested")
+            return [{"user": {"state": "active"}, "state": "requested_changes" if sent_back else "approved"}]
         if path == "/issues" and body:
             return self._issue(self.add(self.tickets, title=body["title"], body=body["description"]))
         if path == "/issues":
@@ -131,7 +140,9 @@ class ForgeMock:
             "source_branch": request["branch"],
             "sha": request.get("head"),
             "merge_commit_sha": request.get("merged_as"),
-            "detailed_merge_status": "requested_changes" if request.get("changes_requested") else "mergeable",
+            "closed_at": request.get("ended"),
+            "source_project_id": 2 if request.get("from_fork") else 1,
+            "target_project_id": 1,
             "head_pipeline": {"status": "failed" if request.get("failed") else "success"},
         }
 
@@ -148,16 +159,23 @@ class _Handler(BaseHTTPRequestHandler):
             status, reply = 200, {"data": mock.github(body["query"], body.get("variables") or {})}
         elif found := re.fullmatch(r"/api/v4/projects/acme%2Fapp(.*)", address.path):
             status, reply = 200, mock.gitlab(found[1], parse_qs(address.query), body)
+        elif self.command == "PATCH" and (
+            found := re.fullmatch(r"/repos/acme/app/pulls/(\d+)", address.path)
+        ):
+            mock.requests[int(found[1]) - 1].update(body)
+            status, reply = 200, {}
         else:
             status, reply = 404, {"message": "Not Found"}
         data = json.dumps(reply).encode()
+        if mock.closed.is_set():
+            return  # the client gave up on a stalled call
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_PATCH = do_GET
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

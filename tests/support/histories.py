@@ -3,7 +3,7 @@
 import subprocess
 import time
 
-from tests.support.logs import ClaudeLog
+from tests.support.logs import ClaudeLog, CodexLog
 
 DAY = 86_400
 
@@ -15,13 +15,10 @@ class Story:
         self.root, self.home, self.env = root, home, env
         self.now = int(start or time.time() - 28 * DAY)
 
-    def git(self, *args):
+    def git(self, *args, at=None):
         self.now += 1
-        env = {
-            **self.env,
-            "GIT_AUTHOR_DATE": f"@{self.now} +0000",
-            "GIT_COMMITTER_DATE": f"@{self.now} +0000",
-        }
+        date = f"@{at or self.now} +0000"
+        env = {**self.env, "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
         done = subprocess.run(
             ["git", *args], cwd=self.root, env=env, check=True, capture_output=True, text=True
         )
@@ -32,9 +29,13 @@ class Story:
         (self.root / f"{name}.py").write_text("".join(lines))
         self.git("add", "-A")
 
+    def session(self, name):
+        agent = CodexLog if sum(name.encode()) % 2 else ClaudeLog
+        return agent(self.home, self.root, name, self.now).user("Carry on.")
+
     def agent_commits(self, name, *, changed=0, quiet=False, log=None, subject=None):
         self.now += 600
-        log = log or ClaudeLog(self.home, self.root, name, self.now).user("Carry on.")
+        log = log or self.session(name)
         self.write(name.partition("-")[0], changed)
         log.now = self.now
         subject = subject or f"Work on {name} {changed}"
@@ -127,8 +128,95 @@ class Story:
         self.person_commits(name, 10)
         return "superseded"
 
+    def amended_by_the_person(self, name, quiet):
+        self.agent_commits(name, quiet=quiet)
+        self.write(name, 10)
+        self.git("commit", "--amend", "-m", "Say it better")
+        return "survived"
+
+    def cherry_picked(self, name, quiet):
+        self.on_branch(name, quiet=quiet)
+        self.git("cherry-pick", "-x", name)
+        return "survived"
+
+    def left_behind_by_a_pick(self, name, quiet):
+        """The person's commit on top of it is taken, in the same file, and it is not."""
+        self.on_branch(name, quiet=quiet)
+        self.git("checkout", name)
+        with (self.root / f"{name}.py").open("a") as file:
+            file.write("picked = 1\n")
+        self.git("commit", "-am", "Add one more")
+        self.git("checkout", "main")
+        (self.root / f"{name}.py").write_text("picked = 1\n")
+        self.git("add", "-A")
+        self.git("commit", "-m", "Take only the last")
+        return "unmerged"
+
+    def redone_and_renamed_then_squashed(self, name, quiet):
+        self.on_branch(name, quiet=quiet)
+        self.git("checkout", name)
+        self.person_commits(name, 8)
+        self.git("mv", f"{name}.py", f"final {name}.py")
+        self.git("commit", "-m", "Rename")
+        self.git("checkout", "main")
+        self.git("merge", "--squash", name)
+        self.git("commit", "-m", "Ship it")
+        return "survived"
+
+    def squashed_and_reverted(self, name, quiet):
+        self.squashed(name, quiet)
+        self.git("revert", "--no-edit", "HEAD")
+        return "reverted"
+
+    def reverted_on_its_branch(self, name, quiet):
+        self.on_branch(name, quiet=quiet)
+        self.git("checkout", name)
+        self.git("revert", "--no-edit", "HEAD")
+        self.person_commits(f"rest{name}", 0)
+        self.git("checkout", "main")
+        self.git("merge", "--squash", name)
+        self.git("commit", "--no-edit")
+        return "reverted"
+
+    def reverted_and_picked_again(self, name, quiet):
+        self.reverted(name, quiet)
+        self.git("cherry-pick", "HEAD~")
+        return "survived"
+
+    def namesake_reverted(self, name, quiet):
+        self.agent_commits(name, quiet=quiet, subject="wip")
+        self.write(f"other{name}")
+        self.git("commit", "-m", "wip")
+        self.git("rm", f"other{name}.py")
+        self.git("commit", "-m", 'Revert "wip"')
+        return "survived"
+
+    def split_up(self, name, quiet):
+        self.agent_commits(name, quiet=quiet)
+        lines = (self.root / f"{name}.py").read_text().splitlines(keepends=True)
+        (self.root / f"{name}.py").write_text("".join(lines[:2]))
+        (self.root / f"part{name}.py").write_text("".join(["class Part:\n", *(f"  {x}" for x in lines[2:])]))
+        self.git("add", "-A")
+        self.git("commit", "-m", "Split it")
+        return "survived"
+
+    def under_a_wrong_clock(self, name, quiet):
+        self.agent_commits(name, quiet=quiet)
+        self.git("commit", "--allow-empty", "-m", "From a machine with a flat battery", at=1_000_000_000)
+        return "survived"
+
 
 FATES = [
+    Story.amended_by_the_person,
+    Story.cherry_picked,
+    Story.left_behind_by_a_pick,
+    Story.redone_and_renamed_then_squashed,
+    Story.squashed_and_reverted,
+    Story.reverted_on_its_branch,
+    Story.reverted_and_picked_again,
+    Story.namesake_reverted,
+    Story.split_up,
+    Story.under_a_wrong_clock,
     Story.kept,
     Story.rewritten,
     Story.reverted,

@@ -4,54 +4,54 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from retro.checks.backtest import History
 from retro.checks.check import Check
 from retro.checks.derive import derive
 from retro.checks.files import render_check
 from retro.lessons import as_yaml
 from retro.memory.files import Memory
 from retro.model.lesson import Destination, Edit, Lesson
+from retro.proposals.routing.backtest import backtest, past_sessions
 from retro.proposals.routing.harness import Tooling, listed_last
 from retro.proposals.routing.plan import gated
+from retro.traces.trace import was_run
 from retro.workspace import Workspace
 
-ENFORCED_BY = {
-    "command": "`retro hook pre-tool-use` enforces it; the Claude Code plugin sets that hook up.",
-    "other": "The pre-commit hook id `retro-checks` enforces it.",
-}
+BY_AGENT_HOOK = "`retro hook pre-tool-use` enforces it; the Claude Code plugin sets that hook up."
+BY_GIT_HOOK = "The pre-commit hook id `retro-checks` enforces it."
 
 
 def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
     """None where no check fits."""
-    history, tooling = History(ws, lesson.evidence), Tooling(ws, memory.revision or ws.base)
-    check = derive(lesson, history.was_run)
+    tooling = Tooling(ws, memory.revision or ws.base)
+    check = derive(lesson, lambda command: was_run(command, past_sessions(ws, lesson.evidence)))
     wanted = lesson.destination if lesson.chosen else None
-    tested = (history.backtest(check),) if check else ()
+    tested = (backtest(ws, check, lesson.evidence),) if check else ()
 
-    def sent(destination: Destination, edit: Edit | None, note: str) -> Lesson:
-        return replace(lesson, destination=destination, edits=(edit,) if edit else (), notes=(*tested, note))
+    def sent(destination: Destination, edit: Edit, note: str) -> Lesson:
+        return replace(lesson, destination=destination, edits=(edit,), notes=(*tested, note))
 
     if wanted != "checkpoint" and (own := tooling.edit_for(lesson, check, asked=bool(wanted))):
         return gated(sent("harness-artefact", *own), "policy")
     if wanted == "harness-artefact" or (check is None and not wanted and tooling.could_run(lesson)):
         place = tooling.best_place() or "a hook or CI job"
         note = f"This belongs in {place}; `retro ticket {lesson.id}` drafts that task."
-        return replace(sent("harness-artefact", None, note), notes=(note, *tested))
+        return replace(lesson, destination="harness-artefact", edits=(), notes=(note, *tested))
     if check is None:
         return None
     if entry := _skill_checkpoint(tooling, lesson, check):
         return sent("checkpoint", entry, "The skill's own checkpoints enforce it.")
     edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
-    return sent("checkpoint", edit, ENFORCED_BY.get(check.kind, ENFORCED_BY["other"]))
+    return sent("checkpoint", edit, BY_AGENT_HOOK if check.kind == "command" else BY_GIT_HOOK)
 
 
 def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:
     """An entry in the `checkpoints.yaml` of the skill that the lesson is about, where it has one."""
-    target = lesson.verdict.target if lesson.verdict else None
-    folders = [PurePosixPath(target.path).parent] if target and target.origin == "skill" else []
-    folders += tooling.skill_folders(lesson.skill or lesson.lesson, exact=bool(lesson.skill))
     if check.kind not in ("added-lines", "file-exists"):
         return None
+    folders = tooling.skill_folders(lesson)
+    target = lesson.verdict.target if lesson.verdict else None
+    if target and target.origin == "skill":
+        folders.insert(0, PurePosixPath(target.path).parent)
     for path in (str(folder / "checkpoints.yaml") for folder in folders):
         if text := tooling.read(path):
             return listed_last(path, text, "mechanical", _checkpoint_entry(lesson, check))
