@@ -12,9 +12,13 @@ FORMATTER = partial(argparse.HelpFormatter, width=100, max_help_position=30)
 
 
 def help_of(name):
-    parser = argparse.ArgumentParser(f"retro {name}", formatter_class=FORMATTER)
+    parser = argparse.ArgumentParser(f"retro {name}")
     configure_command(name, parser)
-    return re.sub(r"\x1b\[[\d;]*m", "", parser.format_help())
+    groups = (action for action in parser._actions if isinstance(action, argparse._SubParsersAction))
+    parsers = [parser, *(inner for group in groups for inner in group.choices.values())]
+    for each in parsers:
+        each.formatter_class = FORMATTER
+    return re.sub(r"\x1b\[[\d;]*m", "", "\n".join(each.format_help() for each in parsers))
 
 
 def reference():
