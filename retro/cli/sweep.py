@@ -60,7 +60,7 @@ def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "")
         _say(ws, report, buffer, applied)
     if report.error:
         raise report.error
-    return _review(ws, report) if args.ask else Exit.DONE
+    return _review(ws) if args.ask else Exit.DONE
 
 
 def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["Report", "Applied | None"]:
@@ -74,13 +74,13 @@ def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["
     return replace(report, processed=report.processed._replace(lessons=lessons)), applied
 
 
-def _review(ws: Workspace, report: "Report") -> int:
-    from retro.cli.review import is_in_doubt, review
+def _review(ws: Workspace) -> int:
+    from retro.cli.review import review
 
-    lessons = [x for x in report.processed.lessons if x.status == "open" or is_in_doubt(x)]
-    if lessons and not interactive():
-        notice("--ask needs a terminal, so the proposals stay open.")
-    return review(ws, lessons) if lessons and interactive() else Exit.DONE
+    if interactive():
+        return review(ws, ledger.load(ws))
+    notice("--ask needs a terminal, so the proposals stay open.")
+    return Exit.DONE
 
 
 def _as_json(report: "Report", buffer: Path, applied: "Applied | None") -> dict[str, Any]:

@@ -45,13 +45,12 @@ def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:
 def _reworded(lesson: Lesson, wording: str) -> Lesson:
     """What was read from the old sentence is read again from the new; what the sessions showed stays."""
     typed = typed_lesson(wording)
-    lesson = replace(lesson, lesson=typed.lesson, avoid=typed.avoid, prefer=typed.prefer, before=typed.before)
-    lesson = replace(lesson, how_to_apply=typed.how_to_apply, steps=typed.steps)
-    if lesson.source != "learn":
-        return lesson
-    return replace(
-        lesson, why=typed.why, what_happened=typed.what_happened, cost_of_skipping=typed.cost_of_skipping
-    )
+    framed = ["lesson", "avoid", "prefer", "before", "how_to_apply", "steps"]
+    if typed.folder or lesson.folder in lesson.lesson:
+        framed.append("folder")
+    if lesson.source == "learn":
+        framed += ["why", "what_happened", "cost_of_skipping", "category", "severity", "area"]
+    return replace(lesson, **{name: getattr(typed, name) for name in framed})
 
 
 def confirmed(ws: Workspace, lesson: Lesson) -> Lesson:

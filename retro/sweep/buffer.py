@@ -1,5 +1,6 @@
 """The private record of a sweep: a buffer to read, and one line in the log."""
 
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import count
@@ -21,12 +22,19 @@ SKILL_DESTINATIONS = ("skill-update", "new-skill")
 def require_writable(ws: Workspace, out: Path | None) -> None:
     """Refuse before the sweep changes anything, and never overwrite a file that is not a buffer."""
     working_folder(ws)
-    if out is None or out.is_dir():
+    if out is None or (out.exists() and not out.is_file() and not out.is_dir()):
         return
     if out.is_file() and out.stat().st_size:
         with out.open(encoding="utf-8-sig", errors="replace") as file:
             if file.readline(len(BUFFER_MARK)) != BUFFER_MARK:
                 raise RetroError(f"{out} exists and is not a buffer", "Give --out a new path.", Exit.USAGE)
+    folder = out if out.is_dir() else next(above for above in out.absolute().parents if above.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise RetroError(
+            f"Cannot write {out}: {error.strerror}", "Give --out another path.", Exit.USAGE
+        ) from None
 
 
 def write(ws: Workspace, report: Report) -> Path:

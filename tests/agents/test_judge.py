@@ -26,6 +26,13 @@ def test_all_lessons_are_judged_in_one_call(project, model):
     assert len(model.prompts["judge"]) == 1
 
 
+def test_a_sweep_judges_against_memory_and_open_proposals_in_one_call(project, model):
+    project.retro("learn", "Sign each tag.")
+    [lesson] = project.json("sweep", corrected(project).save(), "--extractor", "claude")["lessons"]
+    [prompt] = model.prompts["judge"]
+    assert lesson["branch"] and "Sign each tag." in prompt and "Keep commits small." in prompt
+
+
 def test_a_rule_that_does_not_exist_gives_an_unsure_new(project, model):
     model.ruling = {"tag": "REDUNDANT", "rule": 40}
     [verdict] = confront(project, "Make big commits.")

@@ -88,3 +88,12 @@ def test_repeating_an_open_lesson_keeps_its_evidence_and_its_number_names_it(pro
     project.retro("learn", first["lesson"])
     (accepted,) = project.json("accept", "1")["lessons"]
     assert (accepted["id"], accepted["evidence"]) == (first["id"], first["evidence"])
+
+
+def test_a_rewording_that_names_no_folder_leaves_the_folders_file(project):
+    project.commit({"api/main.py": ""})
+    lesson = learn(project, "In api/, return errors as JSON.")
+    changed = ("diff", "--name-only", f"main...{lesson['branch']}", "--", "*AGENTS.md")
+    assert project.git(*changed) == "api/AGENTS.md"
+    project.retro("edit", lesson["id"], "Return errors as JSON.")
+    assert project.git(*changed) == "AGENTS.md"

@@ -98,6 +98,7 @@ def test_review_only_writes_a_buffer_and_spends_nothing(project):
 def test_out_never_overwrites_another_file(project, tmp_path):
     corrected(project)
     assert "not a buffer" in project.retro("--out", "AGENTS.md", code=2).stderr
+    assert "Cannot write" in project.retro("--out", "AGENTS.md/today.md", code=2).stderr
     assert project.branches() == []
     for _ in range(2):
         assert project.json("--out", tmp_path / "today.md")["buffer"] == str(tmp_path / "today.md")
