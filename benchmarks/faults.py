@@ -37,6 +37,7 @@ printf -- '-----BEGIN PGP SIGNATURE-----\n\nAAAA\n-----END PGP SIGNATURE-----\n'
 
 def seeded_steps(scene: Scene, chance: random.Random, count: int) -> list[int]:
     """Spread over the whole run: one from each of `count` equal stretches."""
+    count = min(count, scene.undisturbed.steps)
     stretch = scene.undisturbed.steps / max(count, 1)
     return [1 + int((number + chance.random()) * stretch) for number in range(count)]
 
@@ -186,7 +187,7 @@ def main() -> int:
     parser.add_argument("--only", choices=PREPARATIONS, help="one command")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--kills", type=int, default=40, metavar="N", help="for each command")
-    parser.add_argument("--fills", type=int, default=10, metavar="N", help="full disks for each command")
+    parser.add_argument("--fills", type=int, default=30, metavar="N", help="full disks for each command")
     parser.add_argument("--pairs", type=int, default=3, metavar="N", help="double runs of each command")
     parser.add_argument("--calls", type=int, default=3, metavar="N", help="fail a hook at calls 1 to N")
     parser.add_argument("--no-mount", action="store_true", help="limit file sizes, and fill no tmpfs")

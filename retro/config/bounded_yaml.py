@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import AliasEvent
+from ruamel.yaml.reader import ReaderError
 
 MAX_NODES = 50_000
 MAX_DEPTH = 50
@@ -62,6 +63,8 @@ def _read(method: Callable[[YAML, str], Any], text: str, kind: str) -> Any:
     text = LINE_START.sub(lambda start: start[0].replace("\xa0", " ").expandtabs(8), text)
     try:
         return method(reader, text)
+    except ReaderError:
+        raise MarkedYAMLError(problem="it is not UTF-8 text") from None
     except (ValueError, TypeError, AssertionError, LookupError, AttributeError, OverflowError):
         # ruamel lets these out for a bad date, tag or escape, a list as a key, or an unknown %YAML version.
         raise MarkedYAMLError(problem="it holds a value that cannot be read") from None

@@ -49,18 +49,16 @@ def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any]) 
 
 
 def _parse(path: Path, text: str) -> Node | None:
-    from ruamel.yaml.error import YAMLError
+    from ruamel.yaml.error import MarkedYAMLError
 
     from retro.config.bounded_yaml import compose_yaml
 
     try:
         root = compose_yaml(text)
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path}:{mark.line + 1}" if mark else path
-        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+    except MarkedYAMLError as error:
+        where = f"{path}:{error.problem_mark.line + 1}" if error.problem_mark else path
         hint = "Mend the file, and save it as UTF-8."
-        raise RetroError(f"{where} is not valid YAML: {problem}", hint, Exit.USAGE) from None
+        raise RetroError(f"{where} is not valid YAML: {error.problem}", hint, Exit.USAGE) from None
     return None if root is None else _plain(root)
 
 

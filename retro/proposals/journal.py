@@ -1,5 +1,6 @@
 """A note of what is under way, so that the next run can finish or reverse what a kill cut short."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,9 @@ from retro.git.repo import Repo, environment_for
 FOLDER = "journal"
 SCRATCH = "trial"
 POLL_SECONDS = 0.05
+SPARE_BYTES = 1 << 20
+# git's words go to a file, so on a full disk there are none.
+NO_REASON = "no reason was given, so a hook failed or the disk has no space left"
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,14 @@ class Journal:
                     "Check the free disk space, then try again.",
                 )
             output.seek(0)
-            return child.returncode, output.read().decode("utf-8", "replace").strip()
+            said = output.read().decode("utf-8", "replace").strip()
+            return child.returncode, NO_REASON if child.returncode and not said else said
+
+    def require_room(self) -> None:
+        """Fail as the disk does, if it has no room for another index. The note then stays."""
+        index = self.repo.git_dir / "index"
+        size = index.stat().st_size if index.exists() else 0
+        (self.folder / "probe").write_bytes(os.urandom(size + SPARE_BYTES))  # zeros may be compressed away
 
     def git_has_ended(self, wait: float) -> bool:
         deadline = time.monotonic() + wait

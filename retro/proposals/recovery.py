@@ -117,6 +117,8 @@ def catch_up_index(running: Journal, old: str, new: str) -> bool:
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     while (failed := running.git("read-tree", "-m", "-i", old, new)[0]) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)  # an editor's `git status` holds the lock for a moment
+    if failed:
+        running.require_room()
     running.git("update-index", "-q", "--refresh")
     running.holds_index.unlink()
     return not failed

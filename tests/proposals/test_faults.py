@@ -147,6 +147,23 @@ def test_a_full_disk_loses_nothing(project, lessons, room):
     assert_whole(project, lessons)
 
 
+def test_a_disk_that_fills_after_the_commit_leaves_the_index_to_the_next_run(project, lessons, tmp_path):
+    import resource
+
+    room = 500_000  # enough for the commit, and too little for what retro then asks of the disk
+    done = subprocess.run(
+        [*RETRO, "accept", lessons[0].id],
+        cwd=project.root,
+        env=os.environ | killing_git(tmp_path, "read-tree -m -i", "exit 128"),
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert (done.returncode, b"space" in done.stderr) == (1, True), done.stderr
+    assert lessons[0].lesson in project.git("show", "HEAD:AGENTS.md")
+    project.retro("accept", lessons[0].id)
+    assert_whole(project, lessons)
+
+
 def test_runs_at_once_take_turns(project, lessons):
     commands = [("accept", lessons[0].id), ("accept", lessons[0].id), ("accept", lessons[1].id), ("restack",)]
     runs = [subprocess.Popen([*RETRO, *words], cwd=project.root) for words in commands]
