@@ -29,9 +29,11 @@ def _keep_newer(subject: Subject, one: Rule, other: Rule) -> Fix | None:
 
 
 def _keep_wider(subject: Subject, copy: Rule, original: Rule) -> Fix | None:
-    """Only where nothing is lost: no name that the copy gives, and no agent that read it."""
+    """Only where nothing is lost: no name or context of the copy's, and no agent that read it."""
     names = {name for name in CODE_SPAN.findall(copy.text) if name not in original.text}
-    if names or original.origin == "personal":
+    # "Do not edit it" says something else under each lead-in.
+    in_other_context = (copy.lead_in, copy.block) not in (("", ""), (original.lead_in, original.block))
+    if names or in_other_context or original.origin == "personal":
         return None
     readers = _readers(subject, original)
     if copy.path != original.path and not (readers and _readers(subject, copy) <= readers):

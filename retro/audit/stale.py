@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from retro.audit.finding import Finding, Fix, Subject, removal
 from retro.audit.targets import targets_in, why_undefined
@@ -26,6 +27,12 @@ ABOUT_ABSENCE = re.compile(
       |(?:creat|generat)(?:e|es|ing)\s(?:an?\s|the\s|new\s)*`|(?:is|are)\s(?:created|generated))""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+class Loss(NamedTuple):
+    name: str  # as the rule has it
+    path: str
+    moved_to: str
 
 
 def stale(subject: Subject) -> Iterator[Finding]:
@@ -59,17 +66,19 @@ class _Search:
         return {posixpath.basename(name) for name in (*self.tree.blobs, *self.tree.folders)}
 
     def lost_path(self, rule: Rule) -> Finding | None:
-        for name in (found.rstrip(".") for found in PATH.findall(rule.text)):
-            places = [posixpath.normpath(posixpath.join(x, name)) for x in (posixpath.dirname(rule.path), "")]
-            lost = next((place for place in places if place in self.losses), None)
-            if lost and not self._is_there(name, places):
-                return self._path_finding(rule, name, lost)
-        return None
+        names = dict.fromkeys(found.rstrip(".") for found in PATH.findall(rule.text))
+        gone = [loss for name in names if (loss := self._loss(rule, name))]
+        if not gone:
+            return None
+        reason = " ".join(map(self._told, gone))
+        if moved := [loss for loss in gone if loss.moved_to]:
+            return Finding("stale", rule, reason, fix=self._renaming(rule, moved))
+        return Finding("stale", rule, reason, fix=_dropping(rule, gone[0].name))
 
     def lost_target(self, rule: Rule) -> Finding | None:
         for target in targets_in(rule):
             if reason := why_undefined(self.subject, target, self.losses):
-                return Finding("stale", rule, reason, fix=_dropping(rule, f"{target.program} {target.name}"))
+                return Finding("stale", rule, reason, fix=_dropping(rule, target.name))
         return None
 
     def _is_there(self, name: str, places: list[str]) -> bool:
@@ -82,19 +91,31 @@ class _Search:
             or self.repo.maybe("check-ignore", "--", *inside, *(f"{place}/" for place in inside)) is not None
         )
 
-    def _path_finding(self, rule: Rule, name: str, lost: str) -> Finding:
-        reason, moved = f"`{name}` is gone since {self.losses[lost]}", self._moved_to(lost)
-        if not moved:
-            return Finding("stale", rule, f"{reason}.", fix=_dropping(rule, name))
-        # A name that was relative to the rule's own folder stays so.
-        old = name.rstrip("/")
-        new = moved if lost == old else posixpath.relpath(moved, posixpath.dirname(rule.path) or ".")
-        text = PATH.sub(
-            lambda path: path[0].replace(old, new, 1) if _is_in(path[1], old) else path[0], rule.text
-        )
-        edit = Edit("replace", rule.path, text, rule.section, rule.text)
-        fix = Fix(f"Name `{new}` in place of `{old}` in {rule.path}.", (edit,))
-        return Finding("stale", rule, f"{reason}; it moved to `{moved}`.", fix=fix)
+    def _loss(self, rule: Rule, name: str) -> Loss | None:
+        places = [posixpath.normpath(posixpath.join(x, name)) for x in (posixpath.dirname(rule.path), "")]
+        lost = next((place for place in places if place in self.losses), None)
+        if lost is None or self._is_there(name, places):
+            return None
+        return Loss(name.rstrip("/"), lost, self._moved_to(lost))
+
+    def _told(self, loss: Loss) -> str:
+        whither = f"; it moved to `{loss.moved_to}`" if loss.moved_to else ""
+        return f"`{loss.name}` is gone since {self.losses[loss.path]}{whither}."
+
+    def _renaming(self, rule: Rule, moved: Sequence[Loss]) -> Fix | None:
+        """In the lines as they are written, so that an `@` import or a link stays one."""
+        file = self.subject.memory.file(rule.path)
+        if file is None:
+            return None
+        old = "\n".join(file.text.split("\n")[rule.line - 1 : rule.end_line])
+        names = {loss.name: _new_name(rule, loss) for loss in moved}
+
+        def renamed(path: re.Match[str]) -> str:
+            name = next((name for name in names if _is_in(path[1], name)), None)
+            return path[0].replace(name, names[name], 1) if name else path[0]
+
+        sentence = f"Name `{names[moved[0].name]}` in place of `{moved[0].name}` in {rule.path}."
+        return Fix(sentence, (Edit("splice", rule.path, PATH.sub(renamed, old), old=old),))
 
     def _moved_to(self, lost: str) -> str:
         """Through any number of renames; empty where it was deleted or split up."""
@@ -111,6 +132,13 @@ class _Search:
         pairs = zip(fields[1::3], fields[2::3], strict=False)
         homes = {new.removesuffix(old[len(lost) :]) for old, new in pairs if _is_in(old, lost)}
         return homes.pop() if len(homes) == 1 else ""
+
+
+def _new_name(rule: Rule, loss: Loss) -> str:
+    """A name that was relative to the rule's own folder stays so."""
+    if loss.name == loss.path:
+        return loss.moved_to
+    return posixpath.relpath(loss.moved_to, posixpath.dirname(rule.path) or ".")
 
 
 def _is_in(path: str, place: str) -> bool:

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from retro.outcome.changes import Changes, texts
+from retro.outcome.changes import Change, Changes, texts
 from retro.outcome.history import DAY, Commit, History
 
 SOON = 7 * DAY
@@ -24,6 +24,11 @@ def revert_on_branch(history: History, commit: Commit) -> Commit | None:
     return newest if reverted else None
 
 
+def _undoes(later: Change, change: Change) -> bool:
+    # As views, which compare far faster than counters do.
+    return later.added.items() == change.removed.items() and later.removed.items() == change.added.items()
+
+
 class Fates:
     def __init__(self, history: History, changes: Changes) -> None:
         self.history, self.changes = history, changes
@@ -37,7 +42,7 @@ class Fates:
             commit, originals = again, ()
         return commit, None
 
-    def kept_share(self, commit: Commit) -> float:
+    def kept_share(self, commit: Commit, rewriters: Sequence[Commit]) -> float:
         """Of its added lines, a week after its arrival. Moving or re-indenting a line keeps it."""
         added = self.changes.of(commit).added
         if not added:
@@ -48,7 +53,7 @@ class Fates:
         )
         then, now = (self.changes.lines_at(commit, at, paths) for at in (commit, later))
         lost = texts(added & (then - now))
-        return 1 - (lost - self._moved_out(commit)).total() / added.total()
+        return 1 - (lost - self._moved_out(commit, rewriters)).total() / added.total()
 
     def rewriters(self, commit: Commit) -> list[Commit]:
         """The commits that took out some of its lines soon after."""
@@ -56,14 +61,14 @@ class Fates:
 
         def rewrites(later: Commit) -> bool:
             change = self.changes.of(later)
-            return any(line in added and count > change.added[line] for line, count in change.removed.items())
+            return any(change.removed[line] > change.added[line] for line in added.keys() & change.removed)
 
         return list(filter(rewrites, self._followers(commit, SOON)))
 
-    def _moved_out(self, commit: Commit) -> Counter[str]:
+    def _moved_out(self, commit: Commit, rewriters: Sequence[Commit]) -> Counter[str]:
         """Its lines that a later commit put into other files."""
         added, moved = self.changes.of(commit).added, Counter[str]()
-        for change in map(self.changes.of, self.rewriters(commit)):
+        for change in map(self.changes.of, rewriters):
             moved |= texts(added & (change.removed - change.added)) & texts(change.added - change.removed)
         return moved
 
@@ -83,13 +88,13 @@ class Fates:
         return min(later, key=lambda revert: order[revert.sha], default=None)
 
     def _inverse(self, commit: Commit) -> Commit | None:
-        added, removed = self.changes.of(commit)
-        if not added and not removed:
+        change = self.changes.of(commit)
+        if not change.added and not change.removed:
             return None
         same_files = (
             later for later in self._followers(commit, UNDONE_WITHIN) if later.paths == commit.paths
         )
-        return next((later for later in same_files if self.changes.of(later) == (removed, added)), None)
+        return next((later for later in same_files if _undoes(self.changes.of(later), change)), None)
 
     def _reapplied(self, commit: Commit, revert: Commit) -> Commit | None:
         later = self._followers(revert, UNDONE_WITHIN)

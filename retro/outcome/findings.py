@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -17,14 +18,20 @@ from retro.outcome.history import Commit
 from retro.outcome.requests import Reviewed
 from retro.workspace import Workspace
 
+MOST_FAILURES = 30
 SHORTEST_REASON_WORDS = 3
 LONGEST_REASON = 200
 TRAILER = re.compile(r"[\w-]+: \S.*<.*>|Change-Id:|Reverts \S+#\d+|changes made to [0-9a-f]+|#")
 
 
 def lessons_from(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> list[Lesson]:
-    failures = [lesson for work in followed for lesson in _failures(work)]
-    return merge([*failures, *_successes(ws, followed, refs)])
+    failures = [*(lesson for work in followed for lesson in _failures(work)), *_redone(followed)]
+    # Gravest, then most often seen, then newest.
+    failures.reverse()
+    failures.sort(key=lambda x: (x.basis != "checked", x.severity != "high", -len(x.evidence)))
+    if len(failures) > MOST_FAILURES:
+        ws.notify(f"Of {len(failures)} failures, the {MOST_FAILURES} gravest became lessons.")
+    return merge([*failures[:MOST_FAILURES], *_successes(ws, followed, refs)])
 
 
 def _successes(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> Iterator[Lesson]:
@@ -38,15 +45,26 @@ def _successes(ws: Workspace, followed: Sequence[Followed], refs: Sequence[Sessi
 
 
 def _failures(work: Followed) -> Iterator[Lesson]:
-    short, place = work.commit.sha[:7], _place(work.commit)
+    place = _place(work.commit)
     if work.state == "reverted" and work.by:
         yield _reverted(work, work.by, place)
-    elif work.repaired_by or (work.by and work.by.author != work.commit.author):
-        sentence = f"Before changing {place}, read how commit {short} had to be redone."
-        happened = f"Commit {short} was redone within a week."
-        yield _unproven(_lesson(work, sentence, happened), f"Compare {short} with what replaced it")
     if work.reviewed:
         yield from _from_review(work, work.reviewed, place)
+
+
+def _redone(followed: Sequence[Followed]) -> Iterator[Lesson]:
+    """One lesson for each place in which another session or person had to redo the work."""
+    by_place = defaultdict(list)
+    for work in followed:
+        by_another = work.repaired_by or (work.by and work.by.author != work.commit.author)
+        if by_another and work.state != "reverted":
+            by_place[_place(work.commit)].append(work)
+    for place, works in by_place.items():
+        short = works[0].commit.sha[:7]  # the first, so that the lesson keeps its id as more follow
+        sentence = f"Before changing {place}, read how commit {short} had to be redone."
+        lesson = _lesson(works[0], sentence, f"Commit {short} was redone within a week.")
+        evidence = tuple(link.at for work in works for link in work.links)
+        yield _unproven(replace(lesson, evidence=evidence), f"Compare {short} with what replaced it")
 
 
 def _from_review(work: Followed, reviewed: Reviewed, place: str) -> Iterator[Lesson]:

@@ -114,6 +114,6 @@ def _landed(fates: Fates, work: Followed) -> tuple[Followed, list[Commit]]:
         return work, []
     rewriters = fates.rewriters(commit)
     # A merge's lines are other commits' work.
-    if not commit.is_merge and fates.kept_share(commit) < KEPT_ENOUGH:
+    if not commit.is_merge and fates.kept_share(commit, rewriters) < KEPT_ENOUGH:
         return work._replace(state="superseded", by=next(iter(rewriters), None)), rewriters
     return work._replace(state="survived"), [later for later in rewriters if MENDS.search(later.subject)]

@@ -3,5 +3,3 @@
 A trace holds times, commit ids, and each word of each command as a 32-bit checksum: enough to test
 any later lesson against, and no text.
 """
-
-from retro.traces.store import keep_trace as keep_trace

@@ -88,6 +88,16 @@ def test_a_path_is_followed_through_two_renames_and_no_other_word_changes(projec
     assert "- The library lives in `engine/`.\n" in project.read("AGENTS.md")
 
 
+def test_an_import_and_a_relative_link_still_work_after_they_are_renamed(project):
+    rule = "- Read @guide.md, and [the plan](../docs/plan.md).\r\n"
+    project.commit({"web/AGENTS.md": rule, "web/guide.md": "One.\n", "docs/plan.md": "Two.\n"})
+    project.git("mv", "web/guide.md", "web/manual.md")
+    project.git("mv", "docs", "notes")
+    project.commit({})
+    assert fixed(project) == []
+    assert project.read("web/AGENTS.md") == rule.replace("guide", "manual").replace("docs", "notes")
+
+
 def test_rules_for_other_files_or_circumstances_are_neither_ignored_nor_drifting(project):
     rules = [
         "Indent Makefiles with tabs.",

@@ -3,7 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from retro.extract.typed import typed_lesson
 from retro.forge.locate import host_and_path
+from retro.lessons import render_record
+from tests.guard.samples import noise
 from tests.support.project import Project
 
 RULES = ("Name migrations after their table.", "Store prices as whole cents.", "Log in JSON lines.")
@@ -92,6 +95,14 @@ def test_the_guard_stops_what_became_private_since(project, forge):
     project.retro("publish", name, code=3)
     assert "Globex" not in project.retro("ticket", name, "--yes", code=3).stdout
     assert (remote_branches(project, forge), forge.requests, forge.tickets) == ([], [], [])
+
+
+@one_client
+def test_a_ticket_is_held_to_the_same_test_as_a_draft_on_disk(project, forge):
+    lesson = typed_lesson(f"Tag each staging build with {noise(30)} first.")
+    project.commit({f"lessons/{lesson.id}.md": render_record(lesson)})
+    hits = project.json("ticket", lesson.id, "--yes", code=3)["hits"]
+    assert ({hit["kind"] for hit in hits}, forge.tickets) == ({"unsure"}, [])
 
 
 @one_client
