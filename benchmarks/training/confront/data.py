@@ -10,6 +10,8 @@ from retro.memory.frontmatter import front_matter
 from retro.memory.parse import parse_rules
 from retro.model.rule import Rule
 
+HEAD_ONLY = "frames-"  # sets that the ranker and the top layers never see
+
 
 class Example(NamedTuple):
     lesson: str

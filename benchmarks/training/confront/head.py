@@ -9,7 +9,7 @@ from benchmarks.training.confront.objective import Targets
 
 RIDGE = 0.1
 SIDE_RIDGE = 0.3
-OWN_WEIGHT = 0.25  # our own cases are many, and their memory files are not real
+OWN_WEIGHT = 0.25  # the top layers have seen these cases, so they look easier than they are
 GAIN = 10  # only helps the optimiser
 
 States = dict[tuple[str, str], torch.Tensor]
@@ -40,7 +40,7 @@ def fit_head(items: list[Item], states: States, ridge: float = RIDGE) -> Head:
     readout, side = torch.zeros(3, width, requires_grad=True), torch.zeros(sides, 3, requires_grad=True)
     head = Head(features.mean(0), GAIN / features.std(0) / width**0.5, readout, side)
     standard = head.standard(features)
-    weights = torch.tensor([OWN_WEIGHT if item.source == "own" else 1.0 for item in items])
+    weights = torch.tensor([OWN_WEIGHT if item.is_tuned_on else 1.0 for item in items])
     optimiser = torch.optim.LBFGS(
         [readout, side], max_iter=60, history_size=15, line_search_fn="strong_wolfe"
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.training.confront.data import Example, Problem
+from benchmarks.training.confront.data import HEAD_ONLY, Example, Problem
 from benchmarks.training.confront.ranker import shortlists
 from retro.confront.context import statement
 from retro.confront.premise import Reading, premise, readings
@@ -25,6 +25,10 @@ class Item(NamedTuple):
     lesson: str
     readings: list[Reading]
     found: int  # how many of the readings search put forward; the others are for training only
+
+    @property
+    def is_tuned_on(self) -> bool:
+        return self.source == "own" and not self.group.startswith(HEAD_ONLY)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

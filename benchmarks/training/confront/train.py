@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.training.confront.data import outside_problems, own_problems
+from benchmarks.training.confront.data import HEAD_ONLY, outside_problems, own_problems
 from benchmarks.training.confront.evaluate import cross_validated, outcomes, report
 from benchmarks.training.confront.export import export
 from benchmarks.training.confront.finetune import BATCHES_A_STEP, RANK, TUNED_LAYERS, finetune, top_states
@@ -54,7 +54,7 @@ def tuned_states(network: Network, items: list[Item], work: Path) -> States:
         pairs = [pair for item in items for pair in item.pairs]
         lower = network.lower_states(pairs, TUNED_LAYERS.start, work / "lower")
         with ThreadPoolExecutor(BATCHES_A_STEP) as pool:
-            tune(network, [item for item in items if item.source == "own"], lower, work / "changes.pt", pool)
+            tune(network, [item for item in items if item.is_tuned_on], lower, work / "changes.pt", pool)
             states |= top_states(network, missing, lower, pool)
         torch.save(states, saved)
     network.changes = torch.load(work / "changes.pt")
@@ -68,7 +68,7 @@ def main() -> None:
     cache = ResultCache(args.work / "results.sqlite")
     similarity = Similarity(MiniLM(args.models / EMBEDDER.name), cache, lambda task, done, total: None)
     problems = own_problems()
-    ranker = fit_ranker(problems, similarity)
+    ranker = fit_ranker([each for each in problems if not each.name.startswith(HEAD_ONLY)], similarity)
     own = make_items(problems, similarity, ranker)
     outside = make_items(outside_problems(args.data), similarity, ranker) if args.data else []
     network = Network(args.models / PAIR_MODEL.name)
