@@ -171,3 +171,8 @@ def test_with_the_small_model_a_section_is_found_by_meaning(project, models):
     assert routed(project, "Shrink images before they are checked in as photos.").edits[0].section == (
         "Pictures",
     )
+
+
+def test_a_rule_joins_other_rules_rather_than_an_empty_heading_above_them(project):
+    project.commit({"AGENTS.md": "# Guide\n\n## Agent instructions\n\n### General\n\n- Ask first.\n"})
+    assert routed(project, "Keep agent instructions short.").edits[0].section[-1] == "General"

@@ -44,6 +44,7 @@ CONDITIONAL = re.compile(r"\b(?:before|after|when|if)\b", re.IGNORECASE)
 CONVINCING = 0.55
 CONVINCING_WITH_MEANING = 1.0
 TITLE_WEIGHT = 0.5
+RELATED = 0.3  # below this closeness a shared word is a pun: "console logs" and `git log`
 
 Closeness = Callable[[str, Sequence[str]], list[float]]
 """How near in meaning each of several texts is to one sentence, from 0 to 1."""
@@ -83,7 +84,8 @@ def best_section(
     bar = CONVINCING_WITH_MEANING if closeness else CONVINCING
     convincing = [(score, each) for score, each in scored if score >= bar]
     general = [(score + min(each.orders, 10) / 40, each) for score, each in scored if _is_general(each)]
-    if choices := convincing or general or (scored if before_line else []):
+    in_use = [(score, each) for score, each in general if each.orders]
+    if choices := convincing or in_use or general or (scored if before_line else []):
         return max(choices, key=lambda pair: pair[0])[1].path
     titles = [section for section in shape.sections[1:] if len(section.path) == 1]
     if len(shape.sections) <= 2 and (candidates or not parse_rules(text, "")):
@@ -158,7 +160,8 @@ def _scores(candidates: Sequence[Candidate], sentence: str, closeness: Closeness
         describes = DESCRIPTIVE.search(candidate.title) and "Layout" not in topics
         if CONDITIONAL.search(candidate.title) and words.isdisjoint(title):
             return 0.0
-        fit = near + named + 0.6 * on_topic + meaning
+        by_words = near + named + 0.6 * on_topic
+        fit = meaning if closeness and meaning < RELATED else meaning + by_words
         return fit * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
 
     meanings = _by_meaning(candidates, sentence, closeness) if closeness else [0.0] * len(candidates)
