@@ -3,6 +3,7 @@
 python -m benchmarks.learning --data FOLDER [--show]
 """
 
+import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -19,6 +20,7 @@ from benchmarks.training.corrections.data import (
     owners,
     rows,
     transcript_examples,
+    written_examples,
 )
 from benchmarks.training.corrections.train import fit
 from retro.config.schema import Config
@@ -35,6 +37,7 @@ from retro.workspace import Workspace
 # Owners whose messages were not read while the word lists and frames were written.
 UNREAD = ("armelhbobdad", "jdx")
 QUESTIONS_SHOWN = 3
+WRITTEN = Path(__file__).parent / "training" / "lessons"
 
 
 class Outcome(NamedTuple):
@@ -107,9 +110,18 @@ def show(findings: Findings, lasting: dict[int, bool]) -> None:
         print("   ", "+" if any(cited) else "-" if cited else " ", lesson.lesson)
 
 
-def measure_lessons(sessions, folds: dict[str, Weights], scratch: Path, showing: bool) -> None:
+def measure_written(ws: Workspace, name: str) -> None:
+    """Each message alone, after a finished piece of work."""
+    outcomes = []
+    for example in written_examples(WRITTEN / f"{name}.txt"):
+        session, _ = rebuilt([example._replace(turn=example.turn._replace(before="Done."))])
+        found = bool(extract(ws, [(session, ())]).lessons)
+        outcomes.append(Outcome(example.group, name, found, example.lasting))
+    report(f"lessons, model-written messages, {name}", outcomes)
+
+
+def measure_lessons(ws: Workspace, sessions, folds: dict[str, Weights], showing: bool) -> None:
     """Each session alone, so that no lesson gains from being heard twice."""
-    ws = Workspace(User("tester", scratch, scratch, scratch, scratch, {}), Config(), None)
     cited, asked = [], []
     for group, origin, session, lasting in sessions:
         with using(folds[group]):
@@ -125,11 +137,8 @@ def measure_lessons(sessions, folds: dict[str, Weights], scratch: Path, showing:
     figure("  lasting messages among all that no lesson cites", sum(o.wanted for o in asked) / len(asked))
 
 
-def main() -> None:
-    parser = options(__doc__)
-    parser.add_argument("--show", action="store_true", help="list the lessons, but for the unread authors'")
-    args = parser.parse_args()
-    with unpacked(args.data, "messages") as messages, unpacked(args.data, "transcripts") as transcripts:
+def measure_real(ws: Workspace, data: Path | None, showing: bool) -> None:
+    with unpacked(data, "messages") as messages, unpacked(data, "transcripts") as transcripts:
         if not (messages and transcripts):
             return
         said, own = list(message_examples(messages)), list(own_examples())
@@ -140,13 +149,25 @@ def main() -> None:
         report_splits("corrections", outcomes, "F1 0.65")
         for group in groups:
             report(f"  {group}", (outcome for outcome in outcomes if outcome.group == group))
-        measure_lessons(labelled_sessions(said, transcripts), folds, messages, args.show)
+        measure_lessons(ws, labelled_sessions(said, transcripts), folds, showing)
         start = time.process_time()
         for example in real:
             judged(example, shipped())
         figure(
             "detector, CPU microseconds for a message", round((time.process_time() - start) / len(real) * 1e6)
         )
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--show", action="store_true", help="list the lessons, but for the unread authors'")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        ws = Workspace(User("tester", scratch, scratch, scratch, scratch, {}), Config(), None)
+        measure_written(ws, "tuning")
+        measure_written(ws, "held_out")
+        measure_real(ws, args.data, args.show)
 
 
 if __name__ == "__main__":

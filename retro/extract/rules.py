@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.extract.frames import vocabulary
-from retro.extract.frames.directive import Directive, directives_in
+from retro.extract.frames.clarity import is_well_formed, trimmed
+from retro.extract.frames.directive import Directive
 from retro.extract.frames.lasting import Force, force_of
-from retro.extract.frames.names import is_well_formed, trimmed
+from retro.extract.frames.reading import directives_in
 from retro.extract.frames.wording import IsFresh, rule_text, styled
 from retro.extract.words import stems
 from retro.moments.steps import name_of

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from retro.extract.complaints import complaints_in
 from retro.extract.frames import vocabulary
 from retro.extract.frames.antecedents import with_refused
+from retro.extract.frames.clarity import leans_on_session
 from retro.extract.frames.explain import Origin, explained, names_of
 from retro.extract.frames.lasting import Force
-from retro.extract.frames.names import leans_on_session
 from retro.extract.frames.wording import IsFresh, freshness
 from retro.extract.rules import Message, Rule, rules_in
 from retro.extract.work.places import inside, is_portable
@@ -142,7 +142,7 @@ def _lesson(rule: Rule, message: Message, earlier: Sequence[Event], is_fresh: Is
     ran = _times_run(names_of(rule.directive).avoid, message.before)
     origin = Origin("corrected" if message.corrects or ran else "stated", ran)
     lesson = explained(rule.text, rule.directive.grammar, rule.directive, origin, is_fresh)
-    if leans_on_session(rule.directive) and lesson.severity == "medium":
+    if leans_on_session(rule.directive) and lesson.severity == "medium" and not ran:
         lesson = replace(lesson, severity="low")
     return replace(
         lesson,

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from retro.extract.frames.directive import Directive, directives_in
+from retro.extract.frames.clarity import is_well_formed
+from retro.extract.frames.directive import Directive
 from retro.extract.frames.explain import Origin, explained
 from retro.extract.frames.grammar import grammar_of, language_of
-from retro.extract.frames.names import is_well_formed
+from retro.extract.frames.reading import directives_in
 from retro.extract.frames.wording import styled
 from retro.lessons import new_id, one_line
 from retro.model.lesson import Lesson

@@ -79,6 +79,8 @@ def test_the_same_no_counts_for_less_as_an_answer_than_after_finished_work():
         ("that flag doesn't exist, did you make it up?", "Check the documentation or source"),
         ("I never asked you to commit!", "Commit and push only when asked"),
         ("you forgot the changelog again", "Add a changelog entry"),
+        ("you pushed straight to main", "Make changes on a feature branch"),
+        ("why do you keep asking me?", "Carry an agreed task through"),
         ("way too many comments in there", "Comment only what the code cannot say"),
     ],
 )

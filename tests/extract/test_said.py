@@ -96,3 +96,28 @@ def test_two_runs_give_the_same_lessons_whatever_the_hash_seed(project):
     one, two = (project.json(*command, env={"PYTHONHASHSEED": seed}) for seed in "12")
     assert len(one["lessons"]) == 2
     assert (one["lessons"], one["open_questions"]) == (two["lessons"], two["open_questions"])
+
+
+def test_never_run_that_names_the_command_that_was_refused(project):
+    refused = started(project).reject("terraform apply", feedback="no, never run that")
+    assert [lesson.lesson for lesson in extracted(project, refused).lessons] == [
+        "Never run `terraform apply`."
+    ]
+
+
+def test_never_run_that_names_no_command_from_an_earlier_turn(project):
+    log = started(project).reject("terraform apply").user("go on").assistant("Done.").user("never run that")
+    assert extracted(project, log).lessons == ()
+
+
+def test_a_rule_that_does_not_say_where_it_holds_ranks_below_one_that_does(project):
+    log = corrected(project, "no, you should use our logging framework", "don't mock the database in tests")
+    assert sentences(swept(project, log)) == [
+        "Do not mock the database in tests.",
+        "Use the project's logging framework.",
+    ]
+
+
+def test_the_cost_of_skipping_does_not_repeat_the_lesson(project):
+    [lesson] = extracted(project, corrected(project, "use uv, not pip")).lessons
+    assert "`uv`" not in lesson.cost_of_skipping

@@ -75,12 +75,16 @@ def transcript_examples(folder: Path) -> Iterator[Example]:
 
 def own_examples() -> Iterator[Example]:
     for path in sorted(Path(__file__).with_name("examples").glob("*.txt")):
-        label = [""]
-        for number, line in enumerate(path.read_text("utf-8").splitlines()):
-            if line.startswith("["):
-                label = line.strip("[]").split()
-            elif line and not line.startswith("#"):
-                before, _, text = line.rpartition(" => ")
-                yield Example(
-                    Turn(text, before), label[0], "lasting" in label, OWN, f"{path.stem}{number}", path.stem
-                )
+        yield from written_examples(path)
+
+
+def written_examples(path: Path) -> Iterator[Example]:
+    label = [""]
+    for number, line in enumerate(path.read_text("utf-8").splitlines()):
+        if line.startswith("["):
+            label = line.strip("[]").split()
+        elif line and not line.startswith("#"):
+            before, _, text = line.rpartition(" => ")
+            yield Example(
+                Turn(text, before), label[0], "lasting" in label, OWN, f"{path.stem}{number}", path.stem
+            )

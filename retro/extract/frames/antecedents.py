@@ -8,13 +8,15 @@ from retro.extract.frames.grammar import Grammar
 
 ALIKE_VERBS = {"run": ("run", "use"), "edit": ("edit", "touch", "change", "modify")}
 _NEVER_THAT = re.compile(
-    r"(?:(?:no+|stop|please|wait)\W+)*(?:never(?: ever)?|(?:don'?t|do not) ever) (?P<verb>\w+) (?:that|this|it)"
-    r"(?: command| file)?(?= again| here|[,.!]|$)",
+    r"(?:(?:no+|stop|please|wait)\W+)*(?:never(?: ever)?|(?:don'?t|do not) ever) "
+    r"(?P<verb>\w+) (?:that|this|it)(?: command| file)?(?= again| here|[,.!]|$)",
     re.IGNORECASE,
 )
 _WORD = r"[^\s,.?!]+"
 # "The vendor folder is a copy", at the start of a sentence.
-_SUBJECT = re.compile(rf"(?P<name>{_WORD}(?:[. ]{_WORD}){{0,3}}?) (?:is|are|gets?) ", re.IGNORECASE)
+_SUBJECT = re.compile(
+    rf"(?P<name>{_WORD}(?:[. ]{_WORD}){{0,3}}?) (?:is|are|gets?|takes?|costs?|comes?) ", re.IGNORECASE
+)
 # "Why did you force-push?", "you edited the lock file again".
 _DEED = re.compile(
     rf"\b(?:why (?:did|are|would|do) you|you(?:'re| are)?)(?: just| still| keep)? (?P<verb>[\w-]+)"
@@ -24,8 +26,8 @@ _DEED = re.compile(
 _BAN = r"\b(?P<ban>never(?: ever)?|don't(?: ever)?|do not(?: ever)?|stop) "
 _DO_THAT = re.compile(_BAN + r"do(?:ing)? (?:that|this|it)\b(?! (?:yet|now))", re.IGNORECASE)
 _BANNED_PRONOUN = re.compile(
-    _BAN
-    + r"(?P<verb>edit|modify|touch|change|commit|use) (?:it|them|those)\b(?=$|[,.!]| (?:by|dir|man|ever))",
+    _BAN + r"(?P<verb>edit|modify|touch|change|commit|use|run) (?:it|them|those)\b"
+    r"(?=$|[,.!]| (?:by|dir|man|unless))",
     re.IGNORECASE,
 )
 
@@ -35,7 +37,7 @@ def resolved(sentences: Sequence[str], grammar: Grammar) -> Iterator[str]:
         if found := _DO_THAT.search(sentence):
             yield _with(found, _deed(f"{previous} {sentence[: found.start()]}".strip(), grammar))
         elif found := _BANNED_PRONOUN.search(sentence):
-            name = _subject(sentence[: found.start()] if "," in sentence else previous, grammar)
+            name = _subject(sentence[: found.start()], grammar) or _subject(previous, grammar)
             yield _with(found, name and f"{found['verb']} {name}")
         else:
             yield sentence

@@ -8,6 +8,7 @@ from retro.extract.frames.grammar import Grammar
 from retro.extract.frames.verbs import Form
 
 MAX_OPENERS = 8
+BARE_NAME_WORDS = 3
 # Bans come first: "don't" must not be lost to a shorter filler, though "don't forget to" is no ban.
 OPENERS = ("insisting", "standing", "never", "ban", "wish", "filler", "reproach", "omission", "custom")
 ANY_TENSE = frozenset({"wish", "reproach", "omission"})
@@ -45,29 +46,43 @@ def read_clause(text: str, grammar: Grammar) -> Clause:
     rest, clause.scope = _cut_scope(rest, grammar)
     if clause.scope and not grammar.whole_words:
         rest = _without_marks(rest, grammar, clause.marks)
-    if clause.marks & ANY_TENSE:
-        first, _, others = rest.partition(" ")
-        rest = f"{grammar.verbs.base_of(first) or first} {others}".strip()
-    # "Stop adding" is an order, but "adding a cache would help" is not.
-    muses = not clause.forbids and rest.partition(" ")[0].lower() in grammar.verbs.gerunds.values()
-    if found := _statement(rest, grammar, clause) or (None if muses else _verb(rest, grammar)):
-        form, rest = found
-        if form.negated:
-            clause.marks.add("negated")
-        # In "don't use npm and never yarn", the second name is no alternative.
-        thing, clause.other = (rest, "") if clause.forbids else cut(rest, grammar, "contrasts", "other")
-        clause.act = Act(form.base, thing)
-        if clause.other and grammar.has("never", rest):
-            clause.marks.add("standing")
-    else:
-        clause.rest, clause.other = cut(rest, grammar, "contrasts", "other")
-    if clause.act and grammar.phrase("negative_article", "^{}").match(clause.act.thing):
+    _read_action(_in_present(rest, grammar) if clause.marks & ANY_TENSE else rest, grammar, clause)
+    if not clause.act:
+        _read_bare_name(clause, grammar)
+    elif grammar.phrase("negative_article", "^{}").match(clause.act.thing):
         clause.marks.add("negated")
-    if not clause.act and re.fullmatch(r"no (?:[\w.-]+ )?[\w.-]+s", text) and grammar.code == "en":
-        clause.rest, clause.other = "", text.removeprefix("no ")  # "use tabs, no spaces"
-    if clause.forbids and not (clause.act or clause.other or "reproach" in clause.marks):  # "never npm"
-        clause.rest, clause.other = "", clause.rest
     return clause
+
+
+def _in_present(text: str, grammar: Grammar) -> str:
+    first, _, others = text.partition(" ")
+    return f"{grammar.verbs.base_of(first) or first} {others}".strip()
+
+
+def _read_action(text: str, grammar: Grammar, clause: Clause) -> None:
+    # "Stop adding" is an order, but "adding a cache would help" is not.
+    muses = not clause.forbids and text.partition(" ")[0].lower() in grammar.verbs.gerunds.values()
+    found = _statement(text, grammar, clause) or (None if muses else _verb(text, grammar))
+    if not found:
+        clause.rest, clause.other = cut(text, grammar, "contrasts", "other")
+        return
+    form, rest = found
+    if form.negated:
+        clause.marks.add("negated")
+    # In "don't use npm and never yarn", the second name is no alternative.
+    thing, clause.other = (rest, "") if clause.forbids else cut(rest, grammar, "contrasts", "other")
+    clause.act = Act(form.base, thing)
+    if clause.other and grammar.has("never", rest):
+        clause.marks.add("standing")
+
+
+def _read_bare_name(clause: Clause, grammar: Grammar) -> None:
+    """ "No spaces" and "never npm" forbid a name, and leave the verb to the clause beside them."""
+    if grammar.code == "en" and re.fullmatch(r"no (?:[\w.-]+ )?[\w.-]+s", clause.text):
+        clause.rest, clause.other = "", clause.text.removeprefix("no ")
+    is_name = len(clause.rest.split()) <= BARE_NAME_WORDS and not re.match(r"\w+ing ", clause.rest)
+    if clause.forbids and is_name and not clause.other and "reproach" not in clause.marks:
+        clause.rest, clause.other = "", clause.rest
 
 
 def cut(text: str, grammar: Grammar, key: str, group: str) -> tuple[str, str]:
@@ -135,14 +150,12 @@ def _statement(text: str, grammar: Grammar, clause: Clause) -> tuple[Form, str] 
     for pattern in grammar.patterns("statements"):
         found = pattern.match(text)
         if found and not re.search(r"\b(?:that|which|to)\b", found["subject"]):
-            parts = found.groupdict()
-            clause.subject = parts["subject"].strip()
-            clause.marks.add(
-                "standing"
-                if parts.get("always") or (parts.get("ban") or "").lower() == "never"
-                else "insisting"
-            )
-            clause.marks.update({"described"} if parts.get("described") else ())
-            predicate = ((parts.get("described") and "be ") or "") + parts["predicate"]
+            parts = found.groupdict("")
+            clause.subject, predicate = parts["subject"].strip(), parts["predicate"]
+            outright = parts.get("always") or parts.get("ban", "").lower() == "never"
+            clause.marks.add("standing" if outright else "insisting")
+            if parts.get("described"):
+                clause.marks.add("described")
+                predicate = f"be {predicate}"
             return Form("", bool(parts.get("ban"))), "have" + predicate if predicate[0] == " " else predicate
     return None

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from retro.extract.frames import vocabulary
+from retro.extract.frames.clarity import is_clear
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.grammar import Grammar
 from retro.extract.frames.lasting import is_order
-from retro.extract.frames.names import bare, code_in, is_clear
+from retro.extract.frames.names import bare, code_in
 from retro.extract.frames.wording import IsFresh, as_sentence, frame_of, slots
 from retro.model.lesson import Area, Category, Lesson, Severity
 

@@ -14,6 +14,7 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     anywhere   a table of the above, for words that stand inside a clause
     passing    anywhere in the sentence, says that it holds for now only
     vague      has no place in a name: pronouns, and the verbs of another clause
+    pronouns   what stays vague inside a rule's own subordinate clause
     dangling   cannot end a name
     definite   an article that points at one particular thing
     reason     opens a reason; `explains` matches a reason with no such word
@@ -27,7 +28,8 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
 
 `conditions`, `places`, `leading_places` and `contrasts` are patterns that cut a part out of a clause.
 `rewrites` turn an idiom into a plain imperative, `spelling` is applied to the message, `polish` to every
-part, and `synonyms` only where the rule would otherwise repeat the person's words.
+part, and `synonyms` only where the rule would otherwise repeat the person's words. In these, `{choice}`
+is any tool or convention of the vocabulary.
 """
 
 import re
@@ -107,8 +109,12 @@ class Grammar:
     def _replacements(self, key: str) -> list[tuple[re.Pattern[str], str]]:
         """Compiled once: there are more of them than the `re` module keeps."""
         if key not in self._pairs:
-            listed = self._rules.get(key, ())
-            self._pairs[key] = [(re.compile(old, re.IGNORECASE), new) for old, new in listed]
+            words = read_table("vocabulary")
+            choice = any_of(f"{words['tools']}, {words['conventions']}")
+            self._pairs[key] = [
+                (re.compile(old.replace("{choice}", choice), re.IGNORECASE), new)
+                for old, new in self._rules.get(key, ())
+            ]
         return self._pairs[key]
 
 

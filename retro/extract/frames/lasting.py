@@ -14,7 +14,9 @@ _EVERY_TIME = re.compile(r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edi
 _WHOLE_CLASS = re.compile(r"^(?:every|each|all|any) |[^s]s$")
 _BARE_PLURAL = re.compile(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b")
 _PLURAL = re.compile(r"[^s]s\b")
+_ENDS_IN_PLURAL = re.compile(r"\Ds$")
 _UNIVERSAL = re.compile(r"(?:every|each|all) new ")
+_KIND_OF = re.compile(r"\w+[^s\W]s (?:that|you|which|outside|unrelated)\b")  # "files you didn't create"
 _THE = re.compile(r"\bthe\b(?! (?:user|project|same|code|repo)\b)", re.IGNORECASE)
 _ANY_OCCASION = re.compile(r"(?:when|after|before) \w+ing (?:an?|any|new) ")
 _FORECAST = re.compile(r"\b(?:now|already|fine|ok|okay|enough|too|work|pass|been)$|^have \w+(?:ed|en)\b")
@@ -32,7 +34,6 @@ class Force(IntEnum):
 def force_of(directive: Directive, corrects: bool) -> Force:
     """`corrects` says whether the message was judged to fault the agent's work."""
     marks = directive.marks
-    practice = vocabulary.topic_of(directive.words) != "general" or "program" in marks
     # "Can you use X?" is an order, but "do we use X?" is not.
     if "passing" in marks or ("question" in marks and marks.isdisjoint(RHETORICAL)):
         return Force.PASSING
@@ -40,13 +41,17 @@ def force_of(directive: Directive, corrects: bool) -> Force:
         return _of_statement(directive, corrects)
     if "reproach" in marks and not directive.wanted:
         return _of_reproach(directive.acts[0], directive)
-    if (
-        directive.unwanted
-        and marks & {"custom", *STANDING}
-        and vocabulary.mentions("protected", directive.words)
-    ):
+    protects = directive.unwanted and vocabulary.mentions("protected", directive.words)
+    if protects and marks & {"custom", *STANDING}:
         return Force.STATED
-    if not practice and _describes_product(directive) and not _ANY_OCCASION.match(directive.scope):
+    return _of_imperative(directive, corrects)
+
+
+def _of_imperative(directive: Directive, corrects: bool) -> Force:
+    marks = directive.marks
+    practice = vocabulary.topic_of(directive.words) != "general" or "program" in marks
+    outright = ("never" in marks and "custom" not in marks) or _ANY_OCCASION.match(directive.scope)
+    if not (practice or outright) and _describes_product(directive):
         return Force.POSSIBLE if marks & STANDING else Force.PASSING
     if "custom" in marks and _may_describe_code(directive, practice):
         return Force.POSSIBLE if practice and not directive.unwanted else Force.PASSING
@@ -90,9 +95,9 @@ def _recurs(directive: Directive, practice: bool) -> bool:
     if is_order(directive):
         if directive.acts[0].verb == "ask":
             return True
-        routine = vocabulary.routine_in(scope) is not None
-        return bool(_ANY_OCCASION.match(scope)) or (routine and (practice or "plan" in directive.words))
-    if grammar.has("recurring", scope):
+        routine = practice and vocabulary.routine_in(scope) is not None
+        return routine or bool(_ANY_OCCASION.match(scope))
+    if grammar.has("recurring", scope) and not _EVERY_TIME.search(scope):
         return practice or bool(directive.unwanted) or scope.startswith("whenever")
     return bool(_ANY_OCCASION.match(scope) or _EVERY_TIME.search(directive.words))
 
@@ -177,6 +182,8 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
         return Force.IMPLIED if practice or act.verb == verbs.use else Force.PASSING
     if vocabulary.mentions("protected", directive.words) or act.verb in verbs.habits:
         return Force.IMPLIED
+    if _KIND_OF.match(act.thing) and "remainder" not in directive.marks:
+        return Force.IMPLIED
     if (act.verb in verbs.local and not directive.reason) or "remainder" in directive.marks:
         return Force.POSSIBLE
     if _is_particular(act, directive):
@@ -184,7 +191,7 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
         return Force.IMPLIED if explained or "yourself" in act.thing else Force.POSSIBLE
     if not act.thing:
         return Force.POSSIBLE
-    general = act.verb == verbs.use or act.thing.split()[-1].endswith("s")
+    general = act.verb == verbs.use or bool(_ENDS_IN_PLURAL.search(act.thing))
     if _THE.search(act.thing) and vocabulary.mentions("looks", act.thing):
         return Force.POSSIBLE
     return Force.IMPLIED if practice or general else Force.POSSIBLE

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 
+from retro.extract.frames.clarity import refers_back
 from retro.extract.frames.clause import Act, cut
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.grammar import Grammar
-from retro.extract.frames.names import bare, in_code_style, refers_back
+from retro.extract.frames.names import bare, in_code_style
 from retro.extract.words import UNSPACED
 from retro.redact.words import Words
 
