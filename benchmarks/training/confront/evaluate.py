@@ -1,12 +1,12 @@
 """Figures from repositories that a head was not fitted on, decided as the judge decides."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
 import torch
 
-from benchmarks.training.confront.head import Head, States, fit_head, stacked
+from benchmarks.training.confront.head import Head, States, stacked
 from benchmarks.training.confront.items import Item
 from benchmarks.training.confront.objective import Targets
 from retro.confront.decision import Decision, Scored, decide, is_settled
@@ -40,12 +40,6 @@ def folds(items: list[Item], count: int) -> list[tuple[list[Item], list[Item]]]:
     groups = list(dict.fromkeys(item.group for item in items if item.source != "own"))
     held = [groups[start::count] for start in range(count)]
     return [([x for x in items if x.group not in out], [x for x in items if x.group in out]) for out in held]
-
-
-def cross_validated(
-    items: list[Item], states: States, count: int = 4, fit: Callable[[list[Item], States], Head] = fit_head
-) -> list[Outcome]:
-    return [each for rest, held in folds(items, count) for each in outcomes(fit(rest, states), held, states)]
 
 
 def report(title: str, found: list[Outcome]) -> None:

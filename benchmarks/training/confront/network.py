@@ -1,7 +1,6 @@
 """DeBERTa-v3 in PyTorch for training on a CPU: frozen lower layers, and low-rank updates above them."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from retro.confront.nn.layers import HEAD_WIDTH
 
 PROJECTIONS = ("attention.self.query", "attention.self.key", "attention.self.value")
 ADAPTED = (*PROJECTIONS, "attention.output.dense", "intermediate.dense", "output.dense")
+LAYERS = 24
 BATCH = 16
 PAIRS_A_FILE = 256
 
@@ -24,7 +24,6 @@ class Network(torch.nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.tokenize = PairTokenizer(folder)
-        self.depth = json.loads((folder / "config.json").read_text())["num_hidden_layers"]
         self.weights = {
             name.removeprefix("deberta.")
             .removeprefix("encoder.")
@@ -33,10 +32,11 @@ class Network(torch.nn.Module):
             for name, tensor in load_file(folder / "model.safetensors").items()
         }
         self.changes: dict[str, torch.Tensor] = {}
+        self._known_lower: dict[Pair, torch.Tensor] = {}
         table = self._normalised(self.weights["rel_embeddings.weight"], "LayerNorm")[None]
         self.distances = [
             [_heads(self._linear(table, f"{number}.{name}"))[:, 0] for name in PROJECTIONS[:2]]
-            for number in range(self.depth)
+            for number in range(LAYERS)
         ]
 
     def adapt(self, layers: range, rank: int) -> None:
@@ -50,7 +50,9 @@ class Network(torch.nn.Module):
     def lower_states(self, pairs: list[Pair], depth: int, folder: Path) -> dict[Pair, torch.Tensor]:
         """Each pair's token states after `depth` layers, computed once and kept in `folder`."""
         folder.mkdir(parents=True, exist_ok=True)
-        known = {pair: states for file in folder.glob("*.pt") for pair, states in torch.load(file).items()}
+        known = self._known_lower
+        for file in folder.glob("*.pt") if not known else ():
+            known |= torch.load(file)
         missing = sorted(set(pairs) - known.keys(), key=lambda pair: (len(self.tokenize(*pair).ids), pair))
         for some in chunks(missing, PAIRS_A_FILE):
             found = {
