@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.confront.context import statement
+from retro.confront.scope import named_folders
 from retro.confront.search import Candidate
 from retro.confront.words import plain
 from retro.model.rule import Rule
@@ -27,6 +28,16 @@ class Reading(NamedTuple):
 
 def premise(lesson: str, rules: Sequence[Rule], at: int, ranked: Sequence[int]) -> tuple[str, set[int]]:
     """The text for the rule at `at`, and the rules that it covers. `ranked` is the lesson's shortlist."""
+    text, covers = _with_neighbour(lesson, rules, at, ranked)
+    # The model can't see where a rule's file lies, and would take the lesson's folder for an addition.
+    if rules[at].scope and (folders := named_folders(lesson)) and folders[0] not in text:
+        text = f"In `{folders[0]}/`: {text}"
+    return text, covers
+
+
+def _with_neighbour(
+    lesson: str, rules: Sequence[Rule], at: int, ranked: Sequence[int]
+) -> tuple[str, set[int]]:
     rule = rules[at]
     for other in ranked[:NEAR_RANKS]:
         first, second = (rules[index] for index in sorted((at, other)))

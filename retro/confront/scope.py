@@ -52,14 +52,20 @@ def apart(one: Rule, other: Rule) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def scope_of(rule: Rule) -> Scope:
-    texts = [_limiting_part(plain(text)) for text in (rule.text * (rule.kind != "command"), rule.lead_in)]
-    named = tuple(found[1] for text in texts for found in FOLDER.finditer(text))
-    words = [word for text in texts for groups in SITUATION.findall(text) for word in groups]
+    texts = rule.text * (rule.kind != "command"), rule.lead_in
+    named = tuple(folder for text in texts for folder in named_folders(text))
+    words = [word for text in texts for groups in SITUATION.findall(_limiting_part(text)) for word in groups]
     titled = _situations(re.findall(r"\w+", heading(rule))[:2])
     return Scope(rule.scope or named, _situations(words) or titled - VAGUE_AS_HEADING)
 
 
+def named_folders(text: str) -> list[str]:
+    """Those to which a sentence limits itself."""
+    return FOLDER.findall(_limiting_part(text))
+
+
 def _limiting_part(text: str) -> str:
+    text = plain(text)
     placing = PLACING.search(text.replace(" Go ", " go_ "))
     return text[: placing.start()] if placing else text
 

@@ -65,8 +65,9 @@ def test_a_conflict_names_every_place_that_states_the_losing_rule(project):
 
 def test_rules_for_another_folder_or_system_do_not_conflict(project):
     project.commit({"AGENTS.md": "- On Windows, end lines with CRLF.\n", "api/AGENTS.md": "- Use npm.\n"})
-    found = confront(project, "In `web/`, use pnpm.", "On Linux, end lines with LF.", "In `api/`, use pnpm.")
-    assert [v["tag"] for v in found] == ["NEW", "NEW", "CONFLICTS"]
+    apart = ["In `web/`, use pnpm.", "On Linux, end lines with LF."]
+    found = confront(project, *apart, "In `api/`, use pnpm.", "In `api/`, use npm.")
+    assert [v["tag"] for v in found] == ["NEW", "NEW", "CONFLICTS", "REDUNDANT"]
 
 
 def test_other_languages_are_unsure_and_only_a_copy_is_redundant(project):
