@@ -12,6 +12,7 @@ AREAS = (
     "memory",
     "confront",
     "gates",
+    "audit",
     "proposals",
     "guard",
     "agents",

@@ -1,7 +1,7 @@
 """Confront through the command line: verdicts, cost, and a memory checked against itself.
 
-The shipped weights were fitted on this data, so the verdict figures here are an upper bound. Figures
-from repositories that were held out come from benchmarks.training.confront.train.
+The shipped head was fitted on the data set, so its verdicts there are an upper bound. It never saw our
+held-out sets. benchmarks.training.confront.measure holds the data set's repositories out in folds.
 """
 
 import json
@@ -9,12 +9,12 @@ import random
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.confront_data import cases_by_set, is_on_target, repository
+from benchmarks.confront_data import cases_by_set, held_out, is_on_target, repository
 from benchmarks.confront_within import within_memory
 from benchmarks.harness import RETRO, Sandbox, Usage, figure, options, sandbox, unpacked
 
 CONFRONT = [RETRO, "confront", "-", "--json"]
-PARTS = ("verdicts", "words", "large", "within")
+PARTS = ("held-out", "verdicts", "words", "large", "within")
 
 
 def confront(box: Sandbox, cases: list[dict]) -> Usage:
@@ -90,13 +90,16 @@ def main() -> None:
     with sandbox(models=True) as box:
         box.commit({"AGENTS.md": "- Keep commits small.\n"})
         box.measure(CONFRONT, "Fetch the models.")
+    for kind in ("long", "terse") if "held-out" in parts else ():
+        with held_out(kind) as data:
+            verdicts(data, f"held out, {kind}", models=True)
     with unpacked(args.data, "confront") as data:
         for part in parts if data else ():
             if part == "large":
                 large_memory(data, 10_000 * args.scale)
             elif part == "within":
                 within_memory(data, args.sets)
-            else:
+            elif part != "held-out":
                 verdicts(data, f"{part}, real", models=part == "verdicts")
                 verdicts(data / "terse", f"{part}, terse", models=part == "verdicts")
 

@@ -2,11 +2,15 @@
 
 import json
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import MODEL_CACHE, Sandbox, sandbox
+from benchmarks.training.confront.cases.load import load_sets
+
+HELD_OUT = Path(__file__).parent / "training/confront/held_out"
 
 
 @contextmanager
@@ -26,6 +30,22 @@ def repository(memory: Path | None = None, models: bool = True) -> Iterator[Sand
             for note in shared.glob("*.verified"):
                 shutil.copy(note, own)
         yield box
+
+
+@contextmanager
+def held_out(kind: str) -> Iterator[Path]:
+    """Our own held-out sets of one kind, laid out as the data set is."""
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "cases.jsonl").open("w") as rows:
+        for name, memory, cases in load_sets(HELD_OUT):
+            if name.startswith(kind):
+                Path(folder, "sets", name).mkdir(parents=True)
+                Path(folder, "sets", name, "AGENTS.md").write_text(memory, "utf-8")
+                for case in cases:
+                    targets = [{"path": "AGENTS.md", "line": line} for line in case.targets]
+                    print(
+                        json.dumps({**case._asdict(), "set": name, "targets": targets}), file=rows, flush=True
+                    )
+        yield Path(folder)
 
 
 def cases_by_set(data: Path) -> dict[str, list[dict]]:

@@ -32,7 +32,6 @@ class Network(torch.nn.Module):
             for name, tensor in load_file(folder / "model.safetensors").items()
         }
         self.changes: dict[str, torch.Tensor] = {}
-        self._known_lower: dict[Pair, torch.Tensor] = {}
         table = self._normalised(self.weights["rel_embeddings.weight"], "LayerNorm")[None]
         self.distances = [
             [_heads(self._linear(table, f"{number}.{name}"))[:, 0] for name in PROJECTIONS[:2]]
@@ -50,9 +49,7 @@ class Network(torch.nn.Module):
     def lower_states(self, pairs: list[Pair], depth: int, folder: Path) -> dict[Pair, torch.Tensor]:
         """Each pair's token states after `depth` layers, computed once and kept in `folder`."""
         folder.mkdir(parents=True, exist_ok=True)
-        known = self._known_lower
-        for file in folder.glob("*.pt") if not known else ():
-            known |= torch.load(file)
+        known = {pair: states for file in folder.glob("*.pt") for pair, states in torch.load(file).items()}
         missing = sorted(set(pairs) - known.keys(), key=lambda pair: (len(self.tokenize(*pair).ids), pair))
         for some in chunks(missing, PAIRS_A_FILE):
             found = {

@@ -1,7 +1,6 @@
-"""Make retro/confront/judge.npz, and print figures from repositories that were held out.
+"""Make retro/confront/judge.npz. Without bfloat16 instructions in the CPU it is slow.
 
-The ranker and the top layers learn from our own cases only. The head learns from those and from the
-data set, so it is measured in folds, and then fitted on everything.
+The ranker and the top layers learn from our own cases only; the head, from the data set too.
 """
 
 import argparse
@@ -11,14 +10,12 @@ from pathlib import Path
 import torch
 
 from benchmarks.training.confront.data import HEAD_ONLY, outside_problems, own_problems
-from benchmarks.training.confront.evaluate import folds, outcomes, report
 from benchmarks.training.confront.export import export
 from benchmarks.training.confront.finetune import BATCHES_A_STEP, RANK, TUNED_LAYERS, finetune, top_states
 from benchmarks.training.confront.head import States, fit_head
 from benchmarks.training.confront.items import Item, make_items
 from benchmarks.training.confront.network import Network
 from benchmarks.training.confront.ranker import fit_ranker
-from benchmarks.training.confront.within import HeldOut, report_within
 from retro.confront.cache import ResultCache
 from retro.confront.hub import EMBEDDER, PAIR_MODEL
 from retro.confront.nn.minilm import MiniLM
@@ -26,7 +23,6 @@ from retro.confront.pair_model import TUNED_WEIGHTS
 from retro.confront.similarity import Similarity
 
 EPOCHS = 2
-FOLDS = 4
 HEAD_START_EVERY = 3  # the head that tuning starts from is fitted on one case in so many
 
 
@@ -35,7 +31,6 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("models", type=Path, help="folder that holds both models")
     parser.add_argument("work", type=Path, help="folder for what a second run need not compute again")
     parser.add_argument("--data", type=Path, help="the unpacked confront data set")
-    parser.add_argument("--within", action="store_true", help="measure a memory against itself too")
     parser.add_argument("--out", type=Path, default=TUNED_WEIGHTS)
     return parser.parse_args()
 
@@ -73,22 +68,10 @@ def main() -> None:
     problems = own_problems()
     ranker = fit_ranker([each for each in problems if not each.name.startswith(HEAD_ONLY)], similarity)
     own = make_items(problems, similarity, ranker)
-    data = outside_problems(args.data) if args.data else []
-    outside = make_items(data, similarity, ranker)
+    outside = make_items(outside_problems(args.data), similarity, ranker) if args.data else []
     network = Network(args.models / PAIR_MODEL.name)
     states = tuned_states(network, own + outside, args.work)
     export(args.out, ranker, network, fit_head(own + outside, states))
-    if not outside:
-        print("skipped the figures: they need --data")
-        return
-    report("fitted on our own cases only", outcomes(fit_head(own, states), outside, states))
-    heads = [(fit_head(rest, states), held) for rest, held in folds(own + outside, FOLDS)]
-    report("in folds", [each for head, held in heads for each in outcomes(head, held, states)])
-    if args.within:
-        head_for = {item.group: head for head, held in heads for item in held}
-        real = [problem for problem in data if problem.source == "real"]
-        models = [HeldOut(ranker, network, head_for[each.name], states, args.work / "lower") for each in real]
-        report_within(list(zip(real, models, strict=True)), similarity)
 
 
 if __name__ == "__main__":

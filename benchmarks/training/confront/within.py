@@ -1,6 +1,5 @@
 """The audit's figures with heads that never saw the memory set or its planted lessons."""
 
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -8,9 +7,8 @@ import numpy as np
 import torch
 
 from benchmarks.training.confront.data import Problem
-from benchmarks.training.confront.finetune import TUNED_LAYERS, pooled
-from benchmarks.training.confront.head import Head, States
-from benchmarks.training.confront.network import BATCH, Network, chunks
+from benchmarks.training.confront.head import Head
+from benchmarks.training.confront.shipped import ShippedLayers
 from retro.confront.clashes import find_clashes
 from retro.confront.features import side_features
 from retro.confront.models import Models
@@ -25,22 +23,17 @@ class HeldOut(NamedTuple):
     """Stands in for the shipped pair model."""
 
     ranker: np.ndarray
-    network: Network
+    layers: ShippedLayers
     head: Head
-    states: States
-    lower_folder: Path
 
     @torch.no_grad()
     def scores(self, asked: list[tuple[str, Reading]]) -> list[np.ndarray]:
-        if missing := sorted({(reading.text, lesson) for lesson, reading in asked} - self.states.keys()):
-            lower = self.network.lower_states(missing, TUNED_LAYERS.start, self.lower_folder)
-            for batch in chunks(sorted(missing, key=lambda pair: len(lower[pair])), BATCH):
-                self.states.update(zip(batch, pooled(self.network, batch, lower), strict=True))
-        return [self._score(lesson, reading).numpy() for lesson, reading in asked]
+        states = self.layers.states([(reading.text, lesson) for lesson, reading in asked])
+        return [self._score(states[reading.text, lesson], lesson, reading) for lesson, reading in asked]
 
-    def _score(self, lesson: str, reading: Reading) -> torch.Tensor:
-        read = self.head.readout @ self.head.standard(self.states[reading.text, lesson])
-        return read + torch.tensor(side_features(lesson, reading)) @ self.head.side
+    def _score(self, states: torch.Tensor, lesson: str, reading: Reading) -> np.ndarray:
+        read = self.head.readout @ self.head.standard(states)
+        return (read + torch.tensor(side_features(lesson, reading)) @ self.head.side).numpy()
 
 
 def report_within(judged: list[tuple[Problem, HeldOut]], similarity: Similarity) -> None:
