@@ -21,7 +21,7 @@ PACKAGE_ROOTS = ("com", "org", "net", "io", "dev", "me", "github")
 SLASH = r"(?:\\*/|\\+)"
 NAME = r"\w(?:[\w.-]{0,62}\w)?"
 # Led by the literal, which is what makes the search quick; what precedes it is checked afterwards.
-HOME = rf"(?:home|Users|users){SLASH}({NAME})"
+HOME = rf"(?:home|Users|users){SLASH}({NAME})(?:(?: [A-Z]\w{{1,30}}){{1,2}}(?=[/\\]))?"  # or `Ann Lee\`
 # A path starts where no other path or URL runs on, or after an escape, a compiler flag or a mount point.
 PATH_START = r"(?:(?<![\w./\\~})\]>*])|(?<=\\[nt])|(?<=-[IL])|(?<=file://)|(?<=/mnt)|(?<=/var))"
 HOME_LEAD = rf"{PATH_START}(?P<root>(?:[A-Za-z]:|/[a-z])?{SLASH})\Z"

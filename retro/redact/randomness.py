@@ -11,6 +11,8 @@ SYLLABLE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 CHECKSUM = r"sha(?:1|256|384|512)-[A-Za-z0-9+/]{27,86}={1,2}"  # as lock files and web pages pin a download
 # Object names, checksums and ids: random, and public.
 PUBLIC_ID = rf"{UUID}|(?<![A-Za-z0-9])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})(?![A-Za-z0-9])|{CHECKSUM}"
+# A lesson's id, and a link to a commit by its short name.
+SHORT_ID = r"(?<![^/])(?:[a-z0-9]{1,16}-){1,4}[0-9a-f]{6}(?![^/])|(?<=commit/)[0-9a-f]{7,16}(?![^/])"
 SECRET_CUE = r"(?i)key|token|secret|passw|credential|auth|bearer|api"
 CUE_REACH = 48
 # The mean length of a word in `parseHttpHeader` or `MAX_RETRY_2`; random text changes class sooner.
@@ -54,10 +56,22 @@ def _is_random(run: str) -> bool:
     return size >= 16 and changes >= 5 and size / len(syllables) < SHORTEST_MEAN_SYLLABLE
 
 
+def is_random_letters(value: str) -> bool:
+    """Both cases, in no order that words would give. One generated password in ten has no digit."""
+    if len(value) < 10 or not (value.isascii() and value.isalpha()) or value.islower() or value.isupper():
+        return False
+    words = [
+        word for word in re.findall("[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}", value) if re.search("[aeiouy]", word)
+    ]
+    in_camel_case = any(word.islower() for word in words[:1])
+    few_words = sum(map(len, words)) < len(value) * (0.4 if in_camel_case else 0.6)
+    return few_words and len(re.findall(SYLLABLE, value)) >= 4
+
+
 def find_unsure(text: str) -> Iterator[Match]:
     """What looks like a secret, though no rule may know it."""
     for run in RUN.finditer(text):
-        rest = re.sub(PUBLIC_ID, " ", run[0])
+        rest = re.sub(f"{PUBLIC_ID}|{SHORT_ID}", " ", run[0])
         pieces = [rest, *re.findall("[A-Za-z0-9]{20,}", rest)]
         if len(rest) >= 20 and any(map(_is_random, pieces)):
             yield Match(*run.span(), "unsure", "random-looking")

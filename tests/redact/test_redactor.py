@@ -58,6 +58,11 @@ PRIVATE = [
     ("curl -u" + " app:{} https://db.internal", WORD),
     ("Authorization: Basic" + " {}", base64.b64encode(b"app:swordfish").decode()),
     (PEM, noise(64)),
+    ("DB_PASSWORD" + "={}", "SkpRdRKwoOVhyC"),
+    ("PAYMENTS_KEY" + "={}", noise(40, HEX)),
+    ("İİ 密码" + "是{}，", WORD),
+    ("das Passwort" + " ist {}", WORD),
+    ("C:\\Users\\Ann {}\\app", "Lee"),
 ]
 HONEST = [
     "globexy Initech acme ACME-x",
@@ -67,6 +72,8 @@ HONEST = [
     "API_KEY=your-key-here API_KEY=${API_KEY} token: ${{ secrets.GITHUB_TOKEN }} max_token=100000",
     "mysql -u root -p shop; docker run mysql -p3306:3306 x; postgres://user:password@localhost/db",
     "TestHandleHTTP2RequestWithRetry src/components/v2/UserProfile3D.tsx 2026-04-08T11-11-33",
+    "password: newUserPwdFromDB; token = getAPIKeyByID; la contraseña es obligatoria; 密码是必填项",
+    "retro/use-uv-not-pip-3f2a9b https://example.com/acme/app/commit/3f2a91bc0d12",
     f"commit {noise(40, HEX)} in session 019d6cca-56cc-4850-9ca0-e841d6382a00",
 ]
 

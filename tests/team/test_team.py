@@ -1,3 +1,4 @@
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,7 @@ import pytest
 
 from retro.extract.typed import typed_lesson
 from retro.forge.locate import host_and_path
-from retro.lessons import render_record
+from retro.lessons import new_id, render_record
 from tests.guard.samples import noise
 from tests.support.project import Project
 
@@ -164,3 +165,9 @@ def test_with_no_forge_each_fault_of_the_remote_is_named_and_then_the_branch_is_
     shutil.rmtree(bare / "hooks")
     assert "open one for that branch yourself" in project.retro("publish", name).stdout
     assert project.git("rev-parse", f"retro/{name}", cwd=bare)
+
+
+def test_a_ticket_is_never_stopped_by_its_own_id(project):
+    sentences = (f"Use uv, not pip, in job {number}." for number in range(999))
+    mixed = next(text for text in sentences if re.search(r"-(\d[a-f]){3}$", new_id(text)))
+    assert project.json("ticket", learn(project, mixed))["passed"]
