@@ -58,6 +58,7 @@ def _allow_command(hit: Hit) -> str:
     if hit.path == REF_PATH:
         return "retro guard allow --ref NAME"
     path = "PATH" if MASK in hit.path else hit.path
+    path = f"./{path}" if path.startswith("-") else path  # or it would be read as an option
     place = path if hit.part in ("name", "file") else f"{path}:{hit.line}"
     commit = f" --commit {hit.commit[:12]}" if hit.commit else ""
     return f"retro guard allow {shlex.quote(place)}{commit}"

@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from retro.config.encoding import decode_text
 from retro.errors import Exit, RetroError
 from retro.storage import write_whole
 
@@ -30,15 +31,15 @@ def read_nodes(path: Path, state: Path) -> Node | None:
         raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
     if path.stat().st_size > MAX_BYTES:
         raise RetroError(f"{path} is over the 1 MiB limit for a config file", "Shorten it.", Exit.USAGE)
-    text = path.read_text("utf-8-sig", "replace")
+    text = decode_text(path.read_bytes())
     kept = state / "config" / f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
     with contextlib.suppress(OSError, ValueError, TypeError):
         source, stored = json.loads(kept.read_bytes())
         if source == text:
             return stored and _restored(*stored)
     root = _parse(path, text)
-    with contextlib.suppress(OSError):  # then it is parsed again next time
-        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Only where the state folder exists already: a hook that is turned off must leave nothing behind.
+    with contextlib.suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
         write_whole(kept, json.dumps([text, root]).encode(), durable=False)
     return root

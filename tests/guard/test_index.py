@@ -166,3 +166,9 @@ def test_the_real_clients_logs_are_all_read(project, home, shared):
     files = {f"{name}/AGENTS.md": text for name, text in said.items() if "automode" not in name}
     assert len(files) == 11
     assert blocked(project, files) == set(files)
+
+
+def test_a_folder_of_logs_that_cannot_be_listed_is_no_pass(project, home):
+    # Permissions do not stop root, who often runs the tests; a name that is too long stops anyone.
+    done = project.retro("guard", env={"CLAUDE_CONFIG_DIR": str(home / ("x" * 300))}, code=4)
+    assert "cannot list the logs" in done.stderr

@@ -130,3 +130,21 @@ def test_a_message_is_checked_without_what_git_takes_out(project, log):
         ("transcript", "message", 3, 1, len(first(12)))
     ]
     project.retro("guard", "--message", "missing", code=4)
+
+
+def test_windows_1252_bytes_hide_no_identifier_in_the_config_or_in_a_file(project):
+    config = "guard:\n  identifiers:\n    customer: [Müller]\n"
+    project.commit({".retro.yaml": config.encode("cp1252")})
+    files = {"old.txt": "für Müller\n".encode("cp1252"), "new.txt": "für Müller\n"}
+    assert sorted(places(staged_hits(project, files))) == [
+        ("config", name, 1, 5, 6) for name in sorted(files)
+    ]
+    project.write({".retro.yaml": config.replace("Müller", "Ромашка").encode("cp1251")})
+    assert "UTF-8" in project.retro("guard", code=2).stderr
+
+
+def test_the_command_that_it_offers_allows_a_file_named_like_an_option(project):
+    stage(project, {"-notes.txt": f"{HOME_PATH}/app\n"})
+    offered = project.retro("guard", code=3).stdout.partition("allow it: ")[2].splitlines()[0]
+    project.run("sh", "-c", offered)
+    project.retro("guard")
