@@ -12,8 +12,11 @@ from retro.sources import catalog, locations, pool
 from retro.sources.window import local_time
 from retro.workspace import Workspace
 
-# What agents tell the commands that they run.
-SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
+# What agents tell the commands that they run. Gemini CLI tells only its hooks.
+SESSION_VARIABLES = (
+    *("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"),
+    *("COPILOT_AGENT_SESSION_ID", "PI_SESSION_ID", "CURSOR_CONVERSATION_ID"),
+)
 LIVE_SECONDS = 300
 MOST_LISTED = 10
 

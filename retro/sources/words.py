@@ -1,7 +1,8 @@
 """Telling what a person typed from what a client wrapped around it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 SHORTEST_REMARK_WORDS = 4  # fewer words after a slash command are its parameters
 SHORTEST_REMARK_IDEOGRAPHS = 6
@@ -34,6 +35,13 @@ def is_remark(arguments: str) -> bool:
     if len(arguments.split()) >= SHORTEST_REMARK_WORDS:
         return True
     return len(IDEOGRAPH.findall(arguments)) >= SHORTEST_REMARK_IDEOGRAPHS
+
+
+def own_answers(answers: Iterable[tuple[int, str]], arguments: Mapping[str, Any] | None) -> str:
+    """What the person typed, among answers that name a call's `questions` by their place."""
+    asked = (arguments or {}).get("questions")
+    questions = dict(enumerate(asked)) if isinstance(asked, list) else {}
+    return "\n".join(answer for place, answer in answers if own_answer(answer, questions.get(place)))
 
 
 def own_answer(answer: str, question: object) -> bool:

@@ -256,3 +256,59 @@ def test_reading_on_from_an_offset_takes_whole_records_only(home):
         ["Two"],
     ]
     assert (offset, first.unread.unparseable) == (log.path.stat().st_size, 0)
+
+
+def test_copilot_tells_the_person_from_subagents_autopilot_and_hooks(home):
+    def event(kind, agent=None, **data):
+        return {"type": kind, "data": data, **({"agentId": agent} if agent else {})}
+
+    def call(key, tool, **result):
+        start = event("tool.execution_start", toolCallId=key, toolName=tool)
+        return [start, event("tool.execution_complete", toolCallId=key, **result)]
+
+    def denied(key, message):
+        return call(key, "bash", success=False, error={"code": "denied", "message": message})
+
+    records = [
+        event("session.start", sessionId="s-1"),
+        event("user.message", "helper", content="Don't edit anything."),
+        event("abort", "helper", reason="user_initiated"),
+        event("user.message", content="Keep going.", isAutopilotContinuation=True),
+        event("tool.execution_complete", toolCallId="own", success=False, isUserRequested=True),
+        *denied("a", "Denied by preToolUse hook: no"),
+        *denied("b", "The user rejected this tool call. User feedback: keep the build"),
+        *call("c", "ask_user", success=True, result={"content": "User selected: Red"}),
+        *call("d", "ask_user", success=True, result={"content": "User responded: neither one"}),
+        event("abort", reason="user_initiated"),
+    ]
+    events = read(write_lines(home / "events.jsonl", records)).events
+    assert [event.text for event in events if event.kind == "human"] == ["keep the build", "neither one"]
+    assert [event.outcome for event in events if event.kind == "call"] == [
+        "hook",
+        "user-rejected",
+        "ok",
+        "ok",
+    ]
+    assert [event.kind for event in events].count("interruption") == 1
+
+
+def test_a_free_answer_is_the_persons_in_gemini_and_opencode_and_a_picked_option_is_not(home):
+    asked, answers = {"questions": [{"options": [{"label": "Red"}]}] * 2}, ["Red", "neither one"]
+    response = {"output": json.dumps({"answers": dict(enumerate([*answers, "No"]))})}
+    call = {"name": "ask_user", "args": asked, "status": "success"}
+    message = {
+        "type": "gemini",
+        "toolCalls": [{**call, "result": [{"functionResponse": {"response": response}}]}],
+    }
+    state = {"status": "completed", "input": asked, "metadata": {"answers": [[text] for text in answers]}}
+    reply = {"info": {"role": "assistant"}, "parts": [{"type": "tool", "tool": "question", "state": state}]}
+    logs = {"gemini.jsonl": message, "opencode.json": {"info": {"id": "ses_1"}, "messages": [reply]}}
+    for name, record in logs.items():
+        events = read(write_lines(home / name, [record])).events
+        assert [event.text for event in events if event.kind == "human"] == ["neither one"]
+
+
+def test_a_stray_windows_1252_byte_reads_as_its_letter(home):
+    path = ClaudeLog(home, "/work/app").user("Don’t touch the café menu.").save()
+    path.write_bytes(path.read_text("utf-8").encode("cp1252"))
+    assert read(path).events[0].text == "Don’t touch the café menu."

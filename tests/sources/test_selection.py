@@ -130,7 +130,8 @@ def test_current_is_the_session_that_started_retro_or_else_the_last_active(proje
     session(home, project.root, "mine", 100)
     session(home, project.root, "newest", 50)
     session(home, "/work/elsewhere", "foreign", 10)
-    assert listed(project, "--current", env={"CLAUDE_CODE_SESSION_ID": "mine"}) == {"mine"}
+    for variable in ("CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
+        assert listed(project, "--current", env={variable: "mine"}) == {"mine"}
     guessed = project.retro("sessions", "--current")
     assert "claude-code newest" in guessed.stderr
     assert "1 more may be running" in guessed.stderr

@@ -13,11 +13,13 @@ from retro.sources.shapes import CamelRecord, Count, Record, Stamp, arguments_of
 
 # Events are named `family.what`; the rest of these families is bookkeeping.
 FAMILIES = frozenset(["session", "assistant", "tool", "system", "hook", "subagent", "permission", "skill"])
-REFUSALS: dict[str | None, Outcome] = {
-    "denied": "rule",
-    "rejected": "user-rejected",
-    "aborted": "interrupted",
+# By the start of the message: a rule, a hook and a person who gives a reason all have the code `denied`.
+REFUSAL_STARTS: dict[str, Outcome] = {
+    "The user rejected": "user-rejected",
+    "Denied by preToolUse hook": "hook",
 }
+REFUSAL_CODES: dict[str | None, Outcome] = {"denied": "rule", "rejected": "user-rejected"}
+FREE_ANSWER = "User responded: "  # a picked option has `User selected: `
 
 
 class Context(CamelRecord):
@@ -50,6 +52,8 @@ class Data(CamelRecord):
     context: Context | str | None = None
     content: str | None = None
     source: str | None = None
+    is_autopilot_continuation: bool | None = None
+    is_user_requested: bool | None = None  # of a call: the person's own `!` command
     name: str | None = None
     path: str | None = None
     tool_call_id: str | None = None
@@ -63,8 +67,9 @@ class Data(CamelRecord):
     usage: Usage | None = None
 
 
-class Line(Record):
+class Line(CamelRecord):
     type: str = ""
+    agent_id: str | None = None  # of a subagent, whose events are mixed in with the session's
     id: str | None = None
     timestamp: Stamp = None
     data: Data | None = None
@@ -88,6 +93,8 @@ def read(log: Log, out: Recorder) -> None:
     out.titles = [workspace.get("name", ""), workspace.get("summary", "")]
     for number, line in log.records(Line):
         data = line.data or Data()
+        if (line.agent_id or data.parent_tool_call_id) and not line.type.startswith("tool."):
+            continue
         out.at(number, line.id, seconds(line.timestamp))
         if line.type == "session.usage_record" and (usage := data.usage):
             unspent += tally(usage.input_tokens, usage.output_tokens) - tally(usage.cache_read_tokens)
@@ -111,7 +118,7 @@ def _work(out: Recorder, kind: str, data: Data) -> None:
 def _event(out: Recorder, kind: str, data: Data) -> bool:
     """Record any other event, and say whether it is known."""
     if kind == "user.message":
-        if data.source in (None, "user") and not data.parent_tool_call_id:
+        if data.source in (None, "user") and not data.is_autopilot_continuation:
             out.human(
                 words.without_tags(data.content or "", "system_notification", "reminder", "skill-context")
             )
@@ -135,19 +142,22 @@ def _event(out: Recorder, kind: str, data: Data) -> bool:
 
 
 def _result(out: Recorder, data: Data) -> None:
+    if data.is_user_requested:
+        return
     call = out.called(data.tool_call_id)
     if data.success is False:
         error = data.error if isinstance(data.error, Failure) else Failure(data.error)
         text = error.message or ""
-        outcome = (
-            "user-rejected" if text.startswith("The user rejected") else REFUSALS.get(error.code, "error")
-        )
+        told = (outcome for start, outcome in REFUSAL_STARTS.items() if text.startswith(start))
+        outcome = next(told, None) or REFUSAL_CODES.get(error.code, "error")
         out.result(call, text, outcome)
         if outcome == "user-rejected":
             out.human(text.partition("feedback:")[2], "rejection")
         return
     text = (data.result.content if isinstance(data.result, Result) else data.result) or ""
     out.result(call, text, "error" if _failed(data, text) else "ok")
+    if call.action == "ask" and text.startswith(FREE_ANSWER):
+        out.human(text.removeprefix(FREE_ANSWER), "typed-answer")
 
 
 def _failed(data: Data, text: str) -> bool:

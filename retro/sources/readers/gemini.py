@@ -188,8 +188,19 @@ def _call(out: Recorder, line: int, message: Message, call: Call) -> None:
     out.at(line, message.id, seconds(call.timestamp))
     codes = EXIT_CODE.findall(text[-FOOTER_CHARS:]) if draft.action == "shell" else []
     out.result(draft, text, "error" if codes and int(codes[-1]) else _outcome(call.status, text))
-    if draft.action != "shell":
+    if draft.action == "ask":
+        out.human(words.own_answers(_answers(text), draft.input), "typed-answer")
+    elif draft.action != "shell":
         _context(out, text)
+
+
+def _answers(text: str) -> list[tuple[int, str]]:
+    """By each question's place. A yes-or-no question lists no options."""
+    try:
+        given = msgspec.json.decode(text, type=dict[str, dict[int, str]]).get("answers", {})
+    except (ValueError, RecursionError):
+        return []
+    return [(place, answer) for place, answer in given.items() if answer not in ("Yes", "No")]
 
 
 def _output(result: list[Part] | str | None) -> str:

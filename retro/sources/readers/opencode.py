@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from retro.model.session import Outcome, SessionRef
-from retro.sources import database, sniff
+from retro.sources import database, sniff, words
 from retro.sources.log import LineFinder, Log, UnreadableError
 from retro.sources.reader import Header
 from retro.sources.recorder import Recorder
@@ -47,6 +47,7 @@ class Failure(Record):
 class Metadata(Record):
     exit: Any = None
     loaded: list[str] | None = None
+    answers: Any = None
 
 
 class State(Record):
@@ -247,6 +248,8 @@ def _call(out: Recorder, line: int, info: Info, part: Part) -> None:
     out.at(line, info.id, seconds(times.end or times.completed))
     if state.status == "completed":
         out.result(call, state.output or text_of(state.content), "error" if metadata.exit else "ok")
+        if call.action == "ask":
+            out.human(words.own_answers(_answers(metadata.answers), call.input), "typed-answer")
     elif state.status == "error":
         text = (state.error.message if isinstance(state.error, Failure) else state.error) or ""
         outcome: Outcome = next((outcome for start, outcome in FAILURES if start in text[:60]), "error")
@@ -256,3 +259,10 @@ def _call(out: Recorder, line: int, info: Info, part: Part) -> None:
         out.human(feedback, "rejection")
     for path in metadata.loaded or ():
         out.loaded(path, "")
+
+
+def _answers(given: Any) -> list[tuple[int, str]]:
+    try:
+        return list(enumerate(map(", ".join, msgspec.convert(given, list[list[str]]))))
+    except msgspec.ValidationError:
+        return []
