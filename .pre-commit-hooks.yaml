@@ -28,7 +28,7 @@
 - id: retro-checks
   name: retro checks
   description: Enforce the repository's checks on a commit.
-  entry: retro checks
+  entry: retro checks --
   language: python
   always_run: true
   require_serial: true

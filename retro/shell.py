@@ -5,7 +5,8 @@ start at once, take microseconds, and give an answer for a script that is cut of
 """
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 MAX_SCRIPT_CHARS = 1_000_000  # the rest of a longer script is not looked at
@@ -27,12 +28,14 @@ WRAPPERS = {
     "xargs": {"-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a"},
     "stdbuf": {"-i", "-o", "-e"},
     "exec": {"-a"},
+    "ionice": {"-c", "-n"},
     "nohup": set(),
+    "setsid": set(),
     "command": set(),
     "builtin": set(),
 }
 
-_NOT_PLAIN = frozenset({*KEYWORDS, *HEADERS, *SHELLS, *WRAPPERS, "function", "eval"})
+_NOT_PLAIN = frozenset({*KEYWORDS, *HEADERS, *SHELLS, *WRAPPERS, "function", "eval", "find"})
 _SPECIAL = re.compile(r"""['"\\$`;&|()<>#\n]""")
 _BRACKET = re.compile(r"[()]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
@@ -101,7 +104,7 @@ def _commands(script: str, depth: int) -> list[Command]:
 def _program(word: str) -> str:
     if word.isalpha():
         return word
-    return word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
+    return word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
 
 
 class _Draft:
@@ -236,9 +239,19 @@ def _resolve(draft: _Draft, depth: int, looped: bool = False) -> list[Command]:
         tuple(words[start:]), tuple(words[first:start]), draft.after, draft.stdin, draft.writes, looped
     )
     script = _handed_script(command)
-    if not script or depth >= MAX_DEPTH:
+    if depth >= MAX_DEPTH:
         return [command]
+    if not script:
+        return [command, *_run_by_find(command, depth + 1)]
     return [inner._replace(prefix=command.prefix + inner.prefix) for inner in _commands(script, depth + 1)]
+
+
+def _run_by_find(command: Command, depth: int) -> Iterator[Command]:
+    words = iter(command.words if command.program == "find" else ())
+    for word in words:
+        if word in ("-exec", "-execdir"):
+            action = list(takewhile(lambda word: word not in (";", "+"), words))
+            yield from _resolve(_Draft("|", action), depth)  # as if piped to xargs
 
 
 def _unwrapped(words: list[str], at: int) -> int:

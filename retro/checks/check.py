@@ -18,9 +18,23 @@ SUBJECT_KEYS: dict[Kind, str] = {
 LEADING_OPTIONS = frozenset(
     {"-C", "-c", "--git-dir", "--work-tree", "--prefix", "--cwd", "--dir", "--filter"}
 )
+# Options that take a value wherever they stand.
+VALUE_OPTIONS = {
+    "aws": "--profile --region",
+    "docker": "--context",
+    "docker compose": "-f --file -p --project-name --profile --env-file",
+    "gh": "-R --repo",
+    "git commit": "-m --message -F --file",
+    "helm": "-n --namespace --kube-context",
+    "kubectl": "-n --namespace --context --kubeconfig",
+    "make": "-f --file",
+    "npm": "-w --workspace",
+    "pnpm": "-F",
+    "uv": "--directory --project",
+}
 # Other spellings of one thing, so that a ban holds for them all.
-PROGRAM_ALIASES = {"pip3": "pip"}
 ALIASES = {
+    "docker compose": {"-v": "--volumes"},
     "git add": {"-A": "--all", "-f": "--force"},
     "git checkout": {"-f": "--force"},
     "git clean": {"-f": "--force"},
@@ -51,8 +65,10 @@ class Shape(NamedTuple):
 
 def shape_of(command: Command) -> Shape:
     program, words = command.program.lower(), command.words[1:]
-    program = PROGRAM_ALIASES.get(program, program)
-    flags, plain = _arguments(words)
+    program = "pip" if program.rstrip("0123456789.") == "pip" else program
+    flags, plain = _arguments(program, words)
+    if [program, *plain[:1]] == ["git", "push"] and any(word.startswith("+") for word in plain):
+        flags.add("--force")
     aliases = ALIASES.get(" ".join([program, *plain[:1]])) or ALIASES.get(program, {})
     plain[:1] = [aliases.get(word, word) for word in plain[:1]]
     return Shape(program, command.prefix, {aliases.get(flag, flag) for flag in flags}, plain)
@@ -74,24 +90,46 @@ def matches(forbidden: Command, command: Command) -> bool:
     return covers(shape_of(forbidden), shape_of(command))
 
 
-def _arguments(words: Sequence[str]) -> tuple[set[str], list[str]]:
+def _arguments(program: str, words: Sequence[str]) -> tuple[set[str], list[str]]:
+    """The flags, an option's value as `-n=prod` among them, and the plain arguments."""
     flags: set[str] = set()
     plain: list[str] = []
-    is_value = False
+    valued, option = LEADING_OPTIONS | _value_options(program), ""
     for word in words:
-        if is_value and not word.startswith("-"):
-            is_value = False
-            continue
-        is_value = word in LEADING_OPTIONS and not plain
         if word.startswith("-") and " " not in word.partition("=")[0]:
-            flags.update(_spellings(word))
+            spellings = _spellings(word, valued)
+            flags.update(spellings)
+            option = spellings[-1]
+            continue
+        if option in valued:
+            flags.add(f"{option}={word}")
+        elif not plain and _is_setting(program, option, word):
+            flags.add(word)
         else:
+            valued = valued if plain else _value_options(program, f"{program} {word}")
             plain.append(word)
+        option = ""
     return flags, plain
 
 
-def _spellings(flag: str) -> list[str]:
-    """`-rf` is `-r` and `-f`; `--depth=1` is also `--depth`."""
-    if not flag.startswith("--") and flag[1:].isalpha():
-        return [f"-{letter}" for letter in flag[1:]]
-    return [flag, flag.partition("=")[0]]
+def _value_options(*commands: str) -> frozenset[str]:
+    return frozenset(option for command in commands for option in VALUE_OPTIONS.get(command, "").split())
+
+
+def _is_setting(program: str, option: str, word: str) -> bool:
+    """What stands before a target or subcommand without being one: `make -j 4 CC=gcc`, `cargo +nightly`."""
+    if program == "make":
+        return "=" in word or (option == "-j" and word.isdigit())
+    return program == "cargo" and word.startswith("+")
+
+
+def _spellings(flag: str, valued: Collection[str]) -> list[str]:
+    """`-rf` is `-r` and `-f`; `--depth=1` is also `--depth`; `-mfix` is `-m` with its value."""
+    if flag.startswith("--") or not flag[1:].isalpha():
+        return [flag.partition("=")[0], flag]
+    letters = [f"-{letter}" for letter in flag[1:]]
+    glued = (
+        at for at, letter in enumerate(letters[:-1]) if letter in valued and letter not in LEADING_OPTIONS
+    )
+    at = next(glued, None)
+    return letters if at is None else [*letters[: at + 1], f"{letters[at]}={flag[at + 2 :]}"]

@@ -13,8 +13,6 @@ from retro.redact.patterns import Patterns
 if TYPE_CHECKING:
     from retro.git.patches import Added
 
-SCISSORS = "------------------------ >8 ------------------------"
-
 
 class Violation(NamedTuple):
     check: Check
@@ -49,12 +47,6 @@ def in_message(checks: Sequence[Check], message: str) -> Iterator[Violation]:
     for check in checks:
         if check.kind == "commit-message":
             yield from _violations(check, "commit message", message)
-
-
-def draft_message(text: str) -> str:
-    """A message file without what git will strip; blank lines keep the numbering."""
-    lines = text.partition(SCISSORS)[0].split("\n")
-    return "\n".join("" if line.startswith("#") else line for line in lines)
 
 
 def missing_files(checks: Sequence[Check], exists: Callable[[str], bool]) -> Iterator[Violation]:

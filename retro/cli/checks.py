@@ -61,11 +61,13 @@ def _place(hit: "Violation") -> str:
 
 
 def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
-    from retro.checks.commits import draft_message, in_message
+    from retro.checks.commits import in_message
     from retro.checks.enforcement import on_commits, on_staged
+    from retro.guard.commits import message
+    from retro.guard.drafts import read_limited
 
-    if message := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
-        return list(in_message(checks, draft_message(message.read_text("utf-8-sig", "replace"))))
+    if file := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
+        return list(in_message(checks, message(ws.checkout, ws.user.env, file, read_limited(file)).text))
     revisions = args.range or _range_of_pre_commit(ws)
     return list(on_commits(ws, checks, revisions)) if revisions else on_staged(ws, checks)
 

@@ -53,6 +53,19 @@ def checkpoint(project, sentence, to="checkpoint"):
         ("npm install", "npm i left-pad", True),
         ("rm -rf", "rm --recursive --force build", True),
         ("npm", "command -v npm", False),
+        ("npm", "npm.cmd ci", True),
+        ("npm install", "npm -w web i left-pad", True),
+        ("pip install", "pip3.12 install rich", True),
+        ("rm -rf", "find . -name build -exec rm -rf {} \\; -print", True),
+        ("git push --force", "git push origin +main", True),
+        ("git commit --no-verify", "git commit -amnew", False),
+        ("kubectl delete", "kubectl -n prod delete pod web", True),
+        ("kubectl delete -n prod", "kubectl -n prod delete pod web", True),
+        ("kubectl delete -n prod", "kubectl delete -n dev pod web", False),
+        ("docker compose down -v", "docker compose -f ci.yml down --volumes", True),
+        ("make deploy", "make -j 4 ENV=prod deploy", True),
+        ("make deploy", "make -j deploy", True),
+        ("cargo publish", "cargo +nightly publish", True),
     ],
 )
 def test_a_command_is_matched_as_the_shell_would_run_it(forbidden, script, stopped):
@@ -242,3 +255,16 @@ def test_a_skill_with_checkpoints_gets_the_entry(project):
         "\nllm_reviews: []\n"
     )
     assert 'type: "regex_not"' in text
+
+
+def test_a_line_that_starts_with_a_hash_counts_where_git_keeps_it(project):
+    add_check(project, "commit-message", "WIP")
+    project.write({"message": "#12 WIP\n"})
+    project.retro("checks", "--message", "message")
+    project.retro("checks", "--message", "message", env={"GIT_EDITOR": ":"}, code=3)
+
+
+def test_a_check_made_to_exhaust_the_parser_is_refused(project):
+    levels = (f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]\n" for n in range(9))
+    project.write({"memory/checks/bomb.yaml": f"rule: x\na0: &a0 x\n{''.join(levels)}"})
+    assert "limit" in project.retro("checks", code=2).stderr
