@@ -14,11 +14,13 @@ from typing import NamedTuple
 from retro.agents.exchange import OWN_RUN_VARIABLE
 from retro.agents.failure import timed_out
 from retro.errors import RetroError
+from retro.storage import locked, remove_tree
 from retro.workspace import Workspace
 
 # These tie a client to the session that retro was started from.
 PARENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
 TAIL_LINES = 3
+SCRATCH_PREFIX = "retro-agent-"
 
 
 class Finished(NamedTuple):
@@ -51,9 +53,22 @@ def require_program(ws: Workspace, name: str) -> str:
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A private folder whose `work/` is the client's empty project."""
-    with tempfile.TemporaryDirectory(prefix="retro-agent-", ignore_cleanup_errors=True) as folder:
-        Path(folder, "work").mkdir()
-        yield Path(folder)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        _remove_abandoned(beside=folder)
+        with locked(folder):
+            (folder / "work").mkdir()
+            yield folder
+
+
+def _remove_abandoned(beside: Path) -> None:
+    """A run that was killed leaves its prompt behind. A live one holds its folder's lock."""
+    for folder in beside.parent.glob(f"{SCRATCH_PREFIX}*"):
+        with suppress(OSError, RetroError):
+            if folder.lstat().st_uid == beside.stat().st_uid and (folder / "work").exists():
+                with locked(folder, wait=0):
+                    pass
+                remove_tree(folder)
 
 
 def run_client(

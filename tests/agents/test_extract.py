@@ -155,3 +155,9 @@ def test_a_spotlight_tells_the_agent_the_problem(project, model):
     log = corrected(project).save()
     assert project.json("spotlight", "npm instead of pnpm", log, "--extractor", "claude")["lessons"]
     assert '"npm instead of pnpm"' in model.prompts["extract"][0]
+
+
+def test_a_listed_value_may_be_spelled_loosely(project, model):
+    model.friction = [finding(severity="High", area="tool-use", category="Tool_Pattern")]
+    (lesson,) = sweep(project, corrected(project).save())["lessons"]
+    assert (lesson["severity"], lesson["area"], lesson["category"]) == ("high", "tool use", "tool-pattern")

@@ -124,3 +124,17 @@ def test_a_client_that_hangs_is_ended_with_its_children(project, fake_client, co
 def test_each_clients_complaint_is_understood(project, fake_client, client, stream, output, said):
     fake_client(client, f"print({output!r}, file=sys.{stream}); sys.exit(1)")
     assert said in failure_of(project, client)
+
+
+def test_the_prompt_of_a_run_that_was_killed_is_gone_after_the_next(project, fake_client, tmp_path):
+    (folder := tmp_path / "temporary").mkdir()
+    sweep = ("sweep", corrected(project).save(), "--extractor", "claude")
+    fake_client("claude", "os.kill(os.getppid(), 9)")
+    project.retro(*sweep, env={"TMPDIR": str(folder)}, code=-9)
+    (abandoned,) = folder.iterdir()
+    live = abandoned.with_name(f"{abandoned.name}-live")
+    (live / "work").mkdir(parents=True)
+    fake_client("claude", "sys.exit(1)")
+    with FileLock(live / "lock"):
+        project.retro(*sweep, env={"TMPDIR": str(folder)}, code=1)
+    assert list(folder.iterdir()) == [live]

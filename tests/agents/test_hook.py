@@ -136,3 +136,7 @@ def test_the_skill_follows_the_agent_skills_spec():
     from skills_ref import validate
 
     assert validate(CHECKOUT / "skills/retro") == []
+
+
+def test_wrong_usage_never_reads_as_an_order_to_stop(project):
+    assert "--typo" in project.retro("hook", "pre-tool-use", "--typo", stdin="{}").stderr

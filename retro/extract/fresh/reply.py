@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from retro.agents.schema import object_of
+from retro.agents.schema import object_of, schema_of
 from retro.errors import RetroError
 from retro.model.lesson import Area, Category, Confidence, Destination, Experiment, Severity
 
@@ -49,6 +49,7 @@ class Reply:
 
 LISTS = ("friction", "learnings")
 SCHEMA = object_of(dict.fromkeys(LISTS, tuple[Finding, ...]))
+CHOICES = {name: kind.get("enum", ()) for name, kind in schema_of(Finding)["properties"].items()}
 
 
 def parse_reply(reply: dict[str, Any], sender: str) -> Reply:
@@ -66,16 +67,26 @@ def _findings(items: list[Any], problems: list[str]) -> tuple[Finding, ...]:
     found = []
     for item in items:
         try:
-            found.append(msgspec.convert(_without_nulls(item), Finding, strict=False))
+            found.append(msgspec.convert(_tidied(item), Finding, strict=False))
         except (msgspec.ValidationError, UnicodeError) as error:
             problems.append(str(error)[:200])
     return tuple(found)
 
 
-def _without_nulls(item: Any) -> Any:
-    return (
-        {key: value for key, value in item.items() if value is not None} if isinstance(item, dict) else item
-    )
+def _tidied(item: Any) -> Any:
+    """A model that was not held to the schema writes nulls, and `Tool-Use` for `tool use`."""
+    if not isinstance(item, dict):
+        return item
+    return {key: _as_listed(key, value) for key, value in item.items() if value is not None}
+
+
+def _as_listed(key: str, value: Any) -> Any:
+    listed = CHOICES.get(key, ()) if isinstance(value, str) else ()
+    return next((choice for choice in listed if _letters(choice) == _letters(value)), value)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
 
 
 def off_schema(sender: str, problem: str) -> RetroError:

@@ -67,7 +67,8 @@ def _request(ws: Workspace, lessons: Sequence[Lesson], refused: dict[int, list[s
 
 def _wordings(reply: str) -> dict[int, Wording]:
     try:
-        wordings = msgspec.convert(reply_object(reply, "the agent").get("lessons", ()), tuple[Wording, ...])
+        listed = reply_object(reply, "the agent").get("lessons", ())
+        wordings = msgspec.convert(listed, tuple[Wording, ...], strict=False)
     except msgspec.ValidationError as error:
         raise off_schema("the agent", str(error)) from None
     return {wording.number - 1: wording for wording in wordings}
