@@ -15,7 +15,7 @@ from retro.extract.work.searches import searches
 from retro.extract.work.wording import Noticed, lesson_from
 from retro.lessons import MAX_LESSON_CHARACTERS
 from retro.model.lesson import Findings, Lesson, OpenQuestion
-from retro.model.session import Moment, Session
+from retro.model.session import Evidence, Moment, Session
 from retro.moments.timeline import Timeline
 from retro.redact import Redactor
 from retro.workspace import Workspace
@@ -65,7 +65,9 @@ def extract(ws: Workspace, scanned: Iterable[tuple[Session, Sequence[Moment]]]) 
         possible += (replace(x, project=name) for x in project.heard.possible)
     lessons = _settled(firm, possible)
     questions = [question for project in projects.values() for question in project.heard.questions]
-    return Findings(tuple(lessons), _unanswered(questions, lessons))
+    cited = {at for lesson in lessons for at in lesson.evidence}
+    unsettled = tuple(lesson for lesson in possible if cited.isdisjoint(lesson.evidence))
+    return Findings(tuple(lessons), _unanswered(questions, cited), possible=unsettled)
 
 
 def _settled(firm: list[Lesson], possible: list[Lesson]) -> list[Lesson]:
@@ -80,9 +82,8 @@ def _settled(firm: list[Lesson], possible: list[Lesson]) -> list[Lesson]:
     ]
 
 
-def _unanswered(questions: list[OpenQuestion], lessons: list[Lesson]) -> tuple[OpenQuestion, ...]:
+def _unanswered(questions: list[OpenQuestion], cited: set[Evidence]) -> tuple[OpenQuestion, ...]:
     """The likeliest to be lasting first, each wording once."""
-    cited = {at for lesson in lessons for at in lesson.evidence}
     by_wording: dict[str, OpenQuestion] = {}
     for question in questions:
         if cited.isdisjoint(question.evidence):

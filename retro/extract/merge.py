@@ -107,11 +107,11 @@ def merge(lessons: Iterable[Lesson]) -> list[Lesson]:
 
 def unite(first: Lesson, other: Lesson) -> Lesson:
     """`first` with what `other` adds. Evidence that both cite counts once, and so does its cost."""
-    cited = {_place(at): at for at in first.evidence}
-    added = {_place(at): at for at in other.evidence if _place(at) not in cited}
+    cited = {place_of(at): at for at in first.evidence}
+    added = {place_of(at): at for at in other.evidence if place_of(at) not in cited}
     # A record holds no local path, so a fresh sighting of the same place restores it.
     pathless = {place for place, at in cited.items() if not at.path}
-    cited |= {_place(at): at for at in other.evidence if at.path and _place(at) in pathless}
+    cited |= {place_of(at): at for at in other.evidence if at.path and place_of(at) in pathless}
     evidence = (*cited.values(), *added.values())
     if len(added) == len(other.evidence):
         cost = first.cost + other.cost
@@ -132,9 +132,12 @@ def unite(first: Lesson, other: Lesson) -> Lesson:
     )
 
 
-def _place(at: Evidence) -> tuple[str, int, str]:
+def place_of(at: Evidence) -> tuple[str, int, str]:
     """A fork repeats a record under a new session and line, but keeps its id and time."""
     return (at.time, 0, at.record) if at.record and at.time else (at.session, at.line, at.record)
+
+
+_place = place_of  # the name that `pipeline.recurrence` imports
 
 
 def session_count(evidence: Iterable[Evidence]) -> int:

@@ -121,3 +121,9 @@ def test_a_rule_that_does_not_say_where_it_holds_ranks_below_one_that_does(proje
 def test_the_cost_of_skipping_does_not_repeat_the_lesson(project):
     [lesson] = extracted(project, corrected(project, "use uv, not pip")).lessons
     assert "`uv`" not in lesson.cost_of_skipping
+
+
+def test_a_doubtful_rule_is_kept_for_a_later_sweep(project):
+    one, two = (corrected(project, "don't remove the comments") for _ in range(2))
+    assert [lesson.lesson for lesson in extracted(project, one).possible] == ["Do not remove the comments."]
+    assert extracted(project, one, two).possible == ()
