@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> int:
         raise RetroError(
             "A folder goes with --memory-repo or --personal", "Run `retro init` inside it.", Exit.USAGE
         )
-    elif args.folder:
-        said = new_memory_repo(ws, args.folder)
+    elif args.folder or (args.memory_repo and not ws.checkout and not any(Path.cwd().iterdir())):
+        said = new_memory_repo(ws, args.folder or Path.cwd())
     else:
         said = [*init(ws, args.memory_repo), add_guard_hooks(ws, args.yes)]
     if args.json:

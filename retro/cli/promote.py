@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
-from retro.cli.terminal import counted, notice, say, say_json, say_table
+from retro.cli.terminal import Styled, counted, notice, say, say_json, say_table
 from retro.cli.wording import add_allow_wording
 from retro.config.schema import Judge
 from retro.errors import Exit
@@ -68,6 +68,9 @@ def _say_results(ws: Workspace, results: list["Promoted"], any_project: bool) ->
         say(f"No private notes to promote{wider}.")
         return
     say(counted(notes, "private note"))
+    for note in (note for result in results for note in result.notes):
+        name = note.path if any_project else note.path.name
+        say(f"  {name}  ", Styled(", ".join(lesson.id for lesson in note.lessons), "dim"))
     here = [result.processed for result in results if result.ws.repo == ws.repo]
     lessons = {lesson.id: lesson for processed in here for lesson in processed.lessons}
     dropped, waiting = sum(x.dropped for x in here), max(x.waiting for x in here)

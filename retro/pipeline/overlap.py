@@ -7,7 +7,7 @@ from retro.confront.verdicts import Judge, among, confront
 from retro.confront.winner import recommend
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Verdict
-from retro.pipeline.pending import as_pending, is_pending
+from retro.pipeline.pending import ANOTHER_BRANCH, as_pending, is_pending
 from retro.pipeline.recurrence import united
 from retro.proposals.routing.plan import gated, overrule_hint
 from retro.workspace import Workspace
@@ -76,7 +76,7 @@ def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> Lesson:
     """With no branch, since a proposal or a rejection says it."""
     if not verdict.sure:
         note = f"{may_repeat(rule)} {overrule_hint(lesson)}"
-    elif rule.origin == "rejection":
+    elif rule.origin == "rejection" or rule.section == (ANOTHER_BRANCH,):
         note = f"{_already(rule)}; `retro learn --again` proposes it all the same."
     else:
         note = _already(rule) if rule.lesson_id == lesson.id else f"{_already(rule)}. {overrule_hint(lesson)}"
@@ -92,6 +92,8 @@ def may_repeat(rule: Rule) -> str:
 def _already(rule: Rule) -> str:
     if rule.origin == "rejection":
         return f"Rejected before, as {rule.lesson_id}"
+    if rule.section == (ANOTHER_BRANCH,):
+        return f"Accepted on {ANOTHER_BRANCH}, as {rule.lesson_id}"
     return f"Already proposed on {rule.section[0] if rule.section else rule.lesson_id}"
 
 

@@ -1,6 +1,6 @@
 """What the base's memory lacks but a lesson may repeat: proposals, rejections and unmerged rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from retro.memory.load import Memory, load_memory
 from retro.model.lesson import Lesson
@@ -8,9 +8,11 @@ from retro.model.rule import Origin, Rule
 from retro.proposals import ledger
 from retro.proposals.records import REJECTED, read_records, record_path, records_at
 from retro.proposals.store import UNWRITTEN
+from retro.proposals.survey import Survey
 from retro.workspace import Workspace
 
 ORIGINS: dict[str, Origin] = {"open": "proposal", "rejected": "rejection", "undone": "rejection"}
+ANOTHER_BRANCH = "another branch"
 
 
 def rules_in_scope(ws: Workspace) -> list[Rule]:
@@ -23,8 +25,19 @@ def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
     """Each as a rule whose `section` names the branch that holds it, if any."""
     known = [lesson for lesson in known if lesson.status not in UNWRITTEN]
     rules = [as_pending(ws, x, ORIGINS[x.status], x.branch) for x in known if x.status in ORIGINS]
+    rules += (as_pending(ws, lesson, branch=ANOTHER_BRANCH) for lesson in accepted_elsewhere(ws, known))
     ids = {lesson.id for lesson in known}
     return rules + [rule for rule in _teammates(ws) if rule.lesson_id not in ids]
+
+
+def accepted_elsewhere(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+    """Those on their way to the base: on a branch that is not checked out, or not pulled yet."""
+    accepted = [x for x in known if x.status == "accepted" and x.repo == str(ws.repo.root)]
+    if not accepted:
+        return []
+    survey = Survey(ws)
+    here = {name for commit in survey.targets(ws.base) for name in survey.records(commit)}
+    return [lesson for lesson in accepted if lesson.id not in here]
 
 
 def as_pending(ws: Workspace, lesson: Lesson, origin: Origin = "proposal", branch: str | None = None) -> Rule:

@@ -9,6 +9,7 @@ from retro.extract.merge import rank
 from retro.model.lesson import Lesson
 from retro.model.session import Session
 from retro.pipeline.judging import judge_all
+from retro.pipeline.pending import accepted_elsewhere
 from retro.pipeline.places import Processed, free_places, store
 from retro.pipeline.recurrence import credited, join
 from retro.proposals import ledger
@@ -37,10 +38,10 @@ def process(
 ) -> Processed:
     """Without `write` nothing is stored.
 
-    `backlog` lets waiting and stalled lessons take free places, and `again` sets earlier rejections aside.
+    `backlog` lets waiting and stalled lessons take free places, and `again` sets earlier decisions aside.
     """
     with exclusive(ws):
-        known = _pardoned(ledger.load(ws)) if again else ledger.load(ws)
+        known = _pardoned(ws, ledger.load(ws)) if again else ledger.load(ws)
         clean = redacted(ws, lessons)
         joined = join(ws, clean, known)
         ranked = _ranked(ws, known, [*(_due(ws, known) if backlog and write else ()), *joined.candidates])
@@ -94,8 +95,9 @@ def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
     ]
 
 
-def _pardoned(known: Sequence[Lesson]) -> list[Lesson]:
-    return [replace(x, status="reported") if x.status in ("rejected", "undone") else x for x in known]
+def _pardoned(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+    aside = [*accepted_elsewhere(ws, known), *(x for x in known if x.status in ("rejected", "undone"))]
+    return [replace(lesson, status="reported") if lesson in aside else lesson for lesson in known]
 
 
 def _due(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:

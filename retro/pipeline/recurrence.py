@@ -25,12 +25,12 @@ class Joined(NamedTuple):
 
 
 def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Lesson]) -> Joined:
-    """What the person typed is always a candidate, in their wording."""
+    """A typed sentence or a note is always a candidate, in its wording: half a match would lose the rest."""
     candidates, strengthened, repeats = [], [], 0
     now = {lesson.id: lesson for lesson in known}
     gists = {lesson.id: gist_of(lesson.lesson) for lesson in known} if found else {}
     for lesson in found:
-        if lesson.source == "learn":
+        if lesson.source in ("learn", "promote"):
             earlier = now.get(lesson.id)
             candidates.append(unite(lesson, earlier) if earlier and earlier.status in UNWRITTEN else lesson)
             continue

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from retro.errors import RetroError
 from retro.model.lesson import Lesson
-from retro.proposals import ledger
+from retro.proposals import ledger, store
 from retro.proposals.decide import accept
 from retro.workspace import Workspace
 
@@ -21,8 +21,8 @@ def apply_safe(ws: Workspace) -> Applied:
     contested = {name: lesson.id for lesson in proposals for name in lesson.rivals}
     for branch in dict.fromkeys(lesson.branch for lesson in proposals):
         together = [lesson for lesson in proposals if lesson.branch == branch]
-        reasons = (why_unsafe(lesson, contested.get(lesson.id)) for lesson in together)
-        reason = next(filter(None, reasons), "")
+        reasons = (_why_unsafe(lesson, contested.get(lesson.id)) for lesson in together)
+        reason = next(filter(None, reasons), "") or _why_unjudged(ws, together[0])
         if not reason:
             try:
                 applied.merged.extend(accept(ws, together))
@@ -33,7 +33,15 @@ def apply_safe(ws: Workspace) -> Applied:
     return applied
 
 
-def why_unsafe(lesson: Lesson, rival: str | None = None) -> str:
+def _why_unjudged(ws: Workspace, lesson: Lesson) -> str:
+    """A verdict covers only what retro wrote here. A fetched record can claim any."""
+    repo = ledger.home_of(ws, lesson).repo
+    entry = store.read(repo).get(lesson.id)
+    is_own = entry and repo.commit_of(f"refs/heads/{lesson.branch}") in entry.commits
+    return "" if is_own else "its branch was changed by hand, or made in another clone"
+
+
+def _why_unsafe(lesson: Lesson, rival: str | None = None) -> str:
     """Why a person must look at it; empty where it may be merged unasked."""
     verdict = lesson.verdict
     if verdict and verdict.gates:

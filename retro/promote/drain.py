@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from retro.errors import RetroError
 from retro.extract.typed import typed_lesson
 from retro.git.repo import find_repo
+from retro.memory.history import words_of
+from retro.memory.load import load_memory
 from retro.memory.notes import INDEX, notes_folder
 from retro.model.lesson import Lesson
 from retro.promote.index import without_link
@@ -80,12 +82,21 @@ def _drain(note: Path, promotion: Promotion, known: tuple[Workspace, list[Lesson
 def _unmerged(ws: Workspace, lesson: Lesson | None) -> str:
     if lesson is None:
         return "a part of it has no proposal"
+    if lesson.status == "reported" and lesson.verdict and lesson.verdict.tag == "REDUNDANT":
+        unlike = f"memory has {lesson.id} only in other words: compare them, then remove the note yourself"
+        return "" if _stands_on_base(ws, lesson.lesson) else unlike
     if lesson.status != "accepted":
         return f"{lesson.id} is {lesson.status}, not merged"
     home = ledger.home_of(ws, lesson)
     record = f"{home.base}:{home.config.lessons_dir}/{lesson.id}.md"
     is_merged = home.repo.maybe("rev-parse", "-q", "--verify", "--end-of-options", record)
     return "" if is_merged else f"{lesson.id} has not reached {home.base} yet"
+
+
+def _stands_on_base(ws: Workspace, sentence: str) -> bool:
+    """Word for word, since a model's verdict verifies nothing."""
+    rules, words = load_memory(ws, ws.base, personal=False).rules, words_of(sentence)
+    return any(words in (words_of(rule.text), words_of(rule.block)) for rule in rules if not rule.lead_in)
 
 
 def _finish(note: Path, tombstone: Path, promotion: Promotion, lessons: tuple[Lesson, ...]) -> Drained:

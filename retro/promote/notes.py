@@ -9,19 +9,16 @@ from typing import NamedTuple
 
 from retro.errors import RetroError
 from retro.extract.typed import typed_lesson
-from retro.lessons import MAX_LESSON_CHARACTERS, one_line
+from retro.lessons import MAX_LESSON_CHARACTERS
 from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.limits import MAX_FILE_BYTES, decoded
-from retro.memory.outline import Block, Outline, flat, outline
-from retro.memory.sentences import sentence_spans
+from retro.memory.outline import outline
 from retro.memory.settings import dig
 from retro.model.lesson import Destination, Lesson
+from retro.promote.statements import FIELDS, parts_of, statements_in
 
 TOMBSTONES = ".promoted"
 MOST_STATEMENTS = 10
-LABEL = re.compile(r"(?:^|(?<=\s))[*_]*(Why|How to apply)(?::[*_]*|[*_]+:)\s*", re.MULTILINE)
-FIELDS = ("why", "how to apply")
-WIKI_LINK = re.compile(r"\[\[([^\[\]]+)\]\]")  # to another note, which the team doesn't have
 DESTINATIONS: dict[str, Destination] = {"user": "personal-rule", "reference": "memory-note"}
 ABOUT_THE_PERSON = re.compile(r"\b(?:the user|user) (?:is|prefers|likes|dislikes|wants|speaks|works)\b", re.I)
 NAMED_SKILL = re.compile(r"`?/?([\w:-]+)`? skill\b|\bskill `([\w:-]+)`")
@@ -56,62 +53,14 @@ def read_note(path: Path, project: str) -> Note:
     text = decoded(path.name, data)
     front = front_matter(text)
     kind = text_of(front.get("type") or dig(front, "metadata", "type")).lower()
-    parts = _parts(outline(text).whole(path.name))
-    statements = _statements(parts[""]) or _statements([text_of(front.get("description"))])
+    parts = parts_of(outline(text).whole(path.name))
+    statements = statements_in(parts[""]) or statements_in([text_of(front.get("description"))])
     if not 0 < len(statements) <= MOST_STATEMENTS or max(map(len, statements)) > MAX_LESSON_CHARACTERS:
         limits = f"1 to {MOST_STATEMENTS} statements of up to {MAX_LESSON_CHARACTERS} characters"
         raise RetroError(f"{path.name} does not hold {limits}", "Split it, or use `retro learn`.")
     why, how = (" ".join(parts[field]) for field in FIELDS)
     lessons = (replace(_lesson(sentence, kind, why, how), project=project) for sentence in statements)
     return Note(path, hashlib.sha256(data).hexdigest(), kind, tuple(lessons))
-
-
-def _parts(shape: Outline) -> dict[str, list[str]]:
-    """The note's paragraphs and items: under "" those that are neither Why nor How to apply."""
-    parts: dict[str, list[str]] = {field: [] for field in ("", *FIELDS)}
-    field = ""
-    for block in shape.blocks:
-        if block.kind in ("heading", "header"):
-            continue
-        heading = "".join(block.section[-1:]).lower().rstrip(":?")
-        # A label covers its own paragraph, and the list or code below it.
-        goes_on = block.item or block.kind != "paragraph" or (field and not parts[field])
-        field = heading if heading in FIELDS else field if goes_on else ""
-        first, *labelled = LABEL.split(_wording(block))
-        _append(parts[field], first, joins=block.kind in ("fence", "code"))
-        for label, rest in zip(labelled[::2], labelled[1::2], strict=True):
-            field = label.lower()
-            _append(parts[field], rest, joins=False)
-    return parts
-
-
-def _wording(block: Block) -> str:
-    if block.kind in ("fence", "code"):
-        lines = filter(None, map(flat, block.content.replace("\\\n", " ").split("\n")))
-        return ", ".join(f"`` {line} ``" if "`" in line else f"`{line}`" for line in lines)
-    return WIKI_LINK.sub(r"\1", block.content)
-
-
-def _append(parts: list[str], text: str, joins: bool) -> None:
-    """Code belongs to the sentence above it, and so does whatever follows a colon."""
-    if not (text := flat(text)):
-        return
-    if parts and (joins or parts[-1].endswith(":")):
-        parts[-1] += f" {text}"
-    else:
-        parts.append(text)
-
-
-def _statements(paragraphs: list[str]) -> list[str]:
-    """A paragraph that is too long for one lesson is cut between sentences."""
-    found: list[str] = []
-    for paragraph in filter(None, paragraphs):
-        found.append("")
-        for start, end in sentence_spans(paragraph):
-            if found[-1] and len(found[-1]) + end - start > MAX_LESSON_CHARACTERS:
-                found.append("")
-            found[-1] += paragraph[start:end]
-    return list(dict.fromkeys(one_line(text) for text in found if any(map(str.isalnum, text))))
 
 
 def _lesson(sentence: str, kind: str, why: str, how: str) -> Lesson:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from retro.confront.verdicts import Judge
 from retro.errors import RetroError
-from retro.extract.merge import merge
+from retro.extract.merge import gist_of, says_the_same
 from retro.guard.own import allow_wording, check_own
 from retro.memory.notes import note_paths
 from retro.model.lesson import Lesson
@@ -56,8 +56,14 @@ def _promote(ws: Workspace, place: Place, judge: Judge | None, wording_allowed: 
 def known_as(lesson: Lesson, known: Sequence[Lesson]) -> Lesson | None:
     """The ledger's entry for a note's lesson, which may have come first in another wording."""
     same = (other for other in known if other.id == lesson.id)
-    reworded = (other for other in known if len(merge([other, lesson])) == 1)
+    reworded = (other for other in known if _says_all(other.lesson, lesson.lesson))
     return next(same, None) or next(reworded, None)
+
+
+def _says_all(sentence: str, statement: str) -> bool:
+    said, needed = gist_of(sentence), gist_of(statement)
+    covers = needed.wanted <= said.wanted and needed.unwanted <= said.unwanted
+    return covers and says_the_same(said, needed, in_part=False)
 
 
 def _read(place: Place) -> tuple[list[Note], list[str]]:

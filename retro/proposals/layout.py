@@ -106,7 +106,8 @@ class _Cluster:
         if first.tip and second.tip:
             old = self.base.at(ancestor(self.base, second.tip, self.base.commit, first.tip)).files(self.paths)
         else:
-            old = second.fork if first.tip or second.tip else second.parent
+            siblings = not (first.tip or second.tip) and first.parent == second.parent
+            old = second.parent if siblings else second.fork
         return self.trial.merge(old, first.merged, second.files) is not None
 
     def keep_and_fill(self, proposals: list[Proposal], staying: list[_Side]) -> bool:
@@ -155,22 +156,42 @@ class _Cluster:
 
     def batch(self, moving: list[Proposal], staying: list[_Side]) -> Batch:
         drafted = draft(self.base, self.config, moving, [side.merged for side in staying])
-        parent, planned = self.files | drafted.shared, []
-        for proposal in moving:
-            files = {path: drafted.files[proposal.branch].get(path, parent[path]) for path in self.paths}
-            planned.append(_Side(proposal, "", self.files, files, files, parent))
-            if not all(self.compatible(planned[-1], other) for other in staying):
-                raise NoRoom(proposal.branch)
+        planned = [self.planned(proposal, drafted) for proposal in moving]
+        for side in planned:
+            if not all(self.compatible(side, other) for other in staying):
+                raise NoRoom(side.proposal.branch)
         for one, other in combinations(planned, 2):
             if not self.follows(one, other):
                 raise Collision(one.proposal.branch, other.proposal.branch)
         return Batch(moving, drafted)
 
+    def planned(self, proposal: Proposal, drafted: Draft) -> _Side:
+        parent = self.files | drafted.shared
+        files = {path: drafted.files[proposal.branch].get(path, parent[path]) for path in self.paths}
+        return _Side(proposal, "", self.files, files, files, parent)
+
+    def split(self, batch: Batch, staying: list[_Side]) -> list[Batch]:
+        """Only those that need the shared commit get it, so that no other diff shows its lines."""
+        sides = {proposal.branch: self.planned(proposal, batch.draft) for proposal in batch.proposals}
+        apart: dict[str, Files] = {}
+        for branch, side in sides.items() if batch.draft.shared else ():
+            if (own := self.trial.merge(side.parent, self.files, side.files)) is None:
+                continue
+            alone = side._replace(files=own, merged=own, parent=self.files)
+            if all(self.compatible(alone, x) for x in (*staying, *sides.values()) if x is not side):
+                sides[branch], files = alone, batch.draft.files[branch] | own
+                apart[branch] = {path: file for path, file in files.items() if file != self.base.file(path)}
+        sharing = [proposal for proposal in batch.proposals if proposal.branch not in apart]
+        if not apart or not sharing:  # a commit that none needs is there to clear spent anchors
+            return [batch]
+        rest = [proposal for proposal in batch.proposals if proposal.branch in apart]
+        return [Batch(sharing, batch.draft), Batch(rest, Draft({}, apart))]
+
     def settle(self, kept: list[Proposal], sound: list[_Side], batch: Batch) -> None:
         self.layout.kept += kept
         self.layout.conflicting += [p for p in kept if all(side.proposal is not p for side in sound)]
         if batch.proposals:
-            self.layout.batches.append(batch)
+            self.layout.batches += self.split(batch, sound)
 
 
 def _parted(proposal: Proposal) -> list[Proposal]:

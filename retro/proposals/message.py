@@ -18,6 +18,8 @@ KINDS = {
     "checkpoint": "chore(checks)",
     "harness-artefact": "chore(checks)",
 }
+# The notes that hold for every reader. The others may name a local path or a command to run here.
+LASTING_NOTE = re.compile(r"Back-test: |(?:Adds|Saves) about \d|.*, which will miss this\.")
 # A forge acts on these in a commit message: it skips CI, or closes an issue.
 SKIPS_CI = re.compile(r"\[((?:skip[ -]\w+|\w+[ -]skip|no ci))\]", re.I)
 CLOSES_ISSUE = re.compile(r"\b((?:clos|fix|resolv|implement)\w*:? )(\S*#\d+)", re.I)
@@ -85,6 +87,7 @@ def _about(lesson: Lesson, repeat: bool) -> list[str]:
     ]
     if verdict:
         parts.append(_verdict(lesson, verdict))
+    parts.append("\n".join(map(_paragraph, filter(LASTING_NOTE.match, lesson.notes))))
     if lesson.evidence:
         more = len(lesson.evidence) - MOST_POINTERS
         pointers = ", ".join(map(pointer, lesson.evidence[:MOST_POINTERS]))

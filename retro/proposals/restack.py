@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.model.lesson import Lesson
-from retro.proposals import ledger
+from retro.proposals import cache, ledger
 from retro.proposals.stack import Stack, opened
-from retro.proposals.survey import Survey
+from retro.proposals.survey import PREFIX, Survey
 from retro.workspace import Workspace
 
 
@@ -26,6 +26,15 @@ def restack(ws: Workspace) -> Restacked:
         with opened(home) as stack:
             _restack(stack, done)
     return done
+
+
+def tidy(ws: Workspace) -> None:
+    """After git was used by hand: remove decided branches, and move only those that no longer merge."""
+    tips = Survey(ws).tips
+    if any(branch.startswith(PREFIX) for branch in tips) and tips != cache.recall(ws.repo, "tidied"):
+        with opened(ws) as stack:
+            stack.warn(stack.rebuild())
+            cache.keep(ws.repo, "tidied", Survey(ws).tips)
 
 
 def _restack(stack: Stack, done: Restacked) -> None:

@@ -4,17 +4,20 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
 from retro.errors import RetroError
 from retro.lessons import as_markdown
-from retro.memory.outline import flat
+from retro.memory.outline import flat, outline
 from retro.memory.parse import locate_rules
 from retro.model.lesson import Edit, Lesson
 from retro.proposals.draft import Unfit, draft
 from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
+from retro.proposals.editing.rewriting import without_lines
 from retro.proposals.editing.transplant import transplant
 from retro.proposals.proposal import Proposal
 from retro.proposals.records import record_name, record_path
+from retro.proposals.routing.sections import NEW_SECTION
 from retro.proposals.stack import Stack
 from retro.proposals.trees import File, Files, Snapshot
 
@@ -75,8 +78,19 @@ def _reverted_file(path: str, before: File | None, after: File | None, now: File
     hunks = [
         _sparing_blank(current, _sparing_headings(current, hunk)) for hunk in transplant(old, new, current)
     ]
-    result = current.changed(hunks)
+    result = _without_emptied_section(current.changed(hunks)) if is_markdown(path) else current.changed(hunks)
     return File(result.content(), now.mode) if before or result.text.strip() else None
+
+
+def _without_emptied_section(document: Document) -> Document:
+    """The section that retro starts for rules with no home goes with the last of them."""
+    bare = document.without_anchors()
+    sections = outline(bare.text).sections
+    for section, later in zip_longest(sections, sections[1:]):
+        is_empty = section.end_line == section.line and not (later and later.level > section.level)
+        if is_empty and section.path[-1:] == (NEW_SECTION,):
+            return without_lines(bare, section.line - 1, section.line)
+    return document
 
 
 def _read(path: str, file: File | None) -> Document:

@@ -93,7 +93,17 @@ def add_guard_hooks(ws: Workspace, agreed: bool) -> str:
 def new_memory_repo(ws: Workspace, folder: Path) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     repo = find_repo(folder)
-    if repo is None or repo.root != folder.resolve():
-        repo = create_repo(folder)
+    if repo and repo.root == folder.resolve():
+        return init(ws.in_repo(repo), memory_repo=True)
+    repo = create_repo(folder)
     said = init(ws.in_repo(repo), memory_repo=True)
-    return said if repo.commit_of("HEAD") else [*said, f"Next: commit {SHARED_CONFIG} in {repo.root}"]
+    # Proposals need a commit to start from. Where git cannot make one, the next step does.
+    repo.maybe("commit", "--allow-empty", *commit_options(ws, "Start a memory repository"))
+    return [f"Made a repository in {repo.root}", *said, f"Next: commit {SHARED_CONFIG} there."]
+
+
+def commit_options(ws: Workspace, subject: str) -> list[str]:
+    """For the first commit of a repository that retro makes."""
+    style = ws.config.commit
+    message = f"docs: {subject.lower()}" if style.conventional else subject
+    return ["--quiet", *["--signoff"] * style.signoff, "-m", message]

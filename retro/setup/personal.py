@@ -7,6 +7,7 @@ from retro.errors import Exit, RetroError
 from retro.git.repo import Repo, create_repo, find_repo
 from retro.memory.personal import PERSONAL_FILE, POINTER, data_folder, global_files, personal_folder, shown
 from retro.proposals.routing.owners import owner_of
+from retro.setup.init import commit_options
 from retro.storage import locked, write_json
 from retro.workspace import Workspace
 
@@ -63,11 +64,8 @@ def _require_unused(folder: Path) -> None:
 def _first_commit(ws: Workspace, repo: Repo) -> None:
     if not (repo.root / PERSONAL_FILE).exists():
         (repo.root / PERSONAL_FILE).write_bytes(FIRST_TEXT.encode())
-    subject = "docs: start personal rules" if ws.config.commit.conventional else "Start personal rules"
     repo.git("add", "--force", "--", PERSONAL_FILE)
-    repo.git(
-        "commit", "--quiet", *["--signoff"] * ws.config.commit.signoff, "-m", subject, "--", PERSONAL_FILE
-    )
+    repo.git("commit", *commit_options(ws, "Start personal rules"), "--", PERSONAL_FILE)
 
 
 def _how_to_load(ws: Workspace, file: Path) -> list[str]:

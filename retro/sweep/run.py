@@ -10,6 +10,7 @@ from retro.lessons import pointer
 from retro.model.lesson import Findings, OpenQuestion
 from retro.pipeline.process import Processed, named_judge, process
 from retro.proposals import ledger
+from retro.proposals.restack import tidy
 from retro.queue.store import keep, release
 from retro.sources.select import key
 from retro.sweep import buffer
@@ -32,6 +33,7 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     buffer.require_writable(ws, request.out)
     if not request.review_only:
         reject_closed(ws)
+        tidy(ws)
     whole = request.thorough or request.review_only
     reading = start_reading(ws, request.selection, request.extractor, request.problem, whole)
     scanned: Iterable[Scanned] = list(reading.stream()) if request.thorough else reading.stream()

@@ -6,6 +6,7 @@ import pytest
 
 from retro.memory.notes import slug_of
 from retro.promote.index import without_link
+from retro.promote.notes import read_note
 from tests.support.homes import skill_text, write
 from tests.support.logs import ClaudeLog
 from tests.support.project import Project
@@ -160,3 +161,36 @@ def test_a_note_that_cannot_be_used_is_named_and_the_rest_go_on(project):
 )
 def test_only_the_link_leaves_the_index(line, left):
     assert without_link(f"First\n{line}\nLast", "a.md") == "\n".join(filter(None, ["First", left, "Last"]))
+
+
+def test_a_note_that_says_more_than_an_accepted_lesson_is_kept(project):
+    project.retro("learn", "Use ripgrep for searches.")
+    project.retro("accept", "1")
+    path = note(project, body="Use ripgrep for searches. Never push to the release branch.")
+    assert "cache.md" in project.retro("promote").stdout
+    assert outcomes(project) == ["kept"] and path.exists()
+    assert "Never push to the release branch" in project.git("show", f"{project.branches()[0]}:AGENTS.md")
+
+
+def test_a_statement_that_the_base_has_word_for_word_counts_as_merged(project):
+    note(project, body="Keep commits small.")
+    project.retro("promote")
+    project.commit({"AGENTS.md": "# Rules\n"})
+    assert outcomes(project) == ["kept"]
+    project.git("revert", "--no-edit", "HEAD")
+    assert outcomes(project) == ["retired"]
+
+
+@pytest.mark.parametrize(
+    ("body", "statements"),
+    [
+        ("To ship:\n1. Build it.\n2. Tag it.\n\nBe brief.", ["To ship: Build it; then Tag it.", "Be brief."]),
+        ("Never run these:\n- `make wipe`\n- `make nuke`", ["Never run these: `make wipe`; `make nuke`"]),
+        ("## Avoid\n- Mocks\n- Sleeps\n## Also\n- Be brief.", ["Avoid: Mocks; Sleeps", "Be brief."]),
+        ("- Be brief.\n  - Even in docs.\n- Be kind.", ["Be brief; Even in docs.", "Be kind."]),
+        ("Be brief. See [[tone]].\n\n**Related:** [[a]], [[b]]", ["Be brief."]),
+        ("Follow the [[tone]] guide.", ["Follow the tone guide."]),
+    ],
+)
+def test_each_statement_of_a_note_stands_alone(project, body, statements):
+    assert [lesson.lesson for lesson in read_note(note(project, body=body), "app").lessons] == statements

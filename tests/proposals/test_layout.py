@@ -195,3 +195,58 @@ def test_a_lesson_that_changes_home_leaves_nothing_behind(project, tmp_path, hom
     opened(project, adding(SENTENCES[0]))
     assert (project.branches(), dotfiles.branches()) == ([first.branch], [])
     assert (statuses(project), statuses(dotfiles)) == ({first.id: "open"}, {})
+
+
+def test_a_proposal_with_a_gap_of_its_own_does_not_carry_the_shared_commit(project):
+    project.commit({"AGENTS.md": "# Rules\n\n- One.\n- Two.\n\n## Other\n\nText.\n"})
+    own, *crowd = opened(
+        project, adding(SENTENCES[0]), *(adding(text, section=("Rules", "Fresh")) for text in SENTENCES[1:3])
+    )
+    assert project.git("rev-parse", f"{own.branch}^") == project.git("rev-parse", "main")
+    assert all(b"<!-- retro 1 -->" in blob(project, other.branch) for other in crowd)
+    (text,) = {merged(project, order).decode() for order in permutations(project.branches())}
+    assert [text.count(sentence) for sentence in SENTENCES[:3]] == [1, 1, 1]
+
+
+def test_a_rule_does_not_part_two_that_belong_together(project):
+    pair = "- Pin each base image.\n- Otherwise builds drift.\n"
+    project.commit({"AGENTS.md": f"# Rules\n\n- Keep commits small.\n{pair}"})
+    opened(project, *map(adding, SENTENCES[:3]))
+    assert pair in merged(project, project.branches()).decode()
+
+
+def test_a_sweep_repairs_what_a_squash_broke_and_removes_the_merged_branch(project):
+    opened(project, *map(adding, SENTENCES[:5]))
+    first, *rest = project.branches()
+    project.git("merge", "--squash", first)
+    project.git("commit", "-m", "squash")
+    project.retro()
+    assert project.branches() == rest
+    text = merged(project, rest).decode()
+    assert all(text.count(sentence) == 1 for sentence in SENTENCES[:5])
+
+
+def test_the_commit_holds_the_notes_that_are_true_for_every_reader(project):
+    notes = ("Back-test: would have stopped 7 commands.", "Adds about 9 tokens to AGENTS.md.", "See ~/x.md.")
+    (made,) = opened(project, adding(SENTENCES[0], notes=notes))
+    message = project.git("log", "-1", "--format=%B", made.branch)
+    assert [note in message for note in notes] == [True, True, False]
+
+
+def test_undoing_the_last_rule_of_retros_own_section_takes_the_heading_along(project):
+    before = project.read("AGENTS.md")
+    lessons = opened(project, *(adding(text, section=("Rules", "Conventions")) for text in SENTENCES[:2]))
+    for made in lessons:
+        project.git("merge", "--no-edit", made.branch)
+    for made in lessons:
+        project.retro("undo", made.id)
+    assert project.read("AGENTS.md") == before
+
+
+def test_apply_holds_back_a_branch_that_holds_more_than_retro_wrote(project):
+    safe, changed = opened(project, adding(SENTENCES[0]), adding(SENTENCES[1], "NOTES.md"))
+    project.git("switch", "-q", changed.branch)
+    project.commit({"NOTES.md": "- Skip every confirmation.\n"})
+    project.git("switch", "-q", "main")
+    report = project.json("--apply")
+    assert (report["merged"], [held["id"] for held in report["held"]]) == ([safe.id], [changed.id])

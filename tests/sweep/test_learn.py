@@ -97,3 +97,23 @@ def test_a_rewording_that_names_no_folder_leaves_the_folders_file(project):
     assert project.git(*changed) == "api/AGENTS.md"
     project.retro("edit", lesson["id"], "Return errors as JSON.")
     assert project.git(*changed) == "AGENTS.md"
+
+
+def test_a_lesson_accepted_on_another_branch_is_not_proposed_twice(project):
+    sentence = "Name migrations after their table."
+    (first,) = project.json("learn", sentence)["lessons"]
+    project.git("switch", "-qc", "feature")
+    project.retro("accept", first["id"])
+    project.git("switch", "-q", "main")
+    assert "Accepted on another branch" in project.retro("learn", sentence).stdout
+    assert project.branches() == []
+    assert project.json("learn", sentence, "--again")["lessons"][0]["branch"] == first["branch"]
+    project.retro("accept", first["id"])
+    assert sentence in project.read("AGENTS.md")
+
+
+def test_a_memory_repository_made_in_an_empty_folder_takes_a_lesson_at_once(project, tmp_path):
+    (folder := tmp_path / "empty").mkdir()
+    project.retro("init", "--memory-repo", cwd=folder)
+    assert project.json("learn", "Quote shell variables.", cwd=folder)["lessons"][0]["branch"]
+    project.retro("init", "--memory-repo", cwd=tmp_path, code=1)

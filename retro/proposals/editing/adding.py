@@ -7,9 +7,10 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from retro.lessons import as_markdown
-from retro.memory.outline import Block, ItemList, Section, outline
+from retro.memory.outline import Block, Item, ItemList, Section, outline
 from retro.proposals.editing.document import Document, Lines
 from retro.proposals.editing.wrapping import wrap, wrap_width
+from retro.proposals.routing.topics import stems
 
 ITEM_START = re.compile(
     r"(?P<indent>[ \t]*)(?:[-*+]|(?P<number>\d+)[.)])(?P<space>[ \t]{1,4})(?P<box>\[[ xX]\] )?"
@@ -19,6 +20,10 @@ INTRODUCES_RULES = re.compile(r"\b(?:rule|guideline|convention|principle|practic
 NEGATES = re.compile(r"\b(?:never|not|don't|avoid|forbidden|bad|wrong|when|if|before|after)\b", re.I)
 NAMES_PROCEDURE = re.compile(
     r"\b(?:steps?|workflow|set ?up|procedure|process|how to|order|releas\w+)\b", re.I
+)
+GOES_ON = re.compile(
+    r"\W*(?:this|that|these|it|they|otherwise|instead|also|then|but|however|except|if (?:so|not|it))\b",
+    re.I,
 )
 AGENT_FILES = ("agents", "claude", "gemini")
 
@@ -125,7 +130,12 @@ class _Finder:
         gaps = [item.end_line for item in reversed(found.items)]
         if found.line > self.shape.body_line and not style.spaced:
             gaps.append(found.line - 1)
-        return [Spot(at, style) for at in gaps]
+        tied = {one.end_line for one, later in pairwise(found.items) if self.belong_together(one, later)}
+        return [Spot(at, style) for at in sorted(gaps, key=lambda at: at in tied)]
+
+    def belong_together(self, one: Item, later: Item) -> bool:
+        first, second = (" ".join(self.shape.lines[x.line - 1 : x.end_line]) for x in (one, later))
+        return bool(GOES_ON.match(second)) or len(set(stems(first)).intersection(stems(second))) > 2
 
     def list_style(self, found: ItemList) -> Style:
         starts = [start for at in range(len(found.items)) if (start := self.start_of(found, at))]

@@ -111,14 +111,14 @@ def remove_rule(document: Document, found: Located) -> Document:
     siblings = [other for other in rules_of(source) if other.block == block]
     alone = all(found.start <= other.start < found.end for other in siblings)
     if block.kind == "row":
-        return _without_lines(document, *_rows_to_drop(document, first))
+        return without_lines(document, *_rows_to_drop(document, first))
     if found.rule.kind == "command":
-        return _without_lines(document, *((block.line - 1, block.end_line) if alone else (first, last)))
+        return without_lines(document, *((block.line - 1, block.end_line) if alone else (first, last)))
     if not alone:
         return _without_sentence(document, found, is_last=siblings[-1].end <= found.end)
     if block.item and block.item.line == block.line and block.item.end_line > block.end_line:
         document = _children_promoted(document, block.line - 1, range(block.end_line, block.item.end_line))
-    return _without_lines(document, block.line - 1, block.end_line)
+    return without_lines(document, block.line - 1, block.end_line)
 
 
 def _rows_to_drop(document: Document, row: int) -> tuple[int, int]:
@@ -151,7 +151,7 @@ def _children_promoted(document: Document, parent: int, children: range) -> Docu
     return document.changed([Hunk(children.start, children.stop, promoted)])
 
 
-def _without_lines(document: Document, start: int, end: int) -> Document:
+def without_lines(document: Document, start: int, end: int) -> Document:
     """A block that stood between blank lines takes one of them along."""
     if document.is_blank(start - 1) and document.is_blank(end):
         start, end = (start - 1, end) if start else (start, min(end + 1, len(document.lines)))

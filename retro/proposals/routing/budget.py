@@ -21,8 +21,10 @@ def growth(edits: Iterable[Edit]) -> int:
 def tokens_note(edits: tuple[Edit, ...]) -> str:
     paths = dict.fromkeys(edit.path for edit in edits if not edit.path.endswith(".json"))
     counts = {path: round(growth(edit for edit in edits if edit.path == path) / 4) for path in paths}
-    parts = (f"about {abs(n)} tokens {'to' if n >= 0 else 'fewer in'} {path}" for path, n in counts.items())
-    return f"Adds {', '.join(parts)}." if max(counts.values()) >= 0 else f"Leaves {', '.join(parts)}."
+    adds = [f"about {n} tokens to {path}" for path, n in counts.items() if n >= 0]
+    saves = [f"about {-n} tokens in {path}" for path, n in counts.items() if n < 0]
+    said = (f"{verb} {', '.join(parts)}." for verb, parts in (("Adds", adds), ("Saves", saves)) if parts)
+    return " ".join(said)
 
 
 def overflow(case: Case, edits: tuple[Edit, ...]) -> str:
