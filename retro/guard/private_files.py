@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from retro.guard.document import Document
+from retro.redact.randomness import UUID
 from retro.workspace import LOCAL_CONFIG
 
 LOCAL_KEY = "local-config"
 BUFFER_MARK = "<!-- retro: private buffer -->"
 BUFFER_NAME = r"RETRO_\d{4}[\dTZ_:-]{8,}.*\.md"
+# Logs whose content cannot be read as text: a packed session, and the agents' databases.
+PACKED_LOG_NAME = rf".*{UUID}\.jsonl\b.*\.(?:zst|gz|xz|bz2|zip)|opencode\.db|openclaw-agent\.sqlite"
 RECORDS_READ = 50
 # The keys of a record that is part of a conversation, with the values that its `type` may have.
 # Stricter than the readers, which may assume that they were given a log: ordinary JSON must pass.
@@ -32,6 +36,8 @@ def private_file(document: Document) -> str | None:
     name = document.path.replace("\\", "/").rpartition("/")[2]
     if name.lower() == LOCAL_CONFIG:
         return LOCAL_KEY
+    if (".jsonl." in name or name.startswith("open")) and re.fullmatch(PACKED_LOG_NAME, name):
+        return "log"
     head = document.text.lstrip()
     first_line = head[:200].partition("\n")[0]
     if first_line.startswith(BUFFER_MARK) or (name.startswith("RETRO_") and re.fullmatch(BUFFER_NAME, name)):
@@ -50,13 +56,14 @@ def _marks_prompt(line: str) -> bool:
 
 
 def _records(text: str) -> Iterator[Any]:
-    """The first values of a file with one a line, or of a list; or the one value that is the file."""
-    for piece in (*text.split("\n", RECORDS_READ)[:RECORDS_READ], text):
-        try:
-            value = json.loads(piece)
-        except (ValueError, RecursionError):
-            continue
-        yield from value[:RECORDS_READ] if isinstance(value, list) else [value]
+    """The first values of a file or of a list, each on a line or spread over several."""
+    at, decode = 0, json.JSONDecoder(strict=False).raw_decode
+    for _ in range(RECORDS_READ):
+        with suppress(ValueError, RecursionError):
+            value, at = decode(text, at)
+            yield from value[:RECORDS_READ] if isinstance(value, list) else [value]
+        if not (at := text.find("\n{", at) + 1):
+            return
 
 
 def _is_log_record(record: Any) -> bool:

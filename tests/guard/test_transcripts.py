@@ -1,5 +1,6 @@
 """Which text from a log is a hit, and which is honest work."""
 
+import gzip
 import json
 import textwrap
 
@@ -178,3 +179,12 @@ def test_every_agents_real_log_is_known_by_its_shape(project, shared):
     files = {f"copy{number}": path.read_bytes() for number, path in enumerate(logs) if path.stat().st_size}
     found = staged_hits(project, files)
     assert {hit["path"] for hit in found if hit["key"] == "log"} == set(files)
+
+
+def test_a_log_is_blocked_when_pretty_printed_or_packed_with_no_index(project, tmp_path):
+    log = ClaudeLog(tmp_path / "elsewhere", project.root).title("Billing").user("Hello").assistant("Hi")
+    files = {
+        "pretty.txt": "\n".join(json.dumps(record, indent=2) for record in log.records),
+        f"{log.id}.jsonl.gz": gzip.compress(log.save().read_bytes()),
+    }
+    assert blocked(project, {**files, "prices.jsonl.gz": gzip.compress(b"{}")}) == set(files)
