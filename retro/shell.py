@@ -17,6 +17,7 @@ KEYWORDS = frozenset(
 )
 HEADERS = frozenset({"for", "select", "case"})  # what follows these is data
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"})
+FIND_ACTIONS = ("-exec", "-execdir")
 # Programs that run the rest of their words, each with its options that take a value.
 WRAPPERS = {
     "sudo": {"-u", "-g", "-h", "-p", "-C", "-D", "--user", "--group"},
@@ -249,8 +250,8 @@ def _resolve(draft: _Draft, depth: int, looped: bool = False) -> list[Command]:
 def _run_by_find(command: Command, depth: int) -> Iterator[Command]:
     words = iter(command.words if command.program == "find" else ())
     for word in words:
-        if word in ("-exec", "-execdir"):
-            action = list(takewhile(lambda word: word not in (";", "+"), words))
+        if word in FIND_ACTIONS:
+            action = list(takewhile(lambda word: word not in (";", "+", *FIND_ACTIONS), words))
             yield from _resolve(_Draft("|", action), depth)  # as if piped to xargs
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from retro.agents.exchange import SYSTEM, Answer, Request, Usage
+from retro.agents.exchange import SYSTEM, Answer, Request, Usage, number_at
 from retro.agents.failure import refused, timed_out
 from retro.errors import Exit, RetroError
 from retro.workspace import Workspace
@@ -69,5 +69,5 @@ def _answer(completion: Any) -> Answer:
     except (AttributeError, LookupError, TypeError):
         hint = "Check `api.base_url`: it usually ends in /v1."
         raise RetroError("The endpoint did not answer with a chat completion", hint) from None
-    counts = (getattr(completion.usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens"))
-    return Answer(str(text), Usage(*counts))
+    counts = (getattr(completion.usage, name, 0) for name in ("prompt_tokens", "completion_tokens"))
+    return Answer(str(text), Usage(*(int(number_at(count)) for count in counts)))

@@ -1,6 +1,7 @@
 """What goes to a model and what comes back."""
 
 import json
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -74,4 +75,4 @@ def number_at(report: Any, *keys: str) -> float:
     """A count from a client's report, or 0: its shape changes between releases."""
     for key in keys:
         report = report.get(key) if isinstance(report, dict) else None
-    return report if isinstance(report, int | float) else 0
+    return report if isinstance(report, int | float) and 0 < report < math.inf else 0

@@ -138,3 +138,9 @@ def test_the_prompt_of_a_run_that_was_killed_is_gone_after_the_next(project, fak
     with FileLock(live / "lock"):
         project.retro(*sweep, env={"TMPDIR": str(folder)}, code=1)
     assert list(folder.iterdir()) == [live]
+
+
+def test_an_odd_token_count_does_not_cost_the_answer(project, fake_client):
+    usage = '{"input_tokens": NaN, "output_tokens": "many"}'
+    fake_client("claude", f"""print('{{"result": "paid for", "usage": {usage}}}')""")
+    assert CLIENTS["claude"](project.workspace(), Request("Hello", {})).text == "paid for"
