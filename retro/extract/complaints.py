@@ -21,6 +21,7 @@ class _Complaint(NamedTuple):
     patterns: list[re.Pattern[str]]
     force: Force
     rule: str
+    seen: str
     why: str
     how: str
 
@@ -34,7 +35,7 @@ def _known() -> list[_Complaint]:
         patterns = [*entry["patterns"], *stances.get(entry.get("stance"), ())]
         force = Force.IMPLIED if entry.get("once") else Force.POSSIBLE
         compiled = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
-        known.append(_Complaint(compiled, force, entry["rule"], entry["why"], entry["how"]))
+        known.append(_Complaint(compiled, force, entry["rule"], entry["seen"], entry["why"], entry["how"]))
     return known
 
 
@@ -51,5 +52,10 @@ def _lesson(complaint: _Complaint) -> Lesson:
     lesson = explained(complaint.rule, grammar_of("en"), None, Origin("corrected"), is_fresh=lambda _: True)
     # The rule is retro's reading of the complaint, so it is never solid on one hearing.
     return replace(
-        lesson, id=new_id(lesson.lesson), why=complaint.why, how_to_apply=complaint.how, confidence="shaky"
+        lesson,
+        id=new_id(lesson.lesson),
+        what_happened=complaint.seen,
+        why=complaint.why,
+        how_to_apply=complaint.how,
+        confidence="shaky",
     )

@@ -9,6 +9,7 @@ from retro.extract.frames import vocabulary
 from retro.extract.frames.clarity import is_well_formed, trimmed
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.lasting import Force, force_of
+from retro.extract.frames.names import code_in
 from retro.extract.frames.reading import directives_in
 from retro.extract.frames.wording import IsFresh, rule_text, styled
 from retro.extract.words import stems
@@ -18,6 +19,7 @@ from retro.shell import Command
 MAX_RULES_IN_MESSAGE = 6  # more than that is a pasted brief, not feedback
 TERSE_CHARACTERS = 300
 BRIEF_CHARACTERS = 900
+_ONLY_TOOLS = re.compile(r"`\w+`(?: (?:and|or) `\w+`)?")
 
 
 class Message(NamedTuple):
@@ -89,9 +91,11 @@ def _with_programs(directive: Directive, message: Message) -> Directive:
 
 
 def _with_occasion(directive: Directive, message: Message) -> Directive:
-    """ "Remember to use caching" does not say where. A flag of that name in the next command does."""
+    """ "Remember to use caching" does not say where. The tool's job, or a flag in the next command, does."""
     if directive.language != "en" or directive.scope or directive.unwanted or not directive.wanted:
         return directive
+    if directive.wanted.verb == "use" and _ONLY_TOOLS.fullmatch(directive.wanted.thing):
+        return replace(directive, scope=vocabulary.purpose_of(code_in(directive.wanted.thing)))
     if not re.fullmatch(r"[a-z]+", directive.wanted.thing):
         return directive
     for command in message.after:

@@ -10,6 +10,7 @@ from retro.extract.frames import vocabulary
 from retro.extract.frames.antecedents import with_refused
 from retro.extract.frames.clarity import leans_on_session
 from retro.extract.frames.explain import Origin, explained, names_of
+from retro.extract.frames.grammar import grammar_of
 from retro.extract.frames.lasting import Force
 from retro.extract.frames.wording import IsFresh, freshness
 from retro.extract.rules import Message, Rule, rules_in
@@ -37,6 +38,7 @@ CONFIDENCES: dict[Force, Confidence] = {
 }
 # How much a directive that could not be worded adds to the chance that its message holds a lasting rule.
 UNWORDED = {Force.STATED: 0.5, Force.IMPLIED: 0.25, Force.POSSIBLE: 0.1, Force.PASSING: 0.0}
+ASKED_TO_KEEP = 0.8
 _PERSONAL = re.compile(
     r"\b(?:I (?:\w+ )?prefer|I like|prefiero|prefiro|ich bevorzuge)\b|我喜[欢歡]",
     re.IGNORECASE,
@@ -103,14 +105,17 @@ def _understood(
     worded = [rule for rule in rules if rule.text]
     complaints = [found for found in _complaints(message, judgement) if is_fresh(found[1].lesson)]
     # The answer to a complaint says more than a bare "use a worktree", but less than a full rule.
-    if _any_firm(complaints):
-        worded = [rule for rule in worded if not _is_outdone(rule)]
+    # Nor does a second hearing make such a rule any clearer.
+    answered = _any_firm(complaints)
+    worded = [rule for rule in worded if not (_is_hazy(rule) and (answered or rule.force is Force.POSSIBLE))]
     lessons = [(rule.force, _lesson(rule, message, earlier, is_fresh)) for rule in worded]
     if not _any_firm(lessons):
         lessons += complaints
     if _any_firm(lessons):
         return lessons, 0.0
     gain = max((UNWORDED[rule.force] for rule in rules), default=0.0)
+    if not message.is_brief and grammar_of("en").has("memorise", message.text):
+        gain = ASKED_TO_KEEP
     chance = 0.0 if message.opening or judgement.kind == "other" else judgement.lasting
     return lessons, round(1 - (1 - chance) * (1 - gain), 3)
 
@@ -121,7 +126,7 @@ def _complaints(message: Message, judgement: Judgement) -> Iterable[tuple[Force,
     return complaints_in(remark.text) if is_feedback else ()
 
 
-def _is_outdone(rule: Rule) -> bool:
+def _is_hazy(rule: Rule) -> bool:
     return leans_on_session(rule.directive) and "`" not in rule.text
 
 

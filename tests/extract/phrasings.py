@@ -1,6 +1,35 @@
 """What people type, and the rules that it should give. Written for these tests."""
 
 RULES = [
+    # Clauses that run together
+    ("dont use yarn use pnpm", "Use `pnpm`, not `yarn`."),
+    ("dont restart the emulator yourself i will do it", "Do not restart the emulator yourself."),
+    ("you must never print passwords we should always mask them", "Never print passwords."),
+    # Asked to remember
+    ("start the app with bin/dev, add that to your memory", "Always start the app with `bin/dev`."),
+    ("tag releases with a v prefix. save this as a rule", "Always tag releases with a v prefix."),
+    ("note in AGENTS.md that we use just", "Always use `just`."),
+    # Idioms
+    ("don't deploy till I tell you", "Do not deploy unless asked."),
+    ("we can only run one emulator at a time due to memory", "Run only one emulator at a time."),
+    ("the test runner is vitest", "Use `vitest` as the test runner."),
+    ("PRs should target develop not master", "Open PRs against develop, not master."),
+    ("we have a makefile, use it", "Always use the project's makefile."),
+    ("avoid generics where possible", "Do not use generics unless necessary."),
+    ("I don't like enums and don't want to use them", "Never use enums."),
+    ("no need to build the docs locally, CI handles that", "Do not build the docs locally."),
+    ("you need to reload the extension after every build", "Reload the extension after every build."),
+    ("why are you using awk for this? use jq", "Use `jq`, not `awk`."),
+    # Wording
+    ("no tests should use the clock", "Tests must not use the clock."),
+    ("we always use zod instead of yup to validate the input", "To validate the input, use `zod`, not yup."),
+    ("you should format the code before pushing it", "Format the code before pushing."),
+    ("why don't you use ripgrep like I told you", "Use `ripgrep` for searching code."),
+    ("never run git add . again", "Never run `git add .`."),
+    ("don't write migrations, nobody runs the app yet", "Do not write migrations."),
+    ("add a note to AGENTS.md not to edit setup.cfg directly", "Do not edit `setup.cfg` directly."),
+    ("don't use emoji", "Do not use emojis."),
+    ("answer in french", "Always reply in French."),
     # English: a reproach, a wish, a question or a fact that implies a rule
     ("why are you editing api.lock by hand??", "Do not edit `api.lock` by hand."),
     ("can we not use fixtures, the rest of the suite has none", "Do not use fixtures."),
@@ -8,7 +37,7 @@ RULES = [
     ("I'd prefer if you asked before changing the schema", "Ask before changing the schema."),
     ("I don't think we should be touching the generated code", "Do not touch the generated code."),
     ("the proto.go files are generated", "Do not edit the `proto.go` files by hand."),
-    ("the tests need postgres running", "Start postgres before running the tests."),
+    ("the tests need postgres running", "Start Postgres before running the tests."),
     ("use fetch, we dropped axios months ago", "Use `fetch`, not `axios`."),
     ("public methods need docstrings", "Public methods must have docstrings."),
     ("no barrel files please", "Do not use barrel files."),
@@ -261,7 +290,7 @@ RULES = [
         "use make lint rather than calling eslint directly",
         "Do not call `eslint` directly; instead, use `make lint`.",
     ),
-    ("for python scripts always use uv run", "Use `uv run` for `python` scripts."),
+    ("for python scripts always use uv run", "Use `uv run` for Python scripts."),
     (
         "Wrong. We deploy with make deploy, never with kubectl apply.",
         "Deploy with `make deploy`, not with `kubectl apply`.",
@@ -465,6 +494,12 @@ ONE_OFFS = [
 
 # Each holds the words of a rule that the person did not mean, or that means nothing elsewhere.
 TRAPS = [
+    "go ahead, and don't introduce bugs",
+    "finish it and make sure we pass eslint",
+    "no, use the production url",
+    "all helpers for billing should be part of the bundle",
+    "don't dawdle over details, commit first",
+    "read the whole file and explain it",
     "we're on track",
     "I think all tests should pass now, try again",
     "events are never delivered to the second subscriber",

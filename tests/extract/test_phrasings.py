@@ -25,10 +25,14 @@ def talk(text, before="Done."):
     return Session(SessionRef("one", "claude-code", Path("log")), tuple(events))
 
 
-def lessons_from(text, before="Done."):
+def findings_from(text, before="Done."):
     home = Path.home()
     ws = Workspace(User("tester", home, home, home, home, {}), Config(), None)
-    return extract(ws, [(talk(text, before), ())]).lessons
+    return extract(ws, [(talk(text, before), ())])
+
+
+def lessons_from(text, before="Done."):
+    return findings_from(text, before).lessons
 
 
 @pytest.mark.parametrize(("said", "rule"), RULES)
@@ -81,6 +85,24 @@ def test_the_same_no_counts_for_less_as_an_answer_than_after_finished_work():
         ("you forgot the changelog again", "Add a changelog entry"),
         ("you pushed straight to main", "Make changes on a feature branch"),
         ("why do you keep asking me?", "Carry an agreed task through"),
+        ("you could check the logs yourself", "Look things up and run commands yourself"),
+        ("you jumped straight to coding, I never approved the plan", "Propose an approach"),
+        ("I don't care if it's pre-existing", "Fix a failing check"),
+        ("no, it should fail loudly", "Fail with a clear error"),
+        ("those tests don't actually test anything", "Write tests that run the real code"),
+        ("stop giving time estimates", "Leave time estimates out"),
+        ("why did you pin such an old version?", "Look up a dependency's current version"),
+        ("too much, one question at a time", "Ask questions one by one"),
+        ("did you even read the code?", "Base an answer on the code"),
+        ("don't leave it commented out", "Delete unused code"),
+        ("I never told you to merge", "Merge, release and deploy only when asked"),
+        ("bumping the timeout is not a fix", "Find why a step is slow"),
+        ("that's way too defensive", "Guard only against failures"),
+        ("it hangs, start it in the background", "Start long-running commands"),
+        ("you're editing files in the main checkout!", "Keep every edit and command inside"),
+        ("no, breaking changes are fine", "Do not keep backward-compatibility"),
+        ("no, we have a script for that", "Look through the project's scripts"),
+        ("no, use threads, don't ask for permission", "Carry an agreed task through"),
         ("way too many comments in there", "Comment only what the code cannot say"),
     ],
 )
@@ -88,6 +110,27 @@ def test_a_common_complaint_gives_a_rule_that_is_not_yet_solid(said, rule):
     [lesson] = lessons_from(said)
     assert lesson.lesson.startswith(rule)
     assert lesson.confidence == "shaky"
+    assert len({getattr(lesson, name) for name in PROSE}) == len(PROSE)
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["all buttons should be round", "can you use a lookup instead of nested checks?", "don't add anything"],
+)
+def test_a_rule_that_needs_its_session_is_not_kept_for_a_second_hearing(said):
+    assert findings_from(said).possible == ()
+
+
+def test_a_request_to_remember_what_cannot_be_worded_is_an_open_question():
+    [question] = findings_from("the thing with the two ports, add that to your memory").open_questions
+    assert question.score >= 0.8
+
+
+def test_why_and_how_add_to_the_rule_rather_than_repeat_it():
+    [lesson] = lessons_from("in commit messages always use the imperative mood, not the past tense")
+    rule = lesson.lesson.rstrip(".").lower()
+    assert rule not in f"{lesson.why} {lesson.how_to_apply}".lower()
+    assert "shared history" in lesson.why
 
 
 PIECES = (

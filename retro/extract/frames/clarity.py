@@ -32,6 +32,7 @@ _OWN_CLAUSE = re.compile(
     r"|(?<=\w) (?:that|which) (?=(?:is|are|has|have|does|do|can|\w+s)\b))(?P<clause>.+)"
 )
 _MARKUP = re.compile(r'["`\[\]{}<>|=?#]')
+_LAST_PLACE = re.compile(r"\b(?:of|in|into|to|from|with) the ([a-z]+)$")
 _ADVERB = re.compile(r"\w+ly")
 _IT = re.compile(r"\bits?\b")
 
@@ -80,11 +81,20 @@ def leans_on_session(directive: Directive) -> bool:
         return vocabulary.topic_of(directive.subject) == "general" or any(map(_has_the, acts))
     if any(_ADVERB.fullmatch(act.thing) for act in acts):
         return True
+    if not directive.wanted and _is_too_broad(acts[0]):
+        return True
     if len(acts) == 1 and "question" in directive.marks:
         return acts[0].verb == use
     if not directive.unwanted:
         return acts[0].verb == use and len(acts[0].thing.split()) <= WHOLE_WISH_WORDS
     return any(_has_the(act) and "`" not in act.thing for act in acts) and len(acts) == 2
+
+
+def _is_too_broad(ban: Act) -> bool:
+    """ "Don't keep notes" does not say where, nor "don't ask for permission" for what."""
+    return (ban.verb == "keep" and " " not in ban.thing) or (
+        ban.verb == "ask" and ban.thing.startswith("for ")
+    )
 
 
 def _has_the(act: Act) -> bool:
@@ -107,6 +117,14 @@ def _is_plain(text: str) -> bool:
     return not (_TRANSIENT.search(text) or _MARKUP.search(SPAN.sub("X", text)))
 
 
+def _ends_in_unknown_place(predicate: str) -> bool:
+    """In "helpers must be part of the bundle", only the session says which bundle."""
+    found = _LAST_PLACE.search(predicate)
+    return found is not None and not (
+        vocabulary.is_among("landmarks", found[1]) or vocabulary.topic_of(found[1]) != "general"
+    )
+
+
 def is_well_formed(directive: Directive) -> bool:
     grammar = directive.grammar
     things = [_IT.sub("X", act.thing) if refers_back(directive) else act.thing for act in directive.acts]
@@ -114,6 +132,8 @@ def is_well_formed(directive: Directive) -> bool:
     if directive.marks & {"never", "standing"} and grammar.code == "en":
         parts = [_without_own_clause(part, grammar) for part in parts]
     if not all(is_clear(part, grammar) for part in parts):
+        return False
+    if directive.subject and any(map(_ends_in_unknown_place, things)):
         return False
     if "tangled" in directive.marks or directive.wanted == directive.unwanted:
         return False

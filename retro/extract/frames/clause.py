@@ -12,6 +12,7 @@ BARE_NAME_WORDS = 3
 # Bans come first: "don't" must not be lost to a shorter filler, though "don't forget to" is no ban.
 OPENERS = ("insisting", "standing", "never", "ban", "wish", "filler", "reproach", "omission", "custom")
 ANY_TENSE = frozenset({"wish", "reproach", "omission"})
+_DO_NOT = re.compile(r"\b(?:don't|do not) ", re.IGNORECASE)
 
 
 class Act(NamedTuple):
@@ -81,7 +82,9 @@ def _read_bare_name(clause: Clause, grammar: Grammar) -> None:
     if grammar.code == "en" and re.fullmatch(r"no (?:[\w.-]+ )?[\w.-]+s", clause.text):
         clause.rest, clause.other = "", clause.text.removeprefix("no ")
     is_name = len(clause.rest.split()) <= BARE_NAME_WORDS and not re.match(r"\w+ing ", clause.rest)
-    if clause.forbids and is_name and not clause.other and "reproach" not in clause.marks:
+    # Behind "don't" stands a verb, even one that retro does not know.
+    is_verb = "reproach" in clause.marks or _DO_NOT.search(clause.text)
+    if clause.forbids and is_name and not clause.other and not is_verb:
         clause.rest, clause.other = "", clause.rest
 
 

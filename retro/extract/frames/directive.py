@@ -64,6 +64,8 @@ def _complete_each_other(one: Directive, other: Directive, in_one_sentence: bool
         return True
     topics = {vocabulary.topic_of(" ".join(part.acts[0])) for part in (wish, ban)}
     verbs = {wish.acts[0].verb, ban.acts[0].verb}
+    if "ask" in verbs and len(verbs) > 1:
+        return False  # "use a queue, don't ask again" says two things
     same_matter = len(topics) == 1 or bool(topics & {"general", "tools"})
     offers_way = wish.acts[0].verb == one.grammar.verbs.use or len(verbs) == 1
     return (offers_way and same_matter) or (topics != {"general"} and len(topics) == 1 and ban is one)

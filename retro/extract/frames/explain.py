@@ -30,6 +30,7 @@ KINDS = {
     "never": "ban",
     "do": "do",
     "always": "do",
+    "both": "both",
 }
 _FOLDER = re.compile(r"\b(?:in|inside|under) (?:the )?`(?:\./)?([\w-][\w./-]*)/`", re.IGNORECASE)
 
@@ -82,14 +83,16 @@ def explained(
     ran = (
         prose.first(["ran"], name=f"`{names.avoid}`", count=prose.how_often(origin.ran)) if origin.ran else ""
     )
+    ground, check = grammar.table.get("grounds", {}).get(topic, ("", ""))
+    how = prose.first([*(["how_name"] if bans_name else []), f"how_{kind}", "how_plain"])
     return Lesson(
         id="",
         lesson=rule,
         what_happened=prose.joined(prose.first([origin.how]), ran),
         why=prose.joined(
-            prose.first([f"why_{kind}", "why_plain"]), prose.first(["reason"]) if has_reason else ""
+            prose.first([f"why_{kind}", "why_plain"]), prose.first(["reason"]) if has_reason else ground
         ),
-        how_to_apply=prose.first([*(["how_name"] if bans_name else []), f"how_{kind}", "how_plain"]),
+        how_to_apply=how if bans_name else prose.joined(how, check),
         cost_of_skipping=prose.first(["cost"]),
         category=_category(topic, origin),
         confidence="solid",
@@ -114,7 +117,8 @@ def _kind(directive: Directive | None) -> str:
         return "state"
     if is_order(directive) and not directive.unwanted and directive.acts[0].thing:
         return "order"
-    return "plain" if directive.scope else KINDS.get(frame_of(directive), "plain")
+    kind = KINDS.get(frame_of(directive), "plain")
+    return f"{kind}_scoped" if directive.scope else kind
 
 
 def _values(rule: str, topic: str, grammar: Grammar, directive: Directive | None) -> dict[str, str]:

@@ -20,6 +20,8 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     reason     opens a reason; `explains` matches a reason with no such word
     settings   a clause that only says where the next one holds: "on Windows"
     reported   shows that what follows is somebody else's words, or an example
+    memorise   asks the agent to keep what was just said: "add that to your memory"
+    platitudes what nobody needs to be told to avoid: "regressions"
     excepting  opens an exception, which a rule must not lose
     joiners    may join two clauses
     before     opens a condition that puts one step ahead of another

@@ -21,6 +21,9 @@ _THE = re.compile(r"\bthe\b(?! (?:user|project|same|code|repo)\b)", re.IGNORECAS
 _ANY_OCCASION = re.compile(r"(?:when|after|before) \w+ing (?:an?|any|new) ")
 _FORECAST = re.compile(r"\b(?:now|already|fine|ok|okay|enough|too|work|pass|been)$|^have \w+(?:ed|en)\b")
 _ONE_SPOT = re.compile(r" (?:in|on|for) the \w+[^s]$")
+_INDEFINITE = re.compile(r"an? ")
+_KIND_IN_FOLDER = re.compile(r"(?!the |these |those )(?:\w+ )?\w+[^s\W]s (?:in|under) `?[\w.-]+/")
+_TOPICS_OF_THINGS = ("releases", "secrets", "talk")
 _PLAIN_NAME = re.compile(r"`?[a-z][a-z.-]{2,}`?\W*", re.ASCII)
 
 
@@ -37,6 +40,10 @@ def force_of(directive: Directive, corrects: bool) -> Force:
     # "Can you use X?" is an order, but "do we use X?" is not.
     if "passing" in marks or ("question" in marks and marks.isdisjoint(RHETORICAL)):
         return Force.PASSING
+    if "memorise" in marks:
+        return Force.STATED
+    if _is_platitude(directive):
+        return Force.PASSING
     if directive.subject:
         return _of_statement(directive, corrects)
     if "reproach" in marks and not directive.wanted:
@@ -45,6 +52,22 @@ def force_of(directive: Directive, corrects: bool) -> Force:
     if protects and marks & {"custom", *STANDING}:
         return Force.STATED
     return _of_imperative(directive, corrects)
+
+
+def _is_platitude(directive: Directive) -> bool:
+    """ "Don't introduce bugs" and "make sure we pass lint" wish the task well, and teach nothing."""
+    act, *others = directive.acts
+    if others or directive.scope or directive.subject:
+        return False
+    if directive.wanted:
+        return act.verb == "pass" and all(map(_names_tool, code_in(in_code_style(act.thing)) or [""]))
+    said_of_code = act.verb in directive.grammar.verbs.runtime or act.verb in (
+        "swallow",
+        "ignore",
+        "suppress",
+        "hide",
+    )
+    return not said_of_code and bool(directive.grammar.phrase("platitudes", "^{}$").match(act.thing))
 
 
 def _of_imperative(directive: Directive, corrects: bool) -> Force:
@@ -98,7 +121,8 @@ def _recurs(directive: Directive, practice: bool) -> bool:
         routine = practice and vocabulary.routine_in(scope) is not None
         return routine or bool(_ANY_OCCASION.match(scope))
     if grammar.has("recurring", scope) and not _EVERY_TIME.search(scope):
-        return practice or bool(directive.unwanted) or scope.startswith("whenever")
+        is_duty = "insisting" in directive.marks and scope.startswith("after")
+        return practice or is_duty or bool(directive.unwanted) or scope.startswith("whenever")
     return bool(_ANY_OCCASION.match(scope) or _EVERY_TIME.search(directive.words))
 
 
@@ -167,6 +191,8 @@ def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool)
         return Force.POSSIBLE if practice else Force.PASSING
     if practice:
         return Force.IMPLIED
+    if _INDEFINITE.match(wanted.thing):
+        return Force.PASSING  # "use a map, not nested lists" redesigns one spot
     # Two plain names that retro has never heard of are most likely libraries, and plurals are kinds of thing.
     names = [_PLAIN_NAME.fullmatch(act.thing) for act in (wanted, unwanted)]
     kinds = all(
@@ -184,11 +210,13 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
         return Force.IMPLIED
     if _KIND_OF.match(act.thing) and "remainder" not in directive.marks:
         return Force.IMPLIED
+    if act.thing.endswith(" yourself"):
+        return Force.IMPLIED
     if (act.verb in verbs.local and not directive.reason) or "remainder" in directive.marks:
         return Force.POSSIBLE
     if _is_particular(act, directive):
         explained = directive.reason and (practice or act.thing.endswith("s"))
-        return Force.IMPLIED if explained or "yourself" in act.thing else Force.POSSIBLE
+        return Force.IMPLIED if explained else Force.POSSIBLE
     if not act.thing:
         return Force.POSSIBLE
     general = act.verb == verbs.use or bool(_ENDS_IN_PLURAL.search(act.thing))
@@ -202,14 +230,14 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
     using = act.verb == directive.grammar.verbs.use
     if using and corrects and "custom" in directive.marks and not _is_particular(act, directive):
         return Force.IMPLIED  # "we use zustand"
+    if act.verb in ("keep", "put", "store", "save") and _KIND_IN_FOLDER.match(act.thing):
+        return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE
     if not practice and not _is_tool(act.thing):
         return Force.PASSING
     if "custom" in directive.marks:
         return Force.IMPLIED if using or corrects or _is_tool(act.thing) else Force.POSSIBLE
-    if using and vocabulary.mentions("ways", act.thing):
-        return Force.IMPLIED
     if using:
-        return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE
+        return _of_use(act, directive, corrects)
     if act.verb in ("keep", "put") and _is_class(act.thing):
         return Force.IMPLIED  # "keep commits small"
     if directive.reason and _is_tool(act.thing) and not _is_particular(act, directive):
@@ -217,3 +245,11 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
     if directive.marks & {"insisting", "wish"}:
         return Force.IMPLIED if corrects and not _is_particular(act, directive) else Force.POSSIBLE
     return Force.POSSIBLE if corrects and _is_tool(act.thing) else Force.PASSING
+
+
+def _of_use(act: Act, directive: Directive, corrects: bool) -> Force:
+    if vocabulary.mentions("ways", act.thing):
+        return Force.IMPLIED
+    if _is_particular(act, directive) and vocabulary.topic_of(act.thing) in _TOPICS_OF_THINGS:
+        return Force.POSSIBLE  # "use the staging URL" picks a value, not a way
+    return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE

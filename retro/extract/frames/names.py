@@ -46,6 +46,8 @@ def _styled(run: str, alone: bool, whole_command: bool) -> str:
 
 
 def _capitalised(word: str) -> str:
+    if vocabulary.is_among("proper_names", word):
+        return word.capitalize()
     singular = word if vocabulary.is_among("acronyms", word) else word.removesuffix("s")
     return singular.upper() + word[len(singular) :] if vocabulary.is_among("acronyms", singular) else word
 

@@ -12,6 +12,7 @@ _BLOCK = re.compile(r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-z_-]+)>.*?</\1>', r
 _PASTED_LINE = re.compile(r"\s*(?:[>$#❯⏺⎿│|+]|//|\d+\s*[|→])|\s{4,}|\t")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SPAN = re.compile(r'`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|「[^」\n]+」|(?<!\w)\'[^\'\n]+\'(?!\w)')
+_DOT_ARGUMENT = re.compile(r"(?<!`)\bgit (?:add|checkout|restore) \.(?![^\s,!])")  # its dot ends no sentence
 _LINK = re.compile(r"\[[^\]\n]+\]\(([^)\s]+)\)")
 _EMPHASIS = re.compile(r"(?<![\w*/.])(\*{1,2}|_)([^\W_]+(?: [^\W_]+)*)\1(?![\w*])")
 _DECORATION = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]|\\s[:;]-?[)(DP](?!\\w)")
@@ -38,7 +39,9 @@ def prose_of(message: str) -> Prose:
     sentences = []
     for line in typed.splitlines():
         if not _PASTED_LINE.match(line):
-            masked = _SPAN.sub(stand_in, _LINK.sub(r"\1", _BULLET.sub("", line)))
+            masked = _SPAN.sub(
+                stand_in, _DOT_ARGUMENT.sub(r"`\g<0>`", _LINK.sub(r"\1", _BULLET.sub("", line)))
+            )
             plain = _AFTERTHOUGHT.sub(", ", _DECORATION.sub("", _EMPHASIS.sub(r"\2", masked)))
             sentences += [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(plain)]
     return Prose([text for text in sentences if 0 < len(text) <= MAX_SENTENCE_CHARACTERS], spans)

@@ -22,6 +22,7 @@ _PAUSE = re.compile(
     re.VERBOSE,
 )
 _AFTER_VERB = re.compile(r"(?:the|an?|back) ")
+_WORDY = re.compile(r"\w+ \w+")
 _END_MARKS = " .!?。！？…"
 
 
@@ -30,10 +31,23 @@ def directives_in(message: str) -> list[Directive]:
     grammar = grammar_of(language_of(" ".join(prose.sentences)))
     found: list[Directive] = []
     spelt = [spelt_out(text, grammar) for text in prose.sentences[:MAX_SENTENCES]]
+    latest: list[Directive] = []
     for sentence in resolved(spelt, grammar):
-        found += _in_sentence(sentence, grammar)
+        rest, to_keep = grammar.phrase("memorise", r"(?:\band )?{}").subn(",", sentence)
+        own = _in_sentence(rest, grammar)
+        if to_keep and own:
+            own = _as_standing(own)
+        elif to_keep and latest and not _WORDY.search(rest):
+            found[-len(latest) :] = _as_standing(latest)
+        found, latest = found + own, own
     whole = (_with_verbs(directive) for directive in paired(without_preludes(found)))
     return [_restored(directive, prose) for directive in whole if directive]
+
+
+def _as_standing(found: list[Directive]) -> list[Directive]:
+    """Of "fix it and use tabs, add that to your memory", only the last order is to be kept."""
+    *others, last = found
+    return [*others, replace(last, marks=last.marks | {"standing", "memorise"})]
 
 
 def spelt_out(sentence: str, grammar: Grammar) -> str:

@@ -48,5 +48,11 @@ def routine_in(text: str) -> str | None:
     return _first_key("routines", text)
 
 
+def purpose_of(tools: list[str]) -> str:
+    """What all of these tools are for, or "" where they differ or it is not known."""
+    purposes = {_first_key("purposes", tool) for tool in tools}
+    return (purposes.pop() or "") if len(purposes) == 1 else ""
+
+
 def habit_in(text: str) -> str:
     return _first_key("habits", text) or ""

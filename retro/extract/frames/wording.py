@@ -69,7 +69,10 @@ def frame_of(directive: Directive) -> str:
         if directive.grammar.phrase("negative_article", "^{}").match(unwanted.thing):
             return "none"
         return "never" if "never" in directive.marks else "ban"
-    plain = directive.scope or directive.acts[0].verb == "prefer" or "standing" not in directive.marks
+    verb, thing = directive.acts[0]
+    plain = (
+        directive.scope or verb == "prefer" or thing.startswith("only ") or "standing" not in directive.marks
+    )
     return "do" if plain else "always"
 
 
