@@ -21,6 +21,9 @@ RULES = [
     ("you need to reload the extension after every build", "Reload the extension after every build."),
     ("why are you using awk for this? use jq", "Use `jq`, not `awk`."),
     # Wording
+    ("no, we use vitest buddy", "Use `vitest`."),
+    ("never mix dependancy updates into feature PRs", "Never mix dependency updates into feature PRs."),
+    ("don't make empty commits. Make a backup of the data.", "Do not make empty commits."),
     ("no tests should use the clock", "Tests must not use the clock."),
     ("we always use zod instead of yup to validate the input", "To validate the input, use `zod`, not yup."),
     ("you should format the code before pushing it", "Format the code before pushing."),
@@ -497,6 +500,8 @@ TRAPS = [
     "go ahead, and don't introduce bugs",
     "finish it and make sure we pass eslint",
     "no, use the production url",
+    "no, use the fixture from the old suite",
+    "draft the handlers, stubs only",
     "all helpers for billing should be part of the bundle",
     "don't dawdle over details, commit first",
     "read the whole file and explain it",

@@ -103,6 +103,8 @@ def test_the_same_no_counts_for_less_as_an_answer_than_after_finished_work():
         ("no, breaking changes are fine", "Do not keep backward-compatibility"),
         ("no, we have a script for that", "Look through the project's scripts"),
         ("no, use threads, don't ask for permission", "Carry an agreed task through"),
+        ("no, can't you just run it?", "Look things up and run commands yourself"),
+        ("don't make up flags", "Check the documentation or source"),
         ("way too many comments in there", "Comment only what the code cannot say"),
     ],
 )

@@ -67,7 +67,8 @@ def _complete_each_other(one: Directive, other: Directive, in_one_sentence: bool
     if "ask" in verbs and len(verbs) > 1:
         return False  # "use a queue, don't ask again" says two things
     same_matter = len(topics) == 1 or bool(topics & {"general", "tools"})
-    offers_way = wish.acts[0].verb == one.grammar.verbs.use or len(verbs) == 1
+    same_deed = len(verbs) == 1 and (in_one_sentence or verbs.isdisjoint(one.grammar.verbs.light))
+    offers_way = wish.acts[0].verb == one.grammar.verbs.use or same_deed
     return (offers_way and same_matter) or (topics != {"general"} and len(topics) == 1 and ban is one)
 
 

@@ -250,6 +250,8 @@ def _of_wish(act: Act, directive: Directive, practice: bool, corrects: bool) -> 
 def _of_use(act: Act, directive: Directive, corrects: bool) -> Force:
     if vocabulary.mentions("ways", act.thing):
         return Force.IMPLIED
-    if _is_particular(act, directive) and vocabulary.topic_of(act.thing) in _TOPICS_OF_THINGS:
-        return Force.POSSIBLE  # "use the staging URL" picks a value, not a way
+    # "Use the staging URL" and "use the tag from the last release" pick a value, not a way.
+    is_value = vocabulary.topic_of(act.thing) in _TOPICS_OF_THINGS or " from the " in act.thing
+    if is_value and _is_particular(act, directive):
+        return Force.POSSIBLE
     return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE

@@ -18,6 +18,7 @@ class Verbs:
         self.product, self.local, self.habits, self.runtime = (
             frozenset(entries(table.get(key, ""))) for key in ("product", "local", "habits", "runtime")
         )
+        self.light = frozenset(entries(table.get("light", "")))  # their object holds the meaning
         self.forms: dict[str, Form] = {}
         self.negatives: dict[str, str] = {}
         self.gerunds: dict[str, str] = {}
