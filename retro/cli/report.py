@@ -45,6 +45,8 @@ def _remarks(lesson: Lesson) -> list[str]:
         remarks.append(f"Rule: {text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + '...'}")
     if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:
         remarks.append("Loaded, yet broken: a check is proposed.")
+    elif lesson.cause == "not-loaded" and lesson.edits:
+        remarks.append("Written, but not loaded: the proposal brings it into reach.")
     if lesson.status not in ("open", "reported"):
         return [*remarks, f"{lesson.status.capitalize()}."]
     if lesson.basis == "hypothesis":

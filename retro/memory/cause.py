@@ -52,7 +52,7 @@ def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
     target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag == "EXTENDS" else None
     if lesson.cause == "unknowable" and not target:
         return "unknowable", "No rule covers it, and the extractor found that none could have."
-    if lesson.skill and (missed := _missed_skill(ws, lesson, sessions)):
+    if (lesson.skill or "skill" in lesson.lesson.lower()) and (missed := _missed_skill(ws, lesson, sessions)):
         return "not-loaded", missed
     if target:
         return (
@@ -65,7 +65,7 @@ def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
 def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> str:
     for scene in _scenes(lesson, sessions):
         skills = skills_in(_memory_then(ws, scene)[0]) if scene.session else []
-        for skill in (skill for skill in skills if skill.answers_to(lesson.skill)):
+        for skill in (x for x in skills if x.answers_to(lesson.skill) or x.is_called_for(lesson.lesson)):
             if not scene.opened(skill.file):
                 return (
                     f"The skill `{skill.name}` existed, and session {scene.at.session[:8]} had not used it."
@@ -77,10 +77,11 @@ def _scenes(lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
     """The last place cited in each of the newest sessions."""
     last = {at.session: at for at in sorted(lesson.evidence, key=lambda at: (at.time or "", at.line))}
     newest = sorted(last.values(), key=lambda at: at.time or "", reverse=True)[:MOST_SESSIONS]
-    return [Scene(at, sessions.get(at.session) or _read_again(at)) for at in newest]
+    return [Scene(at, sessions.get(at.session) or read_again(at)) for at in newest]
 
 
-def _read_again(at: Evidence) -> Session | None:
+def read_again(at: Evidence) -> Session | None:
+    """The session that a pointer cites, where its log is still here."""
     if not os.path.isfile(at.path):
         return None
     from retro.sources.catalog import identify, read

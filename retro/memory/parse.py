@@ -12,7 +12,7 @@ from retro.memory.outline import HIDDEN, Block, Item, Outline, flat, outline
 from retro.memory.sentences import sentence_spans
 from retro.model.rule import Origin, Rule
 
-__all__ = ["Located", "locate_rules", "outline", "parse_rules"]
+__all__ = ["Located", "introduces", "locate_rules", "outline", "parse_rules"]
 
 SHELLS = frozenset(
     {"", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal", "text", "txt"}
@@ -63,13 +63,13 @@ def locate_rules(
 
 def _says_something(found: Located) -> bool:
     text = found.rule.text
-    if found.block.kind == "paragraph" and _introduces(text) and text.isascii():
+    if found.block.kind == "paragraph" and introduces(text) and text.isascii():
         return len(text.split()) >= SHORTEST_LEAD_IN_RULE
     return bool(HAS_WORD.search(text)) and not IMPORTS_ONLY.fullmatch(text)
 
 
-def _introduces(text: str) -> bool:
-    return text.rstrip("*_").endswith((":", "："))
+def introduces(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "："))
 
 
 class _Reader:
@@ -140,7 +140,7 @@ class _Reader:
             return ""
         above = self.last_sentence.get(item.parent, "")
         is_label = above.startswith("**") and above.endswith("**")
-        return above if item.parent or _introduces(above) or is_label else ""
+        return above if item.parent or introduces(above) or is_label else ""
 
     def code(self, block: Block) -> list[Located]:
         if block.language in DIAGRAMS:

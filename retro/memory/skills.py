@@ -1,5 +1,6 @@
 """Skills: where the person's and the plugins' are, and what a skill says of itself."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from retro.memory.settings import claude_root, codex_root, gemini_root
 from retro.model.user import User
 
 SKILL_FILE = "SKILL.md"
+USE = "(?:use|invoke|load|call|run|follow)"
+NO_PLAIN_ORDER = re.compile(rf"(?:\bnot|\bnever|n['’]t|\bonly|\byou) {USE}\b", re.IGNORECASE)
 
 
 class Skill(NamedTuple):
@@ -25,6 +28,12 @@ class Skill(NamedTuple):
         plugin, _, bare = name.lower().lstrip("/$").rpartition(":")
         named = bare in (self.name.lower(), PurePosixPath(self.file.path).parent.name.lower())
         return named and (not plugin or plugin == self.file.plugin.partition("@")[0].lower())
+
+    def is_called_for(self, sentence: str) -> bool:
+        """Whether the sentence says to use the skill, which is no rule for the skill's own body."""
+        name = re.escape(self.name)
+        order = rf"\b{USE} (?:the )?(?:`?/?{name}`? skill|skill `?{name})(?![\w-])"
+        return bool(re.search(order, sentence, re.IGNORECASE)) and not NO_PLAIN_ORDER.search(sentence)
 
 
 def skill_in(file: MemoryFile) -> Skill:

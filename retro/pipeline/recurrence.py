@@ -6,8 +6,7 @@ from datetime import datetime
 from itertools import count
 from typing import NamedTuple
 
-from retro.extract.merge import _place as place_of
-from retro.extract.merge import gist_of, merge, says_the_same, unite
+from retro.extract.merge import gist_of, merge, place_of, says_the_same, unite
 from retro.lessons import new_id
 from retro.model.lesson import Lesson
 from retro.model.session import Evidence

@@ -118,6 +118,8 @@ def _claims(base: Snapshot, proposals: Sequence[Proposal]) -> dict[str, list[_Cl
                 claim(path, proposal).by_hand.append((work.before[path], after))
         for lesson in proposal.editing:
             for path, edits in _edits_by_file(base, lesson).items():
+                if proposal.start and (moved := base.at(proposal.start).moved_in(base, path)):
+                    raise Unfit(lesson, f"{path}: it is now {moved}")
                 claim(path, proposal).edits.append((lesson, edits))
     return {path: list(claims.values()) for path, claims in found.items()}
 

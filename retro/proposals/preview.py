@@ -1,10 +1,10 @@
 """What a reviewer is shown of a proposal: its diff, and its evidence as the logs still have it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from retro.errors import RetroError
+from retro.config.encoding import decode_text
+from retro.memory.cause import read_again
 from retro.model.lesson import Lesson
 from retro.model.session import Event, Evidence, Session
 from retro.proposals import ledger
@@ -12,11 +12,9 @@ from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import record_path
 from retro.proposals.survey import Survey
 from retro.redact import Redactor
-from retro.sources import catalog
 from retro.workspace import Workspace
 
 GONE = "(the log is no longer here)"
-OUTPUT_LIMIT = 2000
 
 
 class Change(NamedTuple):
@@ -36,7 +34,7 @@ def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> 
     start = shared or repo.maybe("merge-base", base, tip) or base
     hidden = [f":(exclude,literal){record_path(home.config, x.id)}" for x in (lesson, *sharing)]
     options = ("-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", "--no-ext-diff", "--no-color")
-    patch = repo.raw(*options, start, tip, "--", *hidden).decode("utf-8", "replace")
+    patch = decode_text(repo.raw(*options, start, tip, "--", *hidden))
     return Change(patch, f"{entry.base}...{branch}")
 
 
@@ -50,18 +48,10 @@ class Excerpts:
     def at(self, place: Evidence) -> str:
         key = place.path, place.session
         if key not in self.sessions:
-            self.sessions[key] = _read(place)
+            self.sessions[key] = read_again(place)
         session = self.sessions[key]
         event = _cited(session, place) if session else None
         return self.redactor.excerpt(_words(event)) if event else GONE
-
-
-def _read(place: Evidence) -> Session | None:
-    try:
-        refs = catalog.identify(Path(place.path)) if place.path else []
-        return next((catalog.read(ref, OUTPUT_LIMIT) for ref in refs if ref.id == place.session), None)
-    except (RetroError, OSError):
-        return None
 
 
 def _cited(session: Session, place: Evidence) -> Event | None:

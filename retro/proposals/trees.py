@@ -63,6 +63,15 @@ class Snapshot:
         deltas = self.tree.diff_to_tree(other.tree).deltas
         return list(dict.fromkeys(delta.new_file.path for delta in deltas))
 
+    def moved_in(self, other: "Snapshot", path: str) -> str | None:
+        """The new name of a file that the other commit has renamed."""
+        if self._entry(path) is None or other._entry(path) is not None:
+            return None
+        changes = self.tree.diff_to_tree(other.tree)
+        changes.find_similar(pygit2.enums.DiffFind.FIND_RENAMES)
+        renames = (delta for delta in changes.deltas if delta.status_char() == "R")
+        return next((delta.new_file.path for delta in renames if delta.old_file.path == path), None)
+
     def resolve(self, path: str, links: int = 0) -> str:
         """The file that writing to `path` would change. Links are followed inside the tree only."""
         parts = _parts(path)

@@ -139,3 +139,14 @@ def test_wording_from_a_transcript_needs_one_explicit_yes(project, home):
     project.retro("edit", made.id, typed, "--allow-wording")
     project.retro("accept", made.id)
     assert typed in project.read("AGENTS.md")
+
+
+def test_a_proposal_follows_a_renamed_memory_file_and_does_not_bring_the_old_one_back(project):
+    (made,) = project.json("learn", "Quote shell variables.")["lessons"]
+    project.git("mv", "AGENTS.md", "CLAUDE.md")
+    project.git("commit", "-m", "rename")
+    assert "it is now CLAUDE.md" in project.retro("accept", made["id"], code=1).stderr
+    project.retro("restack")
+    project.retro("accept", made["id"])
+    assert made["lesson"] in project.read("CLAUDE.md")
+    assert not (project.root / "AGENTS.md").exists()

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 
 from retro.lessons import as_markdown
 from retro.memory.outline import Block, Item, ItemList, Section, outline
-from retro.proposals.editing.document import Document, Lines
+from retro.memory.parse import introduces
+from retro.proposals.editing.document import Document, Lines, readable
 from retro.proposals.editing.wrapping import wrap, wrap_width
 from retro.proposals.routing.topics import stems
 
@@ -83,7 +84,7 @@ def boundaries(document: Document) -> set[int]:
 class _Finder:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.shape = outline(document.text)
+        self.shape = outline(readable(document.text))
         self.width = wrap_width(self.shape)
         self.lists = [found for found in self.shape.lists if found.depth == 0 and self.start_of(found, -1)]
 
@@ -121,7 +122,7 @@ class _Finder:
     def takes_rules(self, found: ItemList, section: Section) -> bool:
         above = [block for block in self.blocks_in(section) if block.end_line < found.line]
         lead_in = above[-1].content.rpartition(". ")[2] if above and above[-1].kind == "paragraph" else ""
-        if _introduces(lead_in):
+        if introduces(lead_in):
             return bool(INTRODUCES_RULES.search(lead_in)) and not NEGATES.search(lead_in)
         return not (found.ordered and section.path and NAMES_PROCEDURE.search(section.path[-1]))
 
@@ -167,7 +168,7 @@ class _Finder:
             return [self.apart(end, self.usual_style())]
         style = Style(width=self.width, spaced=True)
         between = [
-            block.end_line for block in prose if not _introduces(block.content) and block.end_line < end
+            block.end_line for block in prose if not introduces(block.content) and block.end_line < end
         ]
         return [
             self.apart(at, style)
@@ -202,7 +203,3 @@ class _Finder:
         unclosed = [block.line - 1 for block in self.blocks_in(last) if self.never_closes(block)]
         at = min(*unclosed, last.end_line, len(self.document.lines))
         return self.apart(at, self.usual_style(), f"{'#' * level} {as_markdown(path[-1])}", level)
-
-
-def _introduces(text: str) -> bool:
-    return text.rstrip("*_ ").endswith((":", "："))

@@ -8,7 +8,7 @@ from retro.confront.wording import SENTENCE_ENDS
 from retro.confront.words import wording
 from retro.lessons import as_markdown
 from retro.memory.history import words_of
-from retro.memory.parse import SHELLS, locate_rules
+from retro.memory.parse import SHELLS, introduces, locate_rules
 from retro.model.lesson import Edit
 from retro.model.rule import Rule
 from retro.proposals.routing.clauses import as_sentence, clauses_of, contradicted
@@ -27,9 +27,9 @@ def amendment(case: Case, rule: Rule, path: str, text: str) -> tuple[Edit, ...]:
     is_prose = rule.kind in ("item", "sentence") and not forbids(rule)
     if case.tag == "EXTENDS":
         merged = _merged(case, rule)
-        fits = not _introduces(rule) or merged.endswith(rule.text)
+        fits = not introduces(rule.text) or merged.endswith(rule.text)
         return (_replace(rule, path, merged),) if merged and is_prose and fits else (beside,)
-    if is_prose and not _introduces(rule) and not _mended(case, rule):
+    if is_prose and not introduces(rule.text) and not _mended(case, rule):
         return (_replace(rule, path, _replacement(case, rule)),)
     return (*withdrawal(case, rule, path, text), beside)
 
@@ -51,7 +51,7 @@ def _replacement(case: Case, rule: Rule) -> str:
 
 def _what_stands(case: Case, rule: Rule) -> list[str]:
     """The orders in a losing rule that the lesson leaves alone, or that need only its tool."""
-    clauses = [] if _introduces(rule) else clauses_of(rule.text)
+    clauses = [] if introduces(rule.text) else clauses_of(rule.text)
     losing = contradicted(clauses, case.lesson.lesson)
     kept = (with_new_tool(case.lesson, x) if loses else x for x, loses in zip(clauses, losing, strict=True))
     return [as_sentence(clause) for clause in kept if clause]
@@ -78,10 +78,6 @@ def _replace(rule: Rule, path: str, text: str) -> Edit:
     return Edit("replace", path, text, rule.section, rule.text)
 
 
-def _introduces(rule: Rule) -> bool:
-    return rule.text.rstrip("*_").endswith(":")
-
-
 def _holds_up_more(rule: Rule, text: str) -> bool:
     """Taking out a heading, or lines of example code, would break what is around them."""
     blocks = (found.block for found in locate_rules(text) if found.rule.text == rule.text)
@@ -100,7 +96,7 @@ def _merged(case: Case, rule: Rule) -> str:
 def _mended(case: Case, rule: Rule) -> str:
     if forbids(rule):
         return ""
-    if rule.kind in ("item", "sentence") and not _introduces(rule):
+    if rule.kind in ("item", "sentence") and not introduces(rule.text):
         return with_new_tool(case.lesson, rule.text) if len(clauses_of(rule.text)) == 1 else ""
     return swapped(case.lesson, rule.text)
 

@@ -135,7 +135,8 @@ def _fresh(case: Case) -> Plan:
         return memory_note(case)
     if lesson.destination == "new-skill" and (lesson.chosen or len(steps_of(lesson)) > 1):
         return new_skill(case)
-    if lesson.destination == "skill-update" or (lesson.skill and not lesson.chosen):
+    of_a_skill = lesson.skill or lesson.cause == "not-loaded"
+    if lesson.destination == "skill-update" or (of_a_skill and not lesson.chosen):
         if skill := matching_skill(case):
             return skill_update(case, skill)
         if lesson.chosen:

@@ -70,11 +70,12 @@ def skill_update(case: Case, skill: Skill) -> Plan:
     source = source_file(case, skill)
     if isinstance(source, str):
         return reported("skill-update", source)
-    triggers = case.lesson.cause == "not-loaded"
+    called_for = skill.is_called_for(case.lesson.lesson)
+    triggers = called_for or case.lesson.cause == "not-loaded"
     changed = _sharpened(case, source) if triggers else _body_edits(case, skill, source)
     if isinstance(changed, str):
         return reported("skill-update", changed)
-    if triggers and case.tag != "REDUNDANT" and not _names(case.lesson.lesson, skill):
+    if triggers and case.tag != "REDUNDANT" and not called_for:
         body = _body_edits(case, skill, source)
         changed += () if isinstance(body, str) else body
     evals, note = eval_edits(source, skill.name, case.lesson, triggers)
