@@ -7,7 +7,6 @@ import unicodedata
 from dataclasses import asdict, replace
 from typing import Any
 
-from retro.config.encoding import decode_text
 from retro.errors import RetroError
 from retro.model.lesson import Lesson
 from retro.model.rule import Rule
@@ -138,7 +137,7 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
     """The lesson in a record, or None for some other file that lives in the folder."""
     import msgspec
 
-    text = decode_text(content).replace("\r\n", "\n")
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     parts = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", text, re.DOTALL)
     fields = _front_matter(parts[1]) if parts else {}
     if (

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from retro.checks.check import SUBJECT_KEYS, Check
-from retro.config.encoding import decode_text
 from retro.errors import Exit, RetroError
 from retro.lessons import as_yaml, one_line
 from retro.shell import commands
@@ -44,7 +43,7 @@ def _fields(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise _wrong(path, "is over the 64 KiB limit for a check")
     try:
-        loaded = load_yaml(decode_text(path.read_bytes()))
+        loaded = load_yaml(path.read_text("utf-8-sig", "replace"))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""

@@ -10,7 +10,6 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from retro.config.encoding import decode_text
 from retro.errors import Exit, RetroError
 from retro.storage import write_whole
 
@@ -31,7 +30,7 @@ def read_nodes(path: Path, state: Path) -> Node | None:
         raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
     if path.stat().st_size > MAX_BYTES:
         raise RetroError(f"{path} is over the 1 MiB limit for a config file", "Shorten it.", Exit.USAGE)
-    text = decode_text(path.read_bytes())
+    text = path.read_text("utf-8-sig", "replace")
     kept = state / "config" / f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
     with contextlib.suppress(OSError, ValueError, TypeError):
         source, stored = json.loads(kept.read_bytes())

@@ -9,6 +9,7 @@ from retro.confront.rivals import ROLE_OF, SPELLINGS
 CODE_SPAN = re.compile(r"`+([^`]+)`+")
 LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 STRONG = re.compile(r"\*\*(?=\w|`)([^*]+)\*\*")
+APOSTROPHE = re.compile("’|\ufffd(?=(?:t|s|ll|re|ve)\\b)")  # an unreadable one must not hide a negation
 WORD = re.compile(r"\w+(?:['./-]\w+)*")
 WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)*)")
@@ -45,7 +46,7 @@ class Wording(NamedTuple):
 
 def plain(text: str) -> str:
     """Without link targets and bold marks, which cost tokens and say nothing."""
-    return " ".join(STRONG.sub(r"\1", LINK.sub(r"\1", text)).replace("’", "'").split())
+    return " ".join(APOSTROPHE.sub("'", STRONG.sub(r"\1", LINK.sub(r"\1", text))).split())
 
 
 def copy_key(text: str) -> str:

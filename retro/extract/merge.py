@@ -137,9 +137,6 @@ def place_of(at: Evidence) -> tuple[str, int, str]:
     return (at.time, 0, at.record) if at.record and at.time else (at.session, at.line, at.record)
 
 
-_place = place_of  # the name that `pipeline.recurrence` imports
-
-
 def session_count(evidence: Iterable[Evidence]) -> int:
     """A subagent whose log is filed under its parent's counts with that parent."""
     parents = ((_SUBAGENT_LOG.search(at.path), at) for at in evidence)

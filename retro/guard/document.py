@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from retro.config.encoding import decode_text
-
 MAX_BYTES = 64 << 20
 # Old lines kept around a new one, so that a match may run from one into the other.
 CONTEXT_LINES = 3
@@ -35,12 +33,8 @@ class Document(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Text as a reader would see it, since a secret saved as UTF-16 or inside a binary is still a leak."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif b"\0" in data:
-        text = data.decode("utf-8-sig", "replace")
-    else:
-        text = decode_text(data)
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     if "\0" in text:
         # Latin letters in UTF-16 or UTF-32 are spaced out with NULs.
         text = re.sub(r"(?:[\t-~]\0{1,3}){4,}", lambda run: run[0].replace("\0", ""), text)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from retro.config.encoding import decode_text
 from retro.errors import Exit, RetroError
 
 MAX_FILE_BYTES = 4 << 20
@@ -61,7 +60,7 @@ def decoded(path: str, data: bytes) -> str:
         raise TooLarge(path, f"{MAX_FILE_LINES:,} lines for a memory file")
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or (b"\r" in data.rstrip() and b"\n" not in data):
         raise RetroError(f"{path} is not UTF-8 text with LF or CRLF line ends", "Save it that way.")
-    text = decode_text(data)
+    text = data.decode("utf-8-sig", "replace")
     if len(text) > MAX_LINE_CHARACTERS and max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
         raise TooLarge(path, f"{MAX_LINE_CHARACTERS:,} characters for a line of memory")
     return text

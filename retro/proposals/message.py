@@ -10,6 +10,7 @@ from retro.model.lesson import Lesson
 from retro.model.rule import Rule, Verdict
 
 WIDTH = 72
+AFTERTHOUGHT = re.compile(r", (?:never|not) |,? (?:since|because|so that) |[;.] ")
 MOST_POINTERS = 5
 SHARED_TRAILER = "Retro-Layout: shared"
 KINDS = {
@@ -28,7 +29,7 @@ CLOSES_ISSUE = re.compile(r"\b((?:clos|fix|resolv|implement)\w*:? )(\S*#\d+)", r
 def lesson_message(config: Config, lessons: Sequence[Lesson]) -> str:
     first = lessons[0]
     subject = _subject(config, KINDS.get(first.destination, "docs(memory)"), first.lesson)
-    whole = len(lessons) == 1 and not subject.endswith("...")
+    whole = len(lessons) == 1 and subject.lower().endswith(_inert(first.lesson).rstrip(".").lower())
     parts = [part for lesson in lessons for part in _about(lesson, repeat=not whole)]
     if len(lessons) > 1:
         parts.insert(
@@ -74,6 +75,9 @@ def _subject(config: Config, kind: str, sentence: str) -> str:
         text = f"{kind}: {text[0].lower() + text[1:] if is_plain_word else text}"
     if len(text) <= WIDTH:
         return text
+    # The body has the whole sentence, so a first clause that stands alone will do.
+    if (clause := AFTERTHOUGHT.split(text)[0]) != text and WIDTH // 2 <= len(clause) <= WIDTH:
+        return clause
     cut = text[: WIDTH - 3]
     return (cut.rpartition(" ")[0] if " " in cut[WIDTH // 2 :] else cut).rstrip(" ,;:.") + "..."
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retro.config.encoding import decode_text
 from retro.memory.cause import read_again
 from retro.model.lesson import Lesson
 from retro.model.session import Event, Evidence, Session
@@ -34,7 +33,7 @@ def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> 
     start = shared or repo.maybe("merge-base", base, tip) or base
     hidden = [f":(exclude,literal){record_path(home.config, x.id)}" for x in (lesson, *sharing)]
     options = ("-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", "--no-ext-diff", "--no-color")
-    patch = decode_text(repo.raw(*options, start, tip, "--", *hidden))
+    patch = repo.raw(*options, start, tip, "--", *hidden).decode("utf-8", "replace")
     return Change(patch, f"{entry.base}...{branch}")
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pygit2
 
-from retro.config.encoding import decode_text
 from retro.errors import Exit, RetroError
 from retro.guard.own import check_own
 from retro.model.lesson import Lesson
@@ -77,7 +76,7 @@ def _without_anchors(path: str, file: File | None) -> File | None:
 
 def texts_of(files: Files, message: str) -> dict[str, str]:
     """What the guard is to see. It looks only at what a text adds to the file of that name."""
-    texts = {path: decode_text(file.content) for path, file in files.items() if file}
+    texts = {path: file.content.decode("utf-8-sig", "replace") for path, file in files.items() if file}
     return texts | {"commit message": message}
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 
-from retro.config.encoding import decode_text
 from retro.errors import RetroError
 from retro.lessons import as_markdown
 from retro.memory.outline import flat, outline
@@ -146,7 +145,7 @@ def _unedited(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
 
 def _inverse(head: Snapshot, edit: Edit) -> Iterator[Edit]:
     file = head.file(head.resolve(edit.path))
-    text = decode_text(file.content) if file else ""
+    text = file.content.decode("utf-8-sig", "replace") if file else ""
     if edit.action == "add":
         yield replace(edit, action="remove", text="", old=as_markdown(edit.text))
     elif edit.action == "remove":

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro.agents.exchange import reply_object
-from retro.config.encoding import decode_text
 from retro.errors import RetroError
 from retro.extract.fresh.paid import Span
 from retro.extract.fresh.reply import parse_reply
@@ -33,7 +32,7 @@ class Sheet(NamedTuple):
             raise RetroError(f"There is no reply at {self.reply}", hint)
         if self.reply.stat().st_size > MAX_REPLY_BYTES:
             raise RetroError(f"{self.reply} is over the 1 MiB limit for a reply", hint)
-        text = decode_text(self.reply.read_bytes())
+        text = self.reply.read_text("utf-8-sig", "replace")
         try:
             parse_reply(reply_object(text, str(self.reply)), str(self.reply))
         except RetroError as error:

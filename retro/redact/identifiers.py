@@ -15,13 +15,20 @@ class _Name(NamedTuple):
     after: str
 
 
+def _spellings(value: str) -> list[str]:
+    """Also as it reads in a file saved as Windows-1252, if enough of it is left there to know it by."""
+    damaged = re.sub("[\xc0-\xff\u0152\u0153\u0160\u0161\u017d\u017e]", "\ufffd", value)
+    return [value, damaged] if "\ufffd" in damaged and len(re.findall(r"\w", damaged)) > 3 else [value]
+
+
 class Identifiers:
     def __init__(self, configured: Mapping[str, Sequence[str]]) -> None:
         self._names: dict[str, list[_Name]] = {}
         self._symbols: list[tuple[str, str]] = []
         for key, values in configured.items():
             for value in values:
-                self._add(key, value.strip())
+                for spelling in _spellings(value.strip()):
+                    self._add(key, spelling)
         self._listed = list(self._names.values())
         if self._names:
             from ahocorasick_rs import AhoCorasick

@@ -12,7 +12,6 @@ from typing import IO, Any, TypeVar, cast
 
 import msgspec
 
-from retro.config.encoding import decode_text
 from retro.model.session import Unread
 from retro.sources.shapes import CamelRecord, Record, Stamp, seconds
 
@@ -214,7 +213,7 @@ def _decoder(shape: type[T]) -> msgspec.json.Decoder[T]:
 
 def _mended(data: bytes | str) -> bytes:
     """Strict JSON from what agents and disks leave: a BOM, stray bytes, half of a surrogate pair."""
-    text = data if isinstance(data, str) else decode_text(data)
+    text = data if isinstance(data, str) else data.decode("utf-8-sig", "replace")
     value = json.loads(text.strip("\0"), strict=False, parse_constant=lambda name: None)
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")
 

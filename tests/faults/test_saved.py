@@ -73,14 +73,14 @@ def test_a_log_from_a_drive_letter_gives_the_same_lesson(project, home, folder):
     assert (found["lesson"], found["status"]) == ("Use `pnpm`, not `npm`.", "open")
 
 
-def test_windows_1252_letters_are_read_and_their_bytes_stay(project):
+def test_windows_1252_bytes_hide_no_negation_and_stay(project):
     text = "# Règles\n\n## Dépôt\n\n- Don’t amend a commit.\n- Say “done. ok” once.\n".encode("cp1252")
     project.commit({"AGENTS.md": text})
     (known,) = project.json("learn", "Don’t amend a commit.")["lessons"]
     assert (known["tag"], known["sure"]) == ("REDUNDANT", True)
-    (added,) = project.json("learn", "Dépôt privé.")["lessons"]
+    (added,) = project.json("learn", "Sign each commit as José.")["lessons"]
     project.retro("accept", added["id"])
-    assert (project.root / "AGENTS.md").read_bytes() == text + "- Dépôt privé.\n".encode()
+    assert (project.root / "AGENTS.md").read_bytes() == text + "- Sign each commit as José.\n".encode()
     project.retro("learn", "Say nothing at the end.")
     project.retro("edit", "1", "--tag", "CONFLICTS", "--target", "AGENTS.md:6")
     project.retro("accept", "1")

@@ -132,14 +132,14 @@ def test_a_message_is_checked_without_what_git_takes_out(project, log):
     project.retro("guard", "--message", "missing", code=4)
 
 
-def test_windows_1252_bytes_hide_no_identifier_in_the_config_or_in_a_file(project):
+def test_windows_1252_bytes_hide_no_identifier(project):
     config = "guard:\n  identifiers:\n    customer: [Müller]\n"
-    project.commit({".retro.yaml": config.encode("cp1252")})
+    project.commit({".retro.yaml": config})
     files = {"old.txt": "für Müller\n".encode("cp1252"), "new.txt": "für Müller\n"}
     assert sorted(places(staged_hits(project, files))) == [
         ("config", name, 1, 5, 6) for name in sorted(files)
     ]
-    project.write({".retro.yaml": config.replace("Müller", "Ромашка").encode("cp1251")})
+    project.write({".retro.yaml": config.encode("cp1252")})
     assert "UTF-8" in project.retro("guard", code=2).stderr
 
 

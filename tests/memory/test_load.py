@@ -127,7 +127,7 @@ def test_a_clone_cannot_pull_in_what_it_does_not_hold(project, home, memory):
 def test_stray_bytes_and_a_bom_cost_no_rule(project, memory):
     project.commit({"AGENTS.md": b"\xef\xbb\xbf- Don\x92t guess.\r\n- Ask first."})
     assert [(rule.line, rule.text) for rule in memory().rules] == [
-        (1, "Don’t guess."),
+        (1, "Don\ufffdt guess."),
         (2, "Ask first."),
     ]
 

@@ -85,7 +85,7 @@ def test_a_long_rule_is_wrapped_only_in_a_wrapped_file():
             "> Use npm\n> for most.\n",
         ),
         ("- Use npm always.\n", swap("Use npm always.", "Use npm"), "- Use npm\n"),
-        (b"- Caf\xe9 is up.\n", swap("Café is up.", "No Café."), b"- No Caf\xe9.\n"),
+        (b"- Caf\xe9 is up.\n", swap("Caf\ufffd is up.", "No Caf\ufffd."), b"- No Caf\xe9.\n"),
         ("- Use npm.\n", swap("Use npm.", "Mostly Use npm."), "- Mostly Use npm.\n"),
         (
             "- Press <kbd>Up</kbd>, see @a/b.md\n",

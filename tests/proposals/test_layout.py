@@ -162,6 +162,14 @@ def test_a_conflict_commit_shows_both_sides_the_winner_and_the_reason(project):
     assert message.strip().endswith("Signed-off-by: Test Person <test@example.com>")
 
 
+def test_a_long_lesson_gives_its_first_clause_to_the_subject(project):
+    sentence = "Measure speed and memory in a benchmark, never in a test with a timer."
+    [made] = opened(project, adding(sentence))
+    subject, _, body = project.git("log", "-1", "--format=%B", made.branch).partition("\n")
+    assert subject == "docs(memory): measure speed and memory in a benchmark"
+    assert sentence in " ".join(body.split())
+
+
 def test_the_subject_style_and_the_sign_off_can_be_turned_off(project):
     project.commit({".retro.yaml": "commit:\n  conventional: false\n  signoff: false\n"})
     message = project.git("log", "-1", "--format=%B", opened(project, adding(SENTENCES[0]))[0].branch)

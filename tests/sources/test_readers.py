@@ -308,7 +308,7 @@ def test_a_free_answer_is_the_persons_in_gemini_and_opencode_and_a_picked_option
         assert [event.text for event in events if event.kind == "human"] == ["neither one"]
 
 
-def test_a_stray_windows_1252_byte_reads_as_its_letter(home):
+def test_a_stray_windows_1252_byte_costs_no_message(home):
     path = ClaudeLog(home, "/work/app").user("Don’t touch the café menu.").save()
     path.write_bytes(path.read_text("utf-8").encode("cp1252"))
-    assert read(path).events[0].text == "Don’t touch the café menu."
+    assert read(path).events[0].text == "Don\ufffdt touch the caf\ufffd menu."

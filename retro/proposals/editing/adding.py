@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from retro.lessons import as_markdown
 from retro.memory.outline import Block, Item, ItemList, Section, outline
 from retro.memory.parse import introduces
-from retro.proposals.editing.document import Document, Lines, readable
+from retro.proposals.editing.document import Document, Lines
 from retro.proposals.editing.wrapping import wrap, wrap_width
 from retro.proposals.routing.topics import stems
 
@@ -84,7 +84,7 @@ def boundaries(document: Document) -> set[int]:
 class _Finder:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.shape = outline(readable(document.text))
+        self.shape = outline(document.text)
         self.width = wrap_width(self.shape)
         self.lists = [found for found in self.shape.lists if found.depth == 0 and self.start_of(found, -1)]
 

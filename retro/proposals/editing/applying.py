@@ -1,12 +1,14 @@
 """Turn a lesson's edits of one file into changes in place, and rules that still need a gap."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.lessons import as_markdown, one_line
 from retro.model.lesson import Edit
-from retro.proposals.editing.document import Document, Misfit, readable
+from retro.proposals.editing.document import Document, Misfit
 from retro.proposals.editing.rewriting import (
+    STRAY,
     find_rule,
     fits_in_place,
     plain,
@@ -51,7 +53,7 @@ class Reviser:
             self.additions.append(Addition(text, section))
 
     def _replace(self, edit: Edit, sentence: str) -> None:
-        found, text = find_rule(self.document, edit), one_line(readable(edit.text))
+        found, text = find_rule(self.document, edit), one_line(edit.text)
         extends = plain(edit.old).rstrip(".") in plain(text)
         if (extends or not found) and plain(text) in plain(self.document.text):
             return
@@ -81,5 +83,5 @@ class Reviser:
         if text in source:
             return text
         text = text.replace("\r\n", "\n").replace("\n", self.document.newline)
-        at = readable(source).find(readable(text))
-        return source[at : at + len(text)] if at >= 0 else text
+        found = re.search(STRAY.pattern.join(map(re.escape, STRAY.split(text))), source)
+        return found[0] if found else text

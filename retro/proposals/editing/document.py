@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from retro.config.encoding import decode_text
-
 BOM = "\ufeff"
 ANCHOR = re.compile(r"<!-- retro (\d{1,6}) -->\r?\n")
 LINE = re.compile(r"[^\n]*\n")
@@ -91,11 +89,6 @@ class Document:
 def split(text: str) -> Lines:
     """Only a line feed ends a line, as in git."""
     return tuple(LINE.findall(text))
-
-
-def readable(text: str) -> str:
-    """With stray bytes as memory reads them. Each stays one character, so offsets hold."""
-    return decode_text(f" {text}".encode("utf-8", "surrogateescape"))[1:]  # the space keeps a leading BOM
 
 
 def is_markdown(path: str) -> bool:

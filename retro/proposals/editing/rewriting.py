@@ -8,24 +8,25 @@ from retro.lessons import as_markdown, one_line
 from retro.memory.outline import flat, outline
 from retro.memory.parse import Located, locate_rules
 from retro.model.lesson import Edit
-from retro.proposals.editing.document import Document, Hunk, readable, shared_ends
+from retro.proposals.editing.document import Document, Hunk, shared_ends
 from retro.proposals.editing.wrapping import wrap, wrap_width
 
 LINE_PREFIX = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)*")
 SOURCE_WORD = re.compile(r"\n[ \t>]*|\\(?=\r?\n)|(?P<word>\S+)")  # quote marks and `\` only join lines
 CELL_BORDER = re.compile(r"(?<!\\)\|")
+STRAY = re.compile("[\udc80-\udcff\ufffd]+")  # bytes that are not UTF-8, however they were decoded
 PUNCTUATION = ".,;:!?"
 
 
 def plain(text: str) -> str:
     """For comparing a rule as memory reported it with the same rule in the file's own bytes."""
-    return flat(readable(text))
+    return flat(STRAY.sub("", text))
 
 
 @lru_cache(maxsize=8)
 def rules_of(text: str) -> tuple[Located, ...]:
     """Every proposal of a batch asks about the same text."""
-    return tuple(locate_rules(readable(text)))
+    return tuple(locate_rules(text))
 
 
 def find_rule(document: Document, edit: Edit) -> Located | None:
@@ -73,7 +74,7 @@ def replace_rule(document: Document, found: Located, text: str) -> Document:
 
 
 def _with_old_bytes(new: list[str], old: list[str]) -> list[str]:
-    damaged = {plain(bare): bare for word in old if (bare := word.rstrip(PUNCTUATION)) != readable(bare)}
+    damaged = {plain(bare): bare for word in old if STRAY.search(bare := word.rstrip(PUNCTUATION))}
     split = [(word.rstrip(PUNCTUATION), word) for word in new]
     return [damaged.get(plain(bare), bare) + word[len(bare) :] if bare else word for bare, word in split]
 
