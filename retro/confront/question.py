@@ -1,5 +1,6 @@
 """What a judge is asked."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ class Question(NamedTuple):
 
     subject: Rule
     admits: Callable[[int], bool] = lambda index: True
+    least_relevance: float = -math.inf  # a rule that search ranks lower is not read
 
     def meets(self, index: int, rule: Rule) -> bool:
         return self.admits(index) and not apart(self.subject, rule)

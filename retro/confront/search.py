@@ -38,6 +38,11 @@ class Candidate(NamedTuple):
     relevance: float
 
 
+def _ranked(question: Question, found: list[Candidate]) -> list[Candidate]:
+    near = (each for each in found if each.relevance >= question.least_relevance or each.clues.same_role)
+    return sorted(near, key=lambda candidate: -candidate.relevance)
+
+
 class Search:
     def __init__(self, rules: Sequence[Rule], similarity: Similarity, ranker: Array) -> None:
         self.rules = rules
@@ -61,7 +66,7 @@ class Search:
             [self._candidate(text, at, [*scores, *next(aligned)]) for at, scores in found.items()]
             for text, found in zip(texts, rough, strict=True)
         ]
-        return [sorted(found, key=lambda candidate: -candidate.relevance) for found in shortlists]
+        return list(map(_ranked, questions, shortlists))
 
     def _rough(self, question: Question, text: str, vector: Array) -> dict[int, list[float]]:
         """The best rules by the scores that cost nothing for each rule, with those scores."""

@@ -14,6 +14,9 @@ from retro.model.rule import Gate, Rule, Verdict
 from retro.workspace import Workspace
 
 Judge = Callable[[Sequence[str], Sequence[Rule]], Sequence[Verdict]]
+# A run's lessons are mostly unrelated, and reading them all would double its time. In the training
+# cases, one repeat or conflict in forty ranks below this.
+RELATED_LESSONS = 5.0
 
 
 def confront(
@@ -35,7 +38,9 @@ def confront(
 def among(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
     """Each sentence against those before it. A target's line is its place in `sentences`, from 1."""
     rules = [as_rule(text, line) for line, text in enumerate(sentences, 1)]
-    questions = [against_earlier(rules, at) for at in range(len(rules))]
+    questions = [
+        against_earlier(rules, at)._replace(least_relevance=RELATED_LESSONS) for at in range(len(rules))
+    ]
     return _gated(ws, sentences, answer(ws, questions, rules))
 
 

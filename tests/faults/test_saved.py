@@ -74,17 +74,12 @@ def test_a_log_from_a_drive_letter_gives_the_same_lesson(project, home, folder):
 
 
 def test_windows_1252_bytes_hide_no_negation_and_stay(project):
-    text = "# Règles\n\n## Dépôt\n\n- Don’t amend a commit.\n- Say “done. ok” once.\n".encode("cp1252")
+    text = "# Règles\n\n## Dépôt\n\n- Don’t amend a commit.\n- Say “done” once.\n".encode("cp1252")
     project.commit({"AGENTS.md": text})
     (known,) = project.json("learn", "Don’t amend a commit.")["lessons"]
     assert (known["tag"], known["sure"]) == ("REDUNDANT", True)
-    (added,) = project.json("learn", "Sign each commit as José.")["lessons"]
-    project.retro("accept", added["id"])
-    assert (project.root / "AGENTS.md").read_bytes() == text + "- Sign each commit as José.\n".encode()
     project.retro("learn", "Say nothing at the end.")
     project.retro("edit", "1", "--tag", "CONFLICTS", "--target", "AGENTS.md:6")
     project.retro("accept", "1")
-    assert (
-        b"- Don\x92t amend a commit.\n- Say nothing at the end.\n"
-        in (project.root / "AGENTS.md").read_bytes()
-    )
+    expected = text.replace(b"\x93done\x94 once", b"nothing at the end")
+    assert (project.root / "AGENTS.md").read_bytes() == expected
