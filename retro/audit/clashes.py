@@ -19,8 +19,8 @@ def clashes(subject: Subject) -> Iterator[Finding]:
 
 
 def _keep_newer(subject: Subject, one: Rule, other: Rule) -> Fix | None:
-    # A team's rule is not overturned by one person's.
-    if "personal" in (one.origin, other.origin):
+    # A team's rule is not overturned by one person's, nor the whole repository's by one folder's.
+    if "personal" in (one.origin, other.origin) or one.scope != other.scope:
         return None
     older, newer = sorted((other, one), key=subject.written)
     if subject.written(older) == subject.written(newer):

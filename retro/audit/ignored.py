@@ -35,6 +35,7 @@ def plain(rule: Rule) -> str:
 
 
 def ignored(subject: Subject, recent: Recent, traces: Sequence[Trace]) -> Iterator[Finding]:
+    mended = set()  # two wordings of a ban need one check
     for rule, check in checks_for(subject.rules):
         if check.kind == "command":
             where, times = "commands", [trace.started for trace in runs_of(check.subject, traces)]
@@ -42,9 +43,10 @@ def ignored(subject: Subject, recent: Recent, traces: Sequence[Trace]) -> Iterat
             where, times = "commits", breaches(subject, recent, check)
         if (count := subject.count_since(rule, check, times)) >= KEEPS_BEING_BROKEN:
             reason = f"{count} {where} broke it since it was written; a check would stop that."
-            yield Finding(
-                "ignored", rule, reason, fix=None if rule.origin == "personal" else Fix(plain(rule))
-            )
+            fixable = rule.origin != "personal" and (check.kind, check.subject, check.paths) not in mended
+            yield Finding("ignored", rule, reason, fix=Fix(plain(rule)) if fixable else None)
+            if fixable:
+                mended.add((check.kind, check.subject, check.paths))
 
 
 def breaches(subject: Subject, recent: Recent, check: Check) -> list[float]:

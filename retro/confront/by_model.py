@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from retro.confront.by_words import judge_by_words
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
-from retro.confront.decision import GAP, Scored, decide, is_settled
+from retro.confront.decision import GAP, Scored, decide, is_settled, scored
 from retro.confront.features import swaps_tool
 from retro.confront.language import is_english
 from retro.confront.models import Models
@@ -93,7 +93,7 @@ def _read_on(models: Models, inquiries: list[Inquiry]) -> None:
     while asked := [(inquiry, reading) for inquiry in inquiries for reading in inquiry.unread()]:
         scores = models.pairs.scores([(inquiry.lesson, reading) for inquiry, reading in asked])
         for (inquiry, reading), found in zip(asked, scores, strict=True):
-            inquiry.read.append(Scored(reading, found))
+            inquiry.read.append(scored(inquiry.lesson, reading, found))
 
 
 def _allowing_for(found: list[Candidate], inquiry: Inquiry) -> Verdict:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
-from retro.confront.decision import Scored
+from retro.confront.decision import Scored, scored
 from retro.confront.entries import comparable, says_something
 from retro.confront.language import is_english
 from retro.confront.models import Models
@@ -71,10 +71,7 @@ def _against_others(rules: Sequence[Rule], at: int) -> Question:
 def _read(models: Models, search: Search, pairs: list[Pair]) -> list[Scored]:
     texts = search.statements
     asked = [(claim(search.rules[at]), Reading(other, texts[other.at], {other.at})) for at, other in pairs]
-    return [
-        Scored(reading, scores)
-        for (_, reading), scores in zip(asked, models.pairs.scores(asked), strict=True)
-    ]
+    return [scored(*each, scores) for each, scores in zip(asked, models.pairs.scores(asked), strict=True)]
 
 
 def _finding(search: Search, pair: Pair, forth: Scored, back: Scored) -> tuple[Rule, Verdict] | None:
@@ -90,7 +87,7 @@ def _finding(search: Search, pair: Pair, forth: Scored, back: Scored) -> tuple[R
 
 def _repeats(rule: Rule, read: Scored) -> bool:
     seen = contrast(rule.text, read.reading.text)
-    if seen.rivals or seen.numbers or not says_something(rule):
+    if seen.numbers or not says_something(rule):
         return False
     return read.chance("REDUNDANT") >= (SURE_NARROWER if seen.new_code else SURE_DUPLICATE)
 

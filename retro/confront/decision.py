@@ -1,6 +1,5 @@
 """From the pair model's scores to a tag, and when that tag is sure."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,6 +36,14 @@ class Decision(NamedTuple):
     best: Reading | None  # None for NEW
 
 
+def scored(lesson: str, reading: Reading, scores: Array) -> Scored:
+    """To the model, rival tools look alike. What would be a repeat but for such a tool is a conflict."""
+    if contrast(lesson, reading.text).rivals:
+        extends, conflicts, repeats = scores
+        scores = np.array([extends, np.logaddexp(conflicts, repeats), -np.inf])
+    return Scored(reading, scores)
+
+
 def chances(read: Sequence[Scored]) -> Array:
     """Of each of TAGS."""
     return softmax(np.array([0.0, *np.logaddexp.reduce([each.scores for each in read])]))
@@ -50,8 +57,8 @@ def is_settled(read: Sequence[Scored]) -> bool:
 def decide(lesson: str, read: Sequence[Scored]) -> Decision:
     likely = chances(read)
     seen = contrast(lesson, _best(read, "REDUNDANT").text)
-    # Another tool is never the same rule. Another number may be, in another unit.
-    margin = math.inf if seen.rivals else CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGIN
+    # Another number may be the same rule, in another unit.
+    margin = CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGIN
     at = int((likely / [margin if tag == "REDUNDANT" else 1 for tag in TAGS]).argmax())
     tag, chance = TAGS[at], float(likely[at])
     if tag == "NEW":

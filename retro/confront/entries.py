@@ -2,6 +2,7 @@
 
 import re
 
+from retro.confront.contrast import contrast
 from retro.confront.words import CODE_SPAN, plain, terms, wording
 from retro.model.rule import Rule
 
@@ -18,9 +19,19 @@ def says_something(rule: Rule) -> bool:
 
 
 def comparable(one: Rule, other: Rule) -> bool:
-    """Not two entries with different labels, as in "Parser: `a/`" and "Binder: `b/`"."""
+    """Not an override, nor two entries with different labels, as in "Parser: `a/`" and "Binder: `b/`"."""
+    if _overrides(one, other):
+        return False
     labels = [LABEL.match(plain(rule.text)) for rule in (one, other)]
     if not (labels[0] and labels[1]) or wording(one.text).roles & wording(other.text).roles:
         return True
     first, second = set(terms(labels[0][1])), set(terms(labels[1][1]))
     return first <= second or second <= first
+
+
+def _overrides(one: Rule, other: Rule) -> bool:
+    """A folder's file may pick another tool or number than the files above it."""
+    if one.scope == other.scope:
+        return False
+    seen = contrast(one.text, other.text)
+    return bool(seen.rivals or seen.numbers)

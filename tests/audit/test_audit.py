@@ -44,6 +44,25 @@ def test_a_conflict_loses_its_older_side_and_other_folders_do_not_conflict(proje
     assert "Indent with spaces" in project.read("AGENTS.md")
 
 
+def test_a_rival_tool_in_other_words_conflicts_unless_a_folder_picks_it(project, models):
+    rules = (
+        "- Use npm to install packages.\n- Always install dependencies with pnpm.\n- Indent with 4 spaces.\n"
+    )
+    project.commit({"AGENTS.md": HEAD + rules, "web/AGENTS.md": "- Indent with 2 spaces.\n"})
+    assert found(project) == [("conflict", "AGENTS.md", 5)]
+
+
+def test_two_wordings_of_a_broken_ban_get_one_check(project):
+    bans = (
+        "- Never add a Co-Authored-By line to commits.\n- Do not put co-author trailers in commit messages.\n"
+    )
+    project.commit({"AGENTS.md": HEAD + bans})
+    for number in range(3):
+        project.commit({}, f"Change {number}\n\nCo-Authored-By: Bot <bot@example.com>")
+    findings = project.json("audit", code=3)["findings"]
+    assert [(x["kind"], bool(x["fix"])) for x in findings] == [("ignored", True), ("ignored", False)]
+
+
 @pytest.mark.parametrize("between", ["", "\n## Again\n\n"])
 def test_one_copy_of_a_duplicate_stays(project, between):
     project.commit({"AGENTS.md": f"{HEAD}- Log in JSON.\n{between}- Keep commits small.\n"})

@@ -9,7 +9,7 @@ import torch
 from benchmarks.training.confront.head import Head, States, stacked
 from benchmarks.training.confront.items import Item
 from benchmarks.training.confront.objective import Targets
-from retro.confront.decision import Decision, Scored, decide, is_settled
+from retro.confront.decision import Decision, Scored, decide, is_settled, scored
 
 
 class Outcome(NamedTuple):
@@ -30,7 +30,10 @@ def outcomes(head: Head, items: list[Item], states: States) -> list[Outcome]:
     targets = Targets(items)
     scores = head.scores(head.standard(stacked(states, targets)), targets).numpy()
     return [
-        Outcome(item, list(map(Scored, item.readings[: item.found], rows)))
+        Outcome(
+            item,
+            [scored(item.lesson, *each) for each in zip(item.readings[: item.found], rows, strict=False)],
+        )
         for item, rows in zip(items, scores, strict=True)
     ]
 
