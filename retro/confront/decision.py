@@ -15,8 +15,9 @@ from retro.model.rule import Tag
 GAP = 2.5  # how far below the best rule's relevance another is still read
 SETTLED = 0.9  # with a tag this likely from the best rule, the others are not read
 SURE = 0.75
-# A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as the next tag.
-REDUNDANT_MARGIN = 3
+# A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as NEW, EXTENDS
+# and CONFLICTS. Taking an extension for a repeat loses only a detail.
+REDUNDANT_MARGINS = np.array([3, 2, 3])
 CHANGED_NUMBER_MARGIN = 8
 
 
@@ -58,8 +59,9 @@ def decide(lesson: str, read: Sequence[Scored]) -> Decision:
     likely = chances(read)
     seen = contrast(lesson, _best(read, "REDUNDANT").text)
     # Another number may be the same rule, in another unit.
-    margin = CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGIN
-    at = int((likely / [margin if tag == "REDUNDANT" else 1 for tag in TAGS]).argmax())
+    margins = CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGINS
+    others, repeats = likely[:-1], likely[-1]
+    at = TAGS.index("REDUNDANT") if (repeats > others * margins).all() else int(others.argmax())
     tag, chance = TAGS[at], float(likely[at])
     if tag == "NEW":
         return Decision(tag, chance, chance >= SURE, None)
