@@ -1,6 +1,36 @@
 """What people type, and the rules that it should give. Written for these tests."""
 
 RULES = [
+    # Slips that the dictionary mends, and names that it leaves alone
+    ("never put credentails in the logs", "Never put credentials in the logs."),
+    ("always handle the posible errors explicitly", "Always handle the possible errors explicitly."),
+    (".env files should never be commited", "`.env` files must not be committed."),
+    ("use pathlib everywhere, no os.path", "Always use `pathlib`."),
+    # A verdict, a wish or a duty
+    ("Hardcoding the port is not acceptable", "Never hardcode the port."),
+    ("mocks are not allowed in integration tests", "Never use mocks in integration tests."),
+    ("secrets dont belong in the config file", "Do not put secrets in the config file."),
+    ("I want to avoid mocking as much as possible", "Do not mock unless necessary."),
+    ("I like to keep the tests next to the code", "Always keep the tests next to the code."),
+    ("ensure all user facing strings are translated", "All user facing strings must be translated."),
+    ("To run the tests you need to use `./gradlew check`", "Always use `./gradlew check` to run the tests."),
+    ("any time you touch the schema, run the codegen", "Run the codegen whenever touching the schema."),
+    ("I'll run the migrations myself, don't run them", "Do not run the migrations yourself."),
+    # What holds for a whole class, a layer or every run
+    ("don't bump the version in feature PRs", "Do not bump the version in feature PRs."),
+    ("no need to add docstrings to private functions", "Do not add docstrings to private functions."),
+    ("you don't have to restart the container, it hot reloads", "Do not restart the container."),
+    (
+        "the domain model shouldn't depend on the framework",
+        "The domain model must not depend on the framework.",
+    ),
+    ("the tests should not depend on each other", "The tests must not depend on each other."),
+    # A place or a condition stays with its verb
+    (
+        "Do not put temporary scripts in the root of the repo",
+        "Do not put temporary scripts in the repo's root.",
+    ),
+    ("do not touch the public API without asking", "Avoid touching the public API without asking first."),
     # Clauses that run together
     ("dont use yarn use pnpm", "Use `pnpm`, not `yarn`."),
     ("dont restart the emulator yourself i will do it", "Do not restart the emulator yourself."),
@@ -444,6 +474,14 @@ RULES = [
 
 # These correct the agent, but only in the task at hand.
 ONE_OFFS = [
+    "no need to run the tests, I just did",
+    "no, use the test account",
+    "use minutes instead of seconds",
+    "don't include archived projects in the results",
+    "users should be able to delete their own comments",
+    "when you're done, open a PR",
+    "the hooks should fire after the commit is created",
+    "no, use a worktree to fix the bug",
     "why did you delete the retry logic?",
     "you didn't update the second call site",
     "can we not show the toast here",
@@ -497,6 +535,8 @@ ONE_OFFS = [
 
 # Each holds the words of a rule that the person did not mean, or that means nothing elsewhere.
 TRAPS = [
+    "we shouldn't have test files in src",
+    "you shouldn't be blocked by failing tests",
     "go ahead, and don't introduce bugs",
     "finish it and make sure we pass eslint",
     "no, use the production url",

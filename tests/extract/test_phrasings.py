@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from retro.config.schema import Config
 from retro.extract.builtin import extract
+from retro.extract.frames.grammar import entries, read_table
+from retro.extract.frames.typos import mended
 from retro.extract.frames.wording import freshness
 from retro.extract.typed import typed_lesson
 from retro.model.session import Event, Session, SessionRef
@@ -81,6 +83,7 @@ def test_the_same_no_counts_for_less_as_an_answer_than_after_finished_work():
     ("said", "rule"),
     [
         ("that flag doesn't exist, did you make it up?", "Check the documentation or source"),
+        ("dont make changes I didnt ask for", "Change only what the request needs"),
         ("I never asked you to commit!", "Commit and push only when asked"),
         ("you forgot the changelog again", "Add a changelog entry"),
         ("you pushed straight to main", "Make changes on a feature branch"),
@@ -121,6 +124,42 @@ def test_a_common_complaint_gives_a_rule_that_is_not_yet_solid(said, rule):
 )
 def test_a_rule_that_needs_its_session_is_not_kept_for_a_second_hearing(said):
     assert findings_from(said).possible == ()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "always achive old branches",
+        "never commit shitty scripts",
+        "always use the script run the tests",
+        "always file an bug for flaky tests",
+        "always run run the linter",
+        "never change the code",
+        "never write the tests after",
+    ],
+)
+def test_a_rule_that_is_unfit_to_merge_is_an_open_question(said):
+    findings = findings_from(said)
+    assert findings.lessons == ()
+    assert len(findings.open_questions) == 1
+
+
+def test_no_known_tool_is_taken_for_a_slip():
+    words = read_table("vocabulary")
+    names = " ".join(filter(str.isalpha, entries(f"{words['tools']}, {words['subcommands']}")))
+    assert mended(names) == names
+
+
+@pytest.mark.parametrize(
+    ("said", "named"),
+    [
+        ("never merge the release notes into a single long page", "release notes"),
+        ("Commit messages need to start with the ticket id", "that commit messages must start"),
+    ],
+)
+def test_why_names_the_matter_of_its_lesson(said, named):
+    [lesson] = lessons_from(said)
+    assert named in lesson.why
 
 
 def test_a_request_to_remember_what_cannot_be_worded_is_an_open_question():

@@ -25,11 +25,12 @@ _TRANSIENT = re.compile(
 # Pronouns whose meaning the name itself gives: "files you didn't create", "errors just to rethrow them".
 _BOUND = re.compile(
     r"(?P<noun>\w+[^s\W]s) (?:that )?you (?:did|do|have)(?:n't| not)?(?= \w)"
-    r"|(?P<plural>\w+[^s\W]s(?: \w+){1,5}?) them\b"
+    r"|(?P<plural>\w+[^s\W]s(?: \w+){1,5}?) them\b|\b(?:its|their) own\b|\beach other\b"
 )
 _OWN_CLAUSE = re.compile(
     r"(?:^(?:when|whenever|unless|until|if|before|after|while) (?=(?:the|an?|you|\w+s) )"
-    r"|(?<=\w) (?:that|which) (?=(?:is|are|has|have|does|do|can|\w+s)\b))(?P<clause>.+)"
+    r"|(?<=\w) (?:that|which) (?=(?:is|are|has|have|does|do|can|\w+s)\b)|(?<=s) that (?=\w+ \w)"
+    r"|^that (?=the \w+ )|(?:^|(?<=user ))what (?=to |you ))(?P<clause>.+)"
 )
 _MARKUP = re.compile(r'["`\[\]{}<>|=?#]')
 _LAST_PLACE = re.compile(r"\b(?:of|in|into|to|from|with) the ([a-z]+)$")
@@ -56,7 +57,7 @@ def is_clear(text: str, grammar: Grammar) -> bool:
 
 def refers_back(directive: Directive) -> bool:
     """In "when adding a flag, document it", the condition says what "it" is."""
-    introduces = re.match(r"when\w* \w+ing an? ", directive.scope, re.IGNORECASE)
+    introduces = re.match(r"(?:when\w*|if) (?:\w+ing )?an? ", directive.scope, re.IGNORECASE)
     return bool(introduces) and any(_IT.search(act.thing) for act in directive.acts)
 
 
@@ -102,7 +103,7 @@ def _has_the(act: Act) -> bool:
 
 
 def _without_own_clause(text: str, grammar: Grammar) -> str:
-    """An outright rule may have a clause with its own subject: "unless the maintainer has agreed"."""
+    """A rule may have a clause with its own subject: "unless the maintainer has agreed"."""
     found = _OWN_CLAUSE.search(text)
     if (
         not found
@@ -129,7 +130,7 @@ def is_well_formed(directive: Directive) -> bool:
     grammar = directive.grammar
     things = [_IT.sub("X", act.thing) if refers_back(directive) else act.thing for act in directive.acts]
     parts = [directive.subject, directive.scope, *things]
-    if directive.marks & {"never", "standing"} and grammar.code == "en":
+    if grammar.code == "en" and (directive.marks & {"never", "standing"} or not directive.subject):
         parts = [_without_own_clause(part, grammar) for part in parts]
     if not all(is_clear(part, grammar) for part in parts):
         return False

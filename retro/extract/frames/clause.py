@@ -10,8 +10,19 @@ from retro.extract.frames.verbs import Form
 MAX_OPENERS = 8
 BARE_NAME_WORDS = 3
 # Bans come first: "don't" must not be lost to a shorter filler, though "don't forget to" is no ban.
-OPENERS = ("insisting", "standing", "never", "ban", "wish", "filler", "reproach", "omission", "custom")
-ANY_TENSE = frozenset({"wish", "reproach", "omission"})
+OPENERS = (
+    "insisting",
+    "standing",
+    "never",
+    "needless",
+    "ban",
+    "wish",
+    "filler",
+    "reproach",
+    "omission",
+    "custom",
+)
+ANY_TENSE = frozenset({"wish", "reproach", "omission", "ban"})
 _DO_NOT = re.compile(r"\b(?:don't|do not) ", re.IGNORECASE)
 
 
@@ -34,7 +45,7 @@ class Clause:
 
     @property
     def forbids(self) -> bool:
-        return bool(self.marks & {"ban", "never", "negated", "reproach"})
+        return bool(self.marks & {"ban", "never", "needless", "negated", "reproach"})
 
     @property
     def empty(self) -> bool:

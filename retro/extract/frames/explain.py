@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from retro.extract.frames import vocabulary
 from retro.extract.frames.clarity import is_clear
+from retro.extract.frames.clause import cut
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.grammar import Grammar
 from retro.extract.frames.lasting import is_order
 from retro.extract.frames.names import bare, code_in
-from retro.extract.frames.wording import IsFresh, as_sentence, frame_of, slots
+from retro.extract.frames.typos import is_everyday
+from retro.extract.frames.wording import IsFresh, as_sentence, frame_of, slots, with_synonyms
 from retro.model.lesson import Area, Category, Lesson, Severity
 
 AREAS: Mapping[str, Area] = {
@@ -84,13 +86,15 @@ def explained(
         prose.first(["ran"], name=f"`{names.avoid}`", count=prose.how_often(origin.ran)) if origin.ran else ""
     )
     ground, check = grammar.table.get("grounds", {}).get(topic, ("", ""))
-    how = prose.first([*(["how_name"] if bans_name else []), f"how_{kind}", "how_plain"])
+    kinds = (kind, kind.partition("_")[0])  # "ban_scoped" falls back on "ban"
+    how = prose.first([*(["how_name"] if bans_name else []), *(f"how_{one}" for one in kinds), "how_plain"])
     return Lesson(
         id="",
         lesson=rule,
         what_happened=prose.joined(prose.first([origin.how]), ran),
         why=prose.joined(
-            prose.first([f"why_{kind}", "why_plain"]), prose.first(["reason"]) if has_reason else ground
+            prose.first([*(f"why_{one}" for one in kinds), "why_plain"]),
+            prose.first(["reason"]) if has_reason else ground,
         ),
         how_to_apply=how if bans_name else prose.joined(how, check),
         cost_of_skipping=prose.first(["cost"]),
@@ -114,7 +118,7 @@ def _kind(directive: Directive | None) -> str:
     if directive is None:
         return "plain"
     if directive.subject:
-        return "state"
+        return "state_do" if directive.wanted else "state_ban"
     if is_order(directive) and not directive.unwanted and directive.acts[0].thing:
         return "order"
     kind = KINDS.get(frame_of(directive), "plain")
@@ -127,6 +131,8 @@ def _values(rule: str, topic: str, grammar: Grammar, directive: Directive | None
     if grammar.code != "de" and inner[1:2].islower():
         inner = inner[:1].lower() + inner[1:]
     parts = slots(directive) | {"reason": directive.reason} if directive else {}
+    if grammar.code == "en" and is_everyday((subject := parts.get("subject", "")).partition(" ")[0]):
+        parts["subject"] = subject[0].lower() + subject[1:]
     return parts | {"rule": inner, "topic": name, "occasion": occasion, "stake": stake}
 
 
@@ -138,8 +144,19 @@ class _Prose(NamedTuple):
     def first(self, keys: Iterable[str], **more: str) -> str:
         """The first of these templates that the language has, and that does not repeat the person."""
         templates = self.grammar.table["explain"]
-        texts = (templates[key].format(**self.values, **more) for key in keys if key in templates)
+        texts = (
+            templates[key].format(**values, **more)
+            for key in keys
+            if key in templates
+            for values in (self.values, self._shortened())
+        )
         return next(filter(self.is_fresh, (as_sentence(text, self.grammar) for text in texts)), "")
+
+    def _shortened(self) -> dict[str, str]:
+        """Where a full name would repeat the person, its head says more than a sentence with no name."""
+        names = (key for key in ("thing", "other") if key in self.values)
+        heads = {key: cut(self.values[key], self.grammar, "places", "scope")[0] for key in names}
+        return {**self.values, **{key: with_synonyms(head, self.grammar) for key, head in heads.items()}}
 
     def how_often(self, times: int) -> str:
         return str(self.grammar.table["explain"]["once" if times == 1 else "times"].format(count=times))

@@ -7,6 +7,7 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     standing   at either end, says that it holds from now on: "always"
     custom     opens a description of how things are done: "we"
     ban, never open a prohibition; `never` is a standing one
+    needless   opens a step that may be left out: "no need to"
     reproach   opens a complaint about what the agent did, which implies a ban: "why did you"
     omission   opens a complaint about what it left undone: "you didn't"
     wish       opens a wish whose verb may be in the past: "I'd rather you"
@@ -16,6 +17,8 @@ Under `[grammar]`, a string is a list of regular expressions between commas.
     vague      has no place in a name: pronouns, and the verbs of another clause
     pronouns   what stays vague inside a rule's own subordinate clause
     dangling   cannot end a name
+    flaws      anywhere in a finished rule, make it unfit to merge
+    bound_places  a verb and a place that belongs to it, which cannot be moved to the front
     definite   an article that points at one particular thing
     reason     opens a reason; `explains` matches a reason with no such word
     settings   a clause that only says where the next one holds: "on Windows"
@@ -143,5 +146,5 @@ def language_of(text: str) -> str:
         return "ko"
     if re.search("[\u4e00-\u9fff]", text):
         return "zh" if _telltales("zh-hant").isdisjoint(text) else "zh-hant"
-    words = re.findall(r"[\w']+", text.lower())
+    words = re.findall(r"[\w']+(?:[./]\w+)*", text.lower())  # the "os" of "os.path" is no Portuguese
     return max(LATIN_LANGUAGES, key=lambda code: sum(word in _telltales(code) for word in words))

@@ -7,24 +7,31 @@ from retro.extract.frames import vocabulary
 from retro.extract.frames.clause import Act
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.names import code_in, in_code_style
+from retro.extract.frames.typos import is_everyday
 
 RHETORICAL = frozenset({"filler", "reproach", "omission"})
 STANDING = frozenset({"standing", "never"})
 _EVERY_TIME = re.compile(r"\b(?:each|every) (?:\w+ )?(?:commit|pr|change|run|edit)\b", re.IGNORECASE)
+_HABITUAL = re.compile(r"\b(?:every|each|locally|manually|yourself)\b")
 _WHOLE_CLASS = re.compile(r"^(?:every|each|all|any) |[^s]s$")
 _BARE_PLURAL = re.compile(r"(?!the |all |these )(?:\w+ )?\w+[^s\W]s\b")
-_PLURAL = re.compile(r"[^s]s\b")
 _ENDS_IN_PLURAL = re.compile(r"\Ds$")
+_PLACE = re.compile(r" (?:in|for|to|from|on) (.+)")
 _UNIVERSAL = re.compile(r"(?:every|each|all) new ")
 _KIND_OF = re.compile(r"\w+[^s\W]s (?:that|you|which|outside|unrelated)\b")  # "files you didn't create"
 _THE = re.compile(r"\bthe\b(?! (?:user|project|same|code|repo)\b)", re.IGNORECASE)
-_ANY_OCCASION = re.compile(r"(?:when|after|before) \w+ing (?:an?|any|new) ")
-_FORECAST = re.compile(r"\b(?:now|already|fine|ok|okay|enough|too|work|pass|been)$|^have \w+(?:ed|en)\b")
+_ANY_OCCASION = re.compile(
+    r"(?:when|after|before) \w+ing (?:an?|any|new) |(?:when|while) (?!finishing)\w+ing(?: \w+s)?$"
+)
+_FORECAST = re.compile(
+    r"\b(?:now|already|fine|ok|okay|enough|too|work|pass|been)$|^have \w+(?:ed|en)\b|^be able "
+)
 _ONE_SPOT = re.compile(r" (?:in|on|for) the \w+[^s]$")
 _INDEFINITE = re.compile(r"an? ")
 _KIND_IN_FOLDER = re.compile(r"(?!the |these |those )(?:\w+ )?\w+[^s\W]s (?:in|under) `?[\w.-]+/")
+_ROUTINE_VERBS = ("run", "build", "rebuild", "start", "restart")
 _TOPICS_OF_THINGS = ("releases", "secrets", "talk")
-_PLAIN_NAME = re.compile(r"`?[a-z][a-z.-]{2,}`?\W*", re.ASCII)
+_PLAIN_NAME = re.compile(r"`?([a-z][a-z.-]{2,}|[A-Z]{3,})`?(?: \w+s\b|\W*$)", re.ASCII)
 
 
 class Force(IntEnum):
@@ -48,6 +55,8 @@ def force_of(directive: Directive, corrects: bool) -> Force:
         return _of_statement(directive, corrects)
     if "reproach" in marks and not directive.wanted:
         return _of_reproach(directive.acts[0], directive)
+    if "needless" in marks and not (marks & STANDING or _HABITUAL.search(directive.words)):
+        return Force.IMPLIED if _holds_for_class(directive) or _is_routine(directive) else Force.POSSIBLE
     protects = directive.unwanted and vocabulary.mentions("protected", directive.words)
     if protects and marks & {"custom", *STANDING}:
         return Force.STATED
@@ -80,7 +89,7 @@ def _of_imperative(directive: Directive, corrects: bool) -> Force:
         return Force.POSSIBLE if practice and not directive.unwanted else Force.PASSING
     if marks & STANDING:
         return Force.STATED
-    if _recurs(directive, practice):
+    if _recurs(directive, practice) or _holds_for_class(directive):
         return Force.IMPLIED
     if directive.wanted and directive.unwanted:
         return _of_choice(directive.wanted, directive.unwanted, directive, practice)
@@ -137,6 +146,19 @@ def _is_class(thing: str) -> bool:
     return found is not None and vocabulary.topic_of(found[0]) != "general"
 
 
+def _holds_for_class(directive: Directive) -> bool:
+    """ "The version" is this task's, but "don't bump the version in feature PRs" is about all of those."""
+    sets_a_way = directive.unwanted or directive.acts[0].verb == directive.grammar.verbs.use
+    return bool(sets_a_way) and any(
+        _is_class(place) for act in directive.acts for place in _PLACE.findall(act.thing)
+    )
+
+
+def _is_routine(directive: Directive) -> bool:
+    """A reason for not running something, as in "it reloads by itself", holds next time too."""
+    return bool(directive.reason) and directive.acts[0].verb in _ROUTINE_VERBS
+
+
 def _is_tool(name: str) -> bool:
     styled = in_code_style(name)
     tools = [code for code in code_in(styled) if _names_tool(code.partition(" ")[0])]
@@ -147,20 +169,28 @@ def _names_tool(word: str) -> bool:
     return vocabulary.is_among("tools", word) or vocabulary.is_among("wordlike_tools", word)
 
 
+def _is_of_trade(subject: str) -> bool:
+    """ "Every function" is a class just as "functions" are."""
+    forms = [subject, f"{subject}s"] if subject.startswith(("every ", "each ")) else [subject]
+    return any(vocabulary.topic_of(form) != "general" for form in forms)
+
+
 def _of_statement(directive: Directive, corrects: bool) -> Force:
     """Most "X should ..." specify the feature at hand. One about a whole class of things may be a rule."""
     subject, marks = directive.subject.lower(), directive.marks
     head = re.split(r" (?:for|in|of|on) ", subject)[0]
-    is_class = _WHOLE_CLASS.search(head) and "`" not in in_code_style(head)
+    is_class = _WHOLE_CLASS.search(head) and not in_code_style(head).endswith("`")
     predicate = directive.acts[0].thing
+    if directive.unwanted and "described" not in marks and vocabulary.is_among("layers", head):
+        return Force.POSSIBLE if vocabulary.mentions("looks", predicate) else Force.IMPLIED
     if not is_class or _FORECAST.search(predicate):
         return Force.PASSING
-    of_trade, definite = vocabulary.topic_of(subject) != "general", subject.startswith("the ")
+    of_trade, definite = _is_of_trade(subject), subject.startswith("the ")
     if "described" in marks:  # "tests are always red" reports a fault
         return Force.IMPLIED if of_trade and _is_tool(predicate.removeprefix("be ")) else Force.PASSING
     if vocabulary.mentions("looks", directive.words):
         return Force.POSSIBLE
-    if definite and _THE.search(predicate):
+    if definite and _THE.search(predicate) and not marks & STANDING:
         return Force.POSSIBLE
     if of_trade:
         return Force.STATED if marks & STANDING else Force.IMPLIED
@@ -193,13 +223,10 @@ def _of_choice(wanted: Act, unwanted: Act, directive: Directive, practice: bool)
         return Force.IMPLIED
     if _INDEFINITE.match(wanted.thing):
         return Force.PASSING  # "use a map, not nested lists" redesigns one spot
-    # Two plain names that retro has never heard of are most likely libraries, and plurals are kinds of thing.
-    names = [_PLAIN_NAME.fullmatch(act.thing) for act in (wanted, unwanted)]
-    kinds = all(
-        _PLURAL.search(act.thing) and not _is_particular(act, directive) for act in (wanted, unwanted)
-    )
-    using = wanted.verb == directive.grammar.verbs.use
-    return Force.IMPLIED if using and (all(names) or kinds) else Force.POSSIBLE
+    # Two names that are no everyday words are most likely libraries or formats.
+    found = [_PLAIN_NAME.match(act.thing) for act in (wanted, unwanted)]
+    names = all(name and not is_everyday(name[1]) for name in found)
+    return Force.IMPLIED if names and wanted.verb == directive.grammar.verbs.use else Force.POSSIBLE
 
 
 def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
@@ -219,9 +246,9 @@ def _of_ban(act: Act, directive: Directive, practice: bool) -> Force:
         return Force.IMPLIED if explained else Force.POSSIBLE
     if not act.thing:
         return Force.POSSIBLE
-    general = act.verb == verbs.use or bool(_ENDS_IN_PLURAL.search(act.thing))
-    if _THE.search(act.thing) and vocabulary.mentions("looks", act.thing):
+    if _THE.search(act.thing) and (vocabulary.mentions("looks", act.thing) or not practice):
         return Force.POSSIBLE
+    general = act.verb == verbs.use or bool(_ENDS_IN_PLURAL.search(act.thing))
     return Force.IMPLIED if practice or general else Force.POSSIBLE
 
 
@@ -252,6 +279,9 @@ def _of_use(act: Act, directive: Directive, corrects: bool) -> Force:
         return Force.IMPLIED
     # "Use the staging URL" and "use the tag from the last release" pick a value, not a way.
     is_value = vocabulary.topic_of(act.thing) in _TOPICS_OF_THINGS or " from the " in act.thing
-    if is_value and _is_particular(act, directive):
+    is_bare = _is_particular(act, directive) and not (
+        _is_tool(act.thing) or directive.scope or "'s " in act.thing
+    )
+    if is_bare or (is_value and _is_particular(act, directive)):
         return Force.POSSIBLE
     return Force.IMPLIED if corrects or "insisting" in directive.marks else Force.POSSIBLE

@@ -24,6 +24,9 @@ _PAUSE = re.compile(
 _AFTER_VERB = re.compile(r"(?:the|an?|back) ")
 _WORDY = re.compile(r"\w+ \w+")
 _END_MARKS = " .!?。！？…"
+_LOOSE_ENDS = re.compile(
+    rf"^(?:(?!\.\w)[{_END_MARKS}])+|(?<![{_END_MARKS}])[{_END_MARKS}]+$"
+)  # ".env" keeps its dot
 
 
 def directives_in(message: str) -> list[Directive]:
@@ -52,14 +55,14 @@ def _as_standing(found: list[Directive]) -> list[Directive]:
 
 def spelt_out(sentence: str, grammar: Grammar) -> str:
     quiet = sentence.lower() if sentence.isupper() and sentence.isascii() else sentence
-    return grammar.replaced("spelling", mended(quiet, grammar.code))
+    return grammar.replaced("spelling", mended(quiet) if grammar.code == "en" else quiet)
 
 
 def _in_sentence(sentence: str, grammar: Grammar) -> list[Directive]:
     marks = {"question"} if sentence.rstrip(" !").endswith(("?", "？")) else set()
     if grammar.has("passing", sentence.rstrip(_END_MARKS)):
         marks.add("passing")
-    body, *reasons = grammar.phrase("reason").split(sentence.strip(_END_MARKS), maxsplit=1)
+    body, *reasons = grammar.phrase("reason").split(_LOOSE_ENDS.sub("", sentence), maxsplit=1)
     found = _assembled(_clauses(body, grammar), grammar, marks)
     if found and reasons:
         found[-1] = replace(found[-1], reason=_PAUSE.split(reasons[0].strip())[0])
@@ -67,7 +70,7 @@ def _in_sentence(sentence: str, grammar: Grammar) -> list[Directive]:
 
 
 def _clauses(body: str, grammar: Grammar) -> list[Clause]:
-    pieces = _with_lists_joined([piece.strip(_END_MARKS) for piece in _PAUSE.split(body)], grammar)
+    pieces = _with_lists_joined([_LOOSE_ENDS.sub("", piece) for piece in _PAUSE.split(body)], grammar)
     parts = [part for piece in pieces for part in _split_at_joiners(piece, grammar)]
     return [read_clause(_uncapitalised(part, grammar), grammar) for part in parts if part]
 

@@ -1,30 +1,73 @@
-"""Slips of the keyboard in the words that a rule hangs on: "shuold", "alwyas", "conosle"."""
+"""Slips of the keyboard in English words: "shuold", "posible", "dependancy"."""
 
+import gzip
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from string import ascii_lowercase
 
-from retro.extract.frames.grammar import entries, read_table
+from retro.extract.frames.grammar import FOLDER, entries, grammar_of, read_table
 
-LONG_WORD = 6  # a shorter word with a letter lost is too often another word
-_WORD = re.compile(r"(?<![\w./'-])[A-Za-z]{2,}(?![\w/'-]|\.\w)")
+WORDS = FOLDER / "en-words.txt.gz"  # common words; then, after a blank line, rare ones a slip away from them
+SHORT_WORD = 5  # below this, a slip is too often a name or an abbreviation
+LONG_WORD = 6  # and below this, so is a word with a letter lost
+VOWELS = "aeiou"
+# A capital marks a name, except at the start of a sentence.
+_WORD = re.compile(r"(?<![\w./'@-])(?:^[A-Z]|[a-z])[a-z]{1,19}(?![\w/'(-]|\.\w)")
 
 
-def _slips(word: str) -> Iterator[str]:
-    for at in range(len(word) - 1):
-        yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
-        if len(word) >= LONG_WORD and at:
-            yield word[:at] + word[at + 1 :]
-            yield word[:at] + word[at] + word[at:]
+def _swaps(word: str) -> Iterator[str]:
+    return (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+
+
+def repairs(word: str) -> Iterator[str]:
+    """What may have been meant: two letters swapped, one doubled or lost, or the wrong vowel."""
+    yield from _swaps(word)
+    for at in range(1, len(word) if len(word) >= LONG_WORD else 0):
+        ahead, letter, behind = word[:at], word[at], word[at + 1 :]
+        yield from (ahead + lost + letter + behind for lost in ascii_lowercase)
+        if letter == ahead[-1]:
+            yield ahead + behind
+        if letter in VOWELS and behind and len(word) > LONG_WORD:
+            yield from (ahead + vowel + behind for vowel in VOWELS)
 
 
 @cache
-def _intended(language: str) -> dict[str, str]:
-    table = read_table(language).get("typos", {})
-    words, real = entries(table.get("mended", "")), entries(table.get("real", ""))
-    return {slip: word for word in words for slip in _slips(word) if slip not in (*words, *real)}
+def _dictionary() -> tuple[frozenset[str], frozenset[str]]:
+    """The words that a slip is mended to, and all that are right as they are."""
+    common, rare = (part.split() for part in gzip.decompress(WORDS.read_bytes()).decode().split("\n\n"))
+    table = read_table("en")["typos"]
+    meant = frozenset((*common, *entries(table["trade"]), *grammar_of("en").verbs.forms))
+    return meant, meant.union(rare, entries(table["names"]))
 
 
-def mended(sentence: str, language: str) -> str:
-    intended = _intended(language)
-    return _WORD.sub(lambda word: intended.get(word[0].lower(), word[0]), sentence)
+@cache
+def _likeliest() -> dict[str, str]:
+    return {slip: word for word in entries(read_table("en")["typos"]["likeliest"]) for slip in _swaps(word)}
+
+
+@lru_cache(maxsize=4096)
+def _readings(word: str) -> frozenset[str]:
+    """Empty for a word that is right, or that is like no other."""
+    meant, known = _dictionary()
+    if word in known:
+        return frozenset()
+    if word in _likeliest():
+        return frozenset([_likeliest()[word]])
+    return meant.intersection(repairs(word) if len(word) >= SHORT_WORD else ())
+
+
+def mended(sentence: str) -> str:
+    def mend(word: re.Match[str]) -> str:
+        readings = _readings(word[0].lower())
+        return min(readings) if len(readings) == 1 else word[0]
+
+    return _WORD.sub(mend, sentence)
+
+
+def is_everyday(word: str) -> bool:
+    return word.lower() in _dictionary()[0]
+
+
+def has_slip(text: str) -> bool:
+    return any(_readings(word.lower()) for word in _WORD.findall(text))

@@ -8,6 +8,7 @@ from itertools import product
 from retro.extract.frames.clarity import refers_back
 from retro.extract.frames.clause import Act, cut
 from retro.extract.frames.directive import Directive
+from retro.extract.frames.finish import is_finished
 from retro.extract.frames.grammar import Grammar
 from retro.extract.frames.names import bare, in_code_style
 from retro.extract.words import UNSPACED
@@ -97,7 +98,8 @@ def slots(directive: Directive) -> dict[str, str]:
 
 def rule_text(directive: Directive, is_fresh: IsFresh) -> str:
     """The best wording of a styled directive that does not repeat the person's; else empty."""
-    return next(filter(is_fresh, _wordings(directive)), "")
+    text = next(filter(is_fresh, _wordings(directive)), "")
+    return text if is_finished(text, directive.grammar) else ""
 
 
 def _wordings(directive: Directive) -> Iterator[str]:
@@ -111,7 +113,7 @@ def _wordings(directive: Directive) -> Iterator[str]:
     for variant in (directive, _with_place_as_scope(directive)):
         for (template, reword), scoped in product(tries, _scope_templates(variant)):
             rule = scoped.format(rule=template.format(**slots(variant)), scope=variant.scope)
-            rule = _with_synonyms(rule, grammar) if reword else rule
+            rule = with_synonyms(rule, grammar) if reword else rule
             yield as_sentence(templates["sentence"].format(rule=rule), grammar)
 
 
@@ -120,7 +122,7 @@ def _scope_templates(directive: Directive) -> list[str]:
         return ["{rule}"]
     templates: list[str] = directive.grammar.table["rule"]["scoped"]
     # Moved to the front, the condition of "A and B if C" would seem to hold for A too.
-    if directive.subject or directive.scope.startswith(("only", "(", "until")):
+    if directive.subject or directive.scope.startswith(("only", "(", "until", "without")):
         return templates[:1]
     if refers_back(directive):
         return templates[1:]
@@ -129,7 +131,7 @@ def _scope_templates(directive: Directive) -> list[str]:
     return sorted(templates, key=lambda template: leads and template.startswith("{rule}"))
 
 
-def _with_synonyms(text: str, grammar: Grammar) -> str:
+def with_synonyms(text: str, grammar: Grammar) -> str:
     pieces = re.split(r'(`[^`]*`|"[^"]*")', text)
     pieces[::2] = [grammar.replaced("synonyms", piece) for piece in pieces[::2]]
     return "".join(pieces)
@@ -140,6 +142,9 @@ def _with_place_as_scope(directive: Directive) -> Directive:
         return directive
     act = directive.acts[0]
     thing, place = cut(act.thing, directive.grammar, "places", "scope")
+    # In "put logs in the cache" and "add a way to build", the last part is no condition.
+    if directive.grammar.has("bound_places", f"{act.verb} {place}"):
+        return directive
     wanted, unwanted = (old and Act(act.verb, thing) for old in (directive.wanted, directive.unwanted))
     return (
         replace(directive, wanted=wanted, unwanted=unwanted, scope=place)
