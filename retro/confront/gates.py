@@ -41,7 +41,8 @@ class Head(NamedTuple):
         if risk < self.threshold:
             return set()
         enough = min(max(odds), FURTHER_GATE_LOG_ODDS)
-        return {gate for gate, own in zip(GATES, odds, strict=True) if own >= enough}
+        likeliest = {gate for gate, own in zip(GATES, odds, strict=True) if own >= enough}
+        return likeliest | {gate for gate in GATES if f"risk {gate}" in found}
 
     def _known(self, found: dict[str, float]) -> Iterable[tuple[str, float]]:
         return ((name, value) for name, value in found.items() if name in self.weights)

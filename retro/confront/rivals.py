@@ -19,7 +19,7 @@ _ROLES = {
     "native-build": "cmake meson bazel autotools",
     "database": "postgresql mysql mariadb sqlite mongodb dynamodb",
     "orm": "prisma drizzle typeorm sequelize knex",
-    "http-client": "axios httpx aiohttp urllib",
+    "http-client": "axios httpx aiohttp urllib requests-library",
     "dates": "dayjs luxon momentjs date-fns",
     "ui": "react vue svelte angular",
     "state": "redux zustand mobx jotai recoil",
@@ -36,6 +36,32 @@ _ROLES = {
     "default-branch": "main master develop trunk",
     "integration": "rebase squash",
     "spelling": "american british",
+    "python-logs": "structlog loguru logging-module",
+    "node-logs": "winston pino bunyan",
+    "go-logs": "logrus zap zerolog slog",
+    "jvm-logs": "log4j logback timber",
+    "python-cli": "argparse typer docopt",
+    "python-models": "pydantic marshmallow attrs msgspec",
+    "python-orm": "sqlalchemy peewee sqlmodel",
+    "python-frames": "pandas polars",
+    "node-schemas": "zod yup joi valibot",
+    "node-web": "fastify koa hono",
+    "node-versions": "nvm fnm volta",
+    "monorepo": "nx turborepo lerna",
+    "components": "mui chakra shadcn mantine antd",
+    "icons": "lucide heroicons fontawesome",
+    "rust-async": "tokio async-std smol",
+    "jvm-mocks": "mockito mockk easymock",
+    "jvm-json": "jackson gson moshi",
+    "jvm-injection": "hilt koin guice",
+    "dotnet-mocks": "moq nsubstitute fakeiteasy",
+    "migrations": "flyway liquibase",
+    "broker": "kafka rabbitmq nats sqs",
+    "cache": "redis memcached",
+    "git-hooks": "husky lefthook",
+    "ci": "circleci jenkins buildkite",
+    "tracker": "jira trello asana",
+    "site": "sphinx mkdocs docusaurus",
 }
 _OTHER_NAMES = {
     "postgresql": "postgres psql",
@@ -50,5 +76,7 @@ _OTHER_NAMES = {
     "ripgrep": "rg",
     "spaces": "2-space 4-space two-space four-space",
 }
+# Tools whose names are everyday words count only where a sentence shows that it means the tool.
+PLAIN_NAMES = {"logging": "logging-module", "requests": "requests-library"}
 SPELLINGS = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
 ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}

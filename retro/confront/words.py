@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from retro.confront.rivals import ROLE_OF, SPELLINGS
+from retro.confront.rivals import PLAIN_NAMES, ROLE_OF, SPELLINGS
 
 CODE_SPAN = re.compile(r"`+([^`]+)`+")
 LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
@@ -23,6 +23,7 @@ NEGATION = re.compile(
 )
 BAN_LABEL = re.compile(r"\b(never|not|don't|avoid):", re.IGNORECASE)
 PREFERENCE = re.compile(r"\b((?:prefer|favou?r)\b.{1,80}?) (?:over|to) ", re.IGNORECASE)
+PLAIN_NAME = re.compile(r"`({0})`|\b({0})(?= (?:module|library|package)\b)".format("|".join(PLAIN_NAMES)))
 SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 
 _FILLER = """a an the and or of to in on at for with by from as is are be been it its this that these those
@@ -93,7 +94,8 @@ def wording(text: str) -> Wording:
     text = BAN_LABEL.sub(r"\1", plain(text))
     favoured: set[str] = set()
     shunned: set[str] = set()
-    for clause in CLAUSE_END.split(PREFERENCE.sub(r"\1 not ", text)):
+    named = PLAIN_NAME.sub(lambda name: f"{name[0]} {PLAIN_NAMES[name[1] or name[2]]}", text)
+    for clause in CLAUSE_END.split(PREFERENCE.sub(r"\1 not ", named)):
         # Each further negation turns the sense again: "never commit without tests".
         for turns, stretch in enumerate(NEGATION.split(clause)):
             (shunned if turns % 2 else favoured).update(terms(stretch))
