@@ -1,16 +1,50 @@
-"""What the whole of `retro audit` costs: on 200 rules, on `--scale` times that, and after a change."""
+"""`retro audit`: what it finds in our held-out sets, and its cost on 200 rules and `--scale` times that."""
 
 import json
 import random
+from collections import Counter
 from pathlib import Path
 
 from benchmarks.confront import filler
-from benchmarks.confront_data import cases_by_set, repository
-from benchmarks.harness import RETRO, figure, options, unpacked
+from benchmarks.confront_data import cases_by_set, held_out, is_on_target, repository
+from benchmarks.harness import RETRO, Sandbox, figure, options, unpacked
 from retro.memory.parse import parse_rules
 
 RULES = 200
 AUDIT = [RETRO, "audit", "--json"]
+PLANTED_FILE = "GEMINI.md"
+KINDS = {"CONFLICTS": "conflict", "REDUNDANT": "duplicate"}
+
+
+def accuracy(data: Path) -> None:
+    counts: Counter[str] = Counter()
+    for name, cases in cases_by_set(data).items():
+        with repository(data / "sets" / name) as box:
+            rules = parse_rules((box.repo / "AGENTS.md").read_text("utf-8"), "AGENTS.md")
+            counts["untouched rules"] += len(rules)
+            counts.update(f"{finding['kind']} in them" for finding in _clashes(box))
+            planted = [case for case in cases if case["tag"] in KINDS]
+            box.commit({PLANTED_FILE: "".join(f"- {case['lesson']}\n" for case in planted)})
+            findings = _clashes(box)
+        for line, case in enumerate(planted, 1):
+            counts[f"planted {case['tag']}"] += 1
+            counts[f"planted {case['tag']} found"] += any(_finds(each, line, case) for each in findings)
+    for name, count in sorted(counts.items()):
+        figure(name, count)
+
+
+def _clashes(box: Sandbox) -> list[dict]:
+    return [each for each in json.loads(box.measure(AUDIT).out)["findings"] if each["kind"] in KINDS.values()]
+
+
+def _finds(finding: dict, line: int, case: dict) -> bool:
+    """With the right kind, and beside a right rule."""
+    places = finding, finding["other"]
+    return (
+        finding["kind"] == KINDS[case["tag"]]
+        and any((at["path"], at["line"]) == (PLANTED_FILE, line) for at in places)
+        and any(is_on_target(at, case) for at in places)
+    )
 
 
 def mixed_rules(data: Path, count: int) -> list[str]:
@@ -36,9 +70,14 @@ def cost(rules: list[str]) -> float:
 
 
 def main() -> None:
-    args = options(__doc__).parse_args()
+    parser = options(__doc__)
+    parser.add_argument("--only", choices=("accuracy", "cost"))
+    args = parser.parse_args()
+    if args.only != "cost":
+        with held_out("long") as data:
+            accuracy(data)
     with unpacked(args.data, "confront") as data:
-        if data:
+        if data and args.only != "accuracy":
             rules = mixed_rules(data, RULES * args.scale)
             usual = cost(rules[:RULES])
             if args.scale > 1:

@@ -1,4 +1,4 @@
-"""Confront through the command line: verdicts, cost, and a memory checked against itself.
+"""Confront through the command line: verdicts and cost.
 
 The shipped head was fitted on the data set, so its verdicts there are an upper bound. It never saw our
 held-out sets. benchmarks.training.confront.measure holds the data set's repositories out in folds.
@@ -10,11 +10,10 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.confront_data import cases_by_set, held_out, is_on_target, repository
-from benchmarks.confront_within import within_memory
 from benchmarks.harness import RETRO, Sandbox, Usage, figure, options, sandbox, unpacked
 
 CONFRONT = [RETRO, "confront", "-", "--json"]
-PARTS = ("held-out", "verdicts", "words", "large", "within")
+PARTS = ("held-out", "verdicts", "words", "large")
 
 
 def confront(box: Sandbox, cases: list[dict]) -> Usage:
@@ -84,7 +83,6 @@ def large_memory(data: Path, rules: int) -> None:
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--sets", type=int, help="how many memory sets `within` takes (default: all)")
     args = parser.parse_args()
     parts = [args.only] if args.only else PARTS
     with sandbox(models=True) as box:
@@ -97,8 +95,6 @@ def main() -> None:
         for part in parts if data else ():
             if part == "large":
                 large_memory(data, 10_000 * args.scale)
-            elif part == "within":
-                within_memory(data, args.sets)
             elif part != "held-out":
                 verdicts(data, f"{part}, real", models=part == "verdicts")
                 verdicts(data / "terse", f"{part}, terse", models=part == "verdicts")

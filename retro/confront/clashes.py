@@ -19,10 +19,9 @@ from retro.model.rule import Rule, Tag, Verdict
 LEAST_RELEVANCE = 7.0
 SECOND_WITHIN = 1.0  # a rule's second neighbour is read only if it is nearly as close as its first
 SUSPECT = 0.5  # from here on, the pair is read the other way round too
-SURE_CONFLICT = 0.9
+SURE_CONFLICT = 0.85
 AGREEING_CONFLICT = 0.3
 SURE_DUPLICATE = 0.9
-SURE_NARROWER = 0.97  # for a repeat that names code of its own, which dropping it would lose
 
 
 class Pair(NamedTuple):
@@ -86,10 +85,9 @@ def _finding(search: Search, pair: Pair, forth: Scored, back: Scored) -> tuple[R
 
 
 def _repeats(rule: Rule, read: Scored) -> bool:
-    seen = contrast(rule.text, read.reading.text)
-    if seen.numbers or not says_something(rule):
+    if contrast(rule.text, read.reading.text).numbers or not says_something(rule):
         return False
-    return read.chance("REDUNDANT") >= (SURE_NARROWER if seen.new_code else SURE_DUPLICATE)
+    return read.chance("REDUNDANT") >= SURE_DUPLICATE
 
 
 def _found(rule: Rule, tag: Tag, chance: float, target: Rule) -> tuple[Rule, Verdict]:

@@ -37,7 +37,6 @@ class Tally(NamedTuple):
 class Chances(NamedTuple):
     meaning: str
     tallies: list[Tally]
-    check: Check | None  # what could enforce the lesson
 
 
 class Past:
@@ -53,11 +52,11 @@ class Past:
         cited = logs | {trace.session for trace in self.traces if trace.log in logs}
         if check and check.kind in ("added-lines", "commit-message"):
             meaning = "each commit" if check.kind == "commit-message" else "each commit that adds code"
-            return Chances(meaning, self._by_day(check, cited, merged), check)
+            return Chances(meaning, self._by_day(check, cited, merged))
         if counted := _ordered(lesson) or self._substituted(lesson, check):
             meaning, count = counted
             enforced = lesson.destination == "checkpoint"
-            return Chances(meaning, list(self._by_session(count, cited, enforced)), check)
+            return Chances(meaning, list(self._by_session(count, cited, enforced)))
         return None
 
     def _substituted(self, lesson: Lesson, check: Check | None) -> tuple[str, Count] | None:

@@ -81,17 +81,17 @@ def _effect(past: Past, lesson: Lesson, merged: int | None) -> Effect:
         if change.high < 0:
             saved = -change.difference * after.chances * _seconds_each(lesson, chances)
             effect = effect._replace(result="improved", seconds_saved=saved)
-    return effect._replace(next_step=_next_step(effect, after, merged, enforceable=bool(chances.check)))
+    return effect._replace(next_step=_next_step(effect, after, merged))
 
 
 def _is_enough(side: Rate) -> bool:
     return side.chances >= FEWEST_CHANCES and side.sessions >= FEWEST_SESSIONS
 
 
-def _next_step(effect: Effect, after: Rate, merged: int, enforceable: bool) -> NextStep:
+def _next_step(effect: Effect, after: Rate, merged: int) -> NextStep:
     # A rule that is ignored is not thereby a harmful one: it gets a check, and is never retired for it.
     if after.mistakes >= STILL_BROKEN and (effect.result != "improved" or after.low > TOLERATED_RATE):
-        return "check" if enforceable else "keep"
+        return "check"
     long_enough = effect.sessions_since >= IDLE_SESSIONS and time.time() - merged >= IDLE_DAYS * DAY
     # A plain ban that never comes up may be the reason why it does not; and a check costs no tokens.
     can_go = effect.lesson.prefer and effect.lesson.destination not in ENFORCING

@@ -56,7 +56,10 @@ def _check(ws: Workspace, memory: Memory, effect: Effect) -> Lesson | None:
     happened = f"Since the rule was merged, the mistake was still made in {counts}."
     verdict = Verdict("REDUNDANT", True, 1.0, _stated(memory, lesson), reason=happened)
     step = _next(lesson, f"Check: {lesson.lesson}", happened, verdict)
-    return enforce(ws, memory, replace(step, cause="ignored", cause_reason=happened))
+    step = replace(step, cause="ignored", cause_reason=happened)
+    # No check can require a step, but a hook can run it.
+    as_hook = replace(step, destination="harness-artefact", chosen=True)
+    return enforce(ws, memory, step) or enforce(ws, memory, as_hook)
 
 
 def _retirement(memory: Memory, effect: Effect) -> Lesson | None:

@@ -99,6 +99,16 @@ def test_a_step_counts_only_if_it_ran_after_the_last_edit(project):
     assert counts(project.json("effect")["effects"][0]) == [(0, 0), (1, 2)]
 
 
+def test_a_step_that_is_still_skipped_is_proposed_as_a_hook(project):
+    hook = "{id: lint, name: lint, entry: lint, language: system}"
+    project.commit({".pre-commit-config.yaml": f"repos:\n  - repo: local\n    hooks:\n      - {hook}\n"})
+    accept(project, "Run `make fmt` before committing.")
+    sessions(project, +1, ["edit; git commit"] * 3)
+    report = project.json("effect")
+    assert report["effects"][0]["next_step"] == "check"
+    assert "make fmt" in project.git("show", f"{report['lessons'][0]['branch']}:.pre-commit-config.yaml")
+
+
 def test_a_rule_about_messages_is_measured_on_commits(project):
     accept(project, "Never add a co-author line to a commit.")
     for day in range(1, 4):
