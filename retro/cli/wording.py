@@ -20,9 +20,10 @@ def cleared(ws: Workspace, text: str, allow: bool, as_json: bool = False) -> boo
     """Whether `text` may be proposed. Where it may not, the hits have been reported."""
     from retro.cli.hits import hit_json, say_hits
     from retro.cli.terminal import say_json
-    from retro.guard.own import allow_wording, check_own
+    from retro.guard.own import allow_wording, check_draft, check_own
 
-    hits = check_own(ws, {NAME: text})
+    # A rule with a part redacted is dropped later, so what only looks like a secret is named here too.
+    hits = check_own(ws, {NAME: text}) or [x for x in check_draft(ws, NAME, text) if x.kind == "unsure"]
     if not hits:
         return True
     only_copied = all(hit.kind == "transcript" for hit in hits)

@@ -51,6 +51,12 @@ def test_a_planted_link_cannot_lead_a_write_outside(project, tmp_path, link):
     assert list(outside.iterdir()) == []
 
 
+def test_a_typed_lesson_that_may_hold_a_secret_is_refused_with_its_place(project):
+    refused = project.json("learn", "Use the bucket a8F3kQ9zX2mL7pR4Tq81LzPq0W for fixtures.", code=3)
+    assert [(hit["kind"], hit["column"]) for hit in refused["hits"]] == [("unsure", 16)]
+    assert project.branches() == []
+
+
 def test_a_mistyped_command_names_the_nearest(project):
     assert "retro review" in project.retro("reveiw", code=2).stderr
 
