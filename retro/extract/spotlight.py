@@ -25,7 +25,7 @@ GENERIC = frozenset(
         """agent claude codex gemini keep keeps kept why what how wrong problem problems issue issues thing
         get gets getting too much many so not no never don't doesn't take takes taking often still very
         everything anything something lately today about were has have had went go goes
-        session sessions there instead"""
+        session sessions there instead file files code"""
     )
 )
 

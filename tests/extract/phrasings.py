@@ -52,7 +52,7 @@ RULES = [
     ("why are you using awk for this? use jq", "Use `jq`, not `awk`."),
     # Wording
     ("no, we use vitest buddy", "Use `vitest`."),
-    ("never mix dependancy updates into feature PRs", "Never mix dependency updates into feature PRs."),
+    ("never mix dependncy updates into feature PRs", "Never mix dependency updates into feature PRs."),
     ("don't make empty commits. Make a backup of the data.", "Do not make empty commits."),
     ("no tests should use the clock", "Tests must not use the clock."),
     ("we always use zod instead of yup to validate the input", "To validate the input, use `zod`, not yup."),

@@ -1,14 +1,13 @@
-"""Slips of the keyboard in English words: "shuold", "posible", "dependancy"."""
+"""Slips of the keyboard in English words: "shuold", "posible", "commited"."""
 
-import gzip
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from string import ascii_lowercase
 
-from retro.extract.frames.grammar import FOLDER, entries, grammar_of, read_table
+from retro.extract.frames.grammar import entries, grammar_of, read_table
 
-WORDS = FOLDER / "en-words.txt.gz"  # common words; then, after a blank line, rare ones a slip away from them
+COMMON = 500  # how often the spell checker has counted a word that a slip may be mended to
 SHORT_WORD = 5  # below this, a slip is too often a name or an abbreviation
 LONG_WORD = 6  # and below this, so is a word with a letter lost
 VOWELS = "aeiou"
@@ -20,7 +19,7 @@ def _swaps(word: str) -> Iterator[str]:
     return (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
 
 
-def repairs(word: str) -> Iterator[str]:
+def _repairs(word: str) -> Iterator[str]:
     """What may have been meant: two letters swapped, one doubled or lost, or the wrong vowel."""
     yield from _swaps(word)
     for at in range(1, len(word) if len(word) >= LONG_WORD else 0):
@@ -35,10 +34,13 @@ def repairs(word: str) -> Iterator[str]:
 @cache
 def _dictionary() -> tuple[frozenset[str], frozenset[str]]:
     """The words that a slip is mended to, and all that are right as they are."""
-    common, rare = (part.split() for part in gzip.decompress(WORDS.read_bytes()).decode().split("\n\n"))
+    from spellchecker import SpellChecker
+
+    counts = SpellChecker().word_frequency.dictionary
+    common = (word for word, count in counts.items() if count >= COMMON)
     table = read_table("en")["typos"]
     meant = frozenset((*common, *entries(table["trade"]), *grammar_of("en").verbs.forms))
-    return meant, meant.union(rare, entries(table["names"]))
+    return meant, meant.union(counts, entries(table["names"]))
 
 
 @cache
@@ -54,7 +56,7 @@ def _readings(word: str) -> frozenset[str]:
         return frozenset()
     if word in _likeliest():
         return frozenset([_likeliest()[word]])
-    return meant.intersection(repairs(word) if len(word) >= SHORT_WORD else ())
+    return meant.intersection(_repairs(word) if len(word) >= SHORT_WORD else ())
 
 
 def mended(sentence: str) -> str:
