@@ -17,6 +17,7 @@ from retro.model.rule import Rule, Verdict
 
 RESTATING_COSINE = 0.6  # a rule this like the target may state it again
 ALSO_CONFLICTS = 0.8
+FEW_LESSONS = 3
 FOREIGN_SHARE = 0.25  # with this much of the shortlist unread, NEW is a guess
 NOT_ENGLISH = "The model reads only English, so this was judged on words alone."
 
@@ -30,9 +31,12 @@ class Inquiry:
     shortlist: list[Candidate]
     read: list[Scored] = field(default_factory=list)
 
+    def likely(self) -> list[Reading]:
+        return readings(self.lesson, self.search.rules, self.shortlist, GAP)
+
     def unread(self) -> list[Reading]:
         """What to read next; nothing once the answer is known."""
-        likely = readings(self.lesson, self.search.rules, self.shortlist, GAP)
+        likely = self.likely()
         if not self.read:
             return likely[:1]
         wanted = [*([] if is_settled(self.read) else likely), *self._restatements()]
@@ -90,6 +94,9 @@ def judge_by_model(models: Models, questions: Sequence[Question], rules: Sequenc
 
 def _read_on(models: Models, inquiries: list[Inquiry]) -> None:
     """In rounds, since each pass through the model's weights has a price of its own."""
+    if len(inquiries) <= FEW_LESSONS:
+        # A second pass costs more than the few rules that it could spare; the results are kept.
+        models.pairs.scores([(each.lesson, reading) for each in inquiries for reading in each.likely()])
     while asked := [(inquiry, reading) for inquiry in inquiries for reading in inquiry.unread()]:
         scores = models.pairs.scores([(inquiry.lesson, reading) for inquiry, reading in asked])
         for (inquiry, reading), found in zip(asked, scores, strict=True):

@@ -12,8 +12,8 @@ from retro.confront.nn.weights import Array
 from retro.confront.premise import Reading
 from retro.model.rule import Tag
 
-GAP = 2.5  # how far below the best rule's relevance another is still read
-SETTLED = 0.9  # with a tag this likely from the best rule, the others are not read
+GAP = 1.5  # how far below the best rule's relevance another is still read
+SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read
 SURE = 0.75
 # A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as NEW, EXTENDS
 # and CONFLICTS. Taking an extension for a repeat loses only a detail.
