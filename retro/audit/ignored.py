@@ -10,18 +10,18 @@ from retro.checks.check import Check
 from retro.checks.commits import in_lines, in_message
 from retro.checks.derive import derive
 from retro.checks.enforcement import exempt_paths
-from retro.extract.typed import typed_lesson
+from retro.model.lesson import Lesson
 from retro.model.rule import Rule
 from retro.traces.trace import Trace, runs_of
 
 KEEPS_BEING_BROKEN = 3
+BLANK = Lesson("audit", "", "", "", "", "", "mistake-correction", "solid", "medium", "agent instructions")
 
 
 def checks_for(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Check]]:
     """Each rule that forbids one definite thing, with the check that would enforce it."""
-    blank = typed_lesson("Audit.")
     for rule in rules:
-        check = derive(replace(blank, lesson=plain(rule)), lambda command: False)
+        check = derive(replace(BLANK, lesson=plain(rule)), lambda command: False)
         if check is None or rule.kind == "command" or is_conditional(rule.lead_in):
             continue
         if check.kind == "added-lines":

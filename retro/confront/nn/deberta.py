@@ -18,7 +18,7 @@ from retro.confront.nn.layers import (
     split_heads,
     workers,
 )
-from retro.confront.nn.weights import Array, WeightFile
+from retro.confront.nn.weights import Array, Tensors, WeightFile
 
 MAX_TOKENS = 128  # up to this distance the model's relative positions need no buckets
 SAME_POSITION = 256  # the row of distance 0 in the table of relative positions
@@ -45,6 +45,7 @@ class Deberta:
         """`changes` holds low-rank updates, as `LAYER.NAME.up` and `.down`, to add to the weights."""
         self._file = WeightFile(folder / "model.safetensors")
         self._changes = changes
+        self._last_layer: Tensors = {}
 
     def pooled_states(
         self,
@@ -79,7 +80,7 @@ class Deberta:
         return normalised(table, self._file.group("deberta.encoder.Layer"), "Norm")
 
     def _layer(self, number: int, distances: Array) -> Callable[[Array, Sequence[int]], Array]:
-        stored = self._file.group(f"deberta.encoder.layer.{number}.")
+        stored = self._last_layer = self._file.group(f"deberta.encoder.layer.{number}.", self._last_layer)
         weights = {name.replace("_proj", ""): tensor for name, tensor in stored.items()}
         # Distances go through the weights as published, as they did in training.
         queries, keys = (

@@ -5,7 +5,6 @@ process. Reading one layer at a time keeps a model of 870 MB within a few dozen.
 """
 
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Tensors = dict[str, Array]
+VALUES_AT_ONCE = 1 << 15  # so many stay in the processor's cache
 DTYPES: dict[str, np.dtype[Any]] = {"F16": np.dtype("<f2"), "F32": np.dtype("<f4")}
 
 
@@ -26,15 +26,24 @@ class WeightFile:
             self._entries: dict[str, Any] = json.loads(file.read(header_size))
         self._start = 8 + header_size
 
-    def tensor(self, name: str) -> Array:
-        dtype, shape, offset = self._locate(name)
-        return widened(np.fromfile(self._path, dtype, math.prod(shape), offset=offset)).reshape(shape)
+    def group(self, prefix: str, spent: Tensors | None = None) -> Tensors:
+        """Each tensor whose name starts with `prefix`, by the rest of its name.
 
-    def group(self, prefix: str) -> Tensors:
-        """Each tensor whose name starts with `prefix`, by the rest of its name."""
-        return {
-            name.removeprefix(prefix): self.tensor(name) for name in self._entries if name.startswith(prefix)
-        }
+        `spent` is a group of the same shapes to overwrite: new memory costs more than the reading does."""
+        names = (name.removeprefix(prefix) for name in self._entries if name.startswith(prefix))
+        return {name: self._tensor(prefix + name, spent[name] if spent else None) for name in names}
+
+    def _tensor(self, name: str, spent: Array | None) -> Array:
+        dtype, shape, offset = self._locate(name)
+        tensor = np.empty(shape, np.float32) if spent is None else spent
+        flat, stored = tensor.reshape(-1), np.empty(VALUES_AT_ONCE, dtype)
+        with self._path.open("rb") as file:
+            file.seek(offset)
+            for start in range(0, flat.size, VALUES_AT_ONCE):
+                some = stored[: flat.size - start]
+                file.readinto(some.data)
+                flat[start : start + VALUES_AT_ONCE] = widened(some)
+        return tensor
 
     def rows(self, name: str, wanted: Sequence[int] | Array) -> Array:
         """A few rows of a table that is too large to read whole."""
