@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nlargest
 from typing import NamedTuple
 
 from retro.confront.context import claim
@@ -18,6 +19,8 @@ from retro.model.rule import Rule, Tag, Verdict
 
 LEAST_RELEVANCE = 7.0
 SECOND_WITHIN = 1.0  # a rule's second neighbour is read only if it is nearly as close as its first
+FEWEST_PAIRS = 120
+PAIRS_A_RULE = 0.4
 SUSPECT = 0.5  # from here on, the pair is read the other way round too
 SURE_CONFLICT = 0.85
 AGREEING_CONFLICT = 0.3
@@ -60,7 +63,9 @@ def _neighbours(search: Search) -> list[Pair]:
             if close and comparable(rules[at], rules[other.at]):
                 pair = Pair(at, other) if other.at < at else Pair(at, other).turned()
                 pairs[pair.subject, pair.other.at] = pair
-    return list(pairs.values())
+    # The larger a memory, the more rules are close by chance, so only the closest pairs are read.
+    most = FEWEST_PAIRS + int(PAIRS_A_RULE * len(rules))
+    return nlargest(most, pairs.values(), key=lambda pair: pair.other.relevance)
 
 
 def _against_others(rules: Sequence[Rule], at: int) -> Question:

@@ -10,6 +10,7 @@ from retro.confront.nn.weights import Array
 from retro.model.user import Progress
 
 TEXTS_AT_ONCE = 512
+TEXTS_KEPT = 3000  # their token states take about 130 MB
 FIRST_WORD_ID = 1996  # the vocabulary lists marks and letters, then words from the commonest down
 
 Pair = tuple[str, str]
@@ -47,7 +48,7 @@ class Similarity:
 
     def _encoded(self, texts: list[str]) -> dict[str, Encoded]:
         """Token states are too large to store, but a small memory's are still at hand from indexing."""
-        if len(self._recent) > 2 * TEXTS_AT_ONCE:
+        if len(self._recent) > TEXTS_KEPT:
             self._recent = {text: self._recent[text] for text in texts if text in self._recent}
         if missing := [text for text in dict.fromkeys(texts) if text not in self._recent]:
             self._recent.update(zip(missing, self.model.encode(missing), strict=True))
