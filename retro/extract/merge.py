@@ -157,6 +157,11 @@ def weight(lesson: Lesson) -> float:
     )
 
 
+def remoteness(lesson: Lesson) -> int:
+    """Another project's way of working may hold here too; its commands and paths seldom do."""
+    return 1 + ("`" in lesson.lesson) if lesson.elsewhere else 0
+
+
 def rank(lessons: Iterable[Lesson], places: int) -> list[Lesson]:
     """All of them, best first. Among the first `places`, one in five is kept for a learning."""
     ordered = sorted(lessons, key=lambda lesson: (-weight(lesson), lesson.id))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from retro.confront.verdicts import Judge
 from retro.extract.fresh.judge import judge_for
-from retro.extract.merge import rank
+from retro.extract.merge import rank, remoteness
 from retro.model.lesson import Lesson
 from retro.model.session import Session
 from retro.pipeline.judging import judge_all
@@ -110,7 +110,7 @@ def _due(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
 def _ranked(ws: Workspace, known: Sequence[Lesson], candidates: Sequence[Lesson]) -> list[Lesson]:
     """The person's own sentences, then this repository's lessons, then other projects'."""
     ranked = rank({lesson.id: lesson for lesson in candidates}.values(), free_places(ws, known))
-    return sorted(ranked, key=lambda lesson: (lesson.source != "learn", bool(lesson.elsewhere)))
+    return sorted(ranked, key=lambda lesson: (lesson.source != "learn", remoteness(lesson)))
 
 
 def _deserves_a_look(repeat: Lesson) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from retro.errors import Exit, RetroError
-from retro.extract.merge import weight
+from retro.extract.merge import remoteness, weight
 from retro.git.repo import find_repo
 from retro.model.lesson import Lesson
 from retro.proposals import cache, store
@@ -44,7 +44,7 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
 
 
 def _rank(lesson: Lesson) -> tuple[float, ...]:
-    return STATUSES.index(lesson.status), bool(lesson.elsewhere), -weight(lesson)
+    return STATUSES.index(lesson.status), remoteness(lesson), -weight(lesson)
 
 
 def other_homes(ws: Workspace) -> list[Workspace]:

@@ -76,6 +76,13 @@ def test_a_lesson_from_another_project_says_so_until_it_is_seen_here(project, tm
     assert "only in" not in project.retro("list").stdout
 
 
+def test_another_projects_commands_rank_after_its_ways_of_working(project, tmp_path):
+    corrected(project, cwd=tmp_path / "shop")
+    corrected(project, cwd=tmp_path / "shop")
+    corrected(project, "No, never add emojis to commit messages.", cwd=tmp_path / "shop")
+    assert ["`" in x["lesson"] for x in project.json("--any-project")["lessons"]] == [False, True]
+
+
 def test_a_memory_repository_gives_each_project_its_own_copy(project, tmp_path):
     memory = Project.create(tmp_path / "memory", project.home, {".retro.yaml": "memory_repo: true\n"})
     for name in ("shop", "blog"):
