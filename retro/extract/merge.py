@@ -158,8 +158,9 @@ def weight(lesson: Lesson) -> float:
 
 
 def remoteness(lesson: Lesson) -> int:
-    """Another project's way of working may hold here too; its commands and paths seldom do."""
-    return 1 + ("`" in lesson.lesson) if lesson.elsewhere else 0
+    """Another project's way of working may hold here too; its paths and its small points seldom do."""
+    is_local = lesson.severity == "low" or any("/" in span for span in lesson.lesson.split("`")[1::2])
+    return 1 + is_local if lesson.elsewhere else 0
 
 
 def rank(lessons: Iterable[Lesson], places: int) -> list[Lesson]:

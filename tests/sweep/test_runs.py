@@ -76,9 +76,9 @@ def test_a_lesson_from_another_project_says_so_until_it_is_seen_here(project, tm
     assert "only in" not in project.retro("list").stdout
 
 
-def test_another_projects_commands_rank_after_its_ways_of_working(project, tmp_path):
-    corrected(project, cwd=tmp_path / "shop")
-    corrected(project, cwd=tmp_path / "shop")
+def test_another_projects_paths_rank_after_its_ways_of_working(project, tmp_path):
+    for _ in range(2):
+        corrected(project, "No, never edit files in `gen/api/`.", cwd=tmp_path / "shop")
     corrected(project, "No, never add emojis to commit messages.", cwd=tmp_path / "shop")
     assert ["`" in x["lesson"] for x in project.json("--any-project")["lessons"]] == [False, True]
 
