@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -50,6 +50,7 @@ class Subject:
     ws: Workspace
     memory: Memory
     scope: Scope
+    _line_times: dict[str, list[int]] = field(default_factory=dict)
 
     @cached_property
     def tree(self) -> Tree:
@@ -64,9 +65,10 @@ class Subject:
         """When the rule was last changed; 0 where git does not know."""
         if is_outside(rule.path):
             return 0
-        lines = f"-L{rule.line},{rule.end_line}"
-        blame = self.ws.repo.maybe("blame", "--porcelain", "-w", "--no-textconv", lines, "--", rule.path)
-        return max(map(int, re.findall(r"^author-time (\d+)$", blame or "", re.MULTILINE)), default=0)
+        if rule.path not in self._line_times:
+            blame = self.ws.repo.maybe("blame", "--line-porcelain", "-w", "--no-textconv", "--", rule.path)
+            self._line_times[rule.path] = list(map(int, re.findall(r"(?m)^author-time (\d+)$", blame or "")))
+        return max(self._line_times[rule.path][rule.line - 1 : rule.end_line], default=0)
 
     def count_since(self, rule: Rule, check: Check, breaches: Sequence[float]) -> int:
         """The breaches since the rule was written; none once a check enforces it, for then it is mended."""
