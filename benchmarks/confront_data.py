@@ -35,16 +35,15 @@ def repository(memory: Path | None = None, models: bool = True) -> Iterator[Sand
 @contextmanager
 def held_out(kind: str) -> Iterator[Path]:
     """Our own held-out sets of one kind, laid out as the data set is."""
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "cases.jsonl").open("w") as rows:
-        for name, memory, cases in load_sets(HELD_OUT):
-            if name.startswith(kind):
-                Path(folder, "sets", name).mkdir(parents=True)
-                Path(folder, "sets", name, "AGENTS.md").write_text(memory, "utf-8")
-                for case in cases:
-                    targets = [{"path": "AGENTS.md", "line": line} for line in case.targets]
-                    print(
-                        json.dumps({**case._asdict(), "set": name, "targets": targets}), file=rows, flush=True
-                    )
+    with tempfile.TemporaryDirectory() as folder:
+        rows = []
+        for name, memory, cases in (each for each in load_sets(HELD_OUT) if each.name.startswith(kind)):
+            Path(folder, "sets", name).mkdir(parents=True)
+            Path(folder, "sets", name, "AGENTS.md").write_text(memory, "utf-8")
+            for case in cases:
+                targets = [{"path": "AGENTS.md", "line": line} for line in case.targets]
+                rows.append(json.dumps({**case._asdict(), "set": name, "targets": targets}))
+        Path(folder, "cases.jsonl").write_text("\n".join(rows), "utf-8")
         yield Path(folder)
 
 

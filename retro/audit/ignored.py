@@ -43,10 +43,11 @@ def ignored(subject: Subject, recent: Recent, traces: Sequence[Trace]) -> Iterat
             where, times = "commits", breaches(subject, recent, check)
         if (count := subject.count_since(rule, check, times)) >= KEEPS_BEING_BROKEN:
             reason = f"{count} {where} broke it since it was written; a check would stop that."
-            fixable = rule.origin != "personal" and (check.kind, check.subject, check.paths) not in mended
-            yield Finding("ignored", rule, reason, fix=Fix(plain(rule)) if fixable else None)
-            if fixable:
-                mended.add((check.kind, check.subject, check.paths))
+            ban, fix = (check.kind, check.subject, check.paths), None
+            if rule.origin != "personal" and ban not in mended:
+                mended.add(ban)
+                fix = Fix(plain(rule))
+            yield Finding("ignored", rule, reason, fix=fix)
 
 
 def breaches(subject: Subject, recent: Recent, check: Check) -> list[float]:

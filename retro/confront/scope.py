@@ -52,9 +52,9 @@ def apart(one: Rule, other: Rule) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def scope_of(rule: Rule) -> Scope:
-    texts = rule.text * (rule.kind != "command"), rule.lead_in
-    named = tuple(folder for text in texts for folder in named_folders(text))
-    words = [word for text in texts for groups in SITUATION.findall(_limiting_part(text)) for word in groups]
+    texts = [_limiting_part(text) for text in (rule.text * (rule.kind != "command"), rule.lead_in)]
+    named = tuple(folder for text in texts for folder in FOLDER.findall(text))
+    words = [word for text in texts for groups in SITUATION.findall(text) for word in groups]
     titled = _situations(re.findall(r"\w+", heading(rule))[:2])
     return Scope(rule.scope or named, _situations(words) or titled - VAGUE_AS_HEADING)
 

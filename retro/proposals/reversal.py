@@ -78,7 +78,9 @@ def _reverted_file(path: str, before: File | None, after: File | None, now: File
     hunks = [
         _sparing_blank(current, _sparing_headings(current, hunk)) for hunk in transplant(old, new, current)
     ]
-    result = _without_emptied_section(current.changed(hunks)) if is_markdown(path) else current.changed(hunks)
+    result = current.changed(hunks)
+    if is_markdown(path):
+        result = _without_emptied_section(result)
     return File(result.content(), now.mode) if before or result.text.strip() else None
 
 

@@ -119,9 +119,8 @@ CUES = {cue: [rule for rule in RULES if cue in rule.cues] for rule in RULES for 
 
 
 def find_in_prose(text: str) -> Iterator[Match]:
-    lowered = text.replace(
-        "İ", "I"
-    ).lower()  # the one letter that grows in lower case, and would shift offsets
+    # The one letter that grows in lower case would shift the offsets.
+    lowered = text.replace("İ", "I").lower()
     for cue, rules in CUES.items():
         at = -1
         while (at := lowered.find(cue, at + 1)) >= 0:

@@ -9,7 +9,7 @@ import torch
 from benchmarks.training.confront.head import Head, States, stacked
 from benchmarks.training.confront.items import Item
 from benchmarks.training.confront.objective import Targets
-from retro.confront.decision import GAP, Decision, Scored, decide, is_settled, scored
+from retro.confront.decision import Decision, Scored, decide, is_settled, scored
 
 
 class Outcome(NamedTuple):
@@ -18,9 +18,7 @@ class Outcome(NamedTuple):
 
     @property
     def needed(self) -> list[Scored]:
-        least = self.read[0].reading.candidate.relevance - GAP
-        near = [each for each in self.read if each.reading.candidate.relevance >= least]
-        return near[:1] if is_settled(near[:1]) else near
+        return self.read[:1] if is_settled(self.read[:1]) else self.read
 
     @property
     def decision(self) -> Decision:

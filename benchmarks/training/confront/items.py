@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.training.confront.data import HEAD_ONLY, Example, Problem
 from benchmarks.training.confront.ranker import shortlists
 from retro.confront.context import statement
+from retro.confront.decision import GAP
 from retro.confront.premise import Reading, premise, readings
 from retro.confront.question import as_rule
 from retro.confront.search import Candidate
@@ -24,7 +25,7 @@ class Item(NamedTuple):
     example: Example
     lesson: str
     readings: list[Reading]
-    found: int  # how many of the readings search put forward; the others are for training only
+    found: int  # how many of the readings the judge may read; the others are for training only
 
     @property
     def is_tuned_on(self) -> bool:
@@ -57,7 +58,8 @@ def _item(problem: Problem, example: Example, shortlist: list[Candidate]) -> Ite
     if zlib.crc32(lesson.encode()) % FAR_RULE_EVERY == 0:
         extra += [each for each in rest if each.at not in example.targets][-1:]
     more = [_alone(lesson, problem.rules, candidate) for candidate in extra]
-    return Item(problem.name, problem.source, example, lesson, found + more, len(found))
+    judged = readings(lesson, problem.rules, shortlist, GAP)  # the start of `found`
+    return Item(problem.name, problem.source, example, lesson, found + more, len(judged))
 
 
 def _alone(lesson: str, rules: list[Rule], candidate: Candidate) -> Reading:
