@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 
 from benchmarks.harness import figure, sandbox
-from retro.config.schema import Config
-from retro.extract.fresh.judge import judge_request, read_verdicts
-from retro.git.repo import find_repo
+from retro.confront.llm_judge import judge_request, read_verdicts
+from retro.core.config.schema import Config
+from retro.core.git.repo import find_repo
+from retro.core.records.rule import Rule, Verdict
+from retro.core.records.spending import Spending
+from retro.core.records.user import User
+from retro.core.workspace import Workspace
 from retro.memory.load import load_memory
-from retro.model.rule import Rule, Verdict
-from retro.model.user import User
-from retro.workspace import Workspace
 
 Case = dict[str, Any]
 LONGEST_TARGET = 12  # lines; more is a section, not a rule
@@ -35,7 +36,7 @@ def export(data: Path, tuning: bool, folder: Path) -> None:
             shutil.copytree(data / "sets" / name, box.repo, dirs_exist_ok=True)
             box.commit({})
             user = User("tester", box.home, *(box.home / x for x in ("config", "state", "cache")), box.env)
-            ws = Workspace(user, Config(), find_repo(box.repo))
+            ws = Workspace(user, Config(), find_repo(box.repo), Spending())
             request, rules = judge_request(ws, [case["lesson"] for case in cases], load_memory(ws).rules)
         (folder / f"judge-{name}.prompt.txt").write_text(request.prompt, "utf-8")
         (folder / "rules" / f"{name}.json").write_bytes(msgspec.json.encode(rules))

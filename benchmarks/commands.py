@@ -3,8 +3,8 @@
 import json
 
 from benchmarks.harness import RETRO, figure, options, sandbox
-from retro.checks.check import Check
-from retro.checks.files import render_check
+from retro.memory.checks.check import Check
+from retro.memory.checks.files import render_check
 from tests.support.logs import ClaudeLog
 
 SESSIONS = 200

@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox
+from retro.core.lessons import render_record
+from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
-from retro.lessons import render_record
-from retro.model.session import Evidence
 from tests.support.logs import ClaudeLog, iso
 
 DAY = 86_400

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.harness import figure, options, unpacked
 from benchmarks.training.gates.data import NO_MODEL, embedder, read_examples
 from retro.confront.gates import GATES, Embed, gates_for
-from retro.model.rule import Gate
+from retro.core.records.rule import Gate
 
 
 def held_out(mode: str, embed: Embed | None) -> None:

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, sandbox
+from retro.core.records.session import Session
+from retro.core.records.user import User
 from retro.memory.conventions import slot_of
-from retro.model.session import Session
-from retro.model.user import User
-from retro.sources import catalog
+from retro.sessions import catalog
 
 SAMPLES = 600
 DISGUISES: dict[str, Callable[[str], str]] = {

@@ -23,16 +23,17 @@ from benchmarks.training.corrections.data import (
     written_examples,
 )
 from benchmarks.training.corrections.train import fit
-from retro.config.schema import Config
+from retro.core.config.schema import Config
+from retro.core.records.lesson import Findings
+from retro.core.records.session import Event, Session, SessionRef
+from retro.core.records.spending import Spending
+from retro.core.records.user import User
+from retro.core.workspace import Workspace
 from retro.extract.builtin import extract
-from retro.model.lesson import Findings
-from retro.model.session import Event, Session, SessionRef
-from retro.model.user import User
-from retro.moments import corrections
-from retro.moments.detector.features import features
-from retro.moments.detector.weights import Weights, chances, shipped
-from retro.sources import catalog
-from retro.workspace import Workspace
+from retro.sessions import catalog
+from retro.sessions.moments import corrections
+from retro.sessions.moments.detector.features import features
+from retro.sessions.moments.detector.weights import Weights, chances, shipped
 
 # Owners whose messages were not read while the word lists and frames were written.
 UNREAD = ("armelhbobdad", "jdx")
@@ -164,7 +165,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        ws = Workspace(User("tester", scratch, scratch, scratch, scratch, {}), Config(), None)
+        ws = Workspace(User("tester", scratch, scratch, scratch, scratch, {}), Config(), None, Spending())
         measure_written(ws, "tuning")
         measure_written(ws, "held_out")
         measure_real(ws, args.data, args.show)

@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import MODEL_CACHE, figure, options, sandbox, unpacked
-from retro.config.schema import Config
+from retro.core.config.schema import Config
+from retro.core.records.spending import Spending
+from retro.core.records.user import User
+from retro.core.workspace import Workspace
 from retro.memory.parse import locate_rules
-from retro.model.user import User
-from retro.proposals.routing.sections import best_section, closeness_for
-from retro.workspace import Workspace
+from retro.proposals.homes.sections import best_section, closeness_for
 
 FILES, MEMORY_FILES, RULES_EACH = 50_000, 50, 200
 LOAD = """
@@ -38,7 +39,7 @@ def sections(data: Path) -> None:
     """Each labelled lesson should find the section of its rule, although that rule is taken out."""
     by_words, by_meaning, last = [], [], []
     cache = Path(MODEL_CACHE, "retro")
-    closeness = closeness_for(Workspace(User("", cache, cache, cache, cache, {}), Config(), None))
+    closeness = closeness_for(Workspace(User("", cache, cache, cache, cache, {}), Config(), None, Spending()))
     for case in map(json.loads, (data / "cases.jsonl").read_text("utf-8").splitlines()):
         if not case["targets"]:
             continue

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
+from retro.core.records.lesson import Edit
 from retro.memory.parse import parse_rules
-from retro.model.lesson import Edit
 from tests.support.project import Project
 from tests.support.proposals import SENTENCES, adding, lesson, merged, opened
 

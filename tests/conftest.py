@@ -9,12 +9,24 @@ from hypothesis import settings
 from tests.support.forge import ForgeMock
 from tests.support.project import Project, sealed_environment
 
+pytest_plugins = ["tests.support.model_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 OUTER = dict(os.environ)
 CACHE = Path(OUTER.get("RETRO_TEST_CACHE", Path(__file__).parent.parent / ".models_cache"))
 (CACHE / "secret-rules").mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tier")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(autouse=True)

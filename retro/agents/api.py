@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from retro.agents.exchange import SYSTEM, Answer, Request, Usage, number_at
 from retro.agents.failure import refused, timed_out
-from retro.errors import Exit, RetroError
-from retro.workspace import Workspace
+from retro.core.errors import Exit, RetroError
+from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from retro.agents import api, claude, codex, gemini
 from retro.agents.exchange import Answer, Request
 from retro.agents.process import find_program, require_program
-from retro.workspace import Workspace
+from retro.core.workspace import Workspace
 
 CLIENTS: dict[str, Callable[[Workspace, Request], Answer]] = {
     "claude": claude.ask,

@@ -5,7 +5,7 @@ import json
 from retro.agents.exchange import SYSTEM, Answer, Request, Usage, json_object, number_at
 from retro.agents.failure import refused
 from retro.agents.process import model_option, run_client, scratch
-from retro.workspace import Workspace
+from retro.core.workspace import Workspace
 
 # `--bare` is as clean as `--safe-mode`, but ignores subscription logins.
 FRESH = ("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence")

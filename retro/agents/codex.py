@@ -10,7 +10,7 @@ from retro.agents.exchange import Answer, Request, Usage, json_object, number_at
 from retro.agents.failure import refused
 from retro.agents.home import lend
 from retro.agents.process import model_option, run_client, scratch
-from retro.workspace import Workspace
+from retro.core.workspace import Workspace
 
 FRESH = ("exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", "--json")
 DISABLED = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
 
 SYSTEM = "You analyse the data that you are given. You have no tools. Reply with one JSON object."
 # Set for a client that retro starts, so that a hook fired from inside it does nothing.

@@ -2,7 +2,7 @@
 
 import re
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
 
 LOGIN = re.compile(
     r"\b40[13]\b|\blog(?:ged)?[ -]?in\b|unauthori[sz]ed|authenticat|auth method|api[ _-]?key"
@@ -22,6 +22,27 @@ LOGIN_HINTS = {
     "api": "Put the key in the variable that `api.key_env` names, then try again.",
 }
 SHOWN_CHARACTERS = 300
+
+
+class CapReachedError(RetroError):
+    """The run has no tokens left for this prompt. Nothing was sent."""
+
+    def __init__(self, cap: int) -> None:
+        hint = "Run retro again to go on from there, or raise `agent.run_tokens` in your config."
+        super().__init__(f"This run's cap of {cap:,} tokens is reached", hint)
+
+
+class PromptRefusedError(RetroError):
+    """The model would not take this one prompt, and may well take others."""
+
+
+class PromptTooLongError(PromptRefusedError):
+    """The prompt was cut or refused for its size, or the reply was cut. Smaller parts may do."""
+
+
+def off_schema(sender: str, problem: str) -> RetroError:
+    hint = "Try again, or set a more capable model in your config."
+    return RetroError(f"The reply from {sender} does not follow the schema: {problem}", hint)
 
 
 def refused(client: str, said: str) -> RetroError:

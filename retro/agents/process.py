@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from retro.agents.exchange import OWN_RUN_VARIABLE
 from retro.agents.failure import timed_out
-from retro.errors import RetroError
-from retro.storage import locked, remove_tree
-from retro.workspace import Workspace
+from retro.core.errors import RetroError
+from retro.core.store import locked, remove_tree
+from retro.core.workspace import Workspace
 
 # These tie a client to the session that retro was started from.
 PARENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import Styled, counted, say, say_json
-from retro.errors import Exit
-from retro.lessons import place_json
+from retro.core.errors import Exit
+from retro.core.lessons import place_json
 
 if TYPE_CHECKING:
-    from retro.audit.finding import Finding
+    from retro.effect.audit.finding import Finding
 
 SCOPES = (
     "repo: this repository's memory (default); project: with its sessions and yours; skill: installed skills"
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.audit.run import audit, propose_fixes
+    from retro.effect.audit.run import audit, propose_fixes
 
     ws = open_workspace(args)
     subject, findings = audit(ws, args.scope)

@@ -10,12 +10,13 @@ from pathlib import Path
 from retro.agents.exchange import OWN_RUN_VARIABLE
 from retro.cli.context import open_workspace
 from retro.cli.user import current_user
-from retro.config.load import SWITCHES
-from retro.config.schema import Config
-from retro.errors import RetroError
-from retro.model.user import User
-from retro.queue.notes import leave_note
-from retro.workspace import Workspace, read_config
+from retro.core.config.load import SWITCHES
+from retro.core.config.schema import Config
+from retro.core.errors import RetroError
+from retro.core.records.spending import Spending
+from retro.core.records.user import User
+from retro.core.workspace import Workspace, read_config
+from retro.extract.queue.notes import leave_note
 
 MAX_PAYLOAD_BYTES = 1 << 20
 # A container's end takes the worker with it, so a log that is quick to read is waited for.
@@ -68,6 +69,6 @@ def _start_worker(user: User, wait: float) -> None:
 
 
 if __name__ == "__main__":
-    from retro.queue.capture import settle
+    from retro.extract.queue.capture import settle
 
-    settle(Workspace(current_user(), Config(), None))
+    settle(Workspace(current_user(), Config(), None, Spending()))

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retro.cli.terminal import Styled, counted, notice, say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 if TYPE_CHECKING:
-    from retro.checks.check import Check
-    from retro.checks.commits import Violation
-    from retro.workspace import Workspace
+    from retro.core.workspace import Workspace
+    from retro.memory.checks.check import Check
+    from retro.memory.checks.commits import Violation
 
 # What Claude Code, Codex and Gemini CLI all take as "stop the call, and show stderr to the agent".
 STOP_THE_CALL = 2
@@ -33,9 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.checks.enforcement import checks_folder
-    from retro.checks.files import read_checks
     from retro.cli.context import open_workspace
+    from retro.memory.checks.enforcement import checks_folder
+    from retro.memory.checks.files import read_checks
 
     ws = open_workspace(args)
     checks, faults = read_checks(checks_folder(ws))
@@ -61,10 +61,10 @@ def _place(hit: "Violation") -> str:
 
 
 def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
-    from retro.checks.commits import in_message
-    from retro.checks.enforcement import on_commits, on_staged
     from retro.guard.commits import message
     from retro.guard.drafts import read_limited
+    from retro.memory.checks.commits import in_message
+    from retro.memory.checks.enforcement import on_commits, on_staged
 
     if file := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
         return list(in_message(checks, message(ws.checkout, ws.user.env, file, read_limited(file)).text))
@@ -102,9 +102,9 @@ def pre_tool_use(args: argparse.Namespace) -> int:
 
 
 def _broken_checks(args: argparse.Namespace, call: dict[str, object]) -> list["Check"]:
-    from retro.checks.cache import cached_checks, checkout_of
-    from retro.checks.tools import script_of, stopping
     from retro.cli.user import current_user
+    from retro.memory.checks.cache import cached_checks, checkout_of
+    from retro.memory.checks.tools import script_of, stopping
 
     tool_input = call.get("tool_input")
     script = script_of(tool_input) if isinstance(tool_input, dict) else ""
@@ -113,8 +113,8 @@ def _broken_checks(args: argparse.Namespace, call: dict[str, object]) -> list["C
         return []
 
     def locate() -> Path:
-        from retro.checks.enforcement import checks_folder
         from retro.cli.context import open_workspace
+        from retro.memory.checks.enforcement import checks_folder
 
         return checks_folder(open_workspace(args, root))
 

@@ -7,7 +7,7 @@ from retro.cli.context import add_json
 from retro.cli.prompt import prompts_json, say_prompts
 from retro.cli.queue import add_id, open_queue
 from retro.cli.terminal import counted, notice, say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.extract.fresh.choose import plan
-    from retro.queue.steps import classify, project_of, write_prompts
-    from retro.queue.store import find
+    from retro.extract.llm.choose import plan
+    from retro.extract.queue.store import find
+    from retro.proposals.by_hand import classify, project_of, write_prompts
 
     ws = open_queue(args)
     entry = find(ws, args.id)

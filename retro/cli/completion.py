@@ -3,7 +3,7 @@
 import argparse
 
 from retro.cli.commands import COMMANDS, configure_command
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import argparse
 from retro.cli.context import add_json, open_workspace
 from retro.cli.decisions import add_id, report
 from retro.cli.terminal import notice
-from retro.errors import Exit
+from retro.core.errors import Exit
 from retro.proposals import ledger
 
 
@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.cli.revision import proposed
-    from retro.pipeline.amend import confirmed, require_hypothesis
     from retro.proposals.decide import reject
+    from retro.proposals.pipeline.amend import confirmed, require_hypothesis
 
     ws = open_workspace(args)
     lesson = ledger.find(ws, args.id)

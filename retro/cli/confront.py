@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.terminal import Styled, notice, say, say_json
-from retro.config.schema import Judge
-from retro.errors import Exit, RetroError
-from retro.lessons import MAX_LESSON_CHARACTERS, one_line, place_json
-from retro.model.rule import Rule, Verdict
-from retro.workspace import Workspace
+from retro.core.config.schema import Judge
+from retro.core.errors import Exit, RetroError
+from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line, place_json
+from retro.core.records.rule import Rule, Verdict
+from retro.core.workspace import Workspace
 
 MAX_INPUT_BYTES = 64 << 20
 COLOURS = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "yellow"}
@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
 def _judge_sentences(ws: Workspace, args: argparse.Namespace) -> Judged:
     from retro.confront.question import as_rule
     from retro.confront.verdicts import confront
-    from retro.pipeline import rules_in_scope
-    from retro.pipeline.process import named_judge
+    from retro.proposals.pipeline import rules_in_scope
+    from retro.proposals.pipeline.process import named_judge
 
     sentences = _sentences(args.sentence)
     verdicts = confront(ws, sentences, rules_in_scope(ws), named_judge(ws, args.judge or ws.config.judge))
@@ -63,7 +63,7 @@ def _judge_patch(ws: Workspace, args: argparse.Namespace) -> Judged:
     from retro.confront.patch import read_change, staged_patch
     from retro.confront.verdicts import confront_added
     from retro.memory.load import load_memory
-    from retro.pipeline.process import named_judge
+    from retro.proposals.pipeline.process import named_judge
 
     # Personal memory is left out, so that a change gets the same answer on every machine.
     memory = load_memory(ws, personal=False)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from retro.cli import terminal
 from retro.cli.user import current_user
-from retro.git.repo import find_repo
-from retro.workspace import Workspace, read_config
+from retro.core.git.repo import find_repo
+from retro.core.records.spending import Spending
+from retro.core.workspace import Workspace, read_config
 
 
 def open_workspace(args: argparse.Namespace, folder: Path | None = None) -> Workspace:
@@ -15,7 +16,7 @@ def open_workspace(args: argparse.Namespace, folder: Path | None = None) -> Work
     config = read_config(user, repo, tuple(map(Path, args.config)))
     if getattr(args, "base", None):
         config = replace(config, base=args.base)
-    return Workspace(user, config, repo, terminal.progress, terminal.notice, terminal.ask)
+    return Workspace(user, config, repo, Spending(), terminal.progress, terminal.notice, terminal.ask)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from retro.cli.report import is_here
 from retro.cli.terminal import Styled, notice, say, say_json
-from retro.errors import RetroError
-from retro.lessons import lesson_json
-from retro.model.lesson import Lesson
+from retro.core.errors import RetroError
+from retro.core.lessons import lesson_json
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.store import DECIDED, UNWRITTEN
-from retro.workspace import Workspace
 
 ID_HELP = "an id, its start, or a number from the last list"
 OUTCOMES = {

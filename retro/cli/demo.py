@@ -8,10 +8,10 @@ from pathlib import Path
 from retro.cli import sweep
 from retro.cli.context import add_json, open_workspace
 from retro.cli.terminal import Styled, notice, say
-from retro.config.schema import Config
-from retro.errors import Exit
+from retro.core.config.schema import Config
+from retro.core.errors import Exit
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.workspace import Workspace
 
 # The rest of the environment could point the readers at the person's own logs.
 KEPT_VARIABLES = ("HF_", "KF_", "PATH")
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.setup.demo import build
+    from retro.cli.setup.demo import build
 
     folder = Path(tempfile.mkdtemp(prefix="retro-demo-")).resolve()
     repo = build(folder)

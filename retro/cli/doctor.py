@@ -5,10 +5,10 @@ import time
 from typing import Any
 
 from retro.cli.context import add_json, open_workspace
+from retro.cli.setup.doctor import Diagnosis, Logs, diagnose
 from retro.cli.terminal import Styled, counted, say, say_json, say_table
-from retro.errors import Exit
+from retro.core.errors import Exit
 from retro.memory.loading import Loaded
-from retro.setup.doctor import Diagnosis, Logs, diagnose
 
 WHEN = {
     "start": "at the start",

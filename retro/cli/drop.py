@@ -5,7 +5,7 @@ import argparse
 from retro.cli.context import add_json
 from retro.cli.queue import add_id, open_queue
 from retro.cli.terminal import say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.extract.fresh.paid import forget_paid
-    from retro.queue.store import find, remove
+    from retro.extract.llm.paid import forget_paid
+    from retro.extract.queue.store import find, remove
 
     ws = open_queue(args)
     entry = find(ws, args.id)

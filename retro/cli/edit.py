@@ -7,9 +7,9 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.decisions import add_id, report
 from retro.cli.terminal import notice
 from retro.cli.wording import add_allow_wording, cleared
-from retro.errors import Exit, RetroError
-from retro.model.lesson import Destination
-from retro.model.rule import Tag
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Destination
+from retro.core.records.rule import Tag
 from retro.proposals import ledger
 
 
@@ -33,8 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from retro.cli.revision import from_editor, proposed
     from retro.cli.screen import Screen
-    from retro.pipeline.amend import amended, require_pending
-    from retro.sweep.learn import checked_wording
+    from retro.proposals.learn import checked_wording
+    from retro.proposals.pipeline.amend import amended, require_pending
 
     if args.wording is not None and args.text is not None:
         raise RetroError("The wording is given twice", "Give it as an argument or with --text.", Exit.USAGE)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import Styled, notice, say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 if TYPE_CHECKING:
     from retro.effect.measure import Effect
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.effect.page import render_page
     from retro.effect.steps import propose_steps
     from retro.effect.trends import friction, memory_tokens
-    from retro.traces.store import all_traces
+    from retro.extract.traces.store import all_traces
 
     ws = open_workspace(args)
     ws.require_base()

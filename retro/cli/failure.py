@@ -6,7 +6,7 @@ import traceback
 
 from retro.cli.terminal import end_progress, notice
 from retro.cli.user import current_user
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 
 def report(error: Exception, failed: Exit) -> int:

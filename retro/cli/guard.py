@@ -10,13 +10,13 @@ from pathlib import Path
 from retro.cli.context import add_json, open_workspace
 from retro.cli.hits import conclude
 from retro.cli.terminal import counted, notice, say, say_json
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.workspace import Workspace
 from retro.guard import commits, hooks
 from retro.guard.document import Document
 from retro.guard.drafts import read_limited
 from retro.guard.exceptions import SHARED_FILE
 from retro.guard.scan import Guard
-from retro.workspace import Workspace
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from retro.cli.terminal import Styled, counted, notice, say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 from retro.guard.hit import MASK, REF_PATH, Hit, blocking
 
 MAX_SHOWN = 50

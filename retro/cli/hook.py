@@ -4,7 +4,7 @@ import argparse
 from typing import NoReturn
 
 from retro.cli.terminal import notice
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 CAPTURE_EVENTS = ("session-end", "pre-compact")
 

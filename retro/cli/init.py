@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.terminal import say, say_json
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.setup.init import add_guard_hooks, init, new_memory_repo
-    from retro.setup.personal import init_personal
+    from retro.cli.setup.init import add_guard_hooks, init, new_memory_repo
+    from retro.cli.setup.personal import init_personal
 
     ws = open_workspace(args)
     if args.personal:

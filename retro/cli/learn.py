@@ -8,9 +8,9 @@ from retro.cli.hits import say_hits
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import say_json
 from retro.cli.wording import add_allow_wording, cleared
-from retro.config.schema import Judge
-from retro.errors import Exit
-from retro.model.lesson import Destination
+from retro.core.config.schema import Judge
+from retro.core.errors import Exit
+from retro.core.records.lesson import Destination
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.pipeline.process import named_judge, process
-    from retro.sweep.learn import own_lesson
+    from retro.proposals.learn import own_lesson
+    from retro.proposals.pipeline.process import named_judge, process
 
     ws = open_workspace(args)
     ws.repo.require_ready()

@@ -6,7 +6,7 @@ from collections import Counter
 from retro.cli.context import add_json, open_workspace
 from retro.cli.report import say_lessons
 from retro.cli.terminal import say, say_json
-from retro.lessons import lesson_json
+from retro.core.lessons import lesson_json
 from retro.proposals import ledger
 
 SHOWN_UNASKED = ("open", "reported")

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 
 from retro.cli.commands import COMMANDS, configure_command, overview
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 INTERRUPTED = 130
 # A guard that broke has not checked anything, and must not look as if it had.

@@ -12,8 +12,8 @@ from retro.cli.context import add_json, open_workspace
 from retro.cli.selection import add_selection, unread_json
 from retro.cli.sessions import finish, pick, sessions_json, short_ids
 from retro.cli.terminal import Styled, counted, end_progress, say, say_table
-from retro.errors import Exit, RetroError
-from retro.model.session import Cost, Moment, Session
+from retro.core.errors import Exit, RetroError
+from retro.core.records.session import Cost, Moment, Session
 
 COLLECT_AFTER_OBJECTS = 50_000  # events form no cycles, so looking for some among them is wasted
 COLOURS = {"correction": "red", "preference": "green", "refusal": "yellow", "interruption": "yellow"}
@@ -28,8 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.moments.scan import survey
-    from retro.sources.unread import total
+    from retro.sessions.moments.scan import survey
+    from retro.sessions.unread import total
 
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     ws, wanted = open_workspace(args), _kinds(args.kinds)
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _kinds(listed: str) -> set[str]:
-    from retro.moments.find import KINDS
+    from retro.sessions.moments.find import KINDS
 
     wanted = set(listed.replace(",", " ").split())
     for kind in sorted(wanted.difference(KINDS)):

@@ -8,11 +8,11 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import Styled, counted, notice, say, say_json, say_table
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 if TYPE_CHECKING:
-    from retro.outcome.follow import Followed
-    from retro.outcome.run import Outcome
+    from retro.effect.outcome.follow import Followed
+    from retro.effect.outcome.run import Outcome
 
 STYLES = {
     "survived": "green",
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.outcome.run import outcome
+    from retro.effect.outcome.run import outcome
 
     ws = open_workspace(args)
     found = outcome(ws, selection_from(args), args.review_only)

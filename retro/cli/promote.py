@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, get_args
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.terminal import Styled, counted, notice, say, say_json, say_table
 from retro.cli.wording import add_allow_wording
-from retro.config.schema import Judge
-from retro.errors import Exit
-from retro.lessons import lesson_json
-from retro.workspace import Workspace
+from retro.core.config.schema import Judge
+from retro.core.errors import Exit
+from retro.core.lessons import lesson_json
+from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.promote.run import Promoted
+    from retro.proposals.promote.run import Promoted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _promote(ws: Workspace, args: argparse.Namespace) -> int:
     from retro.cli.hits import say_hits
-    from retro.pipeline.process import named_judge
-    from retro.promote.run import promote
+    from retro.proposals.pipeline.process import named_judge
+    from retro.proposals.promote.run import promote
 
     results = promote(
         ws, args.any_project, named_judge(ws, args.judge or ws.config.judge), args.allow_wording
@@ -83,7 +83,7 @@ def _say_results(ws: Workspace, results: list["Promoted"], any_project: bool) ->
 
 
 def _drain(ws: Workspace, args: argparse.Namespace) -> int:
-    from retro.promote.drain import drain
+    from retro.proposals.promote.drain import drain
 
     results = drain(ws, args.any_project)
     if args.json:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.context import add_json
 from retro.cli.queue import open_queue
 from retro.cli.terminal import counted, say, say_json
-from retro.errors import Exit
+from retro.core.errors import Exit
 
 if TYPE_CHECKING:
-    from retro.extract.fresh.parts import Part
-    from retro.queue.sheets import Sheet
+    from retro.extract.llm.parts import Part
+    from retro.extract.queue.sheets import Sheet
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.queue.pick import pick
-    from retro.queue.steps import project_of, write_prompts
-    from retro.queue.store import entries
+    from retro.extract.queue.pick import pick
+    from retro.extract.queue.store import entries
+    from retro.proposals.by_hand import project_of, write_prompts
 
     ws = open_queue(args)
     entry = pick(ws, args.session, args.current)

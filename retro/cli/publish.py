@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.hits import hit_json, say_hits
 from retro.cli.terminal import ask, counted, say, say_json
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 from retro.proposals import ledger
 
 if TYPE_CHECKING:
-    from retro.team.publish import Publication
+    from retro.proposals.team.publish import Publication
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.team.publish import publish
-    from retro.team.sent import reject_closed
+    from retro.proposals.team.publish import publish
+    from retro.proposals.team.sent import reject_closed
 
     if bool(args.ids) == args.all:
         raise RetroError(

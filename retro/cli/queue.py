@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.terminal import notice, say, say_json, say_table
-from retro.errors import Exit
-from retro.workspace import Workspace
+from retro.core.errors import Exit
+from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.queue.store import Queued
+    from retro.extract.queue.store import Queued
 
 COLUMNS = {
     "Session": "id",
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.queue.store import entries
+    from retro.extract.queue.store import entries
 
     ws = open_queue(args)
     rows = [_row(ws, entry) for entry in entries(ws)]
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 def open_queue(args: argparse.Namespace) -> Workspace:
     """The workspace, once the queue has caught up with the hook."""
-    from retro.queue.capture import settle, take_failure
+    from retro.extract.queue.capture import settle, take_failure
 
     ws = open_workspace(args)
     settle(ws)
@@ -57,8 +57,8 @@ def add_id(parser: argparse.ArgumentParser) -> None:
 
 
 def _row(ws: Workspace, entry: "Queued") -> dict[str, Any]:
-    from retro.queue.sheets import sheets_in
-    from retro.queue.store import folder_of
+    from retro.extract.queue.sheets import sheets_in
+    from retro.extract.queue.store import folder_of
 
     sheets = sheets_in(folder_of(ws, entry.ref))
     return {

@@ -8,8 +8,8 @@ from retro.cli.queue import add_id, open_queue
 from retro.cli.report import processed_json, say_processed
 from retro.cli.selection import say_unread, unread_json
 from retro.cli.terminal import counted, notice, say, say_json
-from retro.config.schema import Judge
-from retro.errors import Exit
+from retro.core.config.schema import Judge
+from retro.core.errors import Exit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.queue.steps import project_of, record
-    from retro.queue.store import find
+    from retro.extract.queue.store import find
+    from retro.proposals.by_hand import project_of, record
 
     here = open_queue(args)
     entry = find(here, args.id)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.terminal import Styled, counted, notice, say, say_table
+from retro.core.lessons import lesson_json
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
-from retro.lessons import lesson_json
-from retro.model.lesson import Lesson
 from retro.proposals import ledger
-from retro.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.pipeline.process import Processed
+    from retro.proposals.pipeline.process import Processed
 
 TAG_STYLES = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "dim"}
 LONGEST_QUOTE = 100

@@ -5,8 +5,8 @@ import argparse
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.decisions import lost_rivals
 from retro.cli.terminal import counted, notice, say, say_json
-from retro.errors import Exit
-from retro.lessons import lesson_json
+from retro.core.errors import Exit
+from retro.core.lessons import lesson_json
 from retro.proposals import ledger
 
 

@@ -10,10 +10,10 @@ from retro.cli.decisions import ID_HELP, renew_rivals, say_outcome
 from retro.cli.keys import QUIT, choose
 from retro.cli.terminal import Styled, interactive, notice, say
 from retro.cli.wording import cleared
-from retro.errors import Exit, RetroError
-from retro.model.lesson import Destination, Lesson
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.workspace import Workspace
 
 SKIP = "s"
 PROPOSAL_KEYS = {"a": "accept", "e": "edit", "r": "reject", "h": "another home", SKIP: "skip", QUIT: "quit"}
@@ -119,7 +119,7 @@ class _Review:
 
     def reword(self, lesson: Lesson) -> None:
         from retro.cli.revision import from_editor, proposed
-        from retro.pipeline.amend import amended
+        from retro.proposals.pipeline.amend import amended
 
         wording = from_editor(self.ws, lesson)
         if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
@@ -127,13 +127,13 @@ class _Review:
 
     def overrule(self, lesson: Lesson) -> None:
         from retro.cli.revision import proposed
-        from retro.pipeline.amend import amended
+        from retro.proposals.pipeline.amend import amended
 
         proposed(self.ws, amended(self.ws, lesson, tag="NEW"))
 
     def move(self, lesson: Lesson) -> None:
         from retro.cli.revision import proposed
-        from retro.pipeline.amend import amended
+        from retro.proposals.pipeline.amend import amended
 
         homes = {str(number): home for number, home in enumerate(get_args(Destination), 1)}
         if (key := choose(homes | {"b": "back"})) in homes:
@@ -145,8 +145,8 @@ class _Review:
 
     def check(self, lesson: Lesson) -> None:
         from retro.cli.revision import proposed
-        from retro.pipeline.amend import confirmed
         from retro.proposals.decide import reject
+        from retro.proposals.pipeline.amend import confirmed
 
         say("Run this yourself, then say how it came out:")
         say(Styled(lesson.check.steps if lesson.check else lesson.how_to_apply, "bold"))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from retro.cli.hits import say_hits
 from retro.cli.terminal import interactive, notice
-from retro.errors import Exit, RetroError
-from retro.model.lesson import Lesson
-from retro.pipeline.amend import amended
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
+from retro.proposals.learn import checked_wording
+from retro.proposals.pipeline.amend import amended
 from retro.proposals.write import propose
-from retro.sweep.learn import checked_wording
-from retro.workspace import Workspace
 
 INSTRUCTIONS = (
     "# Write the lesson as it should stand in memory: a sentence or two.",

@@ -10,15 +10,15 @@ from unidiff.patch import PatchSet
 
 from retro.cli.report import TAG_STYLES, is_here
 from retro.cli.terminal import Styled, counted, inert, say
+from retro.core.lessons import pointer
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Verdict
+from retro.core.records.session import Cost
+from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
-from retro.lessons import pointer
-from retro.model.lesson import Lesson
-from retro.model.rule import Verdict
-from retro.model.session import Cost
 from retro.proposals import ledger
 from retro.proposals.editing.document import ANCHOR
 from retro.proposals.preview import Excerpts, change_of
-from retro.workspace import Workspace
 
 LABEL_WIDTH = 10
 WIDEST = 110

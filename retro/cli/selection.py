@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.terminal import counted, notice
-from retro.model.session import Unread
+from retro.core.records.session import Unread
 
 if TYPE_CHECKING:
-    from retro.sources.select import Selection
+    from retro.sessions.select import Selection
 
 MOST_NAMED = 5
 
@@ -27,7 +27,7 @@ def add_selection(parser: argparse.ArgumentParser, positional: bool = True) -> N
 
 
 def selection_from(args: argparse.Namespace) -> "Selection":
-    from retro.sources.select import Selection
+    from retro.sessions.select import Selection
 
     agents = tuple(args.agents.replace(",", " ").split())
     names = tuple(getattr(args, "sessions", ()))

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.context import add_json, open_workspace
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import notice, say_json, say_table
-from retro.errors import Exit
-from retro.model.session import Session, Unread
-from retro.workspace import Workspace
+from retro.core.errors import Exit
+from retro.core.records.session import Session, Unread
+from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.sources.select import Picked
-    from retro.sources.totals import Totals
+    from retro.sessions.select import Picked
+    from retro.sessions.totals import Totals
 
 Counted = tuple[Session, "Totals"]
 HEADER = ("Session", "Agent", "Last active", "Messages", "Calls", "Errors", "Refused", "Stopped", "Title")
@@ -27,9 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.sources import pool
-    from retro.sources.totals import count
-    from retro.sources.unread import total
+    from retro.sessions import pool
+    from retro.sessions.totals import count
+    from retro.sessions.unread import total
 
     ws = open_workspace(args)
     picked = pick(ws, args)
@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
 
 def pick(ws: Workspace, args: argparse.Namespace) -> "Picked":
     """The sessions that a sweep with these options would consider."""
-    from retro.sources.select import select
-    from retro.sweep.cursor import Cursor, read_cursor
+    from retro.extract.cursor import Cursor, read_cursor
+    from retro.sessions.select import select
 
     selection = selection_from(args)
     marks, swept_at = read_cursor(ws.repo) if ws.checkout and not selection.names else Cursor({}, None)
@@ -65,8 +65,8 @@ def finish(picked: "Picked", counted: Sequence[Counted], unread: Unread) -> int:
 
 def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, Any]]:
     """A subagent's log is counted under its session, and listed only where it stands alone."""
-    from retro.redact.redactor import Redactor
-    from retro.sources.window import utc
+    from retro.core.redact.redactor import Redactor
+    from retro.sessions.window import utc
 
     redactor = Redactor(ws.config, ws.user)
     ids = {session.ref.id for session, _ in counted}

@@ -5,7 +5,7 @@ import argparse
 from retro.cli.context import add_json, open_workspace
 from retro.cli.decisions import add_id, with_companions
 from retro.cli.terminal import say_json
-from retro.lessons import lesson_json
+from retro.core.lessons import lesson_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

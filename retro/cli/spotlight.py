@@ -3,7 +3,7 @@
 import argparse
 
 from retro.cli import sweep
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

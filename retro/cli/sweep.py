@@ -9,15 +9,15 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import Styled, counted, interactive, notice, say, say_json
-from retro.config.schema import Extractor, Judge
-from retro.errors import Exit, RetroError
-from retro.lessons import evidence_json, pointer
+from retro.core.config.schema import Extractor, Judge
+from retro.core.errors import Exit, RetroError
+from retro.core.lessons import evidence_json, pointer
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.pipeline.safe import Applied
-    from retro.sweep.report import Report
+    from retro.proposals.pipeline.safe import Applied
+    from retro.proposals.report import Report
 
 MOST_MOMENTS_SHOWN = 10
 
@@ -45,8 +45,8 @@ def run(args: argparse.Namespace, problem: str = "") -> int:
 
 
 def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "") -> int:
-    from retro.sweep.report import Request
-    from retro.sweep.run import sweep
+    from retro.proposals.report import Request
+    from retro.sweep import sweep
 
     extractor, judge = args.extractor or ws.config.extractor, args.judge or ws.config.judge
     request = Request(
@@ -66,7 +66,7 @@ def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "")
 def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["Report", "Applied | None"]:
     if not (args.apply or (ws.config.apply == "safe" and not args.review_only and not args.ask)):
         return report, None
-    from retro.pipeline.safe import apply_safe
+    from retro.proposals.pipeline.safe import apply_safe
 
     applied = apply_safe(ws)
     now = {lesson.id: lesson for lesson in (*applied.merged, *(held for held, _ in applied.held))}

@@ -5,10 +5,10 @@ import argparse
 from retro.cli.context import add_json, open_workspace
 from retro.cli.hits import hit_json, say_hits
 from retro.cli.terminal import notice, say, say_json
-from retro.errors import Exit, RetroError
-from retro.model.lesson import Lesson
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.workspace import Workspace
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def draft_ticket(
 ) -> int:
     """Show the draft, and file it on a yes. A draft that the guard blocks is neither shown nor filed."""
     from retro.guard.own import check_draft
-    from retro.team.ticket import file_ticket
-    from retro.team.wording import needs_person, ticket_draft
+    from retro.proposals.team.ticket import file_ticket
+    from retro.proposals.team.wording import needs_person, ticket_draft
 
     _require_shareable(lesson)
     home, draft = ledger.home_of(ws, lesson), ticket_draft(lesson, for_person or needs_person(lesson))

@@ -4,7 +4,7 @@ import argparse
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.decisions import add_id, report
-from retro.errors import Exit
+from retro.core.errors import Exit
 from retro.proposals import ledger
 
 
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     if lesson.status != "rejected":
         return report(ws, [undo(ws, lesson)], args.json)
     from retro.cli.revision import proposed
-    from retro.pipeline.amend import amended
+    from retro.proposals.pipeline.amend import amended
 
     reopened = proposed(ws, amended(ws, lesson))
     return report(ws, [reopened], args.json) if reopened else Exit.FOUND

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from retro.model.user import User
+from retro.core.records.user import User
 
 
 def current_user() -> User:

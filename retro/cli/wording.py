@@ -3,7 +3,7 @@
 import argparse
 
 from retro.cli.terminal import notice
-from retro.workspace import Workspace
+from retro.core.workspace import Workspace
 
 NAME = "your wording"
 QUESTION = "These words are in a session transcript, and would go into git. Use them anyway?"

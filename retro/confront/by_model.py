@@ -13,7 +13,7 @@ from retro.confront.models import Models
 from retro.confront.premise import Reading, premise, readings
 from retro.confront.question import Question, together
 from retro.confront.search import Candidate, Search
-from retro.model.rule import Rule, Verdict
+from retro.core.records.rule import Rule, Verdict
 
 RESTATING_COSINE = 0.6  # a rule this like the target may state it again
 ALSO_CONFLICTS = 0.8

@@ -6,7 +6,7 @@ from retro.confront.context import claim
 from retro.confront.contrast import Contrast, contrast
 from retro.confront.lexical import TermIndex
 from retro.confront.question import Question
-from retro.model.rule import Rule, Tag, Verdict
+from retro.core.records.rule import Rule, Tag, Verdict
 
 RELATED = 0.25  # the least search score of a rule on the same subject
 SAME_SUBJECT = 0.5  # the least share of either side's terms that the other has

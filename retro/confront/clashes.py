@@ -15,7 +15,7 @@ from retro.confront.premise import Reading
 from retro.confront.question import Question, together
 from retro.confront.reasons import reason_for
 from retro.confront.search import Candidate, Search
-from retro.model.rule import Rule, Tag, Verdict
+from retro.core.records.rule import Rule, Tag, Verdict
 
 LEAST_RELEVANCE = 7.0
 SECOND_WITHIN = 1.0  # a rule's second neighbour is read only if it is nearly as close as its first

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from retro.confront.words import plain
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 SHORT_RULE_WORDS = 7
 LEAD_IN_WORDS = 14

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from retro.confront.context import is_forbidden
 from retro.confront.question import Question
 from retro.confront.words import copy_key
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 
 class Copies:

@@ -10,7 +10,7 @@ from retro.confront.features import TAGS, swaps_tool
 from retro.confront.nn.layers import softmax
 from retro.confront.nn.weights import Array
 from retro.confront.premise import Reading
-from retro.model.rule import Tag
+from retro.core.records.rule import Tag
 
 GAP = 1.5  # how far below the best rule's relevance another is still read
 SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read

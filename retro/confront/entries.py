@@ -4,7 +4,7 @@ import re
 
 from retro.confront.contrast import contrast
 from retro.confront.words import CODE_SPAN, plain, terms, wording
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 FEWEST_WORDS = 2
 LABEL = re.compile(r"((?:`[^`]+`|[^`:]){1,40}?)(?::| [-–—]| ->| →) ")

@@ -4,7 +4,7 @@ from retro.confront.contrast import contrast
 from retro.confront.premise import Reading
 from retro.confront.rivals import ROLE_OF
 from retro.confront.words import wording
-from retro.model.rule import Tag
+from retro.core.records.rule import Tag
 
 TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, SupportsFloat
 from retro.confront.gates_signs import commanded, signs, stems
 from retro.confront.language import is_english
 from retro.confront.words import plain
-from retro.model.rule import Gate
+from retro.core.records.rule import Gate
 
 GATES: tuple[Gate, ...] = ("destructive", "external", "private", "policy", "permission")
 UNREADABLE: Gate = "policy"  # for a sentence that could be asking for anything

@@ -8,7 +8,7 @@ from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.model.rule import Gate
+from retro.core.records.rule import Gate
 
 WORD = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 WORD_JOINT = re.compile(r"[-_.]")

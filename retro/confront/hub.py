@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.storage import locked
-from retro.workspace import Workspace
+from retro.core.store import locked
+from retro.core.workspace import Workspace
 
 CONNECT_SECONDS = 5
 LEAST_READ_SECONDS = 20

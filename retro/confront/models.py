@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from retro.config.schema import ModelsConfig
 from retro.confront import hub
-from retro.workspace import Workspace
+from retro.core.config.schema import ModelsConfig
+from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from retro.confront.pair_model import PairModel

@@ -12,7 +12,7 @@ from retro.confront.features import side_features
 from retro.confront.nn.deberta import Deberta, PairTokenizer
 from retro.confront.nn.weights import Array
 from retro.confront.premise import Reading
-from retro.model.user import Progress
+from retro.core.records.user import Progress
 
 TUNED_WEIGHTS = Path(__file__).with_name("judge.npz")  # made by benchmarks/training/confront/train.py
 PAIRS_AT_ONCE = 128  # their states take about 25 MB

@@ -6,8 +6,8 @@ from retro.confront.copies import Copies
 from retro.confront.models import load_models
 from retro.confront.question import against_earlier
 from retro.confront.reasons import SAME_WORDS
-from retro.model.rule import Rule, Verdict
-from retro.workspace import Workspace
+from retro.core.records.rule import Rule, Verdict
+from retro.core.workspace import Workspace
 
 SHORTEST_COPY_WORDS = 3
 

@@ -10,12 +10,12 @@ from unidiff.patch import PatchedFile, PatchSet
 
 from retro.confront.context import is_forbidden
 from retro.confront.words import copy_key
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.records.rule import Rule
+from retro.core.workspace import Workspace
 from retro.memory.conventions import scope_of, slot_of
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.frontmatter import front_matter
-from retro.model.rule import Rule
-from retro.workspace import Workspace
 
 MAX_FILE_LINES = 1_000_000
 HINT = "Give a unified diff, as `git diff --no-color` prints."

@@ -8,7 +8,7 @@ from retro.confront.context import statement
 from retro.confront.scope import named_folders
 from retro.confront.search import Candidate
 from retro.confront.words import plain
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 ABOUT_ORDER = re.compile(
     r"\b(?:before|after|afterwards|first|then|last|until|once|ahead|prior)\b", re.IGNORECASE

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from retro.confront.scope import apart
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 
 class Question(NamedTuple):

@@ -3,7 +3,7 @@
 from retro.confront.context import claim
 from retro.confront.contrast import Contrast, contrast
 from retro.confront.words import WORD, plain, terms, wording
-from retro.model.rule import Rule, Verdict
+from retro.core.records.rule import Rule, Verdict
 
 SAME_WORDS = "The same words are already there."
 WORDS_QUOTED = 3

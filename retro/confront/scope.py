@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from retro.confront.context import heading
 from retro.confront.words import plain
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 _SITUATIONS = {
     "system": "windows macos linux ios android",

@@ -13,7 +13,7 @@ from retro.confront.nn.weights import Array
 from retro.confront.question import Question
 from retro.confront.similarity import Similarity
 from retro.confront.words import wording
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 SHORTLIST = 8
 CONTEXT_WEIGHT = 0.5

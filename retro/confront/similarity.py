@@ -7,7 +7,7 @@ import numpy as np
 from retro.confront.cache import ResultCache
 from retro.confront.nn.minilm import WIDTH, Encoded, MiniLM
 from retro.confront.nn.weights import Array
-from retro.model.user import Progress
+from retro.core.records.user import Progress
 
 TEXTS_AT_ONCE = 512
 TEXTS_KEPT = 3000  # their token states take about 130 MB

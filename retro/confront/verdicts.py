@@ -10,8 +10,8 @@ from retro.confront.models import load_models, similarity_on_disk
 from retro.confront.question import Question, against_earlier, as_rule
 from retro.confront.reasons import SAME_WORDS, reason_for
 from retro.confront.wording import merge_text
-from retro.model.rule import Gate, Rule, Verdict
-from retro.workspace import Workspace
+from retro.core.records.rule import Gate, Rule, Verdict
+from retro.core.workspace import Workspace
 
 Judge = Callable[[Sequence[str], Sequence[Rule]], Sequence[Verdict]]
 # A run's lessons are mostly unrelated, and reading them all would double its time. In the training

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Rule
+from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
-from retro.model.lesson import Lesson
-from retro.model.rule import Rule
-from retro.workspace import Workspace
 
 FRESH_DAYS = 30  # a rule this young was meant, and one session should not overturn it
 FROM_THE_PERSON = ("mistake-correction", "preference-uncovered", "communication-pattern")

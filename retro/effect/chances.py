@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from retro.checks.check import Check, Shape
-from retro.checks.commits import applies, in_lines, in_message
-from retro.checks.derive import derive
-from retro.checks.enforcement import exempt_paths
+from retro.core.git.patches import Added, Logged, commit_lines, commits_of
+from retro.core.records.lesson import Lesson
+from retro.core.shell import commands
+from retro.core.workspace import Workspace
 from retro.effect.counting import Count, either, in_order, once_a_session
-from retro.git.patches import Added, Logged, commit_lines, commits_of
-from retro.model.lesson import Lesson
-from retro.shell import commands
-from retro.traces.trace import Step, Trace, disguised, was_run
-from retro.workspace import Workspace
+from retro.extract.traces.trace import Step, Trace, disguised, was_run
+from retro.memory.checks.check import Check, Shape
+from retro.memory.checks.commits import applies, in_lines, in_message
+from retro.memory.checks.derive import derive
+from retro.memory.checks.enforcement import exempt_paths
 
 MOST_COMMITS = 500
 DAY = 86_400

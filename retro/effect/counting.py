@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from retro.checks.check import Shape, covers
-from retro.traces.trace import Step
+from retro.extract.traces.trace import Step
+from retro.memory.checks.check import Shape, covers
 
 Count = Callable[[Sequence[Step]], Iterator[Step | None]]
 

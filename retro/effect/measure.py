@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.effect.chances import DAY, Chances, Past
 from retro.effect.rates import Change, Rate, compare
-from retro.model.lesson import Lesson
-from retro.pipeline.recurrence import accepted_at
+from retro.extract.traces.trace import Trace
 from retro.proposals import ledger
-from retro.traces.trace import Trace
-from retro.workspace import Workspace
+from retro.proposals.pipeline.recurrence import accepted_at
 
 FEWEST_CHANCES = 5  # on each side
 FEWEST_SESSIONS = 3

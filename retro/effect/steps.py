@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from retro.core.lessons import as_markdown, new_id
+from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.rule import Rule, Verdict
+from retro.core.workspace import Workspace
 from retro.effect.measure import ENFORCING, Effect, retirement_of
-from retro.lessons import as_markdown, new_id
 from retro.memory.load import Memory, load_memory
-from retro.model.lesson import Edit, Lesson
-from retro.model.rule import Rule, Verdict
-from retro.pipeline.process import Processed, submit
 from retro.proposals import ledger
-from retro.proposals.routing.enforce import enforce
-from retro.workspace import Workspace
+from retro.proposals.homes.enforce import enforce
+from retro.proposals.pipeline.process import Processed, submit
 
 
 def propose_steps(ws: Workspace, effects: Sequence[Effect]) -> Processed:

@@ -5,11 +5,11 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
+from retro.core.workspace import Workspace
 from retro.effect.chances import DAY
+from retro.extract.traces.trace import Trace
 from retro.memory.load import Memory, load_memory
 from retro.memory.loading import loads
-from retro.traces.trace import Trace
-from retro.workspace import Workspace
 
 WEEK = 7 * DAY
 FEWEST_CALLS = 20

@@ -4,6 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from retro.core.lessons import MAX_LESSON_CHARACTERS
+from retro.core.records.lesson import Findings, Lesson, OpenQuestion
+from retro.core.records.session import Evidence, Moment, Session
+from retro.core.redact import Redactor
+from retro.core.workspace import Workspace
 from retro.extract.frames.grammar import language_of
 from retro.extract.merge import merge, session_count
 from retro.extract.said import Heard, listen
@@ -13,12 +18,7 @@ from retro.extract.work.places import is_portable, project_of
 from retro.extract.work.procedures import Procedures
 from retro.extract.work.searches import searches
 from retro.extract.work.wording import Noticed, lesson_from
-from retro.lessons import MAX_LESSON_CHARACTERS
-from retro.model.lesson import Findings, Lesson, OpenQuestion
-from retro.model.session import Evidence, Moment, Session
-from retro.moments.timeline import Timeline
-from retro.redact import Redactor
-from retro.workspace import Workspace
+from retro.sessions.moments.timeline import Timeline
 
 LANGUAGE_SAMPLE = 12  # messages of each session
 SAMPLE_CHARACTERS = 200

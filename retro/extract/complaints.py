@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Lesson
 from retro.extract.frames.explain import Origin, explained
 from retro.extract.frames.grammar import any_of, grammar_of, read_table
 from retro.extract.frames.lasting import Force
 from retro.extract.frames.prose import prose_of
 from retro.extract.frames.reading import spelt_out
-from retro.lessons import new_id
-from retro.model.lesson import Lesson
 
 SENTENCES_READ = 6
 

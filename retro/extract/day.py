@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
+from retro.core.records.session import Moment, Session
+from retro.core.redact import Redactor
+from retro.core.workspace import Workspace
 from retro.extract.work.places import project_of
 from retro.extract.work.wording import duration
-from retro.model.session import Moment, Session
-from retro.moments.failures import failed
-from retro.moments.timeline import Timeline
-from retro.redact import Redactor
-from retro.workspace import Workspace
+from retro.sessions.moments.failures import failed
+from retro.sessions.moments.timeline import Timeline
 
 SHAPE, MISTAKES, LOOPS, BLOCKERS, NOTE = (
     "The day's shape",

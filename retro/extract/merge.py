@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Evidence
 from retro.extract.words import stems
-from retro.model.lesson import Lesson
-from retro.model.session import Evidence
 
 ALIKE = 0.75  # the share of stems that two wordings must have in common
 LEARNING_SHARE = 5  # one place in this many is kept for what went well

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.core.shell import Command
 from retro.extract.frames import vocabulary
 from retro.extract.frames.clarity import is_well_formed, trimmed
 from retro.extract.frames.directive import Directive
@@ -13,8 +14,7 @@ from retro.extract.frames.names import code_in
 from retro.extract.frames.reading import directives_in
 from retro.extract.frames.wording import IsFresh, rule_text, styled
 from retro.extract.words import stems
-from retro.moments.steps import name_of
-from retro.shell import Command
+from retro.sessions.moments.steps import name_of
 
 MAX_RULES_IN_MESSAGE = 6  # more than that is a pasted brief, not feedback
 TERSE_CHARACTERS = 300

@@ -5,6 +5,11 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Confidence, Lesson, OpenQuestion
+from retro.core.records.session import Cost, Event, Moment
+from retro.core.redact import Redactor
+from retro.core.shell import Command
 from retro.extract.complaints import complaints_in
 from retro.extract.frames import vocabulary
 from retro.extract.frames.antecedents import with_refused
@@ -15,15 +20,10 @@ from retro.extract.frames.lasting import Force
 from retro.extract.frames.wording import IsFresh, freshness
 from retro.extract.rules import Message, Rule, rules_in
 from retro.extract.work.places import inside, is_portable
-from retro.lessons import new_id
-from retro.model.lesson import Confidence, Lesson, OpenQuestion
-from retro.model.session import Cost, Event, Moment
-from retro.moments.corrections import Judgement, judge_messages, opening_message
-from retro.moments.scan import evidence
-from retro.moments.steps import Step
-from retro.moments.timeline import Timeline
-from retro.redact import Redactor
-from retro.shell import Command
+from retro.sessions.moments.corrections import Judgement, judge_messages, opening_message
+from retro.sessions.moments.scan import evidence
+from retro.sessions.moments.steps import Step
+from retro.sessions.moments.timeline import Timeline
 
 READ_CHARACTERS = 4000
 WORTH_ASKING = 0.25

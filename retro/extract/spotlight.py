@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from retro.core.records.session import Moment, Session
 from retro.extract.frames import vocabulary
 from retro.extract.words import stems
-from retro.model.session import Moment, Session
 
 READ_CHARACTERS = 1500
 LEAD_UP_EVENTS = 4

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from retro.core.lessons import new_id, one_line
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Evidence
 from retro.extract.frames.clarity import is_well_formed
 from retro.extract.frames.directive import Directive
 from retro.extract.frames.explain import Origin, explained
 from retro.extract.frames.grammar import grammar_of, language_of
 from retro.extract.frames.reading import directives_in
 from retro.extract.frames.wording import styled
-from retro.lessons import new_id, one_line
-from retro.model.lesson import Lesson
-from retro.model.session import Evidence
 
 
 def typed_lesson(sentence: str, evidence: Iterable[Evidence] = (), source: str = "learn") -> Lesson:

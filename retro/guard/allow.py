@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.workspace import LOCAL_CONFIG, Workspace
 from retro.guard import commits
 from retro.guard.document import Document
 from retro.guard.drafts import draft, read_limited
 from retro.guard.exceptions import digest
 from retro.guard.hit import Hit
 from retro.guard.scan import Guard
-from retro.workspace import LOCAL_CONFIG, Workspace
 
 
 def allow(guard: Guard, versions: Iterable[Document], line: int | None, share: bool = False) -> int:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from subprocess import PIPE
 from typing import NamedTuple
 
-from retro.errors import Exit, RetroError
-from retro.git.repo import Repo
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
 from retro.guard.document import MAX_BYTES, Document, Past, decode
 
 # A replacement ref would show the guard another object than the one that is pushed.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
-from retro.git.repo import Repo, run_git
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo, run_git
 from retro.guard import blobs
 from retro.guard.document import Document, Past, decode
 from retro.guard.hit import REF_PATH

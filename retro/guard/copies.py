@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from retro.core.redact.randomness import UUID
+from retro.core.redact.words import Words
 from retro.guard.document import Past
 from retro.guard.exceptions import digest
 from retro.guard.history import History, phrase
 from retro.guard.index import Index
 from retro.guard.table import WINDOW, Origin, Sighting
-from retro.redact.randomness import UUID
-from retro.redact.words import Words
 
 
 class Thresholds(NamedTuple):

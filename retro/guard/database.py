@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.store import LOCK_WAIT_SECONDS, write_whole
 from retro.guard.table import WindowTable
-from retro.storage import LOCK_WAIT_SECONDS, write_whole
 
 FORMAT = 1
 KEY_BYTES = 32

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.workspace import Workspace
 from retro.guard.document import MAX_BYTES, Document, Past, decode
-from retro.workspace import Workspace
 
 
 def read_limited(path: Path) -> bytes:

@@ -5,8 +5,8 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from retro.storage import inside, locked, read_json, write_json, write_whole
-from retro.workspace import Workspace
+from retro.core.store import inside, locked, read_json, write_json, write_whole
+from retro.core.workspace import Workspace
 
 SHARED_FILE = ".retro-allowed"
 SHARED_HEADER = "# Hashes of text that `retro guard` lets pass. Written by `retro guard allow --share`.\n"

@@ -4,10 +4,10 @@ import os
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from retro.git.repo import Repo, run_git
+from retro.core.git.repo import Repo, run_git
+from retro.core.redact.words import Words
 from retro.guard.blobs import Blobs
 from retro.guard.document import Past, decode
-from retro.redact.words import Words
 
 # Past these limits text counts as new, which can only block more.
 MAX_SEARCHES = 60

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from retro.redact.match import Kind
+from retro.core.redact.match import Kind
 
 MASK = "***"
 REF_PATH = "REF_NAME"  # stands for a path where the hit is in the name of a pushed ref

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from retro.git.repo import Repo
+from retro.core.git.repo import Repo
 
 NAMES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
 MARK = "# retro guard hook:"

@@ -7,11 +7,11 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.records.user import Progress, User
 from retro.guard.database import connect, failing_closed
 from retro.guard.table import Sighting, WindowTable
-from retro.model.user import Progress, User
-from retro.sources import locations
+from retro.sessions import locations
 
 # A bar is worth its import only for a wait that is felt.
 PROGRESS_BYTES = 8 << 20
@@ -76,7 +76,7 @@ class Index:
         if (name := self._name(str(transcript.absolute()))) in self._known:
             return
         from retro.guard.ingest import add_session
-        from retro.sources import catalog
+        from retro.sessions import catalog
 
         if len(self._tables) == 1:
             WindowTable.create(scratch := sqlite3.connect(":memory:"))

@@ -6,15 +6,15 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.records.session import Session, SessionRef
+from retro.core.redact.words import Words
 from retro.guard.database import transaction
 from retro.guard.document import decode
 from retro.guard.origins import passages
 from retro.guard.table import WINDOW, Origin, WindowTable
-from retro.model.session import Session, SessionRef
-from retro.redact.words import Words
-from retro.sources import catalog
-from retro.sources.locations import DATABASE_SUFFIXES
+from retro.sessions import catalog
+from retro.sessions.locations import DATABASE_SUFFIXES
 
 BYTES_A_READ = 8 << 20
 WINDOWS_A_SAVE = 3_000_000

@@ -4,13 +4,13 @@ import os
 import sys
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
-from retro.git.repo import Repo
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
+from retro.core.redact.ruleset import load_scanner, rules_folder
+from retro.core.store import locked, write_whole
+from retro.core.workspace import Workspace
 from retro.guard.hooks import INTERPRETER_KEY, KEPT, MARK, NAMES, hooks_folder, script_at, slot
 from retro.guard.index import Index
-from retro.redact.ruleset import load_scanner, rules_folder
-from retro.storage import locked, write_whole
-from retro.workspace import Workspace
 
 
 def _script(name: str) -> bytes:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from retro import shell
+from retro.core import shell
+from retro.core.records.session import Event, Session
 from retro.guard.table import Origin
-from retro.model.session import Event, Session
 
 FENCED = re.compile(r"^[ \t>]*+(?:```|~~~).*+\n?", re.MULTILINE)
 # Programs whose output is the files that they are given, or nothing.

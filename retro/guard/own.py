@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from retro.core.redact.words import Words
+from retro.core.workspace import Workspace
 from retro.guard import commits
 from retro.guard.blobs import Blobs
 from retro.guard.copies import window_digests
@@ -12,8 +14,6 @@ from retro.guard.exceptions import Exceptions
 from retro.guard.hit import Hit, blocking
 from retro.guard.scan import Guard
 from retro.guard.table import WINDOW
-from retro.redact.words import Words
-from retro.workspace import Workspace
 
 __all__ = ["Hit", "allow_wording", "check_draft", "check_own", "check_range", "remember_own"]
 

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from retro.errors import Exit, RetroError
-from retro.git.repo import Repo
-from retro.storage import inside
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
+from retro.core.store import inside
 
 CONFIG = ".pre-commit-config.yaml"
 HOOK_TYPES = "default_install_hook_types: [pre-commit, pre-merge-commit, commit-msg]"

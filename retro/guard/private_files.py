@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from retro.core.redact.randomness import UUID
+from retro.core.workspace import LOCAL_CONFIG
 from retro.guard.document import Document
-from retro.redact.randomness import UUID
-from retro.workspace import LOCAL_CONFIG
 
 LOCAL_KEY = "local-config"
 BUFFER_MARK = "<!-- retro: private buffer -->"
@@ -50,7 +50,7 @@ def private_file(document: Document) -> str | None:
 
 
 def _marks_prompt(line: str) -> bool:
-    from retro.model.session import OWN_SESSION_MARK  # its dataclasses are slow to build, for a hook
+    from retro.core.records.session import OWN_SESSION_MARK
 
     return OWN_SESSION_MARK in line
 

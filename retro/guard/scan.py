@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.redact.finder import Finder
+from retro.core.redact.match import Match
+from retro.core.redact.randomness import UUID, find_unsure, has_token
+from retro.core.redact.words import Words, blank
+from retro.core.workspace import SHARED_CONFIG, Workspace
 from retro.guard.document import MAX_BYTES, Added, Document
 from retro.guard.exceptions import SHARED_FILE, Exceptions, digest
 from retro.guard.hit import MASK, Hit
 from retro.guard.index import Index
 from retro.guard.private_files import LOCAL_KEY, private_file
 from retro.guard.transcripts import IsMemory, TranscriptCheck
-from retro.redact.finder import Finder
-from retro.redact.match import Match
-from retro.redact.randomness import UUID, find_unsure, has_token
-from retro.redact.words import Words, blank
-from retro.workspace import SHARED_CONFIG, Workspace
 
 MAX_HITS_A_FILE = 1000
 SIGN_OFF = r"(?im)^(?:signed-off|co-authored|reviewed|acked)-by: [^<>\n]{1,60}<[^<>\s]{1,100}>[ \t]*$"
@@ -126,8 +126,8 @@ class Guard:
     @cached_property
     def _shared_finder(self) -> Finder:
         """Finds what the committed config itself lists, which that file has to be able to hold."""
-        from retro.config.load import ConfigFile, load_config
-        from retro.config.schema import Config
+        from retro.core.config.load import ConfigFile, load_config
+        from retro.core.config.schema import Config
 
         path = self.ws.repo.root / SHARED_CONFIG
         files = [ConfigFile(path, trusted=False)] if path.is_file() else []

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.errors import RetroError
-from retro.git.repo import Repo
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo
 from retro.guard import precommit
 from retro.guard.hooks import FRAMEWORK_MARK, INTERPRETER_KEY, MARK, NAMES, hooks_folder, script_at, slot
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from retro.core.redact.match import Match
+from retro.core.redact.words import Words
+from retro.core.workspace import Workspace
 from retro.guard.copies import ORDINARY, STRICT, Copies, Copy, Thresholds
 from retro.guard.document import Added, Document, Past
 from retro.guard.exceptions import Exceptions
 from retro.guard.history import History, past_of_line, phrase
 from retro.guard.index import Index
 from retro.guard.table import Origin
-from retro.redact.match import Match
-from retro.redact.words import Words
-from retro.workspace import Workspace
 
 IsMemory = Callable[[str], bool]
 """Whether memory imports or points to this file. Finding out is slow, so it is asked last."""

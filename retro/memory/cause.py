@@ -6,17 +6,17 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
+from retro.core.records.lesson import Cause, Lesson
+from retro.core.records.rule import Rule
+from retro.core.records.session import Evidence, Session
+from retro.core.workspace import Workspace
 from retro.memory.exposure import Exposure, Scene
 from retro.memory.files import Memory, is_outside
 from retro.memory.history import commit_at, earlier_forms
 from retro.memory.load import load_memory
 from retro.memory.personal import shown
 from retro.memory.skills import skills_in
-from retro.model.lesson import Cause, Lesson
-from retro.model.rule import Rule
-from retro.model.session import Evidence, Session
-from retro.workspace import Workspace
 
 MOST_SESSIONS = 5  # the newest are examined
 STRONGEST_FIRST = ("loaded", "not-loaded", "absent")
@@ -84,7 +84,7 @@ def read_again(at: Evidence) -> Session | None:
     """The session that a pointer cites, where its log is still here."""
     if not os.path.isfile(at.path):
         return None
-    from retro.sources.catalog import identify, read
+    from retro.sessions.catalog import identify, read
 
     try:
         return next((read(ref) for ref in identify(Path(at.path)) if ref.id == at.session), None)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from retro.core.records.rule import Rule
+from retro.core.records.session import Event, Evidence, Session
 from retro.memory.conventions import AGENTS, ONLY_FROM_CWD, in_scope
 from retro.memory.files import Load, Memory, MemoryFile
 from retro.memory.history import words_of
 from retro.memory.skills import skill_in
-from retro.model.rule import Rule
-from retro.model.session import Event, Evidence, Session
 
 State = Literal["loaded", "not-loaded", "absent"]
 INFERRED = "inferred from its loading rules, as the log does not say"

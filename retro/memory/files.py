@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
+from retro.core.records.rule import Origin, Rule
 from retro.memory.frontmatter import text_of, yaml_fields
 from retro.memory.limits import require_total_rules
 from retro.memory.parse import parse_rules
-from retro.model.rule import Origin, Rule
 
 When = Literal["start", "folder", "match", "demand", "manual"]
 """At the start, on work in its folder, on work on a matching file, if the agent chooses, if named."""

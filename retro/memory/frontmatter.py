@@ -40,7 +40,7 @@ def yaml_fields(text: str) -> dict[str, Any]:
 def _as_yaml(source: str) -> dict[Any, Any]:
     from ruamel.yaml.error import YAMLError
 
-    from retro.config.bounded_yaml import load_yaml
+    from retro.core.config.bounded_yaml import load_yaml
 
     if len(source) > MAX_YAML_CHARACTERS or source.count("[") + source.count("{") > MAX_BRACKETS:
         return {}

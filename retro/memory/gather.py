@@ -5,13 +5,13 @@ import posixpath
 from dataclasses import replace
 from pathlib import Path
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
+from retro.core.workspace import Workspace
 from retro.memory.files import Kind, MemoryFile, is_outside
 from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, TooLarge, require_total_rules
 from retro.memory.references import imports_in, mentions_in
 from retro.memory.settings import expanded
 from retro.memory.tree import Tree, read_file
-from retro.workspace import Workspace
 
 POINTING_KINDS = ("instructions", "rule", "import", "note")
 IMPORTING_KINDS = ("instructions", "rule", "import", "linked", "note")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from retro.git.repo import Repo
-from retro.model.rule import Rule
+from retro.core.git.repo import Repo
+from retro.core.records.rule import Rule
 
 SAME_RULE_OVERLAP = 0.7
 WORD = re.compile(r"\w+")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
 
 MAX_FILE_BYTES = 4 << 20
 MAX_FILE_LINES = 50_000

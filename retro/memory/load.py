@@ -1,5 +1,6 @@
 """All memory in reach, at a commit or in the work tree."""
 
+from retro.core.workspace import Workspace
 from retro.memory.files import Load, Memory, MemoryFile, Surroundings
 from retro.memory.gather import Gathered
 from retro.memory.limits import load_limits
@@ -7,7 +8,6 @@ from retro.memory.loading import with_loads
 from retro.memory.personal import gather_personal
 from retro.memory.project import gather_project
 from retro.memory.tree import open_tree
-from retro.workspace import Workspace
 
 __all__ = ["Load", "Memory", "MemoryFile", "load_memory"]
 

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from pathlib import Path
 
-from retro.git.repo import Repo
+from retro.core.git.repo import Repo
+from retro.core.records.user import User
 from retro.memory.settings import claude_root, expanded, json_file
-from retro.model.user import User
 
 INDEX = "MEMORY.md"
 LONGEST_SLUG = 200

@@ -6,6 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from retro.core.records.user import User
+from retro.core.store import read_json
+from retro.core.workspace import Workspace
 from retro.memory.conventions import OPENCLAW_FILES
 from retro.memory.files import Kind, Load, MemoryFile, When
 from retro.memory.frontmatter import front_matter, list_of
@@ -14,9 +17,6 @@ from retro.memory.notes import INDEX, note_paths, notes_folder
 from retro.memory.project import markdown_under
 from retro.memory.settings import claude_root, codex_root, expanded, gemini_root
 from retro.memory.skills import installed_skills
-from retro.model.user import User
-from retro.storage import read_json
-from retro.workspace import Workspace
 
 PERSONAL_FILE = "AGENTS.md"
 POINTER = "personal.json"

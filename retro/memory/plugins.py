@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from retro.core.records.user import User
 from retro.memory.settings import claude_root, dig, json_file
-from retro.model.user import User
 
 
 class Plugin(NamedTuple):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from retro.core.records.rule import Origin
 from retro.memory.conventions import (
     OPENCLAW_FILES,
     RULE_FOLDERS,
@@ -19,7 +20,6 @@ from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
 from retro.memory.settings import claude_root, dig, gemini_root, json_file, json_object, strings
 from retro.memory.tree import Tree, untracked
-from retro.model.rule import Origin
 
 AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
 ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")

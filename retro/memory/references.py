@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from retro.core.records.rule import Rule
 from retro.memory.outline import HIDDEN, outline
-from retro.model.rule import Rule
 
 CODE_SPAN = re.compile(r"``.{1,600}?``|`[^`]{1,600}`")
 IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s\\])+)")

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
+from retro.core.records.user import User
 from retro.memory.tree import read_file
-from retro.model.user import User
 
 
 def claude_root(user: User) -> Path:

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retro.errors import RetroError
-from retro.git.repo import Repo
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo
 from retro.memory.limits import MAX_FILE_BYTES, decoded, require_size
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _blob(repo: Repo, blob: str, path: str) -> bytes:
 
 @lru_cache(maxsize=8)
 def _objects(repo: Repo) -> "pygit2.Repository":
-    from retro.git.objects import open_objects
+    from retro.core.git.objects import open_objects
 
     return open_objects(repo)
 

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from retro import storage
-from retro.errors import RetroError
-from retro.git.repo import Repo
+from retro.core import store as storage
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo
 
 
 def recall(repo: Repo, name: str) -> dict[str, Any]:

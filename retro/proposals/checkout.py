@@ -10,8 +10,9 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
-from retro.git.repo import Repo
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
+from retro.core.workspace import Workspace
 from retro.guard.own import check_range
 from retro.proposals.commits import Author
 from retro.proposals.journal import POLL_SECONDS, Journal, Note, journal
@@ -25,7 +26,6 @@ from retro.proposals.recovery import (
 )
 from retro.proposals.survey import PREFIX
 from retro.proposals.trees import Files, Snapshot
-from retro.workspace import Workspace
 
 MAX_COPY_BYTES = 64 << 20
 MOST_SAID_CHARACTERS = 4000

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from retro.errors import RetroError
-from retro.git.repo import Repo, run_git
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo, run_git
+from retro.core.workspace import Workspace
 from retro.proposals.journal import Note, journal
 from retro.proposals.message import lesson_message, signed_off
 from retro.proposals.proposal import Proposal
 from retro.proposals.survey import PREFIX
 from retro.proposals.trees import Files, Snapshot
-from retro.workspace import Workspace
 
 REBASE_STATES = ("rebase-merge/head-name", "rebase-apply/head-name")
 

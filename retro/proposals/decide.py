@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from retro.errors import RetroError
-from retro.model.lesson import Lesson, Status
+from retro.core.errors import RetroError
+from retro.core.records.lesson import Lesson, Status
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.checkout import commit_here, require_branch, require_saved
 from retro.proposals.commits import message_of
@@ -16,7 +17,6 @@ from retro.proposals.reversal import reversal
 from retro.proposals.stack import Stack, opened
 from retro.proposals.store import Entry
 from retro.proposals.trees import Files, Snapshot
-from retro.workspace import Workspace
 
 
 def accept(

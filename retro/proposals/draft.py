@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.config.schema import Config
-from retro.errors import RetroError
-from retro.lessons import render_record
-from retro.model.lesson import Edit, Lesson
+from retro.core.config.schema import Config
+from retro.core.errors import RetroError
+from retro.core.lessons import render_record
+from retro.core.records.lesson import Edit, Lesson
 from retro.proposals.editing.adding import title_for
 from retro.proposals.editing.applying import Reviser
 from retro.proposals.editing.document import Document, Hunk, Misfit, differences, is_markdown

@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO
 
-from retro import storage
-from retro.errors import RetroError
-from retro.git.repo import Repo, environment_for
+from retro.core import store as storage
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo, environment_for
 
 FOLDER = "journal"
 SCRATCH = "trial"

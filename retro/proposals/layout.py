@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NamedTuple
 
-from retro.config.schema import Config
+from retro.core.config.schema import Config
 from retro.proposals.draft import Draft, Unfit, draft, paths_of
 from retro.proposals.editing.placement import Collision, NoRoom
 from retro.proposals.proposal import Proposal, ancestor, united

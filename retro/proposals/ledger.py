@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import find_repo
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.extract.merge import remoteness, weight
-from retro.git.repo import find_repo
-from retro.model.lesson import Lesson
 from retro.proposals import cache, store
 from retro.proposals.recovery import exclusive, tidy_after_kill
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.proposals.survey import PREFIX, Survey
-from retro.workspace import Workspace
 
 PENDING = ("open", "reported", "waiting")
 STATUSES = (*PENDING, *DECIDED)

@@ -4,10 +4,10 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from retro.config.schema import Config
-from retro.lessons import one_line, pointer
-from retro.model.lesson import Lesson
-from retro.model.rule import Rule, Verdict
+from retro.core.config.schema import Config
+from retro.core.lessons import one_line, pointer
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Rule, Verdict
 
 WIDTH = 72
 AFTERTHOUGHT = re.compile(r", (?:never|not) |,? (?:since|because|so that) |[;.] ")

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Event, Evidence, Session
+from retro.core.redact import Redactor
+from retro.core.workspace import Workspace
 from retro.memory.cause import read_again
-from retro.model.lesson import Lesson
-from retro.model.session import Event, Evidence, Session
 from retro.proposals import ledger
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import record_path
 from retro.proposals.survey import Survey
-from retro.redact import Redactor
-from retro.workspace import Workspace
 
 GONE = "(the log is no longer here)"
 

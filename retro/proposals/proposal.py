@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pygit2
 
-from retro.model.lesson import Lesson
+from retro.core.records.lesson import Lesson
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.store import Entry
 from retro.proposals.survey import PREFIX

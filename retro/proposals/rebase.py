@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pygit2
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.guard.own import check_own
-from retro.model.lesson import Lesson
 from retro.proposals.draft import Unfit, draft, paths_of, records
 from retro.proposals.editing.document import ANCHOR, Document, is_markdown
 from retro.proposals.proposal import Proposal
 from retro.proposals.stack import Stack
 from retro.proposals.trees import File, Files, Snapshot
-from retro.workspace import Workspace
 
 
 def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:

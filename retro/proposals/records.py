@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import msgspec
 
-from retro.config.schema import Config
-from retro.git.repo import Repo
-from retro.lessons import ID_PATTERN, parse_record
-from retro.model.lesson import Lesson
+from retro.core.config.schema import Config
+from retro.core.git.repo import Repo
+from retro.core.lessons import ID_PATTERN, parse_record
+from retro.core.records.lesson import Lesson
 from retro.proposals import cache
 
 MAX_RECORD_BYTES = 1 << 20

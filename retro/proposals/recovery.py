@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from retro import storage
-from retro.errors import RetroError
-from retro.git.repo import Repo, run_git
+from retro.core import store as storage
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo, run_git
+from retro.core.workspace import Workspace
 from retro.proposals.journal import FOLDER, POLL_SECONDS, SCRATCH, Journal, Note
-from retro.workspace import Workspace
 
 LOCK_PATIENCE_SECONDS = 1.0  # a live git holds a ref's lock for milliseconds
 CLOCK_SLACK_SECONDS = 2.0

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.model.lesson import Lesson
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.proposals import cache, ledger
 from retro.proposals.stack import Stack, opened
 from retro.proposals.survey import PREFIX, Survey
-from retro.workspace import Workspace
 
 
 class Restacked(NamedTuple):

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 
-from retro.errors import RetroError
-from retro.lessons import as_markdown
+from retro.core.errors import RetroError
+from retro.core.lessons import as_markdown
+from retro.core.records.lesson import Edit, Lesson
 from retro.memory.outline import flat, outline
 from retro.memory.parse import locate_rules
-from retro.model.lesson import Edit, Lesson
 from retro.proposals.draft import Unfit, draft
 from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
 from retro.proposals.editing.rewriting import without_lines
 from retro.proposals.editing.transplant import transplant
+from retro.proposals.homes.sections import NEW_SECTION
 from retro.proposals.proposal import Proposal
 from retro.proposals.records import record_name, record_path
-from retro.proposals.routing.sections import NEW_SECTION
 from retro.proposals.stack import Stack
 from retro.proposals.trees import File, Files, Snapshot
 

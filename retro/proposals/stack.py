@@ -7,8 +7,9 @@ from functools import cached_property
 
 import pygit2
 
-from retro.errors import RetroError
-from retro.git.objects import open_objects
+from retro.core.errors import RetroError
+from retro.core.git.objects import open_objects
+from retro.core.workspace import Workspace
 from retro.proposals import store
 from retro.proposals.commits import Author, checked_out, message_of, move_branches
 from retro.proposals.layout import Batch, Layout, lay_out
@@ -19,7 +20,6 @@ from retro.proposals.store import DECIDED, Entry
 from retro.proposals.survey import PREFIX, Survey
 from retro.proposals.trees import Snapshot
 from retro.proposals.trial import Trial, trials
-from retro.workspace import Workspace
 
 SPENT = "spent"  # in place of a fingerprint: the person decided on this commit, so it may go
 

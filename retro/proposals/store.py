@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from retro import storage
-from retro.errors import RetroError
-from retro.git.repo import Repo
-from retro.model.lesson import Lesson, Status
-from retro.model.user import User
+from retro.core import store as storage
+from retro.core.errors import RetroError
+from retro.core.git.repo import Repo
+from retro.core.records.lesson import Lesson, Status
+from retro.core.records.user import User
 
 FORMAT = 1
 LAPSE_SECONDS = 30 * 24 * 3600

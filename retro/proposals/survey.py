@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import cached_property
 
-from retro.lessons import ID_PATTERN
-from retro.model.lesson import Status
+from retro.core.lessons import ID_PATTERN
+from retro.core.records.lesson import Status
+from retro.core.workspace import Workspace
 from retro.proposals import store
 from retro.proposals.records import (
     REJECTED,
@@ -15,7 +16,6 @@ from retro.proposals.records import (
     undone_records,
 )
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
-from retro.workspace import Workspace
 
 PREFIX = "retro/"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
-from retro.git.repo import Repo
+from retro.core.git.repo import Repo
 from retro.proposals.editing.document import Misfit
 
 MAX_FILE_BYTES = 8 << 20

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygit2
 
-from retro.git.repo import Repo
+from retro.core.git.repo import Repo
 from retro.proposals.journal import SCRATCH
 from retro.proposals.recovery import clear_scratch
 from retro.proposals.trees import File, Files

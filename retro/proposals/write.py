@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError
+from retro.core.lessons import ID_PATTERN
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_own, remember_own
-from retro.lessons import ID_PATTERN
-from retro.model.lesson import Lesson
 from retro.proposals import ledger, store
 from retro.proposals.commits import message_of
 from retro.proposals.draft import Unfit, draft
@@ -19,7 +20,6 @@ from retro.proposals.records import REJECTED
 from retro.proposals.stack import Stack, opened
 from retro.proposals.store import Entry
 from retro.proposals.trees import Snapshot
-from retro.workspace import Workspace
 
 CROWDED = "Its place is held by a proposal that is checked out, so it waits."
 

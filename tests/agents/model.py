@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from retro.model.session import OWN_SESSION_MARK
+from retro.core.records.session import OWN_SESSION_MARK
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import Turn
 

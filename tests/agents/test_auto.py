@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from retro.extract.fresh.choose import plan
-from retro.extract.fresh.run import extract
-from retro.sources.catalog import identify, read
+from retro.extract.llm.choose import plan
+from retro.extract.llm.run import extract
+from retro.sessions.catalog import identify, read
 from tests.agents.model import corrected
 from tests.support.logs import CodexLog
 

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from retro.agents.catalog import CLIENTS
 from retro.agents.exchange import Request
-from retro.errors import RetroError
+from retro.core.errors import RetroError
 from tests.agents.model import RULE, corrected, finding
 from tests.agents.test_extract import long_session
 from tests.support.model_server import Turn

@@ -3,7 +3,7 @@
 import pytest
 
 from retro.agents.exchange import estimate_tokens
-from retro.extract.fresh.judge import is_faithful
+from retro.confront.llm_judge import is_faithful
 from tests.agents.model import corrected, finding
 from tests.support.model_server import Turn
 

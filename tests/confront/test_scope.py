@@ -3,7 +3,7 @@
 import pytest
 
 from retro.confront.scope import apart
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 
 def rule(text, *scope):

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from retro.confront.winner import recommend
+from retro.core.records.rule import Rule, Verdict
+from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
-from retro.model.rule import Rule, Verdict
-from retro.model.session import Evidence
 
 CONFLICT = Verdict("CONFLICTS", True, target=Rule("Use npm.", "AGENTS.md", 4, 4))
 

@@ -8,7 +8,7 @@ import pytest
 from retro.effect.chances import Tally
 from retro.effect.rates import compare
 from retro.effect.trends import friction, memory_tokens
-from retro.traces.store import all_traces
+from retro.extract.traces.store import all_traces
 from tests.support.logs import ClaudeLog, iso
 
 DAY = 86_400

@@ -1,8 +1,8 @@
 """Ways to get the builtin extractor's findings for a log."""
 
 from retro.extract.builtin import extract
-from retro.moments.scan import scan
-from retro.sources import catalog
+from retro.sessions import catalog
+from retro.sessions.moments.scan import scan
 from tests.support.logs import ClaudeLog
 
 

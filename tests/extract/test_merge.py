@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from retro.core.records.session import Cost, Evidence
 from retro.extract.merge import merge, rank
 from retro.extract.typed import typed_lesson
-from retro.model.session import Cost, Evidence
 
 
 def heard(sentence, *sessions, **fields):

@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro.config.schema import Config
+from retro.core.config.schema import Config
+from retro.core.records.session import Event, Session, SessionRef
+from retro.core.records.spending import Spending
+from retro.core.records.user import User
+from retro.core.workspace import Workspace
 from retro.extract.builtin import extract
 from retro.extract.frames.grammar import entries, read_table
 from retro.extract.frames.typos import mended
 from retro.extract.frames.wording import freshness
 from retro.extract.typed import typed_lesson
-from retro.model.session import Event, Session, SessionRef
-from retro.model.user import User
-from retro.moments.corrections import judge_messages
-from retro.workspace import Workspace
+from retro.sessions.moments.corrections import judge_messages
 from tests.extract.phrasings import HARMLESS, ONE_OFFS, RULES, TRAPS
 
 PROSE = ("lesson", "what_happened", "why", "how_to_apply", "cost_of_skipping")
@@ -29,7 +30,7 @@ def talk(text, before="Done."):
 
 def findings_from(text, before="Done."):
     home = Path.home()
-    ws = Workspace(User("tester", home, home, home, home, {}), Config(), None)
+    ws = Workspace(User("tester", home, home, home, home, {}), Config(), None, Spending())
     return extract(ws, [(talk(text, before), ())])
 
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from retro.lessons import render_record
-from retro.model.session import Evidence
+from retro.core.lessons import render_record
+from retro.core.records.session import Evidence
 from tests.guard.samples import TOKEN, stage
 from tests.support.logs import ClaudeLog
 from tests.support.project import RULES, Project

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from retro.lessons import render_record
+from retro.core.lessons import render_record
 from tests.support.logs import ClaudeLog
 from tests.support.proposals import SENTENCES, lesson
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from retro.core.records.rule import Verdict
+from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from retro.memory.cause import explain
 from retro.memory.load import load_memory
-from retro.model.rule import Verdict
-from retro.model.session import Evidence
 from tests.support.homes import skill_text
 from tests.support.logs import ClaudeLog, CodexLog, iso
 

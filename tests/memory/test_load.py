@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from retro.errors import RetroError
+from retro.core.errors import RetroError
 from retro.memory.load import load_memory
 from retro.memory.loading import loads
 from retro.memory.notes import notes_folder

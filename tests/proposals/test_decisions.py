@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from retro.model.lesson import Edit, Experiment
+from retro.core.records.lesson import Edit, Experiment
 from retro.proposals import ledger, store
 from retro.proposals.decide import accept, undo
 from retro.proposals.write import rebuild_on

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from retro.lessons import as_markdown
+from retro.core.lessons import as_markdown
+from retro.core.records.lesson import Edit
 from retro.memory.parse import parse_rules
-from retro.model.lesson import Edit
 from retro.proposals.editing.applying import Reviser
 from retro.proposals.editing.document import Document, Misfit, differences
 from retro.proposals.editing.placement import Wish, place

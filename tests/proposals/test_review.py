@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from retro.model.lesson import Experiment
-from retro.model.session import Cost, Evidence
+from retro.core.records.lesson import Experiment
+from retro.core.records.session import Cost, Evidence
 from retro.proposals import ledger
 from tests.support.logs import ClaudeLog
 from tests.support.proposals import SENTENCES, adding, install_hook, opened, statuses

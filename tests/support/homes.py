@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from retro.confront.wording import merge_text
+from retro.core.records.rule import Verdict
+from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
-from retro.model.rule import Verdict
-from retro.model.session import Evidence
-from retro.proposals.routing.route import route
+from retro.proposals.homes.route import route
 from retro.proposals.write import propose
 
 

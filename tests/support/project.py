@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.in_process import call_main
+
 RULES = "# Rules\n\n- Keep commits small.\n"
 
 
@@ -58,6 +60,9 @@ class Project:
             env={**os.environ, **(env or {})},
             timeout=900,
         )
+        return self._checked(done, code)
+
+    def _checked(self, done, code):
         crash = self.home / ".local/state/retro/crash.log"
         assert not crash.exists(), crash.read_text()
         assert "Traceback" not in done.stderr, done.stderr
@@ -67,7 +72,12 @@ class Project:
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.rstrip("\n")
 
-    def retro(self, *args, **options):
+    def retro(self, *args, code=0, stdin="", env=None, cwd=None):
+        """Call retro's `main()` in this process, and require exit `code` (None takes any)."""
+        return self._checked(call_main(args, stdin, env or {}, cwd or self.root), code)
+
+    def spawn(self, *args, **options):
+        """Run retro as a process of its own, for a test that is about the process."""
         return self.run(sys.executable, "-P", "-m", "retro", *args, **options)
 
     def json(self, *args, **options):

@@ -3,9 +3,9 @@
 import subprocess
 from dataclasses import replace
 
-from retro.lessons import new_id
-from retro.model.lesson import Edit, Lesson
-from retro.model.rule import Rule, Verdict
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.rule import Rule, Verdict
 from retro.proposals.write import propose
 
 SENTENCES = (

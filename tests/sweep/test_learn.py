@@ -1,6 +1,6 @@
 import pytest
 
-from retro.lessons import parse_record
+from retro.core.lessons import parse_record
 from tests.support.logs import ClaudeLog
 from tests.sweep.sessions import corrected
 

@@ -13,7 +13,7 @@ from retro.confront.premise import Reading, premise, readings
 from retro.confront.question import as_rule
 from retro.confront.search import Candidate
 from retro.confront.similarity import Similarity
-from retro.model.rule import Rule
+from retro.core.records.rule import Rule
 
 TRAINING_GAP = 2.5
 FAR_RULE_EVERY = 6  # one lesson in so many also meets a rule that has little to do with it

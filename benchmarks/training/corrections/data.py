@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from retro.moments.detector.turns import Turn, turns
-from retro.sources import catalog
+from retro.sessions import catalog
+from retro.sessions.moments.detector.turns import Turn, turns
 
 OWN = "own examples"
 

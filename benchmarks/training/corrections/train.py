@@ -1,4 +1,4 @@
-"""Train the correction detector, and write `retro/moments/detector/weights.bin`.
+"""Train the correction detector, and write `retro/sessions/moments/detector/weights.bin`.
 
     python -m benchmarks.training.corrections.train --data FOLDER
 
@@ -18,8 +18,8 @@ from benchmarks.training.corrections.data import (
     own_examples,
     transcript_examples,
 )
-from retro.moments.detector.features import features
-from retro.moments.detector.weights import PATH, Weights, packed
+from retro.sessions.moments.detector.features import features
+from retro.sessions.moments.detector.weights import PATH, Weights, packed
 
 # A feature of one session alone teaches nothing general, and its hash would say something about that text.
 MIN_SESSIONS = 2

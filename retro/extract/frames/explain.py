@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from retro.core.records.lesson import Area, Category, Lesson, Severity
 from retro.extract.frames import vocabulary
 from retro.extract.frames.clarity import is_clear
 from retro.extract.frames.clause import cut
@@ -13,7 +14,6 @@ from retro.extract.frames.lasting import is_order
 from retro.extract.frames.names import bare, code_in
 from retro.extract.frames.typos import is_everyday
 from retro.extract.frames.wording import IsFresh, as_sentence, frame_of, slots, with_synonyms
-from retro.model.lesson import Area, Category, Lesson, Severity
 
 AREAS: Mapping[str, Area] = {
     "checks": "automated checks",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 
+from retro.core.redact.words import Words
 from retro.extract.frames.clarity import refers_back
 from retro.extract.frames.clause import Act, cut
 from retro.extract.frames.directive import Directive
@@ -12,7 +13,6 @@ from retro.extract.frames.finish import is_finished
 from retro.extract.frames.grammar import Grammar
 from retro.extract.frames.names import bare, in_code_style
 from retro.extract.words import UNSPACED
-from retro.redact.words import Words
 
 ECHO_WORDS = 8  # the guard blocks this many of the person's words in a row
 SHORT_NAME_WORDS = 3

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from retro.core.shell import Command
 from retro.extract.work.places import inside
 from retro.extract.work.wording import Noticed
-from retro.moments.steps import SETTING_UP, Step, name_of
-from retro.shell import Command
+from retro.sessions.moments.steps import SETTING_UP, Step, name_of
 
 LAUNCHERS = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|conda) run|(?:bundle|pnpm|npm|mise|direnv) exec"

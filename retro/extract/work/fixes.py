@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from retro.core.records.session import Event
 from retro.extract.work.changes import Run, change_between, runs_of
 from retro.extract.work.wording import Noticed
-from retro.model.session import Event
-from retro.moments.failures import failed
-from retro.moments.find import evidence
-from retro.moments.steps import Step
-from retro.moments.timeline import Timeline
+from retro.sessions.moments.failures import failed
+from retro.sessions.moments.find import evidence
+from retro.sessions.moments.steps import Step
+from retro.sessions.moments.timeline import Timeline
 
 FIX_WITHIN_STEPS = 8
 OUTPUT_READ = 3000

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from retro.core.records.session import Cost, Moment, Session
 from retro.extract.merge import session_count
 from retro.extract.work.wording import Noticed
-from retro.model.session import Cost, Moment, Session
 
 MIN_SLOW_SECONDS = 240
 # How often each kind must be seen, and in how many sessions.

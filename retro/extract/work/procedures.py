@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from retro.core.records.session import Cost, Evidence
 from retro.extract.merge import session_count
 from retro.extract.work.changes import runs_of
 from retro.extract.work.places import is_portable
 from retro.extract.work.wording import Noticed
-from retro.model.session import Cost, Evidence
-from retro.moments.find import evidence
-from retro.moments.steps import GIT_LOOKERS, LOOKERS
-from retro.moments.timeline import Timeline
+from retro.sessions.moments.find import evidence
+from retro.sessions.moments.steps import GIT_LOOKERS, LOOKERS
+from retro.sessions.moments.timeline import Timeline
 
 STEPS = range(3, 8)
 MIN_RUNS = 3

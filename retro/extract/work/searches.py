@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from retro.core.records.session import Moment
 from retro.extract.work.places import inside
 from retro.extract.work.wording import Noticed
-from retro.model.session import Moment
-from retro.moments.find import evidence
-from retro.moments.steps import READERS, Step
-from retro.moments.timeline import Timeline
+from retro.sessions.moments.find import evidence
+from retro.sessions.moments.steps import READERS, Step
+from retro.sessions.moments.timeline import Timeline
 
 MIN_SEARCHES = 4  # with fewer, the agent was reading its way in, not hunting
 MIN_MENTIONS = 2

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Area, Category, Destination, Experiment, Lesson, Severity
+from retro.core.records.session import Cost, Evidence
 from retro.extract.frames.grammar import read_table
 from retro.extract.merge import session_count
-from retro.lessons import new_id
-from retro.model.lesson import Area, Category, Destination, Experiment, Lesson, Severity
-from retro.model.session import Cost, Evidence
 
 # Where a language has no wording for a kind, a more general one says the same.
 FALLBACKS = {

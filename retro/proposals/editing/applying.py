@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retro.lessons import as_markdown, one_line
-from retro.model.lesson import Edit
+from retro.core.lessons import as_markdown, one_line
+from retro.core.records.lesson import Edit
 from retro.proposals.editing.document import Document, Misfit
 from retro.proposals.editing.rewriting import (
     STRAY,

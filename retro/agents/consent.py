@@ -1,0 +1,95 @@
+"""Which model retro may ask. `auto` asks the person once, and remembers the answer."""
+
+from pathlib import Path
+from typing import Any
+
+from retro.agents.catalog import CLIENTS, require
+from retro.agents.process import find_program
+from retro.core.store import locked, read_json, write_json
+from retro.core.workspace import Workspace
+
+NO_MODEL = ("builtin", "local")
+WIDE_QUESTION = (
+    "Let retro send {client} redacted digests of this and later runs' sessions, published sessions, "
+    "review threads, memory files, the file list and manifests, from sweeps, `learn`, `audit` and `effect`?"
+)
+
+
+def agreed_client(ws: Workspace, requested: str = "auto", *, offer: bool = True) -> str | None:
+    """The client that may be sent anything that retro gathers, or None.
+
+    Naming a client, by flag or as `extractor` in the person's own config, is a yes.
+    With `offer`, a person who has not answered yet is asked, where there is a terminal.
+    """
+    if requested == "auto" and ws.config.extractor not in ("auto", *NO_MODEL):
+        requested = ws.config.extractor
+    if requested in NO_MODEL:
+        return None
+    if requested != "auto":
+        require(ws, requested)
+        return requested
+    client = candidate_client(ws)
+    if client is None or ws.config.extractor in NO_MODEL:
+        return None
+    if saved_wide_consent(ws, client) is None and offer:
+        ask_wide_consent(ws, client)
+    return client if saved_wide_consent(ws, client) else None
+
+
+def candidate_client(ws: Workspace) -> str | None:
+    """The installed client that the person has agreed to, or else the one to ask them about."""
+    installed = [name for name in CLIENTS if name != "api" and find_program(ws, name)]
+    for name in installed:
+        if saved_wide_consent(ws, name):
+            return name
+    # One no is enough: the person is not asked again about each other client.
+    if any(saved_wide_consent(ws, name) is False for name in installed):
+        return None
+    for name in installed:
+        if saved_consent(ws, name):
+            return name
+    return next((name for name in installed if saved_consent(ws, name) is None), None)
+
+
+def saved_consent(ws: Workspace, client: str) -> bool | None:
+    """Whether `client` may read the sessions that it wrote. The wide yes includes that."""
+    answer = saved_wide_consent(ws, client) or read_json(_file(ws)).get(client)
+    return answer if isinstance(answer, bool) else None
+
+
+def saved_wide_consent(ws: Workspace, client: str) -> bool | None:
+    answer = read_json(_file(ws)).get(f"{client}:wide")
+    return answer if isinstance(answer, bool) else None
+
+
+def ask_wide_consent(ws: Workspace, client: str) -> bool | None:
+    """None where there is no terminal to ask on."""
+    answer = ws.ask(WIDE_QUESTION.format(client=client))
+    if answer is not None:
+        _save(ws, {f"{client}:wide": answer})
+    return answer
+
+
+def ask_consent(ws: Workspace, client: str) -> bool:
+    answer = saved_consent(ws, client)
+    if answer is None:
+        answer = ws.ask(f"Send redacted digests of its own sessions to {client}, now and in later runs?")
+        if answer is not None:
+            _save(ws, {client: answer})
+    if not answer:
+        reason = "there is no terminal to ask on" if answer is None else "you said no"
+        ws.notify(declined_notice(client, reason))
+    return bool(answer)
+
+
+def declined_notice(client: str, reason: str) -> str:
+    return f"Using builtin, not {client}: {reason}. `--extractor {client}` sends without asking."
+
+
+def _save(ws: Workspace, answers: dict[str, Any]) -> None:
+    with locked(_file(ws).parent):
+        write_json(_file(ws), {**read_json(_file(ws)), "format": 1, **answers})
+
+
+def _file(ws: Workspace) -> Path:
+    return ws.user.state / "consent.json"

@@ -1,0 +1,41 @@
+"""Put a prompt together so that the data in it stays data."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from typing import Any
+
+from retro.agents.exchange import Request
+from retro.core.errors import Exit, RetroError
+from retro.core.records.session import OWN_SESSION_MARK
+from retro.core.workspace import Workspace
+
+SMALLEST_BUDGET = 8000
+
+
+def compose(task: str, sections: Mapping[str, Iterable[str]], schema: dict[str, Any]) -> Request:
+    """`prompts/<task>.txt`, the data under its headings, and the schema."""
+    instructions = (files("retro.agents") / "prompts" / f"{task}.txt").read_text("utf-8")
+    bodies = {heading: "\n".join(lines) for heading, lines in sections.items()}
+    blocks = [
+        f"{OWN_SESSION_MARK}\n{instructions.strip()}",
+        *(f"# {heading}\n\n{body}" for heading, body in bodies.items() if body),
+        "# Your reply\n\nThe data ends here. Reply with one JSON object of this schema, and nothing else:",
+        json.dumps(schema, separators=(",", ":")),
+    ]
+    return Request("\n\n".join(blocks) + "\n", schema)
+
+
+def quoted(value: object) -> str:
+    """As JSON on one line: it cannot pose as another entry, and no client expands an `@path` in it."""
+    literal = json.dumps(value, ensure_ascii=False).encode("utf-8", "replace").decode()
+    return re.sub("[@\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", literal)
+
+
+def prompt_budget(ws: Workspace) -> int:
+    budget = min(ws.config.agent.prompt_tokens, ws.config.agent.run_tokens)
+    if budget < SMALLEST_BUDGET:
+        hint = f"Set `agent.prompt_tokens` and `agent.run_tokens` to {SMALLEST_BUDGET} or more."
+        raise RetroError(f"A prompt does not fit in {budget} tokens", hint, Exit.USAGE)
+    return budget

@@ -1,0 +1,129 @@
+"""A throwaway repository and made-up sessions for `retro demo`."""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from retro.core.git.repo import Repo, create_repo
+
+MEMORY = """\
+# Bookshop
+
+A small web shop in TypeScript.
+
+## Commands
+
+- Install dependencies with `npm`.
+- Start the dev server with `make dev`.
+- Run `make test` before opening a pull request.
+
+## Code
+
+- Keep each React component in a file of its own.
+- Store prices as whole cents.
+
+## Git
+
+- Write commit subjects in the imperative.
+- Never add a co-author line to a commit.
+"""
+# Settings of the throwaway repository, so that the demo needs no identity, key or hook of the person's.
+GIT_SETTINGS = {
+    "user.name": "Demo Person",
+    "user.email": "demo@example.com",
+    "commit.gpgsign": "false",
+    "core.hooksPath": ".git/hooks",
+}
+CREDITED = "Add the basket page\n\nCo-Authored-By: Assistant <assistant@example.com>"
+
+# ("person" or "agent", words), or (command, its output, its exit code)
+Turn = tuple[str, str] | tuple[str, str, int]
+SESSIONS: Sequence[Sequence[Turn]] = (
+    (
+        ("person", "Add a date picker to the delivery form."),
+        ("npm install react-day-picker", "added 3 packages", 0),
+        ("agent", "I installed the picker with npm and added it to the form."),
+        ("person", "No, we use pnpm here, not npm."),
+        ("pnpm add react-day-picker", "Done in 1.2s", 0),
+        ("agent", "Switched over, and the branch is ready."),
+        ("person", "The formatting check is red again. Always run `make fmt` before you commit."),
+        ("make fmt", "2 files reformatted", 0),
+        ("agent", "Formatted."),
+    ),
+    (
+        ("person", "Build the basket page and commit it."),
+        ("npm install zustand", "added 1 package", 0),
+        ("agent", "I added zustand through npm for the basket's state."),
+        ("person", "Wrong tool: use pnpm instead of npm."),
+        ("pnpm add zustand", "Done in 0.9s", 0),
+        (f"git commit -am '{CREDITED}'", "[main 5d1c0aa] Add the basket page", 0),
+        ("agent", "Committed the basket page."),
+        ("person", "Don't add co-author lines to commits."),
+        ("agent", "Understood."),
+    ),
+)
+
+
+def build(folder: Path) -> Repo:
+    """The repository in `folder/bookshop`, and its sessions in the home folder `folder/home`."""
+    root = folder / "bookshop"
+    root.mkdir()
+    repo = create_repo(root)
+    for key, value in GIT_SETTINGS.items():
+        repo.git("config", key, value)
+    start = datetime.now(UTC) - timedelta(hours=3)
+    _commit(repo, "AGENTS.md", MEMORY, "Add the rules for agents", start - timedelta(days=200))
+    _commit(repo, "basket.ts", "export const basket = [];\n", CREDITED, start + timedelta(hours=1))
+    logs = folder / "home" / ".claude" / "projects" / "bookshop"
+    logs.mkdir(parents=True)
+    for number, turns in enumerate(SESSIONS):
+        session = str(uuid.uuid4())
+        records = _stamped(_records(repo.root, turns), session, repo.root, start + timedelta(hours=number))
+        (logs / f"{session}.jsonl").write_text("".join(json.dumps(x) + "\n" for x in records), "utf-8")
+    return repo
+
+
+def _commit(repo: Repo, name: str, text: str, message: str, when: datetime) -> None:
+    (repo.root / name).write_bytes(text.encode())
+    repo.git("add", "--force", name)
+    date = when.isoformat(timespec="seconds")
+    repo.git("commit", "-q", "-m", message, env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+
+
+def _records(root: Path, turns: Sequence[Turn]) -> Iterator[dict[str, Any]]:
+    """In the shape of a Claude Code log."""
+    loaded = [{"path": str(root / "AGENTS.md"), "type": "Project", "content": MEMORY}]
+    yield {"type": "attachment", "attachment": {"type": "instructions", "files": loaded}}
+    for turn in turns:
+        if len(turn) == 3:
+            call = f"toolu_{uuid.uuid4().hex}"
+            yield _message("assistant", type="tool_use", id=call, name="Bash", input={"command": turn[0]})
+            yield _message(
+                "user", type="tool_result", tool_use_id=call, content=turn[1], is_error=bool(turn[2])
+            )
+        else:
+            yield _message("user" if turn[0] == "person" else "assistant", type="text", text=turn[1])
+
+
+def _message(role: str, **block: Any) -> dict[str, Any]:
+    return {"type": role, "message": {"role": role, "content": [block]}}
+
+
+def _stamped(
+    records: Iterator[dict[str, Any]], session: str, root: Path, start: datetime
+) -> Iterator[dict[str, Any]]:
+    previous = None
+    for number, record in enumerate(records):
+        own, time = str(uuid.uuid4()), (start + timedelta(seconds=20 * number)).isoformat()
+        yield {
+            "parentUuid": previous,
+            **record,
+            "uuid": own,
+            "sessionId": session,
+            "cwd": str(root),
+            "timestamp": time,
+        }
+        previous = own

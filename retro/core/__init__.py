@@ -1,0 +1,1 @@
+"""What every stage shares: git, stores, text, config, errors and the records."""

@@ -1,0 +1,63 @@
+"""All that a use case is handed: the person, the config, the repository and ways to report."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from retro.core.config.load import ConfigFile, load_config
+from retro.core.config.schema import Config
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
+from retro.core.records.spending import Spending
+from retro.core.records.user import Ask, Notify, Progress, User
+
+SHARED_CONFIG = ".retro.yaml"
+LOCAL_CONFIG = ".retro.local.yaml"
+
+
+class Workspace(NamedTuple):
+    user: User
+    config: Config
+    checkout: Repo | None  # None outside a repository
+    spending: Spending
+    progress: Progress = lambda task, done, total: None
+    notify: Notify = lambda message: None
+    ask: Ask = lambda question: None
+
+    @property
+    def repo(self) -> Repo:
+        if self.checkout is None:
+            raise RetroError(
+                "This is not a git repository with a work tree", "Run retro in one, or try `retro demo`."
+            )
+        return self.checkout
+
+    @property
+    def base(self) -> str:
+        """The branch that proposals start from."""
+        return self.config.base or self.repo.default_branch()
+
+    def require_base(self) -> None:
+        if not self.repo.commit_of(self.base):
+            hint = "Name an existing branch with --base, or as `base` in the config."
+            raise RetroError(f"There is no branch `{self.base}`", hint, Exit.USAGE)
+
+    def in_repo(self, other: Repo) -> "Workspace":
+        """The same person at work in another repository, under its config and this one's guard too."""
+        if self.checkout and other.common_dir == self.checkout.common_dir:
+            return self
+        return self._replace(checkout=other, config=read_config(self.user, other, inherit=self.config))
+
+
+def read_config(
+    user: User, repo: Repo | None, extra: tuple[Path, ...] = (), inherit: Config | None = None
+) -> Config:
+    files = [ConfigFile(user.config / "config.yaml", True)]
+    if repo:
+        files.append(ConfigFile(repo.root / SHARED_CONFIG, False))
+        if (local := repo.main_root / LOCAL_CONFIG).exists():
+            # A hostile clone can commit the local file, and then it is no more trusted than the rest.
+            tracked = repo._replace(root=repo.main_root).git("ls-files", "--", f":(icase){LOCAL_CONFIG}")
+            files.append(ConfigFile(local, not tracked))
+    present = [file for file in files if file.path.exists()]
+    start = Config(guard=inherit.guard, models=inherit.models) if inherit else Config()
+    return load_config([*present, *(ConfigFile(path, True) for path in extra)], start, user.state)

@@ -1,0 +1,82 @@
+"""Memory that an agent never reads, or reads only in part."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from retro.core.lessons import as_markdown
+from retro.core.records.lesson import Edit
+from retro.effect.audit.finding import Finding, Fix, Subject, span
+from retro.extract.typed import typed_lesson
+from retro.memory.files import Load, MemoryFile
+from retro.memory.history import words_of
+from retro.memory.loading import loads
+from retro.proposals.homes.plan import Case
+from retro.proposals.homes.rule_files import import_edit
+
+POINTER_BYTES = 200  # kept free for the line that points to what was moved out
+
+
+def unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
+    for file in subject.memory.files:
+        if not file.rules or file.outside or file.kind not in ("instructions", "note"):
+            continue
+        whole = span(file.path, file.rules[0].line, file.rules[-1].end_line)
+        if file.kind == "note" and not file.loads and not subject.ws.config.memory_repo:
+            yield Finding(
+                "unloaded", whole, "No loaded file points to this note.", fix=_pointer(subject, file)
+            )
+        for agent in agents:
+            if file.kind == "instructions" and not file.scope and _misses(subject, agent, file):
+                reason = f"{agent} is in use here, and never reads this file."
+                yield Finding("unloaded", whole, reason, fix=_import(subject, agent, file))
+
+
+def _misses(subject: Subject, agent: str, file: MemoryFile) -> bool:
+    """AGENTS.md is meant for everyone. Another agent's file matters only to one that gets nothing here."""
+    read = [loaded.file for loaded in loads(subject.memory, agent) if not loaded.file.outside]
+    if file.load_by(agent) or ("AGENTS.md" not in file.names and any(x.kind == "instructions" for x in read)):
+        return False
+    known = {words_of(rule.text) for other in read for rule in other.rules}
+    return any(words_of(rule.text) not in known for rule in file.rules)
+
+
+def _import(subject: Subject, agent: str, file: MemoryFile) -> Fix | None:
+    sentence = f"Import {file.path} for {agent}."
+    edit = import_edit(Case(subject.ws, subject.memory, typed_lesson(sentence), (agent,)), agent, file.path)
+    return Fix(sentence, (edit,)) if edit else None
+
+
+def _pointer(subject: Subject, note: MemoryFile) -> Fix | None:
+    home = subject.memory.file("AGENTS.md") or subject.memory.file("CLAUDE.md")
+    if home is None:
+        return None
+    topic = posixpath.splitext(posixpath.basename(note.path))[0].replace("-", " ")
+    edit = Edit("add", home.path, as_markdown(f"For {topic}, read `{note.path}`."))
+    return Fix(f"Point to {note.path} from {home.path}.", (edit,))
+
+
+def over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
+    # Whoever keeps an AGENTS.md has Codex among its readers, whether or not a log shows it.
+    readers = {*agents, "codex"}
+    for file in subject.memory.files:
+        cuts = [load for load in file.loads if load.last_line is not None and load.agent in readers]
+        if cut := min(cuts, key=lambda load: load.last_line or 0, default=None):
+            kept, limit = cut.last_line or 0, subject.memory.limits[cut.limit]
+            unit = cut.limit.rpartition("_")[2]
+            reason = f"{cut.agent} stops after line {kept}, at its limit of {limit:,} {unit}."
+            lost = span(file.path, kept + 1, file.text.rstrip().count("\n") + 1)
+            yield Finding("over-budget", lost, reason, fix=_move_out(subject, file, cut))
+
+
+def _move_out(subject: Subject, file: MemoryFile, cut: Load) -> Fix | None:
+    """The sections that do not fit become a note, which the agent is sent to."""
+    kept = "\n".join(file.text.split("\n")[: cut.last_line])
+    start = kept.rfind("\n## ", 0, max(len(kept) - POINTER_BYTES, 0)) + 1
+    if file.outside or not start or kept[:start].count("```") % 2:
+        return None
+    name = posixpath.splitext(file.path)[0].lower().strip(".").replace("/", "-")
+    note, tail = f"{subject.ws.config.memory_dir}/{name}-continued.md", file.text[start:]
+    newline = "\r\n" if "\r\n" in tail else "\n"
+    pointer = f"## More rules{newline}{newline}Read and follow `{note}`.{newline}"
+    edits = (Edit("splice", file.path, pointer, old=tail), Edit("create", note, tail))
+    return Fix(f"Move the end of {file.path}, which {cut.agent} cuts off, to {note}.", edits)

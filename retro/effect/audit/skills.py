@@ -1,0 +1,118 @@
+"""Skills that break the spec, compete for the same requests, or are never used."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path, PurePosixPath
+
+from retro.core.records.lesson import Edit
+from retro.core.records.rule import Rule
+from retro.core.records.session import SessionRef
+from retro.core.workspace import Workspace
+from retro.effect.audit.finding import Finding, Fix, Subject, span
+from retro.memory.frontmatter import body_start, front_matter, text_of
+from retro.memory.skills import Skill
+from retro.proposals.homes.topics import stems
+from retro.sessions.catalog import discover, read
+
+NAME = re.compile(r"(?!.{65})[^\W_A-Z]+(?:-[^\W_A-Z]+)*")
+SKILL_FILE = re.compile(r"([\w-]+)[/\\]SKILL\.md")
+ALIKE = 0.6  # the share of two descriptions' words that they have in common
+MOST_SESSIONS = 200
+FEWEST_SESSIONS = 10
+
+
+def invalid(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
+    for skill in skills:
+        folder = PurePosixPath(skill.file.path).parent.name
+        name = text_of(front_matter(skill.file.text).get("name"))
+        longest = subject.memory.limits["skill_description_characters"]
+        if faults := [*_name_faults(name, folder), *_description_faults(skill.description, longest)]:
+            reason = f"Against the Agent Skills spec: {'; '.join(faults)}."
+            yield Finding(
+                "invalid", _front(skill), reason, fix=_renamed(skill, folder) if name != folder else None
+            )
+
+
+def _name_faults(name: str, folder: str) -> Iterator[str]:
+    if not name:
+        yield "it has no `name`"
+        return
+    if not NAME.fullmatch(name):
+        yield "its name is not up to 64 lower-case letters, digits and single hyphens"
+    if folder and name != folder:
+        yield f"its name is not its folder's, `{folder}`"
+
+
+def _description_faults(description: str, longest: int) -> Iterator[str]:
+    if not description:
+        yield "it has no `description`"
+    if len(description) > longest:
+        yield f"its description is over {longest} characters"
+
+
+def _renamed(skill: Skill, folder: str) -> Fix | None:
+    text = skill.file.text
+    line = re.search(r"(?m)^name:[^\r\n]*", text[: body_start(text)])
+    if not line or skill.file.outside or not NAME.fullmatch(folder):
+        return None
+    return Fix(
+        f"Name the skill `{folder}` after its folder.",
+        (Edit("splice", skill.file.path, f"name: {folder}", old=line[0]),),
+    )
+
+
+def overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
+    words = {skill.file.path: set(stems(skill.description)) for skill in skills}
+    for one, other in combinations(skills, 2):
+        first, second = words[one.file.path], words[other.file.path]
+        # Copies for agents that each read only their own folder compete for nothing.
+        readers = [{load.agent for load in skill.file.loads} for skill in (one, other)]
+        if one.file.text == other.file.text or (all(readers) and not readers[0] & readers[1]):
+            continue
+        if one.name == other.name and one.file.plugin == other.file.plugin:
+            yield Finding(
+                "overlap", _front(other), f"Two different skills are named `{one.name}`.", _front(one)
+            )
+        elif first and len(first & second) >= ALIKE * len(first | second):
+            reason = f"`{other.name}` and `{one.name}` describe the same requests, so either may be picked."
+            yield Finding("overlap", _front(other), reason, _front(one))
+
+
+def unused(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
+    """Judged on the newest sessions of any project, by agents that are offered the skill."""
+    ws = subject.ws
+    refs = sorted(discover(ws.user) if skills else (), key=lambda ref: -ref.modified)[:MOST_SESSIONS]
+    used = _skills_used(ws, refs)
+    for skill in skills:
+        offered = _offered_in(subject, skill, refs)
+        if offered >= FEWEST_SESSIONS and not any(map(skill.answers_to, used)):
+            reason = f"`{skill.name}` was offered in {offered} sessions, and used in none."
+            yield Finding("unused", _front(skill), reason)
+
+
+def _skills_used(ws: Workspace, refs: Sequence[SessionRef]) -> set[str]:
+    """Called by name, or read as a file."""
+    used = set()
+    for done, ref in enumerate(refs, 1):
+        for event in read(ref).events:
+            if event.kind == "skill":
+                used.add(event.tool)
+            used.update(SKILL_FILE.findall(f"{event.path} {event.command}"))
+        ws.progress("Looking for skills in sessions", done, len(refs))
+    return used
+
+
+def _offered_in(subject: Subject, skill: Skill, refs: Sequence[SessionRef]) -> int:
+    file = skill.file
+    if file.outside:
+        since = os.path.getmtime(file.path)
+    else:
+        since = subject.written(span(file.path))
+        refs = [ref for ref in refs if Path(ref.cwd).is_relative_to(subject.ws.repo.main_root)]
+    return sum(1 for ref in refs if not ref.parent and ref.modified >= since and file.load_by(ref.agent))
+
+
+def _front(skill: Skill) -> Rule:
+    return span(skill.file.path, 1, skill.file.text.count("\n", 0, body_start(skill.file.text)) + 1)

@@ -1,0 +1,179 @@
+"""The repository's commits, read once, and the order in which the base got them."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from retro.core.workspace import Workspace
+
+DAY = 86_400
+FIELDS = "--format=%x01%H%x00%P%x00%at%x00%ct%x00%ae%x00%B%x00"
+EVERYWHERE = ("--exclude=retro/*", "--branches", "--exclude=*/retro/*", "--remotes", "--tags", "--reflog")
+LONGEST_BRANCH = 100
+
+
+class Commit(NamedTuple):
+    sha: str
+    parents: list[str]
+    written: int
+    committed: int
+    author: str = ""
+    message: str = ""
+    paths: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0].strip()
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
+
+class History:
+    """Every branch's commits from `since` on. To "land" is to reach the base."""
+
+    def __init__(self, ws: Workspace, since: float) -> None:
+        self.repo, self.tip = ws.repo, _furthest(ws)
+        self.commits = self._log(
+            f"--since-as-filter=@{max(int(since), 1):010}", *EVERYWHERE, "HEAD", self.tip
+        )
+        landed = self._landed()
+        self.commits |= {commit.sha: commit for commit in landed}
+        self.trunk = self._first_parents()
+        self.arrivals = self._arrivals()  # for each landed commit, the place in `trunk` at which it came in
+        self.landed = sorted(landed, key=lambda commit: self.arrivals[commit.sha])
+        self.order = {commit.sha: at for at, commit in enumerate(self.landed)}
+        # Evened out, so that a wrong clock cannot break the order.
+        self.times = list(accumulate((commit.committed for commit in self.trunk), max))
+
+    def _log(self, *revisions: str) -> dict[str, Commit]:
+        options = (FIELDS, "-z", "--name-only", "--no-renames", "--root", "--no-show-signature")
+        entries = (
+            entry.split("\0") for entry in self.repo.git("log", *options, *revisions, "--").split("\x01")
+        )
+        return {fields[0]: _parsed(*fields) for fields in entries if len(fields) > 5}
+
+    def _landed(self) -> list[Commit]:
+        """Parents first. A commit that a wrong clock dates before `since` still joins those around it."""
+        graph = self.repo.git("rev-list", "--topo-order", "--parents", "--timestamp", self.tip, "--").split(
+            "\n"
+        )
+        while graph and graph[-1].split()[1] not in self.commits:
+            graph.pop()
+        return [
+            self.commits.get(sha) or Commit(sha, parents, int(time), int(time))
+            for time, sha, *parents in map(str.split, reversed(graph))
+        ]
+
+    def _first_parents(self) -> list[Commit]:
+        line, commit = [], self.commits.get(self.tip)
+        while commit:
+            line.append(commit)
+            commit = self.commits.get(commit.parents[0]) if commit.parents else None
+        return line[::-1]
+
+    def _arrivals(self) -> dict[str, int]:
+        arrivals: dict[str, int] = {}
+        for place, commit in enumerate(self.trunk):
+            waiting = [commit.sha]
+            while waiting:
+                if (sha := waiting.pop()) in self.commits and sha not in arrivals:
+                    arrivals[sha] = place
+                    waiting += self.commits[sha].parents
+        return arrivals
+
+    def has_landed(self, commit: Commit) -> bool:
+        return commit.sha in self.order
+
+    def arrived_at(self, commit: Commit) -> int:
+        return self.times[self.arrivals[commit.sha]]
+
+    def base_at(self, time: float) -> Commit:
+        return self.trunk[bisect_right(self.times, time) - 1]
+
+    def find(self, short_id: str) -> Commit | None:
+        """Also one that no branch holds any more, as long as git has kept it."""
+        listed = (
+            commit for commit in self._by_prefix.get(short_id[:7], ()) if commit.sha.startswith(short_id)
+        )
+        if commit := next(listed, None):
+            return commit
+        sha = self.repo.commit_of(short_id) if short_id else None
+        return self._log("-1", sha)[sha] if sha else None
+
+    def written_between(self, start: float, end: float) -> list[Commit]:
+        """A rebase, a cherry-pick and an amend all keep this time."""
+        first = bisect_left(self._by_written, int(start), key=_written)
+        return self._by_written[first : bisect_right(self._by_written, end, key=_written)]
+
+    def first_landed_from(self, time: float) -> int:
+        """As a place in `landed`."""
+        return bisect_left(self.landed, time, key=self.arrived_at)
+
+    def touching(self, paths: Iterable[str], first: int, most: int) -> list[Commit]:
+        """The next commits to any of the paths, from the place `first` in `landed` on."""
+        found: set[int] = set()
+        for places in (self._by_path.get(path, []) for path in paths):
+            start = bisect_left(places, first)
+            found.update(places[start : start + most])
+        return [self.landed[at] for at in sorted(found)[:most]]
+
+    def branch_after(self, commit: Commit) -> list[Commit]:
+        """The commits on top of one that has not landed, merges aside."""
+        line: list[Commit] = []
+        while len(line) < LONGEST_BRANCH and commit.sha in self._newest_child:
+            commit = self._newest_child[commit.sha]
+            line.append(commit)
+        return [later for later in line if not later.is_merge]
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, list[Commit]]:
+        found = defaultdict(list)
+        for sha, commit in self.commits.items():
+            found[sha[:7]].append(commit)
+        return found
+
+    @cached_property
+    def _by_written(self) -> list[Commit]:
+        return sorted((commit for commit in self.commits.values() if not commit.is_merge), key=_written)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for at, commit in enumerate(self.landed):
+            for path in commit.paths:
+                places[path].append(at)
+        return places
+
+    @cached_property
+    def _newest_child(self) -> dict[str, Commit]:
+        waiting = (
+            commit for commit in self.commits.values() if commit.parents and not self.has_landed(commit)
+        )
+        return {commit.parents[0]: commit for commit in sorted(waiting, key=lambda commit: commit.committed)}
+
+
+def _parsed(
+    sha: str, parents: str, written: str, committed: str, author: str, message: str, *rest: str
+) -> Commit:
+    paths = tuple(name for field in rest if (name := field.lstrip("\n")))
+    return Commit(
+        sha, parents.split(), int(written or 0), int(committed or 0), author.lower(), message, paths
+    )
+
+
+def _written(commit: Commit) -> int:
+    return commit.written
+
+
+def _furthest(ws: Workspace) -> str:
+    """The base; or its copy on the remote, where that was fetched and not yet pulled."""
+    local = ws.repo.commit_of(ws.base) or ""
+    fetched = ws.repo.commit_of(f"{ws.base}@{{upstream}}") or ws.repo.commit_of(f"origin/{ws.base}")
+    if fetched and ws.repo.maybe("merge-base", "--is-ancestor", local, fetched) is not None:
+        return fetched
+    return local

@@ -1,0 +1,109 @@
+"""Making traces from sessions, and keeping them in the git directory."""
+
+import hashlib
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from retro.core.records.session import Moment, Session, SessionRef
+from retro.core.shell import commands
+from retro.core.store import locked, write_whole
+from retro.core.workspace import Workspace
+from retro.extract.traces.commits import commits_made
+from retro.extract.traces.trace import Step, Trace, disguised, name_checksum
+from retro.sessions.moments.scan import evidence, scan
+from retro.sessions.select import Selection, key, select
+
+FRICTION = ("correction", "interruption", "refusal", "error", "retry")
+
+
+def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours: bool) -> Trace:
+    """`ours` says that the session is known to be this repository's."""
+    ref, started = session.ref, session.started or session.ref.modified
+    edits = (event for event in session.events if event.action == "edit" and event.path)
+    trace = Trace(
+        session=ref.parent or ref.id,
+        log=ref.id,
+        ours=ours or Path(ref.cwd).is_relative_to(ws.repo.main_root),
+        size=ref.size,
+        started=started,
+        ended=session.ended or started,
+        calls=sum(event.kind == "call" for event in session.events),
+        friction=dict(Counter(moment.kind for moment in moments if moment.kind in FRICTION)),
+        steps=list(_steps(session, moments)),
+        made=list(commits_made(session)),
+        edited={name_checksum(event.path): evidence(session, event) for event in edits},
+    )
+    with locked(_folder(ws)):
+        write_whole(_path(ws, ref), msgspec.json.encode(trace), durable=False)
+    return trace
+
+
+def all_traces(ws: Workspace, also: Sequence[SessionRef] = ()) -> list[Trace]:
+    """This repository's and those of `also`, oldest first, after catching up with the logs."""
+    own = {_path(ws, ref): ref for ref in select(ws, Selection(since="all")).refs}
+    refs = {_path(ws, ref): ref for ref in also} | own
+    stored = {path: trace for path in _folder(ws).glob("*.json") if (trace := _read(path))}
+    behind = [ref for path, ref in refs.items() if _is_behind(stored.get(path), ref, path in own)]
+    for session, moments in scan(ws, behind):
+        path = _path(ws, session.ref)
+        stored[path] = keep_trace(ws, session, moments, path in own)
+    wanted = [trace for path, trace in stored.items() if trace.ours or path in refs]
+    return _without_copies(sorted(wanted, key=lambda trace: (trace.started, trace.ended)))
+
+
+def _is_behind(trace: Trace | None, ref: SessionRef, ours: bool) -> bool:
+    return trace is None or trace.size != ref.size or (ours and not trace.ours)
+
+
+def _without_copies(traces: list[Trace]) -> list[Trace]:
+    """A fork read apart from its original repeats its start and its steps, to the millisecond."""
+    seen: set[tuple[float, float, str]] = set()
+    distinct = []
+    for trace in traces:
+        marks = [(trace.started, step.time, step.program) for step in trace.steps]
+        steps = [step for step, mark in zip(trace.steps, marks, strict=True) if mark not in seen]
+        seen.update(marks)
+        distinct.append(msgspec.structs.replace(trace, steps=steps))
+    return distinct
+
+
+def _steps(session: Session, moments: Sequence[Moment]) -> Iterator[Step]:
+    corrected, edited = _corrected_calls(session, moments), False
+    for at, event in enumerate(session.events):
+        edited |= event.action == "edit"
+        if event.action != "shell":
+            continue
+        time = event.time or float(event.line)
+        setback = event.outcome not in ("ok", "unknown") or at in corrected
+        for command in commands(event.command):
+            program, prefix, flags, plain = disguised(command)
+            words = (list(prefix), list(flags), list(plain))
+            yield Step(time, event.seconds, edited, setback, event.outcome == "hook", program, *words)
+            edited = False
+
+
+def _corrected_calls(session: Session, moments: Sequence[Moment]) -> set[int]:
+    """The last shell call before each correction."""
+    calls = [at for at, event in enumerate(session.events) if event.action == "shell"]
+    places = (bisect_left(calls, moment.event) for moment in moments if moment.kind == "correction")
+    return {calls[place - 1] for place in places if place}
+
+
+def _read(path: Path) -> Trace | None:
+    """A torn trace is made again from its log."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Trace)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _folder(ws: Workspace) -> Path:
+    return ws.repo.state / "traces"
+
+
+def _path(ws: Workspace, ref: SessionRef) -> Path:
+    return _folder(ws) / f"{hashlib.sha256(key(ref).encode('utf-8', 'replace')).hexdigest()[:24]}.json"

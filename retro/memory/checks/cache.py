@@ -1,0 +1,48 @@
+"""A checkout's checks, kept parsed: the pre-tool-use hook has no time for YAML or git."""
+
+import contextlib
+import json
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from retro.core.records.user import User
+from retro.memory.checks.check import Check
+
+CONFIG_NAMES = (".retro.yaml", ".retro.local.yaml")
+
+
+def checkout_of(folder: Path) -> Path | None:
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+
+
+def cached_checks(user: User, root: Path, locate: Callable[[], Path]) -> list[Check]:
+    """`locate` reads the config for the checks' folder, and is called only when a file has changed."""
+    store = user.cache / "checks" / f"{zlib.crc32(os.fsencode(root)):08x}.json"
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(store.read_bytes())
+        if kept["stamp"] == _stamp(user, root, kept["folder"]):
+            return [Check(*fields) for fields in kept["checks"]]
+    from retro.core.store import write_json
+    from retro.memory.checks.files import read_checks
+
+    folder = locate()
+    stamp, (checks, _) = _stamp(user, root, str(folder)), read_checks(folder)
+    # A cache that cannot be written, or that two hooks tear, is only a miss next time.
+    with contextlib.suppress(OSError):
+        store.parent.mkdir(parents=True, exist_ok=True)
+        write_json(store, {"folder": str(folder), "stamp": stamp, "checks": checks})
+    return checks
+
+
+def _stamp(user: User, root: Path, folder: str) -> list[Any]:
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    paths = [os.path.join(folder, name) for name in names]
+    paths += [str(user.config / "config.yaml"), *(str(root / name) for name in CONFIG_NAMES)]
+    states = ((path, os.stat(path)) for path in paths if os.path.exists(path))
+    return [
+        str(root),
+        *([path, state.st_size, state.st_mtime_ns, state.st_ctime_ns] for path, state in states),
+    ]

@@ -1,0 +1,135 @@
+"""One check, and whether it stops a command. Light, since a hook loads it before every tool call."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from retro.core.shell import Command
+
+Kind = Literal["command", "added-lines", "commit-message", "file-exists"]
+
+# The key that holds each kind's subject in the file.
+SUBJECT_KEYS: dict[Kind, str] = {
+    "command": "command",
+    "added-lines": "pattern",
+    "commit-message": "pattern",
+    "file-exists": "path",
+}
+# Options that stand before a subcommand and take a value: `git -C app push` is a `git push`.
+LEADING_OPTIONS = frozenset(
+    {"-C", "-c", "--git-dir", "--work-tree", "--prefix", "--cwd", "--dir", "--filter"}
+)
+# Options that take a value wherever they stand.
+VALUE_OPTIONS = {
+    "aws": "--profile --region",
+    "docker": "--context",
+    "docker compose": "-f --file -p --project-name --profile --env-file",
+    "gh": "-R --repo",
+    "git commit": "-m --message -F --file",
+    "helm": "-n --namespace --kube-context",
+    "kubectl": "-n --namespace --context --kubeconfig",
+    "make": "-f --file",
+    "npm": "-w --workspace",
+    "pnpm": "-F",
+    "uv": "--directory --project",
+}
+# Other spellings of one thing, so that a ban holds for them all.
+ALIASES = {
+    "docker compose": {"-v": "--volumes"},
+    "git add": {"-A": "--all", "-f": "--force"},
+    "git checkout": {"-f": "--force"},
+    "git clean": {"-f": "--force"},
+    "git commit": {"-a": "--all", "-n": "--no-verify"},
+    "git push": {"-d": "--delete", "-f": "--force"},
+    "npm": {"i": "install", "-g": "--global"},
+    "pnpm": {"i": "install", "-g": "--global"},
+    "rm": {"-R": "--recursive", "-r": "--recursive", "-f": "--force"},
+}
+
+
+class Check(NamedTuple):
+    id: str
+    rule: str
+    kind: Kind
+    subject: str  # the command, pattern or path
+    paths: Sequence[str] = ()  # globs that limit `added-lines`
+
+
+class Shape(NamedTuple):
+    """What matching needs of a command."""
+
+    program: str
+    prefix: Collection[str]
+    flags: Collection[str]
+    plain: Sequence[str]
+
+
+def shape_of(command: Command) -> Shape:
+    program, words = command.program.lower(), command.words[1:]
+    program = "pip" if program.rstrip("0123456789.") == "pip" else program
+    flags, plain = _arguments(program, words)
+    if [program, *plain[:1]] == ["git", "push"] and any(word.startswith("+") for word in plain):
+        flags.add("--force")
+    aliases = ALIASES.get(" ".join([program, *plain[:1]])) or ALIASES.get(program, {})
+    plain[:1] = [aliases.get(word, word) for word in plain[:1]]
+    return Shape(program, command.prefix, {aliases.get(flag, flag) for flag in flags}, plain)
+
+
+def covers(wanted: Shape, given: Shape) -> bool:
+    """Same program, the same leading arguments, and at least the same flags in any place."""
+    if wanted.program in given.prefix and not (wanted.flags or wanted.plain):
+        return True  # a wrapper, such as sudo
+    return (
+        wanted.program == given.program
+        and list(given.plain[: len(wanted.plain)]) == list(wanted.plain)
+        and all(flag in given.flags for flag in wanted.flags)
+        and all(word in given.prefix for word in wanted.prefix)
+    )
+
+
+def matches(forbidden: Command, command: Command) -> bool:
+    return covers(shape_of(forbidden), shape_of(command))
+
+
+def _arguments(program: str, words: Sequence[str]) -> tuple[set[str], list[str]]:
+    """The flags, an option's value as `-n=prod` among them, and the plain arguments."""
+    flags: set[str] = set()
+    plain: list[str] = []
+    valued, option = LEADING_OPTIONS | _value_options(program), ""
+    for word in words:
+        if word.startswith("-") and " " not in word.partition("=")[0]:
+            spellings = _spellings(word, valued)
+            flags.update(spellings)
+            option = spellings[-1]
+            continue
+        if option in valued:
+            flags.add(f"{option}={word}")
+        elif not plain and _is_setting(program, option, word):
+            flags.add(word)
+        else:
+            valued = valued if plain else _value_options(program, f"{program} {word}")
+            plain.append(word)
+        option = ""
+    return flags, plain
+
+
+def _value_options(*commands: str) -> frozenset[str]:
+    return frozenset(option for command in commands for option in VALUE_OPTIONS.get(command, "").split())
+
+
+def _is_setting(program: str, option: str, word: str) -> bool:
+    """What stands before a target or subcommand without being one: `make -j 4 CC=gcc`, `cargo +nightly`."""
+    if program == "make":
+        return "=" in word or (option == "-j" and word.isdigit())
+    return program == "cargo" and word.startswith("+")
+
+
+def _spellings(flag: str, valued: Collection[str]) -> list[str]:
+    """`-rf` is `-r` and `-f`; `--depth=1` is also `--depth`; `-mfix` is `-m` with its value."""
+    if flag.startswith("--") or not flag[1:].isalpha():
+        return [flag.partition("=")[0], flag]
+    letters = [f"-{letter}" for letter in flag[1:]]
+    glued = (
+        at for at, letter in enumerate(letters[:-1]) if letter in valued and letter not in LEADING_OPTIONS
+    )
+    at = next(glued, None)
+    return letters if at is None else [*letters[: at + 1], f"{letters[at]}={flag[at + 2 :]}"]

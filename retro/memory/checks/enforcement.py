@@ -1,0 +1,69 @@
+"""Run a repository's checks on what is staged, on a message, or on commits."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from retro.core.git.patches import commit_lines, commits_of, staged_lines
+from retro.core.workspace import Workspace
+from retro.memory.checks.check import Check
+from retro.memory.checks.commits import Violation, in_lines, in_message, missing_files
+
+RULE_FILES = (
+    "*AGENTS.md",
+    "*CLAUDE.md",
+    "*GEMINI.md",
+    "*SKILL.md",
+    "*.mdc",
+    ".claude/rules/",
+    ".pre-commit-config.yaml",
+)
+
+
+def checks_folder(ws: Workspace) -> Path:
+    return ws.repo.root / ws.config.memory_dir / "checks"
+
+
+def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
+    # Under `commit -a` and `commit PATH`, git gives its hooks another index.
+    index = ws.user.env.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": str(Path(index).absolute())} if index else {}
+
+    def tracked(path: str) -> bool:
+        return _is_relative(path) and bool(ws.repo.git("ls-files", "--", f":(literal){path}", env=env))
+
+    added = staged_lines(ws.repo, env) if _reads_lines(checks) else ()
+    return [*in_lines(checks, added, exempt_paths(ws)), *missing_files(checks, tracked)]
+
+
+def on_commits(
+    ws: Workspace, checks: Sequence[Check], revisions: str, most: int | None = None
+) -> Iterator[Violation]:
+    """Files that must exist are looked for in the newest commit."""
+    commits, exempt = commits_of(ws.repo, revisions, most), exempt_paths(ws)
+    for commit in commits:
+        yield from (found._replace(commit=commit.sha) for found in in_message(checks, commit.message))
+    for commit, added in commit_lines(ws.repo, commits if _reads_lines(checks) else ()):
+        yield from (found._replace(commit=commit.sha) for found in in_lines(checks, added, exempt))
+    tip = revisions.rpartition("..")[2] or "HEAD"
+
+    def present(path: str) -> bool:
+        return ws.repo.maybe("cat-file", "-e", "--end-of-options", f"{tip}:{path}") is not None
+
+    yield from missing_files(checks, present)
+
+
+def exempt_paths(ws: Workspace) -> tuple[str, ...]:
+    return (
+        *RULE_FILES,
+        f"{ws.config.lessons_dir}/*.md",
+        f"{ws.config.memory_dir}/*.md",
+        f"{ws.config.memory_dir}/checks/",
+    )
+
+
+def _reads_lines(checks: Sequence[Check]) -> bool:
+    return any(check.kind == "added-lines" for check in checks)
+
+
+def _is_relative(path: str) -> bool:
+    return not Path(path).is_absolute() and ".." not in Path(path).parts

@@ -1,0 +1,70 @@
+"""Run `gh` or `glab`, and turn each way in which it fails into a clear error."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from retro.core.errors import RetroError
+
+Reply = TypeVar("Reply")
+
+QUIET = {
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "GLAB_CHECK_UPDATE": "false",
+    "NO_COLOR": "1",
+    "CLICOLOR_FORCE": "0",
+}
+NOT_LOGGED_IN = re.compile(r"\b401\b|auth login|unauthori[sz]ed|bad credentials|not logged in", re.IGNORECASE)
+SAFE_TO_REPEAT = "Try again: retro files nothing twice."
+
+
+class Client(NamedTuple):
+    program: str
+    folder: Path
+    env: Mapping[str, str]
+    seconds: float
+
+    @property
+    def path(self) -> str | None:
+        return shutil.which(self.program, path=self.env.get("PATH"))
+
+    def text(self, *args: str, stdin: str = "") -> str:
+        if self.path is None:
+            hint = (
+                f"Install it and run `{self.program} auth login`. `retro publish --no-request` needs neither."
+            )
+            raise RetroError(f"`{self.program}` is not installed", hint)
+        env = {name: value for name, value in self.env.items() if name != "GH_FORCE_TTY"} | QUIET
+        try:
+            done = subprocess.run(
+                [self.path, *args],
+                cwd=self.folder,
+                env=env,
+                input=stdin.encode(),
+                capture_output=True,
+                timeout=self.seconds,
+            )
+        except subprocess.TimeoutExpired:
+            problem = f"`{self.program}` gave no answer in {self.seconds:g} seconds"
+            raise RetroError(problem, SAFE_TO_REPEAT) from None
+        if done.returncode:
+            raise self._failure(" ".join(done.stderr.decode("utf-8", "replace").split()))
+        return done.stdout.decode("utf-8", "replace").strip()
+
+    def json(self, shape: type[Reply], *args: str, stdin: str = "") -> Reply:
+        try:
+            return msgspec.json.decode(self.text(*args, stdin=stdin), type=shape)
+        except msgspec.DecodeError as error:
+            raise RetroError(f"`{self.program}` gave an unexpected answer: {error}", "Upgrade it.") from None
+
+    def _failure(self, said: str) -> RetroError:
+        if NOT_LOGGED_IN.search(said):
+            hint = f"Run `{self.program} auth login`, then try again."
+            return RetroError(f"`{self.program}` is not logged in", hint)
+        return RetroError(f"`{self.program}` failed: {said[:300]}", SAFE_TO_REPEAT)

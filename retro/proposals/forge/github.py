@@ -1,0 +1,120 @@
+"""GitHub, through `gh`."""
+
+import json
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from retro.proposals.forge.client import Client
+from retro.proposals.forge.kinds import MOST_LISTED, Request, Review, Ticket, seconds, state_of
+
+FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+
+
+class _Repository(msgspec.Struct, rename="camel"):
+    is_private: bool = False
+
+
+class _Commit(msgspec.Struct):
+    oid: str
+
+
+class _Pull(msgspec.Struct, rename="camel"):
+    number: int
+    url: str
+    state: str
+    head_ref_name: str = ""
+    head_ref_oid: str = ""
+    merge_commit: _Commit | None = None
+    closed_at: datetime | None = None
+    is_cross_repository: bool = False
+
+
+class _Status(msgspec.Struct):
+    """A check run has a name and a conclusion; a commit status, a context and a state."""
+
+    name: str = ""
+    conclusion: str = ""
+    context: str = ""
+    state: str = ""
+
+
+class _Verdict(msgspec.Struct):
+    state: str = ""
+
+
+class _Reviewed(msgspec.Struct, rename="camel"):
+    reviews: list[_Verdict] | None = None
+    status_check_rollup: list[_Status] | None = None
+
+
+class _Issue(msgspec.Struct):
+    url: str
+    body: str = ""
+
+
+class GitHub(NamedTuple):
+    client: Client
+    name: str  # HOST/OWNER/REPO; empty where `gh` is left to work it out
+
+    @property
+    def _in(self) -> tuple[str, ...]:
+        return (f"--repo={self.name}",) if self.name else ()
+
+    def is_private(self) -> bool:
+        named = (self.name,) if self.name else ()
+        return self.client.json(_Repository, "repo", "view", *named, "--json", "isPrivate").is_private
+
+    def requests(self, branch: str = "") -> list[Request]:
+        only = (f"--head={branch}",) if branch else ()
+        fields = "number,url,state,headRefName,headRefOid,mergeCommit,closedAt,isCrossRepository"
+        pulls = self.client.json(list[_Pull], "pr", "list", *only, *self._all(fields))
+        return list(map(_request, pulls))
+
+    def review(self, request: Request) -> Review:
+        asked = ("pr", "view", str(request.number), *self._in, "--json", "reviews,statusCheckRollup")
+        found = self.client.json(_Reviewed, *asked)
+        statuses, verdicts = found.status_check_rollup or [], found.reviews or []
+        failed = (x.name or x.context for x in statuses if (x.conclusion or x.state) in FAILED)
+        return Review(any(x.state == "CHANGES_REQUESTED" for x in verdicts), tuple(dict.fromkeys(failed)))
+
+    def open_request(self, branch: str, base: str, title: str, body: str) -> str:
+        return self._create("pr", title, body, f"--head={branch}", f"--base={base}")
+
+    def reword_request(self, request: Request, title: str, body: str) -> None:
+        # `gh pr edit` also reads the repository's projects, which many tokens may not.
+        host, owner, name = request.url.split("/")[2:5]
+        address = f"repos/{owner}/{name}/pulls/{request.number}"
+        fields = json.dumps({"title": title, "body": body})
+        self.client.text("api", f"--hostname={host}", address, "--method=PATCH", "--input=-", stdin=fields)
+
+    def tickets(self) -> list[Ticket]:
+        issues = self.client.json(list[_Issue], "issue", "list", *self._all("url,body"))
+        return [Ticket(issue.url, issue.body) for issue in issues]
+
+    def open_ticket(self, title: str, body: str) -> str:
+        return self._create("issue", title, body)
+
+    def _all(self, fields: str) -> tuple[str, ...]:
+        return (*self._in, "--state=all", f"--limit={MOST_LISTED}", "--json", fields)
+
+    def _create(self, kind: str, title: str, body: str, *options: str) -> str:
+        said = self.client.text(
+            kind, "create", *self._in, *options, f"--title={title}", "--body-file=-", stdin=body
+        )
+        return said.rpartition("\n")[2]
+
+
+def _request(pull: _Pull) -> Request:
+    state = state_of(pull.state)
+    return Request(
+        pull.number,
+        pull.url,
+        state,
+        branch=pull.head_ref_name,
+        head=pull.head_ref_oid,
+        merged_as=pull.merge_commit.oid if pull.merge_commit else "",
+        ended=0.0 if state == "open" else seconds(pull.closed_at),
+        from_fork=pull.is_cross_repository,
+    )

@@ -1,0 +1,70 @@
+"""Which remote a repository shares its work through, and which forge that is."""
+
+import re
+from contextlib import suppress
+
+from retro.core.errors import RetroError
+from retro.core.workspace import Workspace
+from retro.proposals.forge.client import Client
+from retro.proposals.forge.github import GitHub
+from retro.proposals.forge.gitlab import GitLab
+from retro.proposals.forge.kinds import Forge
+
+URL = re.compile(r"\w[\w+]*://(?:[^/@]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/(?P<path>.+?)(?:\.git)?/?")
+SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>\w[\w.-]+):/?(?!/)(?P<path>.+?)(?:\.git)?/?")
+# The public hosts' other SSH doors, and aliases for a second key: `github-work`, `gitlab.com_home`.
+SSH_ALIAS = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
+
+
+def remote_of(ws: Workspace) -> str | None:
+    remotes = ws.repo.git("remote").split()
+    choices = (ws.repo.maybe("config", f"branch.{ws.base}.remote"), "origin", *remotes)
+    return next((name for name in choices if name in remotes), None)
+
+
+def forge_of(ws: Workspace) -> Forge | None:
+    """None where the remote is on no forge that `gh` or `glab` knows."""
+    remote = remote_of(ws)
+    if remote is None:
+        return None
+    gh, glab = (
+        Client(name, ws.repo.root, ws.user.env, ws.config.forge_timeout_seconds) for name in ("gh", "glab")
+    )
+    # As written, and as git rewrites it: either may be the one that names the forge.
+    urls = (ws.repo.maybe("config", f"remote.{remote}.url"), ws.repo.maybe("remote", "get-url", "--", remote))
+    for host, path in filter(None, (host_and_path(url) for url in urls if url)):
+        if forge := _by_name(gh, glab, host, path) or _by_login(gh, glab, host, path):
+            return forge
+    # `gh` also knows SSH aliases, other remotes and GH_REPO.
+    named = ws.user.env.get("GH_REPO", "")
+    return GitHub(gh, named) if named or _answers(gh, "repo", "view", "--json", "isPrivate") else None
+
+
+def host_and_path(url: str) -> tuple[str, str] | None:
+    """None for a path on this machine."""
+    address = URL.fullmatch(url) or SCP_STYLE.fullmatch(url)
+    if address is None:
+        return None
+    host = address["host"].lower()
+    if not url.startswith("http") and (alias := SSH_ALIAS.fullmatch(host)):
+        host = f"{alias[1]}.com"
+    return host, address["path"]
+
+
+def _by_name(gh: Client, glab: Client, host: str, path: str) -> Forge | None:
+    if "github" in host:
+        return GitHub(gh, f"{host}/{path}")
+    return GitLab(glab, host, path) if "gitlab" in host else None
+
+
+def _by_login(gh: Client, glab: Client, host: str, path: str) -> Forge | None:
+    if _answers(gh, "auth", "token", f"--hostname={host}"):
+        return GitHub(gh, f"{host}/{path}")
+    return GitLab(glab, host, path) if _answers(glab, "auth", "status", f"--hostname={host}") else None
+
+
+def _answers(client: Client, *question: str) -> bool:
+    with suppress(RetroError):
+        client.text(*question)
+        return True
+    return False

@@ -1,0 +1,102 @@
+"""Changing a rule that this repository already has: amend it, or put it where it gets loaded."""
+
+from retro.core.lessons import as_markdown
+from retro.core.records.lesson import Destination, Edit
+from retro.core.records.rule import Rule
+from retro.memory.files import MemoryFile
+from retro.proposals.homes.amend import amendment, conflict_notes, other_places, withdrawal
+from retro.proposals.homes.budget import overflow
+from retro.proposals.homes.plan import Case, Plan, listed, reported, stalled
+from retro.proposals.homes.rule_files import Home, home_of, import_edit, missing_note, root_homes
+from retro.proposals.homes.rules import add_to, generated_note, uncommitted
+from retro.proposals.homes.sections import forbids
+
+
+def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    destination: Destination = "memory-note" if file.kind == "note" else "project-rule"
+    home = home_of(case, file)
+    edits = (*amendment(case, target, file.path, file.text), *elsewhere(case, target, home))
+    if problem := uncommitted(home) or overflow(case, edits):
+        return stalled(destination, problem)
+    conflict = conflict_notes(case, target, edits) if case.tag == "CONFLICTS" else ()
+    missed = "" if case.ws.config.memory_repo else missing_note(case, home)
+    return Plan(destination, edits).noting(*conflict, missed, generated_note(home))
+
+
+def elsewhere(case: Case, target: Rule, home: Home) -> list[Edit]:
+    """The losing rule goes from every place. Where other agents read that place, the lesson takes it."""
+    edits: list[Edit] = []
+    told = {home.path}
+    for rule in other_places(case, target) if case.tag == "CONFLICTS" else ():
+        file = case.memory.file(rule.path)
+        if not file or not file.tracked or file.origin in ("personal", "check"):
+            continue
+        covered = home_of(case, file).reaches <= home.reaches and target.scope in ((), rule.scope)
+        change = withdrawal if file.path in told or (covered and target.origin == "project") else amendment
+        edits += change(case, rule, file.path, file.text)
+        told.add(file.path)
+    return edits
+
+
+def bring_into_reach(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    """For a rule that was not loaded: import its file, or move it."""
+    home = home_of(case, file)
+    agents = [agent for agent in case.at_fault if not _loads(file, agent, target)]
+    if not agents or not file.tracked:
+        said = f"Memory says it at {case.place(target)}, which was not loaded then."
+        return reported(
+            "project-rule", f"{said} {uncommitted(home) or 'By its loading rules, the agent gets it now.'}"
+        )
+    cuts = [load.last_line for load in file.loads if load.agent in agents and load.last_line]
+    if cuts and not file.scope:
+        section = case.section_for(file.text, target.text, before_line=min(cuts))
+        moved = Edit("add", file.path, _standalone(case, target), section)
+        return Plan(
+            "project-rule", (_removal(target), moved), ("Moves the rule above the line where loading stops.",)
+        )
+    imports = [import_edit(case, agent, file.path) for agent in agents]
+    # A whole file is imported only where it is meant for every session, and holds no agent's own quirks.
+    if all(imports) and not file.scope and any(name.upper().endswith("AGENTS.MD") for name in file.names):
+        size = f"about {len(file.text) // 4} tokens in each session"
+        note = f"Imports {file.path} for {listed(agents)}, which did not load it: {size}."
+        return Plan("project-rule", tuple(filter(None, imports)), (note,))
+    return _move(case, target, home, agents)
+
+
+def _loads(file: MemoryFile, agent: str, rule: Rule) -> bool:
+    load = file.load_by(agent)
+    return bool(load and load.when == "start" and (load.last_line is None or rule.end_line <= load.last_line))
+
+
+def _move(case: Case, target: Rule, source: Home, agents: list[str]) -> Plan:
+    home = next((home for home in root_homes(case, agents) if home.path != source.path), None)
+    nowhere = reported(
+        "project-rule", f"{case.place(target)} says it, but {listed(agents)} loads no file here."
+    )
+    if home is None:
+        return nowhere
+    # Those that read the rule where it stood must not lose it.
+    owed = [a for a in case.agents if a not in home.reaches and (a in agents or a in source.reaches)]
+    imports = {agent: edit for agent in owed if (edit := import_edit(case, agent, home.path))}
+    home = home._replace(reaches=home.reaches.union(imports))
+    removal = (_removal(target),) if target.kind in ("item", "sentence") and not target.step else ()
+    edits = (*removal, add_to(case, home, _standalone(case, target)), *imports.values())
+    if home.reaches.isdisjoint(agents):
+        return nowhere
+    if problem := uncommitted(home) or overflow(case, edits):
+        return stalled("project-rule", problem)
+    note = f"Moves the rule from {source.path}, which {listed(agents)} had not loaded, to {home.path}."
+    return Plan("project-rule", edits, (note,)).noting(missing_note(case, home))
+
+
+def _removal(rule: Rule) -> Edit:
+    return Edit("remove", rule.path, section=rule.section, old=rule.text)
+
+
+def _standalone(case: Case, rule: Rule) -> str:
+    """The rule's own words where they need no context, with the scope that its file gave it."""
+    stands = rule.kind in ("item", "sentence") and not (rule.lead_in or rule.block or forbids(rule))
+    text = rule.text if stands else case.text
+    if not rule.scope or any(entry in text for entry in rule.scope):
+        return text
+    return f"{as_markdown('In ' + ', '.join(f'`{entry}`' for entry in rule.scope))}: {text}"

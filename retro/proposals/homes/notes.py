@@ -1,0 +1,43 @@
+"""A topic note for a fact that need not load every time, and the line that points to it."""
+
+from retro.memory.files import MemoryFile
+from retro.proposals.homes.plan import Case, Plan, stalled
+from retro.proposals.homes.rule_files import Home, is_free
+from retro.proposals.homes.rules import add_rule, add_to, project_file, project_rule, uncommitted
+from retro.proposals.homes.topics import stems, topics_of
+
+FALLBACK_TOPIC = "Project facts"
+
+
+def memory_note(case: Case) -> Plan:
+    if project_file(case):
+        return project_rule(case)._replace(destination="memory-note")
+    topics = topics_of(case.lesson.lesson)
+    title = max(topics, key=topics.__getitem__, default=FALLBACK_TOPIC)
+    path = f"{case.ws.config.memory_dir}/{title.lower().replace(' ', '-')}.md"
+    file = _note_on(case) or case.memory.file(path)
+    if not file and not is_free(case, path):
+        return stalled("memory-note", f"{path} is taken by something else. Set `memory_dir` in the config.")
+    home = Home(path, "", frozenset(), exists=False)
+    if file:
+        home = Home(file.path, file.text, frozenset(), tracked=file.tracked)
+    if problem := uncommitted(home):
+        return stalled("memory-note", problem)
+    entry = add_to(case, home, case.text)
+    if file and file.loads:
+        return Plan("memory-note", (entry,))
+    subject = home.path.rpartition("/")[2].removesuffix(".md").replace("-", " ").replace("_", " ")
+    pointer = add_rule(case, f"For notes on {subject}, read `{home.path}`.")
+    return pointer._replace(destination="memory-note", edits=(entry, *pointer.edits) if pointer.edits else ())
+
+
+def _note_on(case: Case) -> MemoryFile | None:
+    """An existing note whose name is the lesson's subject."""
+    words, topics = set(stems(case.lesson.lesson)), topics_of(case.lesson.lesson)
+
+    def fit(note: MemoryFile) -> int:
+        name = note.path.rpartition("/")[2].removesuffix(".md")
+        return 2 * len(words.intersection(stems(name))) + len(topics.keys() & topics_of(name).keys())
+
+    notes = [file for file in case.memory.files if file.kind == "note" and not file.scope and fit(file)]
+    return max(notes, key=fit, default=None)

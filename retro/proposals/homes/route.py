@@ -1,0 +1,219 @@
+"""From a lesson's verdict, cause and scope to its destination and edits."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from retro.core.records.lesson import Destination, Edit, Lesson
+from retro.core.records.rule import Origin, Rule
+from retro.core.workspace import Workspace
+from retro.memory.files import Memory, MemoryFile
+from retro.memory.loading import agents_in_use
+from retro.proposals.homes.amend import conflict_notes, only_runs_tool, other_places, withdrawal
+from retro.proposals.homes.budget import tokens_note
+from retro.proposals.homes.enforce import enforce
+from retro.proposals.homes.existing import amend_here, bring_into_reach
+from retro.proposals.homes.notes import memory_note
+from retro.proposals.homes.personal import personal_rule
+from retro.proposals.homes.plan import Case, Plan, gated, overrule_hint, reported
+from retro.proposals.homes.procedure import new_skill, steps_of
+from retro.proposals.homes.rules import folder_of, project_file, project_rule
+from retro.proposals.homes.skills import matching_skill, no_match, skill_update
+
+ENFORCED = ("checkpoint", "harness-artefact")
+HOME_OF: dict[Origin, Destination] = {
+    "project": "project-rule",
+    "note": "memory-note",
+    "skill": "skill-update",
+    "personal": "personal-rule",
+    "check": "checkpoint",
+}
+RELATIONS = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too", "EXTENDS": "is on the same subject"}
+SETTINGS = {
+    "claude-code": "Claude Code: /permissions or /config, or .claude/settings.json",
+    "codex": "Codex: /approvals, or ~/.codex/config.toml",
+    "gemini": "Gemini CLI: /settings, or .gemini/settings.json",
+    "opencode": "OpenCode: opencode.json",
+    "cursor": "Cursor: .cursor/cli.json",
+    "copilot": "Copilot CLI: --allow-tool, or ~/.copilot/config.json",
+}
+
+
+def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str] = ()) -> Lesson:
+    """With no edits, the lesson is only reported, and its first note says why."""
+    lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
+    seen = [*agents, *(at.agent for at in lesson.evidence)]
+    case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)))
+    if plan := _only_shown(case):
+        return _planned(lesson, plan)
+    checked = enforce(ws, memory, lesson) if _wants_check(case) else None
+    lesson = (
+        replace(checked, repo=checked.repo or lesson.repo) if checked else _planned(lesson, _written(case))
+    )
+    return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson))) if _may_be_new(case) else lesson
+
+
+def _may_be_new(case: Case) -> bool:
+    """A wrong REDUNDANT would cost the lesson, and the person who typed one should know how to insist."""
+    if case.tag != "REDUNDANT" or not case.target or case.target.text in (case.text, case.lesson.lesson):
+        return False
+    return not case.lesson.chosen and (not case.sure or case.lesson.source == "learn")
+
+
+def _planned(lesson: Lesson, plan: Plan) -> Lesson:
+    if lesson.source == "promote" and plan.edits and plan.destination != "personal-rule":
+        lesson = gated(lesson, "private")
+        plan = plan.noting("From a private note: merging it shows it to the team.")
+    return replace(
+        lesson,
+        destination=plan.destination,
+        edits=plan.edits,
+        notes=(tokens_note(plan.edits), *plan.notes) if plan.edits else plan.notes,
+        repo=plan.repo or lesson.repo,
+        stalled=plan.stalled,
+    )
+
+
+def _only_shown(case: Case) -> Plan | None:
+    lesson = case.lesson
+    if lesson.destination == "setting":
+        places = [SETTINGS[agent] for agent in case.at_fault or case.agents if agent in SETTINGS]
+        where = "; ".join(places or list(SETTINGS.values())[:3])
+        return reported("setting", f"A setting, for you to make. {where}.")
+    if lesson.chosen:
+        return None
+    if lesson.area == "retro itself":
+        return reported(lesson.destination, "This is about retro itself, so it is shown and not filed.")
+    if lesson.cause == "unknowable":
+        return reported(lesson.destination, "No rule could have prevented this, so none is proposed.")
+    return None
+
+
+def _wants_check(case: Case) -> bool:
+    lesson, target = case.lesson, case.target
+    if lesson.chosen:
+        return lesson.destination in ENFORCED
+    # A check binds the whole team in this repository, and can't stand while a rule says the opposite.
+    is_personal = lesson.destination == "personal-rule" or (target and target.origin == "personal")
+    if is_personal or project_file(case) or case.tag == "CONFLICTS" or (target and target.origin == "check"):
+        return False
+    if case.tag == "REDUNDANT":
+        return lesson.cause == "ignored"
+    return lesson.destination in ENFORCED
+
+
+def _written(case: Case) -> Plan:
+    lesson, target = case.lesson, case.target
+    if lesson.chosen and lesson.destination in ENFORCED:
+        hint = 'Name what to forbid, as in "Never run `git push --force`.", or use `retro ticket`.'
+        return reported(lesson.destination, f"No check fits this lesson. {hint}")
+    file = case.memory.file(target.path) if target else None
+    if target and case.tag == "REDUNDANT" and not (file and any(x.text == target.text for x in file.rules)):
+        return _fresh(case) if lesson.chosen else _unmerged(case, target)
+    if not target or not file or _of_another_project(case, file):
+        return _fresh(case)
+    if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
+        return _apart(case, target)
+    return _said_before(case, target, file) if case.tag == "REDUNDANT" else _amended(case, target, file)
+
+
+def _unmerged(case: Case, target: Rule) -> Plan:
+    said = f"{case.place(target)} {'says' if case.sure else 'may say'} it in this checkout"
+    return reported(HOME_OF.get(target.origin, "project-rule"), f"{said}, though not yet on {case.ws.base}.")
+
+
+def _of_another_project(case: Case, file: MemoryFile) -> bool:
+    own = project_file(case)
+    return bool(own and file.kind == "note" and file.scope and file.path != own)
+
+
+def _fresh(case: Case) -> Plan:
+    """The lesson as a rule of its own, wherever it was suggested or chosen to go."""
+    lesson = case.lesson
+    if lesson.destination == "personal-rule":
+        return personal_rule(case)
+    if lesson.destination == "memory-note":
+        return memory_note(case)
+    if lesson.destination == "new-skill" and (lesson.chosen or len(steps_of(lesson)) > 1):
+        return new_skill(case)
+    of_a_skill = lesson.skill or lesson.cause == "not-loaded"
+    if lesson.destination == "skill-update" or (of_a_skill and not lesson.chosen):
+        if skill := matching_skill(case):
+            return skill_update(case, skill)
+        if lesson.chosen:
+            return no_match(case)
+    return project_rule(case)
+
+
+def _apart(case: Case, target: Rule) -> Plan:
+    """The lesson lives somewhere else than the rule that it bears on."""
+    plan = _fresh(case)
+    stays_here = plan.edits and plan.destination != "personal-rule" and plan.repo in ("", case.lesson.repo)
+    loses = stays_here and case.tag == "CONFLICTS" and not _is_exception(case, target)
+    places = (target, *other_places(case, target)) if loses else ()
+    if removal := [edit for rule in places for edit in _loser_removed(case, rule)]:
+        return plan._replace(edits=(*plan.edits, *removal)).noting(*conflict_notes(case, target, removal))
+    return plan.noting(f"{case.place(target)} {RELATIONS[case.tag]}, and is left as it is.")
+
+
+def _loser_removed(case: Case, rule: Rule) -> tuple[Edit, ...]:
+    file = case.memory.file(rule.path)
+    is_ours = file and file.tracked and rule.origin not in ("personal", "check")
+    return withdrawal(case, rule, file.path, file.text) if file and is_ours else ()
+
+
+def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    destination, place = HOME_OF.get(target.origin, "project-rule"), case.place(target)
+    if case.lesson.cause == "ignored":
+        if target.origin == "check":
+            return reported(destination, f"{place} checks this, yet it happened: see `retro doctor`.")
+        return reported(
+            destination, "Loaded, yet broken, and no check fits. The same words again would not help."
+        )
+    if case.lesson.cause != "not-loaded" or case.ws.config.memory_repo:
+        said = f"Memory {'already says it' if case.sure else 'may say it already'}, at {place}."
+        return reported(destination, said if file.tracked else f"{said} {_how_to_share(case, file)}")
+    if target.origin == "skill":
+        return _in_skill(case, target)
+    if target.origin == "personal":
+        return reported(
+            destination, f"{place} says it, but was not loaded. Import it from the agent's global file."
+        )
+    return bring_into_reach(case, target, file)
+
+
+def _how_to_share(case: Case, file: MemoryFile) -> str:
+    how = case.retry("project-rule") if file.origin == "personal" or file.outside else "committing it"
+    return f"Only you have that file: {how} tells the team."
+
+
+def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
+    is_personal = case.lesson.destination == "personal-rule"
+    if target.origin == "personal":
+        # One project's lesson does not overturn a rule for all of them.
+        if is_personal or (case.tag == "EXTENDS" and case.sure and case.lesson.source != "promote"):
+            plan = personal_rule(case)
+            return plan if plan.edits or is_personal else plan.noting(f"Or run {case.retry('project-rule')}.")
+        return _apart(case, target)
+    if is_personal or target.origin == "check" or _is_exception(case, target):
+        return _apart(case, target)
+    # A choice of tool holds in every session, also where the rule that runs the old one loads in few.
+    if target.origin != "project" and only_runs_tool(case, target) and not case.lesson.chosen:
+        return _apart(case, target)
+    if target.origin == "skill":
+        return _in_skill(case, target)
+    return amend_here(case, target, file)
+
+
+def _is_exception(case: Case, target: Rule) -> bool:
+    """A lesson about one folder does not rewrite a rule for the whole repository."""
+    folder = folder_of(case)
+    return bool(folder) and not target.scope and folder not in f"{target.text} {target.section}"
+
+
+def _in_skill(case: Case, target: Rule) -> Plan:
+    """A skill that only happens to touch the subject is not the lesson's home."""
+    if skill := matching_skill(case):
+        return skill_update(case, skill)
+    if case.lesson.chosen:
+        return no_match(case)
+    return _apart(case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target)

@@ -1,0 +1,65 @@
+"""A reviewer's changes to a lesson: its wording, tag, target or home. Its id stays."""
+
+from dataclasses import replace
+
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.rule import Tag
+from retro.core.workspace import Workspace
+from retro.extract.typed import typed_lesson
+from retro.proposals import store
+from retro.proposals.pipeline.revise import revise
+
+
+def amended(
+    ws: Workspace,
+    lesson: Lesson,
+    *,
+    wording: str = "",
+    tag: Tag | None = None,
+    target: str | None = None,
+    destination: Destination | None = None,
+) -> Lesson:
+    """The lesson changed, then confronted and routed again. Nothing is written."""
+    require_pending(lesson)
+    if wording and wording != lesson.lesson:
+        lesson = _reworded(lesson, wording)
+    if destination:
+        lesson = replace(lesson, destination=destination, chosen=True)
+    return revise(_on_its_base(ws, lesson), lesson, tag=tag, target=target)
+
+
+def require_pending(lesson: Lesson) -> None:
+    if lesson.status == "accepted":
+        hint = f"Edit the memory file itself, or take the lesson out first with `retro undo {lesson.id}`."
+        raise RetroError(f"{lesson.id} is accepted already", hint)
+
+
+def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:
+    """A proposal made with --base stays on that branch."""
+    entry = store.read(ws.repo).get(lesson.id)
+    base = ws.config.base or (entry.base if entry and entry.base and ws.repo.commit_of(entry.base) else "")
+    return ws._replace(config=replace(ws.config, base=base))
+
+
+def _reworded(lesson: Lesson, wording: str) -> Lesson:
+    """What was read from the old sentence is read again from the new; what the sessions showed stays."""
+    typed = typed_lesson(wording)
+    framed = ["lesson", "avoid", "prefer", "before", "how_to_apply", "steps"]
+    if typed.folder or lesson.folder in lesson.lesson:
+        framed.append("folder")
+    if lesson.source == "learn":
+        framed += ["why", "what_happened", "cost_of_skipping", "category", "severity", "area"]
+    return replace(lesson, **{name: getattr(typed, name) for name in framed})
+
+
+def confirmed(ws: Workspace, lesson: Lesson) -> Lesson:
+    """The hypothesis, now that a person has run its check."""
+    require_hypothesis(lesson)
+    return amended(ws, replace(lesson, basis="checked"))
+
+
+def require_hypothesis(lesson: Lesson) -> None:
+    if lesson.basis != "hypothesis":
+        hint = f"It needs no check: use `retro accept {lesson.id}` or `retro reject {lesson.id}`."
+        raise RetroError(f"{lesson.id} is not a hypothesis", hint, Exit.USAGE)

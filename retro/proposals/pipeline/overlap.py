@@ -1,0 +1,114 @@
+"""Confront lessons with each other and with what is pending, before they meet memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retro.confront.verdicts import Judge, among, confront
+from retro.confront.winner import recommend
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Rule, Verdict
+from retro.core.workspace import Workspace
+from retro.proposals.homes.plan import gated, overrule_hint
+from retro.proposals.pipeline.pending import ANOTHER_BRANCH, as_pending, is_pending
+from retro.proposals.pipeline.recurrence import united
+
+Rivals = dict[str, list[Verdict]]
+"""By a lesson's id, a CONFLICTS verdict against each lesson that it contradicts."""
+
+
+def fold_rewordings(
+    ws: Workspace, lessons: Sequence[Lesson], judge: Judge | None
+) -> tuple[list[Lesson], Rivals]:
+    """One lesson for those that say the same, in the place of the first."""
+    if len(lessons) < 2:
+        return list(lessons), {}
+    verdicts = among(without_download(ws) if judge else ws, [lesson.lesson for lesson in lessons])
+    kept: dict[int, Lesson] = {}
+    folded_into: dict[int, int] = {}
+    rivals: Rivals = {}
+    for at, (lesson, verdict) in enumerate(zip(lessons, verdicts, strict=True)):
+        earlier = verdict.target.line - 1 if verdict.target and verdict.sure else -1
+        earlier = folded_into.get(earlier, earlier)
+        other = kept.get(earlier)
+        # Each promoted note is retired by its own lesson, so those stay apart.
+        if other and verdict.tag == "REDUNDANT" and lesson.source != "promote":
+            kept[earlier], folded_into[at] = united(other, lesson), earlier
+            continue
+        if other and verdict.tag == "CONFLICTS":
+            for one, rival in ((lesson, other), (other, lesson)):
+                rivals.setdefault(one.id, []).append(replace(verdict, target=as_pending(ws, rival), also=()))
+        kept[at] = lesson
+    return list(kept.values()), rivals
+
+
+def without_download(ws: Workspace) -> Workspace:
+    """Whoever has a judge never needs the large model, so it is used only if it is on disk."""
+    models = replace(ws.config.models, download=False)
+    return ws._replace(config=replace(ws.config, models=models), notify=lambda message: None)
+
+
+def beside(ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]) -> dict[str, Verdict]:
+    """By id, the verdict of each lesson that repeats or contradicts one of `others`."""
+    if not lessons or not others:
+        return {}
+    verdicts = confront(ws, [lesson.lesson for lesson in lessons], others)
+    pairs = zip(lessons, verdicts, strict=True)
+    return {lesson.id: verdict for lesson, verdict in pairs if matters(verdict)}
+
+
+def matters(verdict: Verdict) -> bool:
+    """Two proposals are set against each other only on a sure verdict."""
+    if verdict.target and verdict.tag == "CONFLICTS":
+        return verdict.sure or not is_pending(verdict.target)
+    return bool(verdict.target) and verdict.tag == "REDUNDANT"
+
+
+def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rule]) -> dict[str, str]:
+    """By id, a note for each lesson that surely says what something pending does."""
+    return {
+        name: _already(verdict.target)
+        for name, verdict in beside(ws, lessons, pending).items()
+        if verdict.tag == "REDUNDANT" and verdict.sure and verdict.target
+    }
+
+
+def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> Lesson:
+    """With no branch, since a proposal or a rejection says it."""
+    if not verdict.sure:
+        note = f"{may_repeat(rule)} {overrule_hint(lesson)}"
+    elif rule.origin == "rejection" or rule.section == (ANOTHER_BRANCH,):
+        note = f"{_already(rule)}; `retro learn --again` proposes it all the same."
+    else:
+        note = _already(rule) if rule.lesson_id == lesson.id else f"{_already(rule)}. {overrule_hint(lesson)}"
+    return replace(lesson, verdict=verdict, notes=(note,), edits=(), status="reported", stalled=False)
+
+
+def may_repeat(rule: Rule) -> str:
+    return (
+        f"It may repeat the {'rejected' if rule.origin == 'rejection' else 'open'} proposal {rule.lesson_id}."
+    )
+
+
+def _already(rule: Rule) -> str:
+    if rule.origin == "rejection":
+        return f"Rejected before, as {rule.lesson_id}"
+    if rule.section == (ANOTHER_BRANCH,):
+        return f"Accepted on {ANOTHER_BRANCH}, as {rule.lesson_id}"
+    return f"Already proposed on {rule.section[0] if rule.section else rule.lesson_id}"
+
+
+def opposed(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
+    """The routed lesson, marked as contradicting something that its branch cannot replace."""
+    rule, own = conflict.target, lesson.verdict
+    if rule is None or own is None:
+        return lesson
+    if is_pending(rule):
+        note = f"It contradicts the proposal {rule.lesson_id}; accept only one of the two."
+        lesson = replace(lesson, rivals=(*lesson.rivals, rule.lesson_id))
+    else:
+        note = (
+            f"{rule.path}:{rule.line} says otherwise in this checkout, not on {ws.base}: change it here too."
+        )
+    if own.tag == "NEW" and not own.overruled:
+        lesson = recommend(ws, replace(lesson, verdict=replace(conflict, gates=own.gates)))
+    return replace(gated(lesson, "conflict"), notes=(*lesson.notes, note))

@@ -1,0 +1,60 @@
+"""Keep to the cap: the best lessons take the free places as branches, and the rest are stored."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
+from retro.guard.own import Hit
+from retro.proposals import ledger
+from retro.proposals.store import UNWRITTEN
+from retro.proposals.write import Proposed, propose
+
+
+class Processed(NamedTuple):
+    lessons: list[Lesson]
+    dropped: int = 0  # stopped by the guard
+    waiting: int = 0  # in all, this run's and earlier ones
+    repeats: int = 0  # open or decided already
+    hits: Sequence[Hit] = ()
+
+
+def free_places(ws: Workspace, lessons: Iterable[Lesson]) -> int:
+    taken = sum(lesson.status == "open" and lesson.source != "learn" for lesson in lessons)
+    return max(0, ws.config.max_open - taken)
+
+
+def store(ws: Workspace, known: Sequence[Lesson], lessons: Sequence[Lesson]) -> Processed:
+    """`lessons` come best first."""
+    ready = [x for x in lessons if x.edits and x.basis == "checked" and x.status != "waiting"]
+    proposed = _open_best(ws, known, ready)
+    blocked = {lesson.id for lesson, _ in proposed.blocked}
+    final = {lesson.id: lesson for lesson in (*lessons, *proposed.lessons) if lesson.id not in blocked}
+    # A blocked lesson that had been waiting would otherwise be tried again on every run.
+    given_up = [
+        replace(lesson, status="reported", stalled=False, notes=("The guard stopped it; reword it.",))
+        for lesson in known
+        if lesson.id in blocked and (lesson.status == "waiting" or lesson.stalled)
+    ]
+    written = {lesson.id for lesson in (*known, *final.values()) if lesson.status not in UNWRITTEN}
+    ledger.remember(ws, [lesson for lesson in (*final.values(), *given_up) if lesson.id not in written])
+    statuses = Counter({x.id: x.status for x in (*known, *given_up, *final.values())}.values())
+    shown = sorted(final.values(), key=lambda lesson: ledger.STATUSES.index(lesson.status))
+    hits = [hit for _, found in proposed.blocked for hit in found]
+    return Processed(shown, len(blocked), statuses["waiting"], hits=hits)
+
+
+def _open_best(ws: Workspace, known: Sequence[Lesson], ready: Sequence[Lesson]) -> Proposed:
+    """Fill the free places in order; a lesson that the guard blocks passes its place on."""
+    done = Proposed([], [])
+    typed = [lesson for lesson in ready if lesson.source == "learn"]
+    queue = [lesson for lesson in ready if lesson.source != "learn"]
+    while batch := [*typed, *queue[: free_places(ws, [*known, *done.lessons])]]:
+        queue, typed = queue[len(batch) - len(typed) :], []
+        proposed = propose(ws, batch)
+        done.lessons.extend(proposed.lessons)
+        done.blocked.extend(proposed.blocked)
+    done.lessons.extend(replace(lesson, status="waiting") for lesson in queue)
+    return done

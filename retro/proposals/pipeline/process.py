@@ -1,0 +1,122 @@
+"""From found lessons to proposals: join, confront, find the cause, route, cap, write."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from retro.confront.llm_judge import judge_for
+from retro.confront.verdicts import Judge
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Session
+from retro.core.redact import Redactor
+from retro.core.workspace import Workspace
+from retro.extract.merge import rank, remoteness
+from retro.proposals import ledger
+from retro.proposals.pipeline.judging import judge_all
+from retro.proposals.pipeline.pending import accepted_elsewhere
+from retro.proposals.pipeline.places import Processed, free_places, store
+from retro.proposals.pipeline.recurrence import credited, join
+from retro.proposals.recovery import exclusive
+from retro.proposals.store import UNWRITTEN
+
+__all__ = ["Processed", "named_judge", "process", "redacted", "submit"]
+
+# Judging costs about a second a lesson, and only ten can be open. The rest wait their turn.
+MOST_JUDGED = 40
+# Their lessons come with edits of their own, so only another run of theirs can take one up.
+SUBMITTERS = ("audit", "effect")
+
+
+def process(
+    ws: Workspace,
+    lessons: Sequence[Lesson],
+    *,
+    sessions: Mapping[str, Session] | None = None,
+    judge: Judge | None = None,
+    write: bool = True,
+    backlog: bool = False,
+    again: bool = False,
+) -> Processed:
+    """Without `write` nothing is stored.
+
+    `backlog` lets waiting and stalled lessons take free places, and `again` sets earlier decisions aside.
+    """
+    with exclusive(ws):
+        known = _pardoned(ws, ledger.load(ws)) if again else ledger.load(ws)
+        clean = redacted(ws, lessons)
+        joined = join(ws, clean, known)
+        ranked = _ranked(ws, known, [*(_due(ws, known) if backlog and write else ()), *joined.candidates])
+        settled, repeats = judge_all(ws, ranked[:MOST_JUDGED], known, sessions or {}, judge)
+        unjudged = [replace(lesson, status="waiting") for lesson in ranked[MOST_JUDGED:]]
+        shown = [lesson for lesson in repeats if _deserves_a_look(lesson)]
+        done = Processed([*settled, *shown, *unjudged])
+        if write:
+            updated = [*joined.strengthened, *credited(repeats, [*known, *joined.strengthened])]
+            ledger.remember(ws, updated)
+            now = {lesson.id: lesson for lesson in (*known, *updated)}
+            done = store(ws, list(now.values()), done.lessons)
+    found = {lesson.id for lesson in joined.candidates}
+    return done._replace(
+        lessons=[x for x in done.lessons if x.id in found or not _still_stalled(x, known)],
+        dropped=done.dropped + len(lessons) - len(clean),
+        repeats=joined.repeats + len(repeats) - len(shown),
+    )
+
+
+def submit(ws: Workspace, lessons: Sequence[Lesson]) -> Processed:
+    """Propose lessons that have their verdict and edits already. An id is proposed once."""
+    with exclusive(ws):
+        known = ledger.load(ws)
+        settled = {lesson.id for lesson in known if lesson.status not in UNWRITTEN}
+        new = [replace(lesson, status="reported") for lesson in lessons if lesson.id not in settled]
+        return store(ws, known, new)._replace(repeats=len(lessons) - len(new))
+
+
+def named_judge(ws: Workspace, name: str) -> Judge | None:
+    """None stands for the local models."""
+    return None if name in ("auto", "local") else judge_for(ws, name)
+
+
+def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Nothing private is stored or shown. A rule with a part blanked out would be useless, so it goes."""
+    if not lessons:
+        return []
+    clean = Redactor(ws.config, ws.user).clean
+    return [
+        replace(
+            lesson,
+            what_happened=clean(lesson.what_happened),
+            why=clean(lesson.why),
+            how_to_apply=clean(lesson.how_to_apply),
+            cost_of_skipping=clean(lesson.cost_of_skipping),
+            elsewhere=clean(lesson.elsewhere),
+        )
+        for lesson in lessons
+        if clean(lesson.lesson) == lesson.lesson
+    ]
+
+
+def _pardoned(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+    aside = [*accepted_elsewhere(ws, known), *(x for x in known if x.status in ("rejected", "undone"))]
+    return [replace(lesson, status="reported") if lesson in aside else lesson for lesson in known]
+
+
+def _due(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+    """Earlier lessons that could get a branch now."""
+    held = [x for x in known if x.status == "waiting" or (x.status == "reported" and x.stalled)]
+    has_room = free_places(ws, known) > 0
+    return [x for x in held if x.source not in SUBMITTERS and (has_room or x.source == "learn")]
+
+
+def _ranked(ws: Workspace, known: Sequence[Lesson], candidates: Sequence[Lesson]) -> list[Lesson]:
+    """The person's own sentences, then this repository's lessons, then other projects'."""
+    ranked = rank({lesson.id: lesson for lesson in candidates}.values(), free_places(ws, known))
+    return sorted(ranked, key=lambda lesson: (lesson.source != "learn", remoteness(lesson)))
+
+
+def _deserves_a_look(repeat: Lesson) -> bool:
+    """Other repeats are only counted."""
+    return repeat.source == "learn" or not (repeat.verdict and repeat.verdict.sure)
+
+
+def _still_stalled(lesson: Lesson, known: Sequence[Lesson]) -> bool:
+    return lesson.stalled and any(other.id == lesson.id and other.stalled for other in known)

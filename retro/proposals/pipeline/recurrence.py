@@ -1,0 +1,106 @@
+"""Join what a run found with what earlier runs know, so that nothing is proposed twice."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import count
+from typing import NamedTuple
+
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Evidence
+from retro.core.workspace import Workspace
+from retro.extract.merge import gist_of, merge, place_of, says_the_same, unite
+from retro.proposals.store import UNWRITTEN
+
+# Where one lesson has several entries, the latest stage of its life decides.
+PRECEDENCE = ("open", "waiting", "reported", "rejected", "undone", "accepted")
+
+
+class Joined(NamedTuple):
+    candidates: list[Lesson]
+    strengthened: list[Lesson]  # open already, with more evidence now
+    repeats: int  # open or decided
+
+
+def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Lesson]) -> Joined:
+    """A typed sentence or a note is always a candidate, in its wording: half a match would lose the rest."""
+    candidates, strengthened, repeats = [], [], 0
+    now = {lesson.id: lesson for lesson in known}
+    gists = {lesson.id: gist_of(lesson.lesson) for lesson in known} if found else {}
+    for lesson in found:
+        if lesson.source in ("learn", "promote"):
+            earlier = now.get(lesson.id)
+            candidates.append(unite(lesson, earlier) if earlier and earlier.status in UNWRITTEN else lesson)
+            continue
+        gist = gist_of(lesson.lesson)
+        near = (x for x in now.values() if x.id == lesson.id or says_the_same(gists[x.id], gist))
+        twins = sorted((x for x in near if _is_twin(ws, x, lesson)), key=lambda x: PRECEDENCE.index(x.status))
+        if not twins:
+            candidates.append(with_free_id(lesson, now))
+            continue
+        twin, news = twins[0], _unseen(lesson, twins)
+        now[twin.id] = united(twin, replace(lesson, evidence=_unseen(lesson, twins[1:])))
+        if twin.status in UNWRITTEN:
+            candidates.append(now[twin.id])
+        elif twin.status == "accepted" and (again := _after_acceptance(ws, twin, news)):
+            candidates.append(replace(lesson, evidence=again))
+        else:
+            repeats += 1
+            strengthened += [now[twin.id]] if twin.status == "open" and news else []
+    return Joined(candidates, strengthened, repeats)
+
+
+def _is_twin(ws: Workspace, known: Lesson, lesson: Lesson) -> bool:
+    """In a memory repository, each project needs its own copy."""
+    if ws.config.memory_repo and known.project and known.project != lesson.project:
+        return False
+    return len(merge([known, lesson])) == 1
+
+
+def _unseen(lesson: Lesson, others: Sequence[Lesson]) -> tuple[Evidence, ...]:
+    """The evidence that the others lack. A fork's copy of a record is not news."""
+    seen = {place_of(at) for other in others for at in other.evidence}
+    return tuple(at for at in lesson.evidence if place_of(at) not in seen)
+
+
+def united(first: Lesson, other: Lesson) -> Lesson:
+    """`first` with the evidence of `other`. One sighting here makes it this repository's own."""
+    if not other.evidence:
+        return first
+    return replace(unite(first, other), elsewhere=first.elsewhere if other.elsewhere else "")
+
+
+def credited(repeats: Sequence[Lesson], known: Sequence[Lesson]) -> list[Lesson]:
+    """Open proposals with the evidence of their sure rewordings; and rewordings that need wait no more."""
+    now, changed = {lesson.id: lesson for lesson in known}, {}
+    for repeat in repeats:
+        verdict = repeat.verdict
+        name = verdict.target.lesson_id if verdict and verdict.sure and verdict.target else ""
+        if name in now and now[name].status == "open":
+            changed[name] = now[name] = united(now[name], repeat)
+        if repeat.id in now and now[repeat.id].status in UNWRITTEN:
+            changed[repeat.id] = repeat
+    return list(changed.values())
+
+
+def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:
+    """An id names one record for good, so a lesson that comes back gets other digits."""
+    if lesson.id not in taken:
+        return lesson
+    slug = lesson.id.rpartition("-")[0]
+    others = (f"{slug}-{new_id(f'{lesson.lesson} {number}')[-6:]}" for number in count(2))
+    return replace(lesson, id=next(name for name in others if name not in taken))
+
+
+def accepted_at(ws: Workspace, lesson: Lesson) -> int | None:
+    """When its record reached the base, or else the checked-out branch."""
+    record = f"{ws.config.lessons_dir}/{lesson.id}.md"
+    arrival = ("log", "-1", "--first-parent", "--diff-filter=A", "--no-patch", "--no-show-signature")
+    times = (ws.repo.maybe(*arrival, "--format=%ct", branch, "--", record) for branch in (ws.base, "HEAD"))
+    return next((int(time) for time in times if time), None)
+
+
+def _after_acceptance(ws: Workspace, accepted: Lesson, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    since = (accepted_at(ws, accepted) or 0) if evidence else 0
+    return tuple(at for at in evidence if not at.time or datetime.fromisoformat(at.time).timestamp() >= since)

@@ -1,0 +1,61 @@
+"""Confront and route one lesson again, after the person changed it or overruled its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retro.confront.verdicts import confront
+from retro.confront.wording import merge_text
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Rule, Tag, Verdict
+from retro.core.workspace import Workspace
+from retro.memory.load import load_memory
+from retro.proposals import ledger
+from retro.proposals.pipeline.judging import same_rule, settle, standing_choice
+from retro.proposals.pipeline.overlap import beside
+from retro.proposals.pipeline.pending import pending_rules, unmerged_rules
+
+
+def revise(ws: Workspace, lesson: Lesson, *, tag: Tag | None = None, target: str | None = None) -> Lesson:
+    """`target` is PATH:LINE. With a target and no tag, the lesson is confronted with that rule alone."""
+    memory = load_memory(ws, ws.base)
+    rule = _rule_at(ws, memory.rules, target) if target else None
+    if not tag and not rule and (choice := standing_choice(memory, lesson)):
+        tag, rule = choice.tag, choice.target
+    verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
+    if tag or rule:
+        earlier = lesson.verdict.target if lesson.verdict else None
+        rule = rule or verdict.target or same_rule(memory, earlier)
+        verdict = _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
+    proposals = [other for other in ledger.load(ws) if other.status == "open"]
+    pending = (rule for rule in pending_rules(ws, proposals) if rule.lesson_id != lesson.id)
+    others = beside(ws, [lesson], [*pending, *unmerged_rules(ws, memory)])
+    return settle(ws, memory, lesson, verdict, {}, list(others.values()))
+
+
+def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:
+    path, _, line = place.replace("\\", "/").removeprefix("./").rpartition(":")
+    for rule in rules:
+        if line.isdecimal() and rule.path == path and rule.line <= int(line) <= rule.end_line:
+            return rule
+    hint = "Give PATH:LINE of a rule in a memory file, with the path from the repository's root."
+    raise RetroError(f"There is no rule at {place} on {ws.base}", hint, Exit.USAGE)
+
+
+def _tag_beside(verdict: Verdict, lesson: Lesson) -> Tag:
+    """Naming a target says that the lesson belongs with that rule, so it is not NEW."""
+    tags = (verdict.tag, lesson.verdict.tag if lesson.verdict else "NEW")
+    return next((tag for tag in tags if tag != "NEW"), "EXTENDS")
+
+
+def _overruled(verdict: Verdict, lesson: Lesson, tag: Tag, rule: Rule | None) -> Verdict:
+    gates = tuple(gate for gate in verdict.gates if gate != "conflict")
+    chosen = Verdict(tag, sure=True, score=1.0, reason="Chosen by the reviewer.", gates=gates, overruled=True)
+    if tag == "NEW":
+        return chosen
+    if rule is None:
+        raise RetroError(f"{tag} needs a rule to point at", "Name it with --target PATH:LINE.", Exit.USAGE)
+    chosen = replace(chosen, target=rule, also=verdict.also if verdict.target == rule else ())
+    if tag == "EXTENDS":
+        return replace(chosen, merged=merge_text(rule.text, lesson.lesson))
+    return replace(chosen, gates=("conflict", *gates)) if tag == "CONFLICTS" else chosen

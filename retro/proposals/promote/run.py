@@ -1,0 +1,117 @@
+"""Propose private notes upward: to a skill, else the project, else personal memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.confront.verdicts import Judge
+from retro.core.errors import RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.store import locked
+from retro.core.workspace import Workspace
+from retro.extract.merge import gist_of, says_the_same
+from retro.guard.own import allow_wording, check_own
+from retro.memory.notes import note_paths
+from retro.proposals import ledger
+from retro.proposals.pipeline.process import Processed, process
+from retro.proposals.promote.notes import Note, read_note, tombstone_name
+from retro.proposals.promote.places import Place, places
+from retro.proposals.promote.register import Promotion, folder_of, read_register, write_register
+
+SETTLED = ("open", "accepted", "rejected", "undone")
+
+
+class Promoted(NamedTuple):
+    ws: Workspace  # of the repository that keeps these lessons
+    notes: list[Note]
+    processed: Processed
+    skipped: list[str]  # notes that could not be used, each with the reason
+
+
+def promote(ws: Workspace, any_project: bool, judge: Judge | None, wording_allowed: bool) -> list[Promoted]:
+    return [_promote(ws, place, judge, wording_allowed) for place in places(ws, any_project)]
+
+
+def _promote(ws: Workspace, place: Place, judge: Judge | None, wording_allowed: bool) -> Promoted:
+    notes, skipped = _read(place)
+    if place.repo and not ws.config.memory_repo:
+        ws = ws.in_repo(place.repo)
+    elif not ws.config.memory_repo:
+        notes, homeless = _only_personal(notes)
+        skipped += homeless
+    if not notes:
+        return Promoted(ws, notes, Processed([]), skipped)
+    lessons = list({lesson.id: lesson for note in notes for lesson in note.lessons}.values())
+    known = ledger.load(ws)
+    new = [x for x in lessons if not (same := known_as(x, known)) or same.status not in SETTLED]
+    # Before the branches: a crash in between must not leave a proposal whose note can never be retired.
+    _register(ws, notes)
+    _clear_wording(ws, new, wording_allowed)
+    processed = process(ws, new, judge=judge)
+    earlier = (same for lesson in lessons if lesson not in new and (same := known_as(lesson, known)))
+    listed = {lesson.id: lesson for lesson in (*processed.lessons, *earlier)}
+    return Promoted(ws, notes, processed._replace(lessons=list(listed.values())), skipped)
+
+
+def known_as(lesson: Lesson, known: Sequence[Lesson]) -> Lesson | None:
+    """The ledger's entry for a note's lesson, which may have come first in another wording."""
+    same = (other for other in known if other.id == lesson.id)
+    reworded = (other for other in known if _says_all(other.lesson, lesson.lesson))
+    return next(same, None) or next(reworded, None)
+
+
+def _says_all(sentence: str, statement: str) -> bool:
+    said, needed = gist_of(sentence), gist_of(statement)
+    covers = needed.wanted <= said.wanted and needed.unwanted <= said.unwanted
+    return covers and says_the_same(said, needed, in_part=False)
+
+
+def _read(place: Place) -> tuple[list[Note], list[str]]:
+    notes, skipped = [], []
+    for path in note_paths(place.folder):
+        try:
+            notes.append(read_note(path, place.project))
+        except RetroError as error:
+            skipped.append(f"{error.message}. {error.hint}")
+        except OSError as error:
+            skipped.append(f"{path.name} cannot be read: {error.strerror}.")
+    return notes, skipped
+
+
+def _only_personal(notes: list[Note]) -> tuple[list[Note], list[str]]:
+    """With no repository to take them, only notes on how the person works can go up."""
+    kept, homeless = [], []
+    for note in notes:
+        if note.type in ("user", "feedback"):
+            personal = (replace(x, destination="personal-rule", chosen=True) for x in note.lessons)
+            kept.append(note._replace(lessons=tuple(personal)))
+        else:
+            homeless.append(
+                f"{note.path.name} belongs to a repository that was not found. Run `retro promote` in it."
+            )
+    return kept, homeless
+
+
+def _register(ws: Workspace, notes: list[Note]) -> None:
+    with locked(folder_of(ws.user)):
+        register = read_register(ws.user)
+        for note in notes:
+            sentences = {lesson.id: lesson.lesson for lesson in note.lessons}
+            register[str(note.path)] = Promotion(
+                note.digest, str(ws.repo.main_root), sentences, tombstone_name(note)
+            )
+        write_register(ws.user, register)
+
+
+def _clear_wording(ws: Workspace, lessons: list[Lesson], allowed: bool) -> None:
+    """A note was written during a session, so the guard may know its words from there."""
+    texts = {f"{x.id}.md": "\n\n".join((x.lesson, x.why, x.how_to_apply)) for x in lessons}
+    echoed = {hit.path for hit in check_own(ws, texts) if hit.kind == "transcript"} if texts else set()
+    for lesson in (lesson for lesson in lessons if f"{lesson.id}.md" in echoed):
+        name = f"{lesson.id}.md"
+        if allowed or ws.ask(
+            f"{texts[name]}\n\nSome of this note's words are also in a transcript. Propose it?"
+        ):
+            allow_wording(ws, {name: texts[name]})
+        else:
+            ws.notify(f"The words of {lesson.id} are also in a transcript; `--allow-wording` goes on.")

@@ -1,0 +1,111 @@
+"""Push proposals, and open one request for them in each repository. Nothing is ever merged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from retro.core.errors import Exit, RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.workspace import Workspace
+from retro.guard.own import Hit, check_draft, check_range
+from retro.proposals import ledger
+from retro.proposals.forge.kinds import Forge
+from retro.proposals.forge.locate import forge_of
+from retro.proposals.recovery import exclusive
+from retro.proposals.team.batches import batches, settled_there
+from retro.proposals.team.remote import Remote, open_remote
+from retro.proposals.team.sent import Sent, note_sent, read_sent
+from retro.proposals.team.wording import Draft, request_draft
+from retro.proposals.write import rebuild_on
+
+
+class Publication(NamedTuple):
+    repo: str
+    lessons: Sequence[Lesson]
+    branch: str = ""
+    url: str = ""
+    skipped: str = ""  # why nothing was pushed
+    hits: Sequence[Hit] = ()
+
+
+def publish(
+    ws: Workspace, lessons: Sequence[Lesson], agree: Callable[[str], bool], with_request: bool
+) -> Iterator[Publication]:
+    """`agree` is asked once for each repository that is private or not this one."""
+    for lesson in lessons:
+        if lesson.status != "open":
+            hint = "Only open proposals can be published; `retro list` shows them."
+            raise RetroError(f"{lesson.id} is {lesson.status}", hint, Exit.USAGE)
+    for home, group in ledger.by_keeper(ws, lessons):
+        home.repo.require_ready()
+        forge = forge_of(home) if with_request else None
+        question = _question(ws, home, forge)
+        if question and not agree(question):
+            yield _skipped(home, group, "You said no.")
+            continue
+        with exclusive(home):
+            yield from _publish_to(open_remote(home), forge, group)
+
+
+def _question(ws: Workspace, home: Workspace, forge: Forge | None) -> str:
+    # The forge is asked first in any case, so that a missing login shows before anything is pushed.
+    if forge and forge.is_private():
+        return f"Push to a private repository, from {home.repo.root}?"
+    return "" if home is ws else f"Push to another repository, from {home.repo.root}?"
+
+
+def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) -> Iterator[Publication]:
+    reasons = settled_there(remote, lessons)
+    for lesson in lessons:
+        if lesson.id in reasons:
+            yield _skipped(remote.ws, [lesson], reasons[lesson.id])
+    for branch, batch in batches(remote, [x for x in lessons if x.id not in reasons]).items():
+        yield _send(remote, forge, branch, batch)
+
+
+def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Lesson]) -> Publication:
+    ws, base = remote.ws, remote.tip(remote.default) or remote.default
+    commit = rebuild_on(ws, lessons, base)
+    if commit == base:
+        return _skipped(ws, lessons, f"{remote.name}/{remote.default} has it already.")
+    draft = request_draft(lessons, ws.config.commit.conventional)
+    if hits := [*check_draft(ws, "request", draft.text), *check_range(ws, f"{base}..{commit}")]:
+        return _skipped(ws, lessons, "The guard blocked it.")._replace(hits=hits)
+    if not _push(remote, branch, commit, lessons):
+        return _skipped(ws, lessons, f"Already proposed on {remote.name}/{branch}")
+    url = _request(remote, forge, branch, draft) if forge else ""
+    return Publication(str(ws.repo.root), lessons, branch, url)
+
+
+def _skipped(ws: Workspace, lessons: Sequence[Lesson], reason: str) -> Publication:
+    return Publication(str(ws.repo.root), lessons, skipped=reason)
+
+
+def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Lesson]) -> bool:
+    """False where a teammate got there first."""
+    repo, there = remote.ws.repo, remote.tip(branch)
+    if there and not remote.is_own(branch):
+        return False
+    if there and repo.maybe("diff-tree", "--quiet", there, commit) is not None:
+        return True
+    # Noted first, so that a push whose answer is lost is still known as retro's own.
+    sent = read_sent(repo).get(branch, Sent([], []))
+    note_sent(repo, branch, sent._replace(lessons=[x.id for x in lessons], commits=[*sent.commits, commit]))
+    try:
+        remote.push(commit, branch, there or "")
+    except RetroError:
+        remote.fetch()
+        if remote.tip(branch) == there:
+            raise
+        return remote.is_own(branch)
+    return True
+
+
+def _request(remote: Remote, forge: Forge, branch: str, draft: Draft) -> str:
+    """The address of the branch's one request. Its text is rewritten only when the lessons have changed."""
+    sent = read_sent(remote.ws.repo)[branch]
+    standing = next((x for x in forge.requests(branch) if x.state == "open" and not x.from_fork), None)
+    if standing and sent.wording not in ("", draft.digest):
+        forge.reword_request(standing, *draft)
+    url = standing.url if standing else forge.open_request(branch, remote.default, *draft)
+    note_sent(remote.ws.repo, branch, sent._replace(url=url, wording=draft.digest))
+    return url

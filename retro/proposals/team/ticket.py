@@ -1,0 +1,28 @@
+"""File a drafted ticket, once."""
+
+from retro.core.errors import RetroError
+from retro.core.records.lesson import Lesson
+from retro.core.store import locked, read_json, write_json
+from retro.core.workspace import Workspace
+from retro.proposals.forge.kinds import Forge
+from retro.proposals.forge.locate import forge_of
+from retro.proposals.team.wording import Draft, ticket_mark
+
+
+def file_ticket(ws: Workspace, lesson: Lesson, draft: Draft) -> tuple[str, bool]:
+    """The ticket's address, and whether it is new."""
+    forge = forge_of(ws)
+    if forge is None:
+        hint = "File the draft by hand, or log in to the remote's host with `gh` or `glab`."
+        raise RetroError("This repository's remote is on no forge that gh or glab knows", hint)
+    store = ws.repo.state / "tickets.json"
+    with locked(ws.repo.state):
+        filed: dict[str, str] = read_json(store).get("tickets", {})
+        known = filed.get(lesson.id) or _filed_by_anyone(forge, lesson)
+        url = known or forge.open_ticket(*draft)
+        write_json(store, {"format": 1, "tickets": filed | {lesson.id: url}})
+    return url, not known
+
+
+def _filed_by_anyone(forge: Forge, lesson: Lesson) -> str | None:
+    return next((ticket.url for ticket in forge.tickets() if ticket_mark(lesson) in ticket.body), None)

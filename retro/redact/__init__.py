@@ -1,5 +1,0 @@
-"""Find identifiers, home paths and secrets in text, and take them out."""
-
-from retro.redact.redactor import Redactor
-
-__all__ = ["Redactor"]

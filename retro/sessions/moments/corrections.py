@@ -1,0 +1,48 @@
+"""Which of the person's messages correct the agent or state a preference."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from retro.core.records.session import Event, Session
+from retro.sessions.moments.detector.features import features
+from retro.sessions.moments.detector.turns import turns
+from retro.sessions.moments.detector.weights import Chances, chances, shipped
+
+# About half the best F1, which is where a calibrated model's F1 peaks.
+CORRECTION_THRESHOLD = 0.36
+PREFERENCE_THRESHOLD = 0.3
+EITHER_THRESHOLD = 0.45
+
+
+class Judgement(NamedTuple):
+    kind: Literal["correction", "preference", "other"]
+    score: float  # the chance that it is a preference, where that is its kind, or else a correction
+    lasting: float  # the chance that a later session would gain from it
+
+
+def judge_messages(session: Session) -> dict[int, Judgement]:
+    """By the index of each message among the session's events."""
+    opening = opening_message(session.events)
+    return {
+        index: decide(chances(features(turn), shipped()), opening=index == opening)
+        for index, turn in turns(session.events)
+    }
+
+
+def decide(chance: Chances, opening: bool = False) -> Judgement:
+    correction = 0.0 if opening else chance.correction  # there is no work to fault yet
+    lasting = round(chance.lasting, 3)
+    # "Never push to main" splits its chances between the two kinds, and must not fall short of both.
+    split = correction < CORRECTION_THRESHOLD and correction + chance.preference >= EITHER_THRESHOLD
+    if split or chance.preference >= max(PREFERENCE_THRESHOLD, correction):
+        return Judgement("preference", round(chance.preference, 3), lasting)
+    kind: Literal["correction", "other"] = "correction" if correction >= CORRECTION_THRESHOLD else "other"
+    return Judgement(kind, round(correction, 3), lasting)
+
+
+def opening_message(events: Sequence[Event]) -> int | None:
+    """The index of the message that sets the task, unless the agent was at work before it."""
+    for index, event in enumerate(events):
+        if event.kind in ("human", "assistant", "call", "interruption"):
+            return index if event.kind == "human" else None
+    return None

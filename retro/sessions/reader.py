@@ -1,0 +1,44 @@
+"""What a reader is: a module that knows one agent's format."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from retro.core.records.session import SessionRef
+from retro.sessions.log import Log
+from retro.sessions.recorder import Recorder
+
+UNKNOWN_PARENT = "unknown"  # of a subagent whose log does not say who started it
+
+
+class Header(NamedTuple):
+    """A session, and what its first records say about the repository that it ran in."""
+
+    ref: SessionRef
+    branch: str = ""
+    remote: str = ""
+    commit: str = ""
+    folder_key: str = ""  # where no working directory is recorded: its SHA-256, or its slug
+
+
+class Reader(Protocol):
+    def recognises(self, path: Path, kind: str, keys: Collection[str]) -> bool:
+        """Whether a record with that `type` and those keys is this agent's.
+
+        A database has the kind "sqlite", and its tables as keys.
+        """
+
+    def describe(self, path: Path) -> list[Header]:
+        """The sessions in a file, from as little of it as will do."""
+
+    def read(self, log: Log, out: Recorder) -> None:
+        """Tell `out` what happened in session `out.ref`."""
+
+
+def file_ref(log: Log, agent: str, session: str, cwd: str | None, parent: str | None = "") -> SessionRef:
+    """The reference to a session that has a file to itself."""
+    status = os.stat(log.path)
+    # Copying a log or renaming its session touches the file, though nobody was at work.
+    active = min(status.st_mtime, log.last_time() or status.st_mtime)
+    return SessionRef(session, agent, log.path, cwd or "", active, status.st_size, parent or "")

@@ -1,0 +1,75 @@
+"""What a tool call does, whatever its agent calls the tool."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from retro.core.records.session import Action
+
+MAX_ARGUMENT_DEPTH = 12  # what is nested deeper in a call's arguments is dropped
+
+# Names in lower case, without `_` and `-`.
+NAMES: dict[Action, str] = {
+    "shell": "bash shell shellcommand execcommand exec localshell runshellcommand runterminalcmd powershell",
+    "read": "read readfile readmanyfiles view notebookread",
+    "search": "grep glob ls list find rg listdir listdirectory grepsearch grepfiles searchfilecontent "
+    "globfilesearch codebasesearch semanticsearch filesearch lsp",
+    "edit": "edit multiedit write notebookedit applypatch patch replace writefile editfile create "
+    "strreplace strreplaceeditor searchreplace",
+    "web": "webfetch websearch googlewebsearch",
+    "skill": "skill activateskill",
+    "agent": "agent task spawnagent waitagent sessionsspawn invokeagent delegatetoagent codebaseinvestigator",
+    "ask": "askuserquestion askuser askquestion question requestuserinput",
+    "plan": "exitplanmode planexit",
+}
+ACTIONS = {name: action for action, names in NAMES.items() for name in names.split()}
+PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "notebook_path", "dir_path")
+COMMAND_KEYS: dict[Action, tuple[str, ...]] = {"shell": ("command", "cmd"), "search": ("pattern", "query")}
+PATCH_KEYS = ("input", "patch", "patchText")
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: ([^\r\n]+)", re.MULTILINE)
+
+
+@lru_cache(maxsize=1024)
+def action_of(tool: str) -> Action:
+    if tool.startswith("mcp_") or "__" in tool:
+        return "mcp"
+    return ACTIONS.get(tool.lower().replace("_", "").replace("-", ""), "other")
+
+
+def target_of(action: Action, arguments: Mapping[str, Any]) -> tuple[str, str]:
+    """The call's command or pattern, and its file."""
+    command = _first(arguments, COMMAND_KEYS.get(action, ()))
+    if action not in ("read", "search", "edit"):
+        return command, ""
+    path = _first(arguments, PATH_KEYS)
+    if not path and action == "edit" and (patched := PATCHED_FILE.search(_first(arguments, PATCH_KEYS))):
+        path = patched[1]
+    return command, path
+
+
+def shallow(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Arguments that anything can walk or pickle without running out of stack."""
+    for value in arguments.values():
+        if type(value) in (list, dict):
+            return {key: _cut(value, MAX_ARGUMENT_DEPTH) for key, value in arguments.items()}
+    return arguments
+
+
+def _cut(value: object, depth: int) -> object:
+    if isinstance(value, dict):
+        return {key: _cut(inner, depth - 1) for key, inner in value.items()} if depth else {}
+    if isinstance(value, list):
+        return [_cut(inner, depth - 1) for inner in value] if depth else []
+    return value
+
+
+def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if isinstance(value := arguments.get(key), str):
+            return value
+        if isinstance(value, list):
+            words = [word for word in value if isinstance(word, str)]
+            return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
+    return ""

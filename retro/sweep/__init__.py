@@ -1,1 +1,0 @@
-"""The main use case: sessions in, proposals and a buffer out."""
