@@ -25,6 +25,9 @@ AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS,
 ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
 MARKDOWN_NAME = re.compile(r"[\w .-]+\.md")
 NOTE_FOLDER_ENDINGS = (".md", ".yaml", ".yml", ".json", ".txt", ".gitignore", ".gitkeep")
+FIXTURE_FOLDERS = frozenset(
+    {"fixtures", "fixture", "testfixtures", "testdata", "testcases", "testprojects", "snapshots", "golden"}
+)
 
 
 def gather_project(found: Gathered, tree: Tree, personal: bool) -> Surroundings:
@@ -35,13 +38,30 @@ def gather_project(found: Gathered, tree: Tree, personal: bool) -> Surroundings:
     unsaved = list(_local_names(tree, ignored=False)) if personal or not tree.commit else []
     for name in (*unsaved, *sorted(ignored)):
         paths.setdefault(name, found.on_disk(tree.repo.root / name))
-    slots = _slots(found, [name for name, path in paths.items() if path], around)
+    names = [name for name, path in paths.items() if path and not _is_fixture(name)]
+    slots = _slots(found, names, around)
     around = around._replace(names={_spelling(name, slot, around) for name, slot in slots.items()})
     for name, slot in slots.items():
         private = name in ignored or slot.key == "CLAUDE.local.md"
         _add(found, name, paths[name] or name, slot, around, private)
     _add_notes_and_checks(found, tree, paths)
     return around
+
+
+def _is_fixture(name: str) -> bool:
+    """Whether the file is test input. A skill or a rule folder may well be called `fixtures`."""
+    for folder in name.lower().split("/")[:-1]:
+        if folder in AGENT_FOLDERS or folder == "skills":
+            return False
+        if folder.replace("-", "").replace("_", "") in FIXTURE_FOLDERS:
+            return True
+    return False
+
+
+def _is_checkout(folder: Path) -> bool:
+    """A worktree or a clone. Skills are often installed by cloning, and those are loaded."""
+    is_loaded = folder.name in AGENT_FOLDERS or {"skills", "rules"}.intersection(folder.parts[-2:])
+    return not is_loaded and os.path.lexists(folder / ".git")
 
 
 def _add(found: Gathered, name: str, path: str, slot: Slot, around: Surroundings, private: bool) -> None:
@@ -85,8 +105,10 @@ def _local_names(tree: Tree, ignored: bool) -> Iterator[str]:
         if name.endswith(ENDINGS):
             yield name
         elif AGENT_FOLDERS.intersection(name.split("/")) and (tree.repo.root / name).is_dir():
-            inside = (file.relative_to(tree.repo.root) for file in markdown_under(tree.repo.root / name))
-            yield from (file.as_posix() for file in inside)
+            for file in markdown_under(tree.repo.root / name):
+                inside = file.relative_to(tree.repo.root)
+                if not any(_is_checkout(tree.repo.root / folder) for folder in inside.parents[:-1]):
+                    yield inside.as_posix()
 
 
 def markdown_under(folder: Path, depth: int = 4) -> Iterator[Path]:
