@@ -22,6 +22,8 @@ def ask(ws: Workspace, client: str, request: Request, reply_type: type[Reply]) -
         raise CapReachedError(ws.config.agent.run_tokens)
     answer = CLIENTS[client](ws, request)
     _count(ws, client, request, answer)
+    if answer.fault:
+        raise answer.fault
     reply = read_reply(answer.text, client, reply_type)
     reply_cache.save(ws, client, request, answer.text)
     return reply

@@ -9,6 +9,8 @@ from retro.core.workspace import Workspace
 
 # `--bare` is as clean as `--safe-mode`, but ignores subscription logins.
 FRESH = ("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence")
+# `--safe-mode` still passes on the language that the person has set for replies.
+NO_LANGUAGE = ("--settings", '{"language":""}')
 # Without this, `@path` in a prompt sends that file to the model, even with no tools.
 NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -16,7 +18,7 @@ INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input
 
 def ask(ws: Workspace, request: Request) -> Answer:
     output = ("--output-format", "json", "--json-schema", json.dumps(request.schema, separators=(",", ":")))
-    command = ["claude", *FRESH, "--system-prompt", SYSTEM, *output, *model_option(ws)]
+    command = ["claude", *FRESH, *NO_LANGUAGE, "--system-prompt", SYSTEM, *output, *model_option(ws)]
     with scratch() as folder:
         done = run_client(ws, command, request.prompt, folder, NO_ATTACHMENTS)
     result = _result(done.out)

@@ -1,12 +1,14 @@
 """Codex, with no tools, memory, hooks or saved session."""
 
 import json
+import os
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from retro.agents.exchange import Answer, Request, Usage, json_object, number_at
+from retro.agents.exchange import SYSTEM, Answer, Request, Usage, json_object, number_at
 from retro.agents.failure import refused
 from retro.agents.home import lend
 from retro.agents.process import model_option, run_client, scratch
@@ -16,7 +18,13 @@ FRESH = ("exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", "--j
 DISABLED = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
 # Set as keys, because `--disable` refuses a feature that this release does not know.
 ALSO_OFF = ("apps", "plugins", "memories", "image_generation", "browser_use", "computer_use")
-SETTINGS = ('web_search="disabled"', "project_doc_max_bytes=0", 'approval_policy="never"', "notify=[]")
+SETTINGS = (
+    'web_search="disabled"',
+    "project_doc_max_bytes=0",
+    'approval_policy="never"',
+    "notify=[]",
+    'developer_instructions=""',
+)
 GLOBAL_MEMORY = ("AGENTS.md", "AGENTS.override.md")
 # `$name` loads that skill. All data in a prompt is in JSON strings, where an escape means the same.
 SKILL_MENTION = re.compile(r"\$(?=\w)")
@@ -29,8 +37,10 @@ def ask(ws: Workspace, request: Request) -> Answer:
     with scratch() as folder:
         schema, reply = folder / "schema.json", folder / "reply"
         schema.write_text(json.dumps(request.schema), "utf-8")
+        instructions = folder / "instructions.md"
+        instructions.write_text(SYSTEM, "utf-8")
         output = ("--output-schema", str(schema), "-o", str(reply))
-        command = ["codex", *FRESH, *_switches(config), *output, *model_option(ws), "-"]
+        command = ["codex", *FRESH, *_switches(config, instructions), *output, *model_option(ws), "-"]
         prompt = SKILL_MENTION.sub(r"\\u0024", request.prompt)
         done = run_client(ws, command, prompt, folder, _without_memory(ws, home, config, folder))
         text = reply.read_text("utf-8-sig", "replace") if reply.exists() else ""
@@ -51,11 +61,15 @@ def _config(home: Path) -> dict[str, Any]:
         return {}  # Codex reports a broken file itself
 
 
-def _switches(config: dict[str, Any]) -> list[str]:
+def _switches(config: dict[str, Any], instructions: Path) -> list[str]:
     servers = config.get("mcp_servers")
     settings = [*SETTINGS, *(f"features.{feature}=false" for feature in ALSO_OFF)]
+    if "model_instructions_file" in config:
+        settings.append(f"model_instructions_file={json.dumps(str(instructions), ensure_ascii=False)}")
     if isinstance(servers, dict):
-        settings += [f"mcp_servers.{name}.enabled=false" for name in servers]
+        # As one table, since `-c` splits its key at each dot and a server's name may hold one.
+        off = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
+        settings.append(f"mcp_servers={{{off}}}")
     pairs = [*(("--disable", feature) for feature in DISABLED), *(("-c", setting) for setting in settings)]
     return [word for pair in pairs for word in pair]
 
@@ -66,7 +80,21 @@ def _without_memory(ws: Workspace, home: Path, config: dict[str, Any], folder: P
         return {}
     # A login in the system's keyring is filed under the real home's path.
     login_is_a_file = config.get("cli_auth_credentials_store", "file") == "file"
-    if login_is_a_file and lend((home / name for name in LENT), folder / "home"):
-        return {"CODEX_HOME": str(folder / "home")}
+    # Codex takes a relative path in its config from its home, so those files go along.
+    named = [Path(value) for value in _strings_in(config) if os.path.isfile(home / value)]
+    relative = [path for path in named if not path.is_absolute() and path.name not in GLOBAL_MEMORY]
+    can_move = login_is_a_file and not any(".." in path.parts for path in relative)
+    stand_in = folder / "home"
+    files = dict.fromkeys([*map(Path, LENT), *relative])
+    if can_move and all(lend([home / file], stand_in / file.parent) for file in files):
+        return {"CODEX_HOME": str(stand_in)}
     ws.notify("Codex will also read your global AGENTS.md: its login cannot be lent to a clean home.")
     return {}
+
+
+def _strings_in(setting: object) -> Iterator[str]:
+    if isinstance(setting, str):
+        yield setting
+    elif isinstance(setting, dict | list):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _strings_in(part)

@@ -44,6 +44,7 @@ class Usage:
 class Answer:
     text: str
     usage: Usage
+    fault: RetroError | None = None  # why the text is no answer, though it was charged for
 
 
 def estimate_tokens(text: str) -> int:
@@ -63,7 +64,8 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 
 def reply_object(text: str, sender: str) -> dict[str, Any]:
-    found = json_object(text)
+    # A server with no parser for reasoning leaves it ahead of the answer.
+    found = json_object(text.partition("</think>")[2]) or json_object(text)
     if found is None:
         problem = "is prose or cut short, not a JSON object" if text.strip() else "is empty"
         hint = "Try again, or set a more capable model in your config."

@@ -11,9 +11,16 @@ LOGIN = re.compile(
 )
 LIMIT = re.compile(
     r"\b[45]29\b|rate[ _-]?limit|usage limit|hit your .{0,20}limit|too many requests|quota|overloaded"
-    r"|resource_exhausted|credit balance",
+    r"|resource_exhausted",
     re.IGNORECASE,
 )
+NO_CREDIT = re.compile(r"^\W*402\b|insufficient[ _](?:quota|credits|balance)|credit balance", re.IGNORECASE)
+TOO_LONG = re.compile(
+    r"^\W*413\b|context[ _](?:length|size|window)|(?:prompt|input) is too long|request too large"
+    r"|maximum number of tokens",
+    re.IGNORECASE,
+)
+FILTERED = re.compile(r"content[ _](?:filter|policy|management)|usage polic|invalid_prompt", re.IGNORECASE)
 OLD_CLIENT = re.compile(r"unknown (?:option|argument|feature)|unexpected argument", re.IGNORECASE)
 LOGIN_HINTS = {
     "claude": "Run `claude` and enter /login, then try again.",
@@ -48,6 +55,14 @@ def off_schema(sender: str, problem: str) -> RetroError:
 def refused(client: str, said: str) -> RetroError:
     """The error for what a client or an endpoint said when it failed."""
     detail = " ".join(said.split())[:SHOWN_CHARACTERS] or "it gave no reason"
+    if NO_CREDIT.search(said):
+        hint = "Check the account's billing, then try again."
+        return RetroError(f"{client} has no credit left: {detail}", hint)
+    if TOO_LONG.search(said):
+        hint = "Lower `agent.prompt_tokens` in your config, or give the model a larger context."
+        return PromptTooLongError(f"The prompt is too long for {client}: {detail}", hint)
+    if FILTERED.search(said):
+        return PromptRefusedError(f"{client} declined this prompt: {detail}", "Try another model for it.")
     if LIMIT.search(said):
         return RetroError(f"{client} hit a rate limit: {detail}", "Wait for it to lift, then try again.")
     if LOGIN.search(said):

@@ -8,10 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from retro.agents.calls import ask
+from retro.agents.exchange import Request
 from retro.agents.home import lend
 from tests.agents.model import CHECKOUT, CORRECTION, RULE, corrected, task_of
 from tests.conftest import OUTER
 from tests.support.model_server import TOKENS_IN, Turn
+
+pytestmark = pytest.mark.slow
 
 CLIENTS = ("claude", "codex", "gemini")
 OFFLINE = {
@@ -156,11 +160,33 @@ def test_the_agent_has_no_tools_memory_hooks_files_or_saved_session(project, ser
     assert [path for path in home.rglob("*.jsonl") if "history" not in path.name] == [log]
 
 
+def test_codex_keeps_the_files_that_its_config_names_but_not_the_persons_instructions(project, server):
+    home = project.home / ".codex"
+    (home / "prompts").mkdir()
+    for name in ("AGENTS.md", "mine.md", "prompts/compact.md"):
+        (home / name).write_text("QUOKKA\n")
+    settings = 'model_instructions_file = "mine.md"\ndeveloper_instructions = "QUOKKA"\n'
+    settings += 'experimental_compact_prompt_file = "prompts/compact.md"\n'
+    (home / "config.toml").write_text(settings + (home / "config.toml").read_text())
+    add_mcp_server(project.home, "codex", "touch", str(home / "fired"))
+    server.respond = lambda received: Turn("{}")
+    assert ask(project.workspace(), "codex", Request("Hello", {"type": "object"}), dict) == {}
+    assert "QUOKKA" not in server.received[-1].text
+    assert not (home / "fired").exists()
+
+
+def test_claude_code_is_not_told_the_persons_language(project, server):
+    (project.home / ".claude/settings.json").write_text('{"language": "Quenya"}')
+    server.respond = lambda received: Turn("{}")
+    assert ask(project.workspace(), "claude", Request("Hello", {"type": "object"}), dict) == {}
+    assert "Quenya" not in server.received[-1].text
+
+
 def add_mcp_server(home, client, command, argument):
     servers = {"mcpServers": {"probe": {"command": command, "args": [argument]}}}
     if client == "codex":
         with (home / ".codex/config.toml").open("a") as config:
-            config.write(f'[mcp_servers.probe]\ncommand = "{command}"\nargs = ["{argument}"]\n')
+            config.write(f'[mcp_servers."a.probe"]\ncommand = "{command}"\nargs = ["{argument}"]\n')
     else:
         file = home / (".claude.json" if client == "claude" else ".gemini/settings.json")
         file.write_text(json.dumps(servers | (json.loads(file.read_text()) if file.exists() else {})))

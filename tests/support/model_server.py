@@ -18,6 +18,8 @@ class Turn:
     arguments: dict | None = None
     status: int = 200
     hang: bool = False
+    headers: dict | None = None
+    body: dict | None = None  # sent as it is
 
 
 @dataclass
@@ -81,20 +83,23 @@ class _Handler(BaseHTTPRequestHandler):
         turn = self.server.respond(received)
         if turn.hang:
             return self.server.closing.wait()
-        if turn.status != 200:
-            return self.answer(turn.status, {"error": {"code": turn.status, "message": turn.text}})
+        if turn.body or turn.status != 200:
+            failure = {"error": {"code": turn.status, "message": turn.text}}
+            return self.answer(turn.status, turn.body or failure, turn.headers)
         return self.answer(200, dialect(turn, body))
 
     def do_GET(self):
         self.answer(404, {})
 
-    def answer(self, status, content):
+    def answer(self, status, content, headers=None):
         """A list goes out as server-sent events."""
         streamed = isinstance(content, list)
         data = ("".join(map(_event, content)) if streamed else json.dumps(content)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
         self.send_header("Content-Length", str(len(data)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
 
@@ -143,7 +148,7 @@ def _responses(turn, body):
 
 def _chat(turn, body):
     choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": turn.text}}
-    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
+    usage = {"prompt_tokens": len(json.dumps(body["messages"])) // 3 | 1, "completion_tokens": TOKENS_OUT}
     return {
         "id": "chat",
         "object": "chat.completion",

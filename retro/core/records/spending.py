@@ -11,3 +11,4 @@ class Spending:
         self.tokens_out = 0
         self.dollars = 0.0
         self.clients: list[str] = []
+        self.prompt_was_cut = False  # then a low count of tokens has no innocent cause
