@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from retro.core.git.history import list_commits, root_commits
+from retro.core.git.refs import reflog
 from retro.core.git.repo import Repo
 from retro.core.records.rule import Rule
 
@@ -17,14 +19,13 @@ SPECIFICS = re.compile(r"`[^`]+`|\d+|\b(?:not|never|no|avoid)\b|n't\b", re.IGNOR
 def commit_at(repo: Repo, branch: str, time: float) -> tuple[str, bool]:
     """Where `branch` stood then. False where history starts later, and its first commit stands in."""
     # The reflog knows when a commit arrived here; the commit's own date only says when it was made.
-    moves = repo.maybe("reflog", "show", "--date=unix", "--format=%H %gd", "--end-of-options", branch, "--")
-    for commit, moved in re.findall(r"^(\w+) .*@\{(\d+)\}$", moves or "", re.MULTILINE):
-        if int(moved) <= time:
-            return commit, True
-    line = ("rev-list", "--first-parent", "-1")
-    if found := repo.git(*line, f"--min-age={int(time)}", "--end-of-options", branch, "--"):
-        return found, True
-    return repo.git(*line, "--max-parents=0", "--end-of-options", branch, "--"), False
+    for move in reflog(repo, branch):
+        if move.time <= time:
+            return move.commit, True
+    earlier = list_commits(repo, [branch], most=1, until=time, first_parent=True)
+    if earlier:
+        return earlier[0].sha, True
+    return root_commits(repo, branch, first_parent=True)[0], False
 
 
 def words_of(text: str) -> str:

@@ -5,16 +5,14 @@ import posixpath
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from retro.core.errors import RetroError
+from retro.core.git.blobs import Blobs
+from retro.core.git.files import LINK, SUBMODULE, list_index, list_tree
+from retro.core.git.files import untracked as untracked
 from retro.core.git.repo import Repo
 from retro.memory.limits import MAX_FILE_BYTES, decoded, require_size
 
-if TYPE_CHECKING:
-    import pygit2
-
-LINK, SUBMODULE = "120000", "160000"
 MAX_LINK_HOPS = 16
 
 
@@ -24,12 +22,12 @@ class Tree:
         self.commit = commit
         self.blobs: dict[str, str] = {}
         self.links: set[str] = set()
-        for entry in _entries(repo, *(("ls-tree", "-r", commit) if commit else ("ls-files", "--stage"))):
-            about, _, name = entry.partition("\t")
-            if not about.startswith(SUBMODULE):
-                self.blobs[name] = about.split(" ")[2 if commit else 1]
-            if about.startswith(LINK) and (commit or not _has_own_text(repo.root / name)):
-                self.links.add(name)
+        self._reader = Blobs(repo)
+        for path, mode, blob in list_tree(repo, commit) if commit else list_index(repo):
+            if mode != SUBMODULE:
+                self.blobs[path] = blob
+            if mode == LINK and (commit or not _has_own_text(repo.root / path)):
+                self.links.add(path)
 
     @cached_property
     def folders(self) -> set[str]:
@@ -71,7 +69,8 @@ class Tree:
     def read(self, path: str) -> str | None:
         """None where the work tree has lost the file, or holds something else in its place."""
         if self.commit:
-            return decoded(path, self._blob(path))
+            require_size(path, self._reader.size(self.blobs[path]) or 0)
+            return decoded(path, self._reader.read_file(self.blobs[path], path))
         file = self.repo.root / path
         return (
             read_file(file) if Path(os.path.realpath(file)).is_relative_to(self.repo.root.resolve()) else None
@@ -79,15 +78,12 @@ class Tree:
 
     def _link_target(self, name: str) -> str:
         if self.commit:
-            return os.fsdecode(self._blob(name))
+            return os.fsdecode(self._reader.get(self.blobs[name], MAX_FILE_BYTES) or b"")
         try:
             return os.readlink(self.repo.root / name).replace(os.sep, "/")
         except OSError:
             # Where git can't make links, it writes their targets into plain files.
             return (read_file(self.repo.root / name) or "").strip()
-
-    def _blob(self, path: str) -> bytes:
-        return _blob(self.repo, self.blobs[path], path)
 
 
 def _has_own_text(link: Path) -> bool:
@@ -96,28 +92,6 @@ def _has_own_text(link: Path) -> bool:
         return False
     with link.open("rb") as file:
         return b"\n" in file.read(4096)
-
-
-def _entries(repo: Repo, command: str, *args: str) -> list[str]:
-    return repo.git(command, "-z", *args).split("\0")[:-1]
-
-
-def _blob(repo: Repo, blob: str, path: str) -> bytes:
-    import pygit2
-
-    try:
-        objects = _objects(repo)
-        require_size(path, objects.odb.read_header(blob)[1])
-        return objects[blob].read_raw()
-    except (KeyError, pygit2.GitError):
-        return repo.raw("cat-file", "blob", blob)  # a partial clone fetches it now
-
-
-@lru_cache(maxsize=8)
-def _objects(repo: Repo) -> "pygit2.Repository":
-    from retro.core.git.objects import open_objects
-
-    return open_objects(repo)
 
 
 @lru_cache(maxsize=8)
@@ -131,13 +105,6 @@ def open_tree(repo: Repo, revision: str | None) -> Tree:
     if not (commit := repo.commit_of(revision)):
         raise RetroError(f"`{revision}` is not a commit here", "Name an existing branch with --base.")
     return tree_at(repo, commit)
-
-
-def untracked(repo: Repo, ignored: bool) -> list[str]:
-    """Files that git does not track. An ignored folder is one entry, which ends in `/`."""
-    return _entries(
-        repo, "ls-files", "--others", "--exclude-standard", *("--ignored", "--directory") * ignored
-    )
 
 
 def read_file(path: Path) -> str | None:

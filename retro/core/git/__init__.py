@@ -1,1 +1,4 @@
-"""Git, through its command (`repo`) and through pygit2 (`objects`)."""
+"""Every question that retro asks git, and every change that it makes there, by name.
+
+No module outside this package builds git arguments.
+"""

@@ -1,4 +1,4 @@
-"""The lines that a change adds, and the commits of a range.
+"""The lines that a change adds.
 
 Plumbing is used because it ignores the colour and diff-driver settings that change `git diff`.
 """
@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from unidiff.patch import PatchSet
 
-from retro.core.errors import Exit, RetroError
+from retro.core.git.files import empty_tree
+from retro.core.git.history import Commit, list_commits
 from retro.core.git.repo import Repo
 
 COMMITS_AT_ONCE = 25
@@ -26,15 +27,12 @@ class Added(NamedTuple):
     text: str
 
 
-class Logged(NamedTuple):
-    sha: str
-    time: int  # when it was written
-    message: str
+Logged = Commit
 
 
 def staged_lines(repo: Repo, env: Mapping[str, str]) -> list[Added]:
     """`env` may name another index. What a merge in progress brings along is not added by it."""
-    head = repo.commit_of("HEAD") or repo.git("hash-object", "-t", "tree", "--stdin")
+    head = repo.commit_of("HEAD") or empty_tree(repo)
     added = _staged_over(repo, head, env)
     if merged := repo.commit_of("MERGE_HEAD"):
         new_to_both = set(_staged_over(repo, merged, env))
@@ -42,7 +40,7 @@ def staged_lines(repo: Repo, env: Mapping[str, str]) -> list[Added]:
     return added
 
 
-def commit_lines(repo: Repo, commits: Sequence[Logged]) -> Iterator[tuple[Logged, list[Added]]]:
+def commit_lines(repo: Repo, commits: Sequence[Commit]) -> Iterator[tuple[Commit, list[Added]]]:
     for start in range(0, len(commits), COMMITS_AT_ONCE):
         batch = commits[start : start + COMMITS_AT_ONCE]
         command = ("diff-tree", "--stdin", "-r", "--root", *CHANGED_FILES)
@@ -55,17 +53,9 @@ def commit_lines(repo: Repo, commits: Sequence[Logged]) -> Iterator[tuple[Logged
         yield from ((commit, added[commit.sha]) for commit in batch)
 
 
-def commits_of(repo: Repo, revisions: str, most: int | None = None) -> list[Logged]:
+def commits_of(repo: Repo, revisions: str, most: int | None = None) -> list[Commit]:
     """Newest first, without merges."""
-    limit = (f"--max-count={most}",) if most else ()
-    options = ("--no-merges", "--no-show-signature", "-z", "--format=%H %at %B", *limit)
-    log = repo.maybe("log", *options, "--end-of-options", revisions, "--")
-    if log is None:
-        raise RetroError(
-            f"`{revisions}` is not a range of commits", "Give one such as main..HEAD.", Exit.USAGE
-        )
-    entries = (entry.split(" ", 2) for entry in log.split("\0") if entry)
-    return [Logged(sha, int(time or 0), message) for sha, time, message in entries]
+    return list_commits(repo, [revisions], most=most or None, merges=False)
 
 
 def _staged_over(repo: Repo, revision: str, env: Mapping[str, str]) -> list[Added]:

@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from retro.core.errors import RetroError
 
@@ -27,6 +27,11 @@ UNFINISHED = {
     "REVERT_HEAD": "revert",
 }
 
+# A replacement ref would show another object than the one that a push sends.
+REAL_OBJECTS = {"GIT_NO_REPLACE_OBJECTS": "1"}
+
+Stream = int | IO[bytes] | None
+
 # By work tree: the variables that lead git to a repository that it would not find from there.
 _named: dict[Path, dict[str, str]] = {}
 
@@ -36,6 +41,27 @@ def environment_for(folder: Path) -> dict[str, str]:
     return inherited | _named.get(folder, {})
 
 
+def start_git(
+    folder: Path,
+    *args: str,
+    env: Mapping[str, str] | None = None,
+    stdin: Stream = subprocess.PIPE,
+    stdout: Stream = subprocess.PIPE,
+    stderr: Stream = subprocess.PIPE,
+) -> "subprocess.Popen[bytes]":
+    """The one place that starts git. `env` adds to the environment."""
+    try:
+        return subprocess.Popen(
+            ["git", "-C", str(folder), *args],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            env={**environment_for(folder), **(env or {})},
+        )
+    except FileNotFoundError:
+        raise RetroError("git is not on the PATH", "Install git 2.38 or newer.") from None
+
+
 def run_git(
     folder: Path,
     *args: str,
@@ -43,21 +69,27 @@ def run_git(
     env: Mapping[str, str] | None = None,
     seconds: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    """Run git in `folder`, whatever its exit code. `env` adds to the environment."""
-    try:
-        return subprocess.run(
-            ["git", "-C", str(folder), *args],
-            input=stdin,
-            capture_output=True,
-            timeout=seconds,
-            env={**environment_for(folder), **(env or {})},
-        )
-    except FileNotFoundError:
-        raise RetroError("git is not on the PATH", "Install git 2.38 or newer.") from None
+    """Run git in `folder` to its end, whatever its exit code."""
+    with start_git(folder, *args, env=env) as git:
+        try:
+            output, errors = git.communicate(stdin, seconds)
+        except BaseException:
+            git.kill()
+            raise
+    return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
 
-def _text(output: bytes) -> str:
+def as_text(output: bytes) -> str:
     return output.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def literal(paths: Iterable[str]) -> list[str]:
+    """Pathspecs in which `*`, `[` and `:` are only characters."""
+    return [f":(literal){path}" for path in paths]
 
 
 class Repo(NamedTuple):
@@ -78,17 +110,21 @@ class Repo(NamedTuple):
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = run_git(self.root, *args, stdin=stdin, env=env)
         if done.returncode:
-            said = _text(done.stderr or done.stdout).strip()
+            said = as_text(done.stderr or done.stdout).strip()
             raise RetroError(f"git {args[0]} failed: {said}", "Mend what git reports, then try again.")
         return done.stdout
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-        return _text(self.raw(*args, stdin=stdin, env=env))
+        return as_text(self.raw(*args, stdin=stdin, env=env))
 
     def maybe(self, *args: str) -> str | None:
         """The output of a question that git may answer with a failure."""
         done = run_git(self.root, *args)
-        return None if done.returncode else _text(done.stdout)
+        return None if done.returncode else as_text(done.stdout)
+
+    def fields(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> list[str]:
+        """The output of a command that ends each field with NUL."""
+        return self.git(*args, stdin=stdin, env=env).split("\0")[:-1]
 
     def commit_of(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -152,7 +188,7 @@ def _locate(folder: Path, env: dict[str, str]) -> Repo | None:
     places = ("--show-toplevel", "--git-dir", "--git-common-dir")
     question = (*NO_PLANTED_REPOSITORY, "rev-parse", "--path-format=absolute", *places)
     done = run_git(folder, *question, env=env | {"LC_ALL": "C"})
-    said, paths = _text(done.stderr), _text(done.stdout).split("\n")
+    said, paths = as_text(done.stderr), as_text(done.stdout).split("\n")
     if "dubious ownership" in said:
         hint = "If you trust it, add it with `git config --global --add safe.directory PATH`."
         raise RetroError(f"git refuses the repository at {folder}: another user owns it", hint)

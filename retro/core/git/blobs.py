@@ -1,0 +1,159 @@
+"""Read objects through one `git cat-file`, which also fetches what a partial clone lacks."""
+
+import subprocess
+import threading
+import weakref
+from contextlib import suppress
+from typing import NamedTuple
+
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import REAL_OBJECTS, Repo, as_bytes, run_git, start_git
+
+# With either attribute, what git stores is not the text that people and agents read.
+CONVERTING_ATTRIBUTES = ("filter", "working-tree-encoding")
+
+
+class ObjectInfo(NamedTuple):
+    id: str
+    kind: str  # blob, tree, commit or tag
+    size: int
+
+
+class BatchGit:
+    """A git command that answers one question after another. It starts at the first, and ends when closed."""
+
+    def __init__(self, repo: Repo, *args: str) -> None:
+        self._repo = repo
+        self._args = args
+        self._git: subprocess.Popen[bytes] | None = None
+
+    def ask(self, question: bytes) -> None:
+        if self._git is None:
+            env = REAL_OBJECTS | {"GIT_FLUSH": "1"}
+            self._git = start_git(self._repo.root, *self._args, env=env, stderr=subprocess.DEVNULL)
+            self._end = weakref.finalize(self, _end_git, self._git)
+        assert self._git.stdin
+        try:
+            self._git.stdin.write(question)
+            self._git.stdin.flush()
+        except OSError:
+            raise self._failure() from None
+
+    def read(self, size: int) -> bytes:
+        assert self._git and self._git.stdout
+        data = self._git.stdout.read(size)
+        if len(data) < size:
+            raise self._failure()
+        return data
+
+    def read_line(self) -> bytes:
+        assert self._git and self._git.stdout
+        line = self._git.stdout.readline()
+        if not line.endswith(b"\n"):
+            raise self._failure()
+        return line[:-1]
+
+    def read_field(self) -> bytes:
+        return b"".join(iter(lambda: self.read(1), b"\0"))
+
+    def close(self) -> None:
+        if self._git is not None:
+            self._end()
+            self._git = None
+
+    def _failure(self) -> RetroError:
+        self.close()
+        return _unreadable()
+
+
+def _end_git(git: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        git.__exit__(None, None, None)
+
+
+def _unreadable() -> RetroError:
+    hint = "Run `git fsck`. In a partial clone, check that its remote can be reached."
+    return RetroError("git cannot read a file's content", hint, Exit.UNCHECKED)
+
+
+class Blobs:
+    """Objects by id, or by a name such as `HEAD:AGENTS.md`. Keep one for many reads."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._objects = BatchGit(repo, "cat-file", "--batch-command", "-z")
+        self._attributes = BatchGit(repo, "check-attr", "--stdin", "-z", *CONVERTING_ATTRIBUTES)
+        self._converted: dict[str, bool] = {}
+        self._turn = threading.Lock()
+
+    def __enter__(self) -> "Blobs":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._objects.close()
+        self._attributes.close()
+
+    def info(self, name: str) -> ObjectInfo | None:
+        """None where `name` is no object."""
+        with self._turn:
+            return self._ask("info", name)
+
+    def size(self, name: str) -> int | None:
+        """None where `name` is no blob."""
+        info = self.info(name)
+        return info.size if info and info.kind == "blob" else None
+
+    def read(self, name: str) -> bytes:
+        """The stored bytes of an object that must be there."""
+        with self._turn:
+            info = self._ask("contents", name)
+            if info is None:
+                raise _unreadable()
+            return self._objects.read(info.size + 1)[:-1]
+
+    def get(self, name: str, limit: int | None = None) -> bytes | None:
+        """None where `name` is no blob, or one of more than `limit` bytes."""
+        size = self.size(name)
+        if size is None or (limit is not None and size > limit):
+            return None
+        return self.read(name)
+
+    def is_converted(self, path: str) -> bool:
+        """Whether a clean and smudge filter, or an encoding, stands between the file and its blob."""
+        if path not in self._converted:
+            with self._turn:
+                self._attributes.ask(as_bytes(path) + b"\0")
+                fields = [self._attributes.read_field() for _ in range(3 * len(CONVERTING_ATTRIBUTES))]
+            self._converted[path] = any(value not in (b"unspecified", b"unset") for value in fields[2::3])
+        return self._converted[path]
+
+    def read_file(self, blob: str, path: str) -> bytes:
+        """A file's text as people read it: smudged where it has a filter, else as stored."""
+        smudged = checked_out_form(self.repo, blob, path) if self.is_converted(path) else None
+        # A blob from before the filter was set up may make the filter fail.
+        return self.read(blob) if smudged is None else smudged
+
+    def _ask(self, question: str, name: str) -> ObjectInfo | None:
+        # git repeats an unknown name in its answer, where a line break would read as a second answer.
+        if "\n" in name or "\0" in name:
+            return None
+        self._objects.ask(as_bytes(f"{question} {name}\0"))
+        words = self._objects.read_line().decode("ascii", "replace").split(" ")
+        if len(words) != 3 or not words[2].isdigit():
+            return None
+        return ObjectInfo(words[0], words[1], int(words[2]))
+
+
+def checked_out_form(repo: Repo, blob: str, path: str) -> bytes | None:
+    """A blob as a checkout would write it at `path`, line ends included."""
+    done = run_git(repo.root, "cat-file", "--filters", f"--path={path}", "--end-of-options", blob)
+    return None if done.returncode else done.stdout
+
+
+def read_blob(repo: Repo, name: str, limit: int | None = None) -> bytes | None:
+    """For a single read. None where `name` is no blob, or is over `limit`."""
+    with Blobs(repo) as blobs:
+        return blobs.get(name, limit)

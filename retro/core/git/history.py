@@ -1,0 +1,132 @@
+"""Commits: those of a range, those that touched a file, and who last changed each line."""
+
+import re
+import subprocess
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retro.core.errors import Exit, RetroError
+from retro.core.git.files import parse_changes
+from retro.core.git.repo import REAL_OBJECTS, Repo, literal, run_git, start_git
+
+COMMIT_FORMAT = "--format=%x00%H %at %ct %P%n%ae%n%an%n%B"
+
+
+class Commit(NamedTuple):
+    sha: str
+    parents: tuple[str, ...]
+    time: int  # when it was written
+    commit_time: int
+    author: str
+    email: str
+    message: str
+
+
+class BlamedLine(NamedTuple):
+    commit: str  # empty for a line that is not committed yet
+    time: int  # when it was written
+
+
+def list_commits(
+    repo: Repo,
+    include: Sequence[str],
+    exclude: Sequence[str] = (),
+    *,
+    paths: Sequence[str] = (),
+    most: int | None = None,
+    since: float | None = None,
+    until: float | None = None,
+    merges: bool = True,
+    first_parent: bool = False,
+    oldest_first: bool = False,
+    not_on_remotes: bool = False,
+) -> list[Commit]:
+    """The commits that `include` reach and `exclude` do not, newest first. `A..B` may be included."""
+    options = ["--no-commit-header", "--encoding=UTF-8", COMMIT_FORMAT]
+    limits = {"--max-count": most, "--max-age": since, "--min-age": until}
+    options += [f"{flag}={int(limit)}" for flag, limit in limits.items() if limit is not None]
+    switches = {"--no-merges": not merges, "--first-parent": first_parent, "--reverse": oldest_first}
+    options += [flag for flag, is_on in switches.items() if is_on]
+    if not_on_remotes:
+        options += ["--not", "--remotes", "--not"]
+    revisions = [*include, *(f"^{revision}" for revision in exclude)]
+    question = ("rev-list", *options, "--end-of-options", *revisions, "--", *literal(paths))
+    done = run_git(repo.root, *question, env=REAL_OBJECTS)
+    if done.returncode:
+        hint = "Give one such as main..HEAD. In CI, fetch the full history first."
+        raise RetroError(f"`{' '.join(revisions)}` is not a range of commits", hint, Exit.USAGE)
+    return [_parse_commit(entry) for entry in done.stdout.decode("utf-8", "replace").split("\0")[1:]]
+
+
+def _parse_commit(entry: str) -> Commit:
+    header, email, author, message = entry.split("\n", 3)
+    sha, time, commit_time, parents = header.split(" ", 3)
+    times = int(time or 0), int(commit_time or 0)
+    return Commit(sha, tuple(parents.split()), *times, author, email, message.removesuffix("\n"))
+
+
+def is_range(repo: Repo, revisions: str) -> bool:
+    return repo.maybe("rev-list", "-n0", "--end-of-options", revisions, "--") is not None
+
+
+def root_commits(repo: Repo, tip: str, first_parent: bool = False) -> list[str]:
+    """Where history starts: at a first commit, or where a shallow clone is cut off."""
+    walk = ("--first-parent",) if first_parent else ()
+    return repo.git("rev-list", *walk, "--max-parents=0", "--end-of-options", tip, "--").split()
+
+
+def merge_base(repo: Repo, commit: str, *others: str) -> str | None:
+    """With several others, the base that `commit` shares with a merge of them all."""
+    return repo.maybe("merge-base", "--end-of-options", commit, *others)
+
+
+def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
+    return repo.maybe("merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
+
+
+def commit_that_added(repo: Repo, tip: str, path: str, first_parent: bool = False) -> Commit | None:
+    """The latest to add the file. With `first_parent`, the merge that brought it to this branch."""
+    walk = ("--first-parent",) if first_parent else ()
+    options = ("-1", *walk, "--no-renames", "--diff-filter=A", "--no-patch", "--no-show-signature")
+    question = ("log", *options, "--encoding=UTF-8", COMMIT_FORMAT, "--end-of-options", tip)
+    entry = repo.maybe(*question, "--", *literal([path]))
+    return _parse_commit(entry[1:] + "\n") if entry else None
+
+
+def deleted_blobs(
+    repo: Repo, folder: str, include: Sequence[str], exclude: Sequence[str] = (), days: int | None = None
+) -> dict[str, str]:
+    """By path, the last blob of each file in `folder` that a commit of the range deleted."""
+    walk = ("--ignore-missing", "--full-history", *([f"--since={days}.days"] if days else []))
+    shape = ("--no-renames", "--diff-filter=D", "--no-show-signature", "--format=", "--raw", "--no-abbrev")
+    revisions = [*include, *(f"^{revision}" for revision in exclude)]
+    fields = repo.fields("log", *walk, *shape, "-z", *revisions, "--", *literal([f"{folder}/"]))
+    return {change.path: change.old_blob for change in reversed(parse_changes(fields))}
+
+
+def recent_removals(repo: Repo, tips: Sequence[str], most_commits: int, most_bytes: int) -> bytes:
+    """The patches of the latest commits that changed or deleted a file, cut off at a size."""
+    plain = ("--format=", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
+    recent = (f"-n{most_commits}", "--diff-filter=DM", "--no-show-signature", *tips, "--")
+    with start_git(repo.root, "log", *plain, *recent, stderr=subprocess.DEVNULL) as log:
+        assert log.stdout
+        patches = log.stdout.read(most_bytes)
+        log.kill()
+    return patches
+
+
+def blame(repo: Repo, path: str, lines: tuple[int, int] | None = None) -> list[BlamedLine]:
+    """Each line of a file on disk, or `lines` first to last. A move or a new indent is no change.
+
+    Empty where git does not know the file.
+    """
+    span = (f"-L{lines[0]},{lines[1]}",) if lines else ()
+    options = ("--line-porcelain", "--root", "-w", "-M", "--no-textconv", "--no-ignore-revs-file", *span)
+    blamed = []
+    commit = ""
+    for row in (repo.maybe("blame", *options, "--", path) or "").split("\n"):
+        if re.match(r"[0-9a-f]{40,64} \d", row):
+            commit = row.partition(" ")[0]
+        elif row.startswith("author-time "):
+            blamed.append(BlamedLine(commit if commit.strip("0") else "", int(row.split(" ")[1])))
+    return blamed
