@@ -38,7 +38,9 @@ def run(args: argparse.Namespace) -> int:
     from retro.memory.checks.files import read_checks
 
     ws = open_workspace(args)
-    checks, faults = read_checks(checks_folder(ws))
+    checks, faults, warnings = read_checks(checks_folder(ws))
+    for warning in warnings:
+        notice(warning)
     if faults:
         raise faults[0]
     found = _violations(ws, args, checks)

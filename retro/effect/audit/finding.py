@@ -79,7 +79,7 @@ class Subject:
 
     @cached_property
     def _enforced(self) -> set[tuple[str, str]]:
-        checks, _ = read_checks(checks_folder(self.ws))
+        checks = read_checks(checks_folder(self.ws)).checks
         return {(check.kind, check.subject) for check in checks}
 
 

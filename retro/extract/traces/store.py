@@ -9,11 +9,11 @@ from pathlib import Path
 import msgspec
 
 from retro.core.records.session import Moment, Session, SessionRef
-from retro.core.shell import commands
 from retro.core.store import locked, write_whole
 from retro.core.workspace import Workspace
 from retro.extract.traces.commits import commits_made
-from retro.extract.traces.trace import Step, Trace, disguised, name_checksum
+from retro.extract.traces.trace import FORMAT, Step, Trace, disguise_shape, name_checksum
+from retro.memory.checks.before import runs_in
 from retro.sessions.moments.scan import evidence, scan
 from retro.sessions.select import Selection, key, select
 
@@ -36,6 +36,7 @@ def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours:
         steps=list(_steps(session, moments)),
         made=list(commits_made(session)),
         edited={name_checksum(event.path): evidence(session, event) for event in edits},
+        format=FORMAT,
     )
     with locked(_folder(ws)):
         write_whole(_path(ws, ref), msgspec.json.encode(trace), durable=False)
@@ -56,7 +57,9 @@ def all_traces(ws: Workspace, also: Sequence[SessionRef] = ()) -> list[Trace]:
 
 
 def _is_behind(trace: Trace | None, ref: SessionRef, ours: bool) -> bool:
-    return trace is None or trace.size != ref.size or (ours and not trace.ours)
+    if trace is None or trace.format < FORMAT:
+        return True
+    return trace.size != ref.size or (ours and not trace.ours)
 
 
 def _without_copies(traces: list[Trace]) -> list[Trace]:
@@ -72,23 +75,28 @@ def _without_copies(traces: list[Trace]) -> list[Trace]:
 
 
 def _steps(session: Session, moments: Sequence[Moment]) -> Iterator[Step]:
-    corrected, edited = _corrected_calls(session, moments), False
-    for at, event in enumerate(session.events):
-        edited |= event.action == "edit"
-        if event.action != "shell":
-            continue
-        time = event.time or float(event.line)
-        setback = event.outcome not in ("ok", "unknown") or at in corrected
-        for command in commands(event.command):
-            program, prefix, flags, plain = disguised(command)
-            words = (list(prefix), list(flags), list(plain))
-            yield Step(time, event.seconds, edited, setback, event.outcome == "hook", program, *words)
-            edited = False
+    corrected = _corrected_calls(session, moments)
+    for index, run in runs_in(session.events, session.ref.cwd):
+        event, shape = session.events[index], disguise_shape(run.shape)
+        yield Step(
+            time=event.time or float(event.line),
+            seconds=event.seconds,
+            after_edit=run.after_edit,
+            setback=event.outcome not in ("ok", "unknown") or index in corrected,
+            blocked=event.outcome == "hook",
+            program=shape.program,
+            prefix=list(shape.prefix),
+            flags=list(shape.flags),
+            plain=list(shape.plain),
+            line=event.line,
+            chained=run.chained,
+            passed=run.passed,
+        )
 
 
 def _corrected_calls(session: Session, moments: Sequence[Moment]) -> set[int]:
     """The last shell call before each correction."""
-    calls = [at for at, event in enumerate(session.events) if event.action == "shell"]
+    calls = [index for index, event in enumerate(session.events) if event.action == "shell"]
     places = (bisect_left(calls, moment.event) for moment in moments if moment.kind == "correction")
     return {calls[place - 1] for place in places if place}
 

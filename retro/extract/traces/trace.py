@@ -11,6 +11,7 @@ from retro.core.records.session import Evidence
 from retro.core.shell import Command, commands
 from retro.memory.checks.check import Shape, covers, shape_of
 
+FORMAT = 2
 KEPT_ARGUMENTS = 6
 
 
@@ -26,6 +27,9 @@ class Step(NamedTuple):
     prefix: list[str]
     flags: list[str]
     plain: list[str]
+    line: int = 0  # of the log; 0 in a trace of format 1
+    chained: bool = False
+    passed: bool = True
 
     @property
     def shape(self) -> Shape:
@@ -57,7 +61,7 @@ class Trace(msgspec.Struct, frozen=True):
     steps: list[Step]
     made: list[Made]
     edited: dict[str, Evidence]  # by the checksum of the file's name
-    format: int = 1
+    format: int = 1  # where the log is still there, an older format is made again
 
 
 def checksum(word: str) -> str:
@@ -70,7 +74,10 @@ def name_checksum(path: str) -> str:
 
 
 def disguised(command: Command) -> Shape:
-    shape = shape_of(command)
+    return disguise_shape(shape_of(command))
+
+
+def disguise_shape(shape: Shape) -> Shape:
     parts = (shape.prefix, sorted(shape.flags), shape.plain[:KEPT_ARGUMENTS])
     return Shape(checksum(shape.program), *([checksum(word) for word in part] for part in parts))
 

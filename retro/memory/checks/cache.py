@@ -29,7 +29,7 @@ def cached_checks(user: User, root: Path, locate: Callable[[], Path]) -> list[Ch
     from retro.memory.checks.files import read_checks
 
     folder = locate()
-    stamp, (checks, _) = _stamp(user, root, str(folder)), read_checks(folder)
+    stamp, checks = _stamp(user, root, str(folder)), read_checks(folder).checks
     # A cache that cannot be written, or that two hooks tear, is only a miss next time.
     with contextlib.suppress(OSError):
         store.parent.mkdir(parents=True, exist_ok=True)

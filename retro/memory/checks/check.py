@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 
 from retro.core.shell import Command
 
-Kind = Literal["command", "added-lines", "commit-message", "file-exists"]
+Kind = Literal["command", "before", "changed-with", "added-lines", "commit-message", "file-exists"]
 
 # The key that holds each kind's subject in the file.
 SUBJECT_KEYS: dict[Kind, str] = {
     "command": "command",
+    "before": "command",
+    "changed-with": "command",
     "added-lines": "pattern",
     "commit-message": "pattern",
     "file-exists": "path",
@@ -50,8 +52,13 @@ class Check(NamedTuple):
     id: str
     rule: str
     kind: Kind
-    subject: str  # the command, pattern or path
-    paths: Sequence[str] = ()  # globs that limit `added-lines`
+    subject: str  # the pattern, the path, or the commands, one a line
+    paths: Sequence[str] = ()  # globs that limit `added-lines`, or set off `changed-with`
+    requires: Sequence[str] = ()  # any one will do: commands for `before`, globs for `changed-with`
+
+    @property
+    def commands(self) -> list[str]:
+        return self.subject.splitlines() if SUBJECT_KEYS[self.kind] == "command" else []
 
 
 class Shape(NamedTuple):
@@ -128,8 +135,7 @@ def _spellings(flag: str, valued: Collection[str]) -> list[str]:
     if flag.startswith("--") or not flag[1:].isalpha():
         return [flag.partition("=")[0], flag]
     letters = [f"-{letter}" for letter in flag[1:]]
-    glued = (
-        at for at, letter in enumerate(letters[:-1]) if letter in valued and letter not in LEADING_OPTIONS
-    )
-    at = next(glued, None)
-    return letters if at is None else [*letters[: at + 1], f"{letters[at]}={flag[at + 2 :]}"]
+    for index, letter in enumerate(letters[:-1]):
+        if letter in valued and letter not in LEADING_OPTIONS:
+            return [*letters[: index + 1], f"{letter}={flag[index + 2 :]}"]
+    return letters

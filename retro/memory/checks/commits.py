@@ -1,14 +1,14 @@
 """The checks that apply to a commit: its added lines, its message, and files that must exist."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
-from itertools import chain, groupby
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from retro.core.errors import Exit, RetroError
 from retro.core.redact.match import Match
 from retro.core.redact.patterns import Patterns
 from retro.memory.checks.check import Check
+from retro.memory.checks.globs import is_listed
 
 if TYPE_CHECKING:
     from retro.core.git.patches import Added
@@ -50,20 +50,16 @@ def in_message(checks: Sequence[Check], message: str) -> Iterator[Violation]:
 
 
 def missing_files(checks: Sequence[Check], exists: Callable[[str], bool]) -> Iterator[Violation]:
-    return (Violation(x, x.subject) for x in checks if x.kind == "file-exists" and not exists(x.subject))
+    for check in checks:
+        if check.kind == "file-exists" and not exists(check.subject):
+            yield Violation(check, check.subject)
 
 
 def applies(check: Check, path: str, exempt: Sequence[str]) -> bool:
     """Whether the check reads this file's added lines."""
-    if check.kind != "added-lines" or _is_listed(path, exempt):
+    if check.kind != "added-lines" or is_listed(path, exempt):
         return False
-    return not check.paths or _is_listed(path, check.paths)
-
-
-def _is_listed(path: str, globs: Sequence[str]) -> bool:
-    """`**/` may stand for no folder at all, and a folder stands for what is in it."""
-    spellings = ((glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*") for glob in globs)
-    return any(fnmatchcase(path, spelling) for spelling in chain.from_iterable(spellings))
+    return not check.paths or is_listed(path, check.paths)
 
 
 def _violations(check: Check, path: str, text: str) -> Iterator[Violation]:

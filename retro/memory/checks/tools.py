@@ -35,8 +35,7 @@ def stopping(checks: Sequence[Check], script: str) -> Iterator[Check]:
 
 
 def _forbids(check: Check, shapes: Sequence[Shape]) -> bool:
-    forbidden = shape_of(commands(check.subject)[0])
-    return any(covers(forbidden, shape) for shape in shapes)
+    return any(covers(shape_of(named), shape) for named in commands(check.subject) for shape in shapes)
 
 
 def _is_in(check: Check, message: str) -> bool:

@@ -1,51 +1,83 @@
-"""What a check would have stopped, had it been there."""
+"""What a check would have stopped, had it been there. The notes go into git, so they quote no log."""
 
-from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
+from retro.core.git.changes import tracked_paths
 from retro.core.records.session import Evidence
+from retro.core.shell import commands
 from retro.core.workspace import Workspace
+from retro.extract.traces.replay import SESSION_KINDS, Replay, Trial
 from retro.extract.traces.store import all_traces
-from retro.extract.traces.trace import Trace, runs_of
+from retro.extract.traces.trace import Trace, was_run
 from retro.memory.checks.check import Check
-from retro.memory.checks.enforcement import on_commits
 from retro.sessions.catalog import identify
 
-MOST_COMMITS = 200
+MOST_EXAMPLES = 3
+FEWEST_TO_CALL_NOISY = 10
+NOISY_SHARE = 0.5
+YEAR_2000 = 946_684_800  # a step with no time holds its line number
 
 
 def past_sessions(ws: Workspace, cited: Sequence[Evidence]) -> list[Trace]:
     """This repository's, and those that a lesson cites."""
-    wanted = {at.session for at in cited}
-    logs = sorted({Path(at.path) for at in cited if at.path})
+    wanted = {evidence.session for evidence in cited}
+    logs = sorted({Path(evidence.path) for evidence in cited if evidence.path})
     refs = [ref for log in logs if log.is_file() for ref in identify(log) if ref.id in wanted]
     return all_traces(ws, refs)
 
 
-def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> str:
-    if check.kind == "command":
-        return f"Back-test: {_on_sessions(check, past_sessions(ws, cited))}."
-    return f"Back-test: {_on_base(ws, check)}."
-
-
-def _on_sessions(check: Check, traces: Sequence[Trace]) -> str:
-    if not traces:
-        return "there is no past session to try it on"
-    stopped = Counter(trace.session for trace in runs_of(check.subject, traces))
-    read = len({trace.session for trace in traces})
-    commands, sessions = _count(stopped.total(), "command"), _count(len(stopped), "session")
-    return f"would have stopped {commands} in {sessions}, of {read} read"
-
-
-def _on_base(ws: Workspace, check: Check) -> str:
-    found = list(on_commits(ws, [check], ws.base, MOST_COMMITS))
+def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> list[str]:
+    """The count, then examples, then warnings."""
     if check.kind == "file-exists":
-        return f"the file is {'missing from' if found else 'present on'} {ws.base}"
-    read = ws.repo.git("rev-list", "--count", "--no-merges", f"-{MOST_COMMITS}", ws.base, "--")
-    stopped = len({violation.commit for violation in found})
-    return f"would have stopped {_count(stopped, 'commit')} of the last {read}"
+        is_there = check.subject in tracked_paths(ws.repo, ws.base)
+        return [f"Back-test: the file is {'present on' if is_there else 'missing from'} {ws.base}."]
+    replay = Replay(ws, past_sessions(ws, cited) if check.kind in SESSION_KINDS else ())
+    if check.kind in SESSION_KINDS and not replay.sessions:
+        return ["Back-test: there is no past session to try it on."]
+    trials = replay.trials(check)
+    stops = [trial for trial in trials if trial.stopped]
+    summary = f"Back-test: would have stopped {_summary(check, replay, trials, stops)}."
+    return [summary, *_examples(stops), *_warnings(check, replay, len(trials), len(stops))]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _summary(check: Check, replay: Replay, trials: Sequence[Trial], stops: Sequence[Trial]) -> str:
+    if check.kind == "changed-with":
+        read = _count(len(replay.landings), "merge or commit", "merges and commits")
+        return f"{len(stops)} of the {len(trials)} that changed those paths, in the last {read}"
+    if check.kind not in SESSION_KINDS:
+        return f"{_count(len(stops), 'commit', 'commits')} of the last {len(replay.commits)}"
+    sessions = _count(len({trial.session for trial in stops}), "session", "sessions")
+    stopped = f"{_count(len(stops), 'command', 'commands')} in {sessions}, of {len(replay.sessions)} read"
+    return f"{stopped}, and let {len(trials) - len(stops)} pass" if check.kind == "before" else stopped
+
+
+def _examples(stops: Sequence[Trial]) -> list[str]:
+    """The newest, each from another session or commit."""
+    distinct: dict[str, Trial] = {}
+    for trial in stops:
+        distinct.setdefault(trial.commit or trial.session, trial)
+    examples = []
+    for trial in list(distinct.values())[:MOST_EXAMPLES]:
+        place = f"commit {trial.commit[:8]}" if trial.commit else f"session {trial.log[:8]}"
+        if trial.line:
+            place += f", line {trial.line}"
+        if trial.time > YEAR_2000:
+            place += f" ({datetime.fromtimestamp(trial.time, UTC):%Y-%m-%d})"
+        examples.append(f"It would have stopped {place}: {trial.detail}.")
+    return examples
+
+
+def _warnings(check: Check, replay: Replay, tried: int, stopped: int) -> list[str]:
+    warnings = []
+    for script in check.requires if check.kind == "before" else ():
+        if not all(was_run(command, replay.traces) for command in commands(script)):
+            warnings.append(f"No session ran `{script}`: make sure that it is spelt as agents run it.")
+    if check.kind != "command" and tried >= FEWEST_TO_CALL_NOISY and stopped > NOISY_SHARE * tried:
+        warnings.append(f"It stops {stopped / tried:.0%} of what it looks at, so it may be too wide.")
+    return warnings
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"

@@ -3,12 +3,15 @@
 import re
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from retro.core.lessons import as_yaml
 from retro.core.records.lesson import Destination, Edit, Lesson
+from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import was_run
-from retro.memory.checks.check import Check
+from retro.memory.checks.bans import CODE_SPAN
+from retro.memory.checks.check import Check, matches
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check
 from retro.memory.files import Memory
@@ -18,30 +21,72 @@ from retro.proposals.homes.plan import gated
 
 BY_AGENT_HOOK = "`retro hook pre-tool-use` enforces it; the Claude Code plugin sets that hook up."
 BY_GIT_HOOK = "The pre-commit hook id `retro-checks` enforces it."
+BY_CI = "`retro checks --range origin/main..HEAD` enforces it in CI."
+MUST_UPGRADE = (
+    "Teammates must upgrade retro before this is merged: "
+    "an older `retro checks` refuses this file, which stops their commits."
+)
+
+
+class PlannedCheck(NamedTuple):
+    edits: tuple[Edit, ...]
+    notes: tuple[str, ...]
+
+
+def plan_check(ws: Workspace, lesson: Lesson, check: Check, leaves_out: str = "") -> PlannedCheck:
+    """The check's file, and what its reviewer should know."""
+    edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
+    notes = [*backtest(ws, check, lesson.evidence), *_coverage(check)]
+    if leaves_out:
+        notes.append(f"It leaves out: {leaves_out}")
+    if check.commands:
+        notes.append(BY_AGENT_HOOK)
+    if check.kind == "changed-with":
+        notes.append(BY_CI)
+    elif not check.commands:
+        notes.append(BY_GIT_HOOK)
+    if check.requires or len(check.commands) > 1:
+        notes.append(MUST_UPGRADE)
+    return PlannedCheck((edit,), tuple(notes))
+
+
+def _coverage(check: Check) -> list[str]:
+    """Which of the rule's names a ban lets through, so that the reviewer sees one that it forgot."""
+    if check.kind != "command":
+        return []
+    banned, passing = commands(check.subject), []
+    for name in dict.fromkeys(CODE_SPAN.findall(check.rule)):
+        is_stopped = any(matches(ban, command) for ban in banned for command in commands(name))
+        if not is_stopped and name not in check.subject:
+            passing.append(f"`{name}`")
+    stopped = ", ".join(f"`{name}`" for name in check.commands)
+    return [f"It stops {stopped}, and lets {', '.join(passing)} pass."] if passing else []
 
 
 def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
-    """None where no check fits."""
+    """With no model, for a rule that is stated outright. None where no check fits."""
     tooling = Tooling(ws, memory.revision or ws.base)
     check = derive(lesson, lambda command: was_run(command, past_sessions(ws, lesson.evidence)))
     wanted = lesson.destination if lesson.chosen else None
-    tested = (backtest(ws, check, lesson.evidence),) if check else ()
 
-    def sent(destination: Destination, edit: Edit, note: str) -> Lesson:
+    def elsewhere(destination: Destination, edit: Edit, note: str) -> Lesson:
+        tested = backtest(ws, check, lesson.evidence) if check else []
         return replace(lesson, destination=destination, edits=(edit,), notes=(*tested, note))
 
-    if wanted != "checkpoint" and (own := tooling.edit_for(lesson, check, asked=bool(wanted))):
-        return gated(sent("harness-artefact", *own), "policy")
+    own = tooling.edit_for(lesson, check, asked=bool(wanted)) if wanted != "checkpoint" else None
+    if own:
+        return gated(elsewhere("harness-artefact", *own), "policy")
     if wanted == "harness-artefact" or (check is None and not wanted and tooling.could_run(lesson)):
         place = tooling.best_place() or "a hook or CI job"
         note = f"This belongs in {place}; `retro ticket {lesson.id}` drafts that task."
-        return replace(lesson, destination="harness-artefact", edits=(), notes=(note, *tested))
+        return replace(lesson, destination="harness-artefact", edits=(), notes=(note,))
     if check is None:
         return None
-    if entry := _skill_checkpoint(tooling, lesson, check):
-        return sent("checkpoint", entry, "The skill's own checkpoints enforce it.")
-    edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
-    return sent("checkpoint", edit, BY_AGENT_HOOK if check.kind == "command" else BY_GIT_HOOK)
+    entry = _skill_checkpoint(tooling, lesson, check)
+    if entry:
+        return elsewhere("checkpoint", entry, "The skill's own checkpoints enforce it.")
+    edits, notes = plan_check(ws, lesson, check)
+    return replace(lesson, destination="checkpoint", edits=edits, notes=notes)
 
 
 def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:
@@ -59,7 +104,7 @@ def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | 
 
 
 def _checkpoint_entry(lesson: Lesson, check: Check) -> list[str]:
-    day = re.sub(r"\D", "", max((at.time or "" for at in lesson.evidence), default="")[:10])
+    day = re.sub(r"\D", "", max((cited.time or "" for cited in lesson.evidence), default="")[:10])
     fields = {"id": check.id, "type": "file_exists", "target": check.subject}
     if check.kind == "added-lines":
         fields |= {"type": "regex_not", "target": next(iter(check.paths), "**/*"), "pattern": check.subject}

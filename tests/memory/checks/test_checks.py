@@ -131,10 +131,18 @@ def test_the_hook_lets_the_agent_go_on_when_it_fails(project, stdin):
 def test_a_broken_check_is_named_and_leaves_the_others_working(project):
     add_check(project, "command", "npm")
     project.write(
-        {"memory/checks/bad.yaml": "rule: x\nkind: program\n", "memory/checks/other.yaml": "a: 1\n"}
+        {"memory/checks/bad.yaml": "rule: x\nkind: command\n", "memory/checks/other.yaml": "a: 1\n"}
     )
     call(project, "npm ci", 2)
-    assert "bad.yaml has the unknown kind" in project.retro("checks", code=2).stderr
+    assert "bad.yaml needs text for `command`" in project.retro("checks", code=2).stderr
+
+
+def test_a_kind_from_a_newer_retro_only_warns(project):
+    add_check(project, "command", "npm")
+    project.write({"memory/checks/new.yaml": "rule: x\nkind: program\nrun: touch ran\n"})
+    call(project, "npm ci", 2)
+    done = project.retro("checks")
+    assert "new.yaml has the unknown kind `program`" in done.stderr and "Passed 1 check." in done.stdout
 
 
 def test_a_credit_line_is_back_tested_and_stopped(project):
