@@ -9,24 +9,14 @@ from typing import Any
 
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
-from retro.core.records.rule import Rule
+from retro.core.records.rule import Rule, Verdict
 from retro.core.records.session import Evidence
 
 FORMAT = 1
 MAX_LESSON_CHARACTERS = 600
 ID_PATTERN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*-[0-9a-f]{6}")
 FILLER = frozenset("a an and the to of in on for with it is be always please".split())  # noqa: SIM905
-LOCAL_FIELDS = (
-    "repo",
-    "branch",
-    "status",
-    "why",
-    "how_to_apply",
-    "notes",
-    "cause_reason",
-    "reason",
-    "elsewhere",
-)
+TYPED_SOURCES = ("learn", "promote")  # nobody has classified their lessons
 DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -66,17 +56,17 @@ def _escape_prose(text: str) -> str:
     return re.sub(r"(?<!\S)(@[\w~./-]*[\w/])", r"`\1`", text)
 
 
-def pointer(at: Evidence) -> str:
+def pointer(cited: Evidence) -> str:
     """SESSION:LINE, as `learn --from` takes it."""
-    return f"{at.session}:{at.line}"
+    return f"{cited.session}:{cited.line}"
 
 
 def place_json(rule: Rule | None) -> dict[str, Any] | None:
     return {"path": rule.path, "line": rule.line, "end_line": rule.end_line} if rule else None
 
 
-def evidence_json(at: Evidence) -> dict[str, Any]:
-    return {"session": at.session, "path": at.path, "line": at.line, "record": at.record, "time": at.time}
+def evidence_json(cited: Evidence) -> dict[str, Any]:
+    return {name: getattr(cited, name) for name in ("session", "path", "line", "record", "time")}
 
 
 def lesson_json(lesson: Lesson) -> dict[str, Any]:
@@ -92,7 +82,7 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
         "target": place_json(verdict.target if verdict else None),
         "reason": verdict.reason if verdict else "",
         "gates": list(verdict.gates) if verdict else [],
-        "evidence": [evidence_json(at) for at in lesson.evidence],
+        "evidence": [evidence_json(cited) for cited in lesson.evidence],
         "cost": asdict(lesson.cost),
         "source": lesson.source,
         "elsewhere": lesson.elsewhere,
@@ -104,25 +94,47 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
 
 
 def render_record(lesson: Lesson) -> str:
-    """The text of `lessons/<id>.md`. It names no local path, branch or status."""
-    fields = {name: value for name, value in lesson_json(lesson).items() if name not in LOCAL_FIELDS}
-    fields |= {
-        name: value
-        for name in ("avoid", "prefer", "before", "folder", "untrusted")
-        if (value := getattr(lesson, name))
-    }
-    if fields["target"] and re.match(r"[/~]|[A-Za-z]:", fields["target"]["path"]):
-        fields["target"] = None
-    fields["cost"]["seconds"] = round(lesson.cost.seconds)
-    del fields["evidence"]
-    lines = [f"{name}: {as_yaml(value)}" for name, value in {"format": FORMAT, **fields}.items()]
-    lines.append("evidence:" if lesson.evidence else "evidence: []")
-    lines += [
-        f"  - {as_yaml({'session': at.session, 'line': at.line, 'record': at.record, 'time': at.time})}"
-        for at in lesson.evidence
+    """The text of `lessons/<id>.md`: what is known, and no local path, branch or status."""
+    lines = [f"{name}: {as_yaml(value)}" for name, value in _record_fields(lesson).items()]
+    pointers = [
+        as_yaml({"session": cited.session, "line": cited.line, "record": cited.record, "time": cited.time})
+        for cited in lesson.evidence
     ]
-    body = f"## Why\n\n{as_markdown(lesson.why)}\n\n## How to apply\n\n{as_markdown(lesson.how_to_apply)}\n"
-    return "---\n" + "\n".join(lines) + "\n---\n\n" + body
+    if len(pointers) == 1:
+        lines.append(f"evidence: [{pointers[0]}]")
+    elif pointers:
+        lines += ["evidence:", *(f"  - {entry}" for entry in pointers)]
+    text = "---\n" + "\n".join(lines) + "\n---\n"
+    for title, prose in (("Why", lesson.why), ("How to apply", lesson.how_to_apply)):
+        if adds_to(lesson, prose):
+            text += f"\n## {title}\n\n{as_markdown(prose)}\n"
+    return text
+
+
+def adds_to(lesson: Lesson, prose: str) -> bool:
+    """Whether `prose` says anything that the lesson's own sentence does not."""
+    return one_line(prose).rstrip(".").casefold() not in lesson.lesson.casefold()
+
+
+def _record_fields(lesson: Lesson) -> dict[str, Any]:
+    names = ["id", "lesson", "what_happened", "cost_of_skipping"]
+    if lesson.source not in TYPED_SOURCES:
+        names += ["category", "confidence", "cause", "severity", "area", "basis"]
+    elif lesson.cause != "unsaid":
+        names.append("cause")
+    names += ["destination", "source", "avoid", "prefer", "before", "folder", "untrusted"]
+    fields: dict[str, Any] = {"format": FORMAT, **{name: getattr(lesson, name) for name in names}}
+    if lesson.check:
+        fields["check"] = asdict(lesson.check)
+    cost = asdict(lesson.cost) | {"seconds": round(lesson.cost.seconds)}
+    if any(cost.values()):
+        fields["cost"] = cost
+    verdict = lesson.verdict or Verdict("NEW", sure=False)
+    fields |= {"tag": verdict.tag, "gates": list(verdict.gates)}
+    if verdict.sure and verdict.target and not re.match(r"[/~]|[A-Za-z]:", verdict.target.path):
+        fields["target"] = place_json(verdict.target)
+    known = {name: value for name, value in fields.items() if value}
+    return known if verdict.sure else known | {"sure": False}
 
 
 def as_yaml(value: Any) -> str:
@@ -150,6 +162,7 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
         raise RetroError(f"{path} was written by a newer retro", "Upgrade retro.")
     target = fields.get("target")
     verdict: dict[str, Any] = {name: fields[name] for name in ("tag", "sure", "gates") if name in fields}
+    verdict.setdefault("sure", True)
     verdict["target"] = {**target, "text": ""} if isinstance(target, dict) else None
     body = {"why": _section(parts[2], "Why"), "how_to_apply": _section(parts[2], "How to apply")}
     # A record can come from a clone, so it never says what to edit, or which file to read.
@@ -158,7 +171,7 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
         lesson = msgspec.convert({**fields, **body, **local, "verdict": verdict}, Lesson)
     except msgspec.ValidationError:
         return None
-    return replace(lesson, evidence=tuple(replace(at, path="", agent="") for at in lesson.evidence))
+    return replace(lesson, evidence=tuple(replace(cited, path="", agent="") for cited in lesson.evidence))
 
 
 def _front_matter(text: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from retro.core.config.schema import Config
-from retro.core.lessons import one_line, pointer
+from retro.core.lessons import adds_to, one_line, pointer
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Verdict
 
@@ -87,7 +87,7 @@ def _about(lesson: Lesson, repeat: bool) -> list[str]:
     conflict = verdict is not None and verdict.tag == "CONFLICTS"
     parts = [
         _paragraph(f"Lesson: {lesson.lesson}") if repeat and not conflict else "",
-        _paragraph(lesson.why),
+        _paragraph(lesson.why) if adds_to(lesson, lesson.why) else "",
     ]
     if verdict:
         parts.append(_verdict(lesson, verdict))

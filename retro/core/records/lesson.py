@@ -60,9 +60,11 @@ class Edit:
     create:  a new file holds exactly `text`
     splice:  the first `old` in any text file becomes `text`; with no `old`, `text` is appended
     delete:  the file goes
+    insert:  the whole lines `text` follow the lines `old`, exactly as given; with no `old`, they come first
+    rewrite: the whole lines `old` become the lines `text`, exactly as given
     """
 
-    action: Literal["add", "replace", "remove", "create", "splice", "delete"]
+    action: Literal["add", "replace", "remove", "create", "splice", "delete", "insert", "rewrite"]
     path: str
     text: str = ""
     section: tuple[str, ...] = ()
@@ -73,14 +75,15 @@ class Edit:
 class Lesson:
     id: str
     lesson: str
-    what_happened: str
-    why: str
-    how_to_apply: str
-    cost_of_skipping: str
-    category: Category
-    confidence: Confidence
-    severity: Severity
-    area: Area
+    # Prose is empty where nothing is known. It is never filled with stock text.
+    what_happened: str = ""
+    why: str = ""
+    how_to_apply: str = ""
+    cost_of_skipping: str = ""
+    category: Category = "preference-uncovered"
+    confidence: Confidence = "solid"
+    severity: Severity = "medium"
+    area: Area = "agent instructions"
     basis: Literal["checked", "hypothesis"] = "checked"
     check: Experiment | None = None
     evidence: tuple[Evidence, ...] = ()

@@ -8,18 +8,22 @@ from retro.core.records.lesson import Edit, Lesson
 from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.skills import SKILL_FILE, skills_in
 from retro.memory.tree import open_tree
-from retro.proposals.homes.evals import new_evals, situation_of
 from retro.proposals.homes.plan import Case, Plan, listed, reported
 from retro.proposals.homes.rule_files import is_free
 from retro.proposals.homes.skills import description_line
 
 LONGEST_NAME = 64
+FEWEST_NAME_WORDS = 3
+CODE_SPAN = re.compile(r"`[^`]*`")
 GOAL = re.compile(r"(?:to|when|before|after|for) ([^,:]{3,80})[,:] +(.*)", re.IGNORECASE)
 NEXT_STEP = re.compile(r"`[^`]*`|([,;.]? (?:and )?[Tt]hen,? |; | -> | → )")
 
 
 def new_skill(case: Case) -> Plan:
-    lesson, key = case.lesson, _folder(case)
+    lesson, key = case.lesson, skill_folder(case)
+    if not _name(lesson):
+        example = f'retro edit {lesson.id} "To cut a release: ..."'
+        return reported("new-skill", f"A skill is named after its task. Say what it is for: `{example}`.")
     folder = open_tree(case.ws.repo, case.memory.revision).resolve(key) or key
     taken = {skill.name for skill in skills_in(case.memory)}
     names = (_name(lesson), f"{_name(lesson)[: LONGEST_NAME - 7].rstrip('-')}-{lesson.id[-6:]}")
@@ -29,13 +33,13 @@ def new_skill(case: Case) -> Plan:
             "new-skill", f"{folder} has no place for a skill named `{names[0]}`. Check that folder."
         )
     path = f"{folder}/{name}/{SKILL_FILE}"
-    edits = Edit("create", path, _text(case, name)), new_evals(path, name, lesson)
+    edits = (Edit("create", path, _text(case, name)),)
     missing = [agent for agent in case.agents if agent not in SKILL_FOLDERS[key]]
     missed = f"{key} is not read by {listed(missing)}, which will miss this." if missing else ""
     return Plan("new-skill", edits).noting("Only the skill's description loads in every session.", missed)
 
 
-def _folder(case: Case) -> str:
+def skill_folder(case: Case) -> str:
     """The one that the agents at fault read, then those in use, then the one that has most skills."""
     used = Counter(
         key
@@ -58,9 +62,14 @@ def _folder(case: Case) -> str:
 
 
 def _name(lesson: Lesson) -> str:
+    """After the task, never after its commands. Empty where the lesson names no task."""
+    if lesson.skill:
+        return re.sub(r"[^a-z0-9]+", "-", lesson.skill.lower())[:LONGEST_NAME].strip("-")
     goal = GOAL.match(lesson.lesson)
-    given = re.sub(r"[^a-z0-9]+", "-", lesson.skill.lower()).strip("-")
-    return (given or new_id(goal[1] if goal else lesson.lesson)[:-7])[:LONGEST_NAME].rstrip("-")
+    prose = CODE_SPAN.sub(" ", goal[1] if goal else NEXT_STEP.sub(" ", lesson.lesson))
+    words = new_id(prose).split("-")[:-1]
+    is_named = prose.strip() and (goal or len(words) >= FEWEST_NAME_WORDS)
+    return "-".join(words)[:LONGEST_NAME].rstrip("-") if is_named else ""
 
 
 def steps_of(lesson: Lesson) -> list[str]:
@@ -75,11 +84,8 @@ def steps_of(lesson: Lesson) -> list[str]:
 
 def _text(case: Case, name: str) -> str:
     lesson, steps = case.lesson, steps_of(case.lesson)
-    goal, situation = GOAL.match(lesson.lesson), situation_of(lesson.lesson)
-    when = f"Use it when asked to {goal[1]}." if goal and lesson.lesson.lower().startswith("to ") else ""
-    description = f"{lesson.lesson} {when or (f'Use it {situation}.' if situation else '')}".strip()
     limit = case.memory.limits["skill_description_characters"]
-    front = ["---", f"name: {name}", description_line(description[:limit]), "---"]
+    front = ["---", f"name: {name}", description_line(lesson.lesson[:limit]), "---"]
     numbered = [f"{number}. {as_markdown(step)}" for number, step in enumerate(steps, 1)]
-    body = [case.text, "", "## Steps", "", *numbered] if len(steps) > 1 else [case.text]
+    body = numbered if len(steps) > 1 else [case.text]
     return "\n".join([*front, "", f"# {name.replace('-', ' ').capitalize()}", "", *body, ""])

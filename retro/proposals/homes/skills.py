@@ -9,7 +9,6 @@ from retro.memory.frontmatter import body_start, front_matter, text_of
 from retro.memory.parse import parse_rules
 from retro.memory.skills import Skill, skills_in
 from retro.proposals.homes.amend import amendment
-from retro.proposals.homes.evals import eval_edits, situation_of
 from retro.proposals.homes.owners import Owned
 from retro.proposals.homes.plan import Case, Plan, listed, reported
 from retro.proposals.homes.sources import source_file
@@ -78,9 +77,8 @@ def skill_update(case: Case, skill: Skill) -> Plan:
     if triggers and case.tag != "REDUNDANT" and not called_for:
         body = _body_edits(case, skill, source)
         changed += () if isinstance(body, str) else body
-    evals, note = eval_edits(source, skill.name, case.lesson, triggers)
     why = "The skill was not used when it should have been, so its description says more." if triggers else ""
-    return Plan("skill-update", (*changed, *evals), repo=source.repo).noting(why, note)
+    return Plan("skill-update", changed, repo=source.repo).noting(why)
 
 
 def _body_edits(case: Case, skill: Skill, source: Owned) -> tuple[Edit, ...] | str:
@@ -114,6 +112,14 @@ def _sharpened(case: Case, source: Owned) -> tuple[Edit, ...] | str:
     if len(new) > (limit := case.memory.limits["skill_description_characters"]):
         return f"No room: the description in {source.path} would pass {limit} characters. Shorten it."
     return (Edit("splice", source.path, description_line(new), old=entry[0].rstrip()),)
+
+
+def situation_of(sentence: str) -> str:
+    """The clause that says when a lesson applies: "before tagging a release"."""
+    found = re.search(
+        r"\b(?:when(?:ever)?|before|after|while|if|for) (?:`[^`]*`|[^,;:.`]|\.(?=\w))+", sentence, re.I
+    )
+    return found[0][0].lower() + found[0][1:].rstrip() if found else ""
 
 
 def description_line(description: str) -> str:

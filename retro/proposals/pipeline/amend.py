@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from retro.core.errors import Exit, RetroError
+from retro.core.lessons import TYPED_SOURCES
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.rule import Tag
 from retro.core.workspace import Workspace
@@ -43,14 +44,14 @@ def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:
 
 
 def _reworded(lesson: Lesson, wording: str) -> Lesson:
-    """What was read from the old sentence is read again from the new; what the sessions showed stays."""
+    """Text that explained the old sentence goes. What happened in the sessions stays true."""
     typed = typed_lesson(wording)
-    framed = ["lesson", "avoid", "prefer", "before", "how_to_apply", "steps"]
+    fields = ["lesson", "avoid", "prefer", "before", "why", "how_to_apply", "cost_of_skipping", "steps"]
     if typed.folder or lesson.folder in lesson.lesson:
-        framed.append("folder")
-    if lesson.source == "learn":
-        framed += ["why", "what_happened", "cost_of_skipping", "category", "severity", "area"]
-    return replace(lesson, **{name: getattr(typed, name) for name in framed})
+        fields.append("folder")
+    if lesson.source in TYPED_SOURCES:
+        fields.append("what_happened")
+    return replace(lesson, **{name: getattr(typed, name) for name in fields})
 
 
 def confirmed(ws: Workspace, lesson: Lesson) -> Lesson:

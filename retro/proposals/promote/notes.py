@@ -69,9 +69,8 @@ def _lesson(sentence: str, kind: str, why: str, how: str) -> Lesson:
     skill = NAMED_SKILL.search(sentence)
     return replace(
         typed,
-        what_happened="The agent kept this in a private note, which no teammate and no other agent sees.",
         why=why or typed.why,
-        how_to_apply=how or typed.how_to_apply,
+        how_to_apply=how,
         destination="personal-rule" if is_personal else DESTINATIONS.get(kind, "project-rule"),
-        skill=typed.skill or (skill[1] or skill[2] if skill else ""),
+        skill=skill[1] or skill[2] if skill else "",
     )
