@@ -133,7 +133,7 @@ def _record_fields(lesson: Lesson) -> dict[str, Any]:
     fields |= {"tag": verdict.tag, "gates": list(verdict.gates)}
     if verdict.sure and verdict.target and not re.match(r"[/~]|[A-Za-z]:", verdict.target.path):
         fields["target"] = place_json(verdict.target)
-    known = {name: value for name, value in fields.items() if value}
+    known = {name: value for name, value in fields.items() if value or name == "lesson"}
     return known if verdict.sure else known | {"sure": False}
 
 

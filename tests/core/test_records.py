@@ -58,3 +58,29 @@ def test_any_sentence_gives_an_id_fit_for_a_branch(text):
 
 def test_other_files_in_the_folder_are_not_records():
     assert parse_record(b"---\ntitle: Week 1\n---\n# Fractions\n", "lessons/one.md") is None
+
+
+def test_a_typed_rule_brings_no_text_but_its_own(project):
+    sentence = "Use `pnpm`, not `npm`, because the lockfile is pnpm's."
+    (lesson,) = project.json("learn", sentence)["lessons"]
+    assert lesson["why"] == "the lockfile is pnpm's"
+    assert lesson["what_happened"] == lesson["how_to_apply"] == lesson["cost_of_skipping"] == ""
+    record = project.git("show", f"{lesson['branch']}:lessons/{lesson['id']}.md")
+    assert len(record.splitlines()) <= 15 and sentence in record
+    assert not any(filler in record for filler in ('""', "null", "[]", "##", "severity"))
+
+
+def test_rewording_drops_the_reason_for_the_old_sentence(project):
+    (lesson,) = project.json("learn", "Use `pnpm`, not `npm`, because the lockfile is pnpm's.")["lessons"]
+    (reworded,) = project.json("edit", lesson["id"], "Sign each release tag.")["lessons"]
+    assert reworded["why"] == ""
+    assert "lockfile" not in project.git("log", "-p", "--format=%b", f"main..{reworded['branch']}")
+
+
+def test_a_record_with_every_field_filled_still_opens():
+    record = (
+        '---\nformat: 1\nid: "keep-0a1b2c"\nlesson: "Keep it."\nwhat_happened: "It was lost."\ncheck: null\n'
+        'tag: "NEW"\nsure: false\ntarget: null\ngates: []\nevidence: []\n---\n\n## Why\n\nIt is needed.\n'
+    )
+    lesson = parse_record(record.encode(), "record")
+    assert (lesson.what_happened, lesson.why, lesson.verdict.sure) == ("It was lost.", "It is needed.", False)

@@ -1,4 +1,4 @@
-"""Skills are changed where they are maintained, and each change gets an eval case."""
+"""Skills are changed where they are maintained."""
 
 import json
 
@@ -18,49 +18,28 @@ def update(project, sentence=LESSON, **fields):
     return routed(project, sentence, destination="skill-update", **fields)
 
 
-@pytest.mark.parametrize(
-    "evals",
-    [
-        json.dumps({"skill_name": "ship", "evals": [CASE]}, indent=2),
-        json.dumps([CASE], indent="\t").replace("\n", "\r\n"),
-        json.dumps({"evals": [CASE]}),
-    ],
-    ids=["object", "bare array", "one line"],
-)
-def test_a_rule_and_an_eval_case_are_added(project, evals):
-    project.commit({SKILL: skill_text("ship"), EVALS: evals})
-    merged(project, update(project, skill="ship"))
-    content = json.loads(project.read(EVALS))
-    new, old = content["evals"] if isinstance(content, dict) else content
-    assert old == CASE and new["assertions"] == [LESSON] and new["id"] != 1
+@pytest.mark.parametrize("evals", [{}, {EVALS: json.dumps([CASE])}], ids=["none", "one"])
+def test_a_rule_is_added_and_no_eval_is_made_up(project, evals):
+    project.commit({SKILL: skill_text("ship"), **evals})
+    lesson = update(project, skill="ship")
+    merged(project, lesson)
+    assert [edit.path for edit in lesson.edits] == [SKILL]
     assert project.read(SKILL) == skill_text("ship", f"- Read the plan first.\n- {LESSON}\n")
 
 
-@pytest.mark.parametrize(
-    "evals",
-    [{}, {EVALS: json.dumps([CASE], indent=2)}],
-    ids=["none", "one"],
-)
-def test_two_proposals_for_one_skill_both_merge(project, evals):
-    project.commit({SKILL: skill_text("ship"), **evals})
+def test_two_proposals_for_one_skill_both_merge(project):
+    project.commit({SKILL: skill_text("ship")})
     sentences = ["In the ship skill, sign each tag.", "Have the ship skill post the checksum to the wiki."]
     for sentence in sentences:
         project.retro("learn", sentence, "--to", "skill-update")
     for branch in project.branches():
         project.git("merge", "-q", "--no-edit", branch)
-    cases = json.dumps(json.loads(project.read(EVALS)))
-    assert all(sentence in project.read(SKILL) and sentence in cases for sentence in sentences)
+    assert all(sentence in project.read(SKILL) for sentence in sentences)
 
 
-def test_an_empty_list_takes_its_first_case(project):
-    project.commit({SKILL: skill_text("ship"), EVALS: '{"evals": []}\n'})
-    merged(project, update(project, skill="ship"))
-    assert [case["expected_output"] for case in json.loads(project.read(EVALS))["evals"]] == [LESSON]
-
-
-def test_unreadable_evals_are_left_alone(project):
-    project.commit({SKILL: skill_text("ship"), EVALS: "{broken"})
-    assert [edit.path for edit in update(project, skill="ship").edits] == [SKILL]
+def test_no_skill_is_named_after_its_commands(project):
+    (lesson,) = project.json("learn", "Run `make dist`, then `twine upload`.", "--to", "new-skill")["lessons"]
+    assert lesson["branch"] is None and "named after its task" in lesson["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +93,7 @@ def test_a_plugin_with_no_usable_source_is_reported(project, home, source, said)
             "cut-release",
             "2. Run `make dist; ls`.",
         ),
-        ('Näme: "x" --- #1; then <b>y</b>', "name-x-1-then", '1. Näme: "x" --- #1.'),
+        ('Näme: "x" --- #1; then <b>y</b>', "name-x-1-b", '1. Näme: "x" --- #1.'),
     ],
 )
 def test_a_new_skill_passes_the_reference_validator(project, sentence, name, step):
