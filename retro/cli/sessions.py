@@ -79,6 +79,7 @@ def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, A
             "cwd": session.ref.cwd,
             "title": session.title and redactor.excerpt(session.title),
             "mode": session.mode,
+            "published": bool(session.ref.published),
             "last_active": utc(session.ref.modified),
             "subagents": subagents[session.ref.id],
             "totals": totals._asdict(),

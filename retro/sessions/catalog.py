@@ -1,6 +1,7 @@
 """Every agent's logs behind one door. Readers are imported when first needed: a commit hook comes here."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from retro.core.errors import RetroError
-from retro.core.records.session import Session, SessionRef
+from retro.core.records.session import Evidence, Published, Session, SessionRef, is_published_path
 from retro.core.records.user import User
 from retro.sessions import locations
 
 if TYPE_CHECKING:
+    from retro.core.git.repo import Repo
     from retro.sessions.log import Log
     from retro.sessions.reader import Header, Reader
     from retro.sessions.recorder import Recorder
@@ -25,12 +27,12 @@ def discover(user: User, agents: Collection[str] = ()) -> list[SessionRef]:
 
 def headers(logs: Iterable[tuple[str, Path]], problems: list[str]) -> Iterator["Header"]:
     """The sessions in those (agent, file) pairs. A file that cannot be read is added to `problems`."""
-    from retro.sessions.log import UnreadableError
+    from retro.sessions.log import Log, UnreadableError
 
     in_database: set[tuple[str, str]] = set()
     for agent, path in logs:
         try:
-            found = reader_for(agent).describe(path) if path.stat().st_size else []
+            found = reader_for(agent).describe(Log(path)) if path.stat().st_size else []
         except (OSError, UnreadableError) as error:
             problems.append(f"{path}: {_reason(error)}")
             continue
@@ -42,8 +44,7 @@ def headers(logs: Iterable[tuple[str, Path]], problems: list[str]) -> Iterator["
 
 def identify(path: Path) -> list[SessionRef]:
     """The sessions in a file of any agent's; none where it is empty."""
-    from retro.sessions.log import UnreadableError
-    from retro.sessions.sniff import shapes
+    from retro.sessions.log import Log, UnreadableError
 
     path = path.absolute()
     try:
@@ -51,14 +52,36 @@ def identify(path: Path) -> list[SessionRef]:
             raise UnreadableError("it is not a file" if path.exists() else "there is no such file")
         if not path.stat().st_size:
             return []
-        for kind, keys in shapes(path):
-            for reader in map(reader_for, locations.AGENTS):
-                if reader.recognises(path, kind, keys):
-                    return [header.ref for header in reader.describe(path)]
-        raise UnreadableError("it holds no record of an agent that retro knows")
+        return [header.ref for header in describe(Log(path))]
     except (OSError, UnreadableError) as error:
         hint = f"Name a session log of {', '.join(locations.AGENTS)}; `retro sessions` lists yours."
         raise RetroError(f"Cannot read {path}: {_reason(error)}", hint) from None
+
+
+def describe(log: "Log") -> list["Header"]:
+    """The sessions in a log, whose shape tells which agent wrote it."""
+    from retro.sessions.log import UnreadableError
+    from retro.sessions.sniff import shapes
+
+    for kind, keys in shapes(log):
+        for reader in map(reader_for, locations.AGENTS):
+            if reader.recognises(log.path, kind, keys):
+                return reader.describe(log.again())
+    raise UnreadableError("it holds no record of an agent that retro knows")
+
+
+def cited(repo: "Repo | None", evidence: Iterable[Evidence]) -> list[SessionRef]:
+    """The sessions that those pointers cite, where this machine or the checkpoint branch has them."""
+    from retro.sessions.published import Checkpoints
+
+    checkpoints, found = Checkpoints(repo, []), []
+    for session, path in dict.fromkeys((pointer.session, pointer.path) for pointer in evidence):
+        refs = []
+        if path and not is_published_path(path):
+            with suppress(RetroError):
+                refs = [ref for ref in identify(Path(path)) if ref.id == session]
+        found += refs or [ref for ref in checkpoints.starting_with(session) if ref.id == session]
+    return list(dict.fromkeys(found))
 
 
 def read(ref: SessionRef, output_limit: int | None = None) -> Session:
@@ -95,10 +118,23 @@ def _record(
 
     out, log = Recorder(ref, output_limit), Log(ref.path, offset, limit)
     try:
+        if ref.published:
+            log = Log(ref.path, offset, limit, data=_published_log(ref.published), written=ref.modified)
         reader_for(ref.agent).read(log, out)
     except (OSError, UnreadableError) as error:
         log.problems.append(_reason(error))
     return out, log
+
+
+def _published_log(place: Published) -> bytes:
+    from retro.core.git.stream import stream_blobs
+    from retro.sessions.log import UnreadableError
+
+    parts = list(stream_blobs(place.repo, place.blobs))
+    if None in parts:
+        raise UnreadableError("git no longer holds it")
+    *earlier, last = [part or b"" for part in parts]
+    return b"\n".join([*(part.removesuffix(b"\n") for part in earlier), last])
 
 
 def _session(out: "Recorder", log: "Log") -> Session:

@@ -1,5 +1,6 @@
 """A log file as typed records, with an account of what in it could not be read."""
 
+import io
 import json
 import os
 import sys
@@ -43,9 +44,22 @@ class _Stamped(CamelRecord):
 
 
 class Log:
-    def __init__(self, path: Path, offset: int | None = None, limit: int | None = None) -> None:
-        """With an `offset`, only the whole lines after it are read, for about `limit` bytes."""
+    def __init__(
+        self,
+        path: Path,
+        offset: int | None = None,
+        limit: int | None = None,
+        *,
+        data: bytes | None = None,
+        written: float = 0.0,
+    ) -> None:
+        """With an `offset`, only the whole lines after it are read, for about `limit` bytes.
+
+        A log that is no file comes as `data`, with the time when it was `written`.
+        """
         self.path, self.offset, self.limit = path, offset, limit
+        self._data, self._written = data, written
+        self.on_disk = data is None
         self.compressed = path.suffix == ".zst"
         self.next_offset = 0
         self.last_line = 0
@@ -53,6 +67,21 @@ class Log:
         self.problems: list[str] = []
         self.unknown_types: Counter[str] = Counter()
         self.unknown_shapes: Counter[str] = Counter()
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self._data is None else len(self._data)
+
+    @property
+    def written(self) -> float:
+        return self.path.stat().st_mtime if self._data is None else self._written
+
+    def again(self) -> "Log":
+        """The same log from its start, with nothing counted."""
+        return Log(self.path, data=self._data, written=self._written)
+
+    def open_raw(self) -> IO[bytes]:
+        return open(self.path, "rb") if self._data is None else io.BytesIO(self._data)
 
     def records(self, shape: type[T], skipped: Collection[str] = ()) -> Iterator[tuple[int, T]]:
         """(line number, record). A record of a `skipped` type may have any shape."""
@@ -67,9 +96,10 @@ class Log:
 
     def document(self, shape: type[T]) -> tuple[T, bytes]:
         """A file that is one JSON value, and its bytes."""
-        if self.path.stat().st_size > MAX_DOCUMENT_BYTES:
+        if self.size > MAX_DOCUMENT_BYTES:
             raise UnreadableError(f"it is one JSON value of over {MAX_DOCUMENT_BYTES // MIB} MiB")
-        data = self.path.read_bytes()
+        with self.open_raw() as file:
+            data = file.read()
         value = self.decode(data, shape)
         if value is None:
             raise UnreadableError("it is cut off, or is not the JSON that was expected")
@@ -103,7 +133,7 @@ class Log:
         """The time of the last record, where the file's end shows it."""
         if self.compressed:
             return None
-        with open(self.path, "rb") as file:
+        with self.open_raw() as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
             lines = file.read(TAIL_BYTES).split(b"\n")
         for line in reversed(lines):
@@ -169,7 +199,7 @@ class Log:
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         if not self.compressed:
-            with open(self.path, "rb") as file:
+            with self.open_raw() as file:
                 yield file
             return
         with unpacking(self.path) as unpacked:

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
-from retro.core.records.session import SessionRef
+from retro.core.records.session import SessionRef, is_published_path
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, locations, pool
+from retro.sessions.published import Checkpoints, once_each
 from retro.sessions.window import local_time
 
 # What agents tell the commands that they run. Gemini CLI tells only its hooks.
@@ -22,7 +23,10 @@ MOST_LISTED = 10
 
 
 class Names:
-    def __init__(self, ws: Workspace, agents: Sequence[str], problems: list[str]) -> None:
+    def __init__(
+        self, ws: Workspace, agents: Sequence[str], checkpoints: Checkpoints, problems: list[str]
+    ) -> None:
+        self._checkpoints = checkpoints
         self._ws, self._agents, self._problems = ws, agents, problems
 
     def find(self, names: Sequence[str]) -> list[SessionRef]:
@@ -46,7 +50,10 @@ class Names:
         """The session that retro was started from; failing that, the one last active in this project."""
         ids = [self._ws.user.env[name] for name in SESSION_VARIABLES if self._ws.user.env.get(name)]
         told = [ref for ref in self._known if ref.id in ids] if ids else []
-        candidates = sorted(told or [ref for ref in ours() if not ref.parent], key=lambda ref: -ref.modified)
+        candidates = sorted(
+            told or [ref for ref in ours() if not ref.parent and not ref.published],
+            key=lambda ref: -ref.modified,
+        )
         if not candidates:
             return []
         ref, others = candidates[0], sum(time.time() - r.modified < LIVE_SECONDS for r in candidates[1:])
@@ -61,7 +68,7 @@ class Names:
 
     @cached_property
     def _titles(self) -> dict[SessionRef, list[str]]:
-        mains = [ref for ref in self._known if not ref.parent]
+        mains = [ref for ref in self._and_published(self._known, "") if not ref.parent]
         return dict(
             zip(mains, pool.each(catalog.titles, mains, "Reading titles", self._ws.progress), strict=True)
         )
@@ -76,11 +83,14 @@ class Names:
         return [ref, *subagents_of([ref], self._known)]
 
     def _one(self, name: str) -> SessionRef:
-        matches = [ref for ref in self._known if ref.id == name]
-        if matches:
-            return max(matches, key=lambda ref: (ref.modified, ref.size))  # a moved project leaves a copy
         wanted = name.strip().casefold()
         matches = [ref for ref in self._known if wanted and ref.id.casefold().startswith(wanted)]
+        if is_published_path(name):
+            matches = self._checkpoints.at(name)
+        elif wanted:
+            matches = self._and_published(matches, wanted)
+        if exact := [ref for ref in matches if ref.id == name]:
+            return max(exact, key=lambda ref: (ref.modified, ref.size))  # a moved project leaves a copy
         if not matches and not name.endswith((".jsonl", ".json", ".zst", ".db", ".sqlite")):
             matches = [ref for ref, titles in self._titles.items() if wanted in map(str.casefold, titles)]
         if len(matches) == 1:
@@ -92,6 +102,11 @@ class Names:
             raise RetroError(f"{name} is a folder", "Name the log files in it.", Exit.USAGE)
         hint = "Give a log's path, an id or a title; `retro sessions --since all` lists them."
         raise RetroError(f"No file or session is called `{name}`", hint, Exit.USAGE)
+
+    def _and_published(self, local: list[SessionRef], prefix: str) -> list[SessionRef]:
+        published = once_each(self._known, self._checkpoints.starting_with(prefix))
+        ids = {ref.id for ref in published}
+        return [ref for ref in local if ref.id not in ids] + published
 
     def _listing(self, refs: list[SessionRef]) -> str:
         from retro.core.redact.redactor import Redactor
@@ -106,7 +121,9 @@ class Names:
 
 
 def subagents_near(sessions: Sequence[SessionRef], problems: list[str]) -> list[SessionRef]:
-    logs = locations.subagent_logs((ref.agent, ref.path) for ref in sessions if not ref.parent)
+    logs = locations.subagent_logs(
+        (ref.agent, ref.path) for ref in sessions if not ref.parent and not ref.published
+    )
     return [header.ref for header in catalog.headers(logs, problems)]
 
 

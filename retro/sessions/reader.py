@@ -1,6 +1,5 @@
 """What a reader is: a module that knows one agent's format."""
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -29,7 +28,7 @@ class Reader(Protocol):
         A database has the kind "sqlite", and its tables as keys.
         """
 
-    def describe(self, path: Path) -> list[Header]:
+    def describe(self, log: Log) -> list[Header]:
         """The sessions in a file, from as little of it as will do."""
 
     def read(self, log: Log, out: Recorder) -> None:
@@ -38,7 +37,6 @@ class Reader(Protocol):
 
 def file_ref(log: Log, agent: str, session: str, cwd: str | None, parent: str | None = "") -> SessionRef:
     """The reference to a session that has a file to itself."""
-    status = os.stat(log.path)
     # Copying a log or renaming its session touches the file, though nobody was at work.
-    active = min(status.st_mtime, log.last_time() or status.st_mtime)
-    return SessionRef(session, agent, log.path, cwd or "", active, status.st_size, parent or "")
+    active = min(log.written, log.last_time() or log.written)
+    return SessionRef(session, agent, log.path, cwd or "", active, log.size, parent or "")

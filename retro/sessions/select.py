@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
-from retro.core.records.session import SessionRef, Unread
+from retro.core.records.session import CHECKPOINT_BRANCH, SessionRef, Unread
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, locations, window
 from retro.sessions.belonging import Project
 from retro.sessions.named import Names, subagents_near, subagents_of
+from retro.sessions.published import Checkpoints, once_each
 from retro.sessions.reader import UNKNOWN_PARENT, Header
 
 USUAL_HOURS = 4
@@ -39,7 +40,8 @@ class Picked(NamedTuple):
 
 
 def key(ref: SessionRef) -> str:
-    return f"{ref.path}#{ref.id}"
+    """A session's lasting name. A published one moves to a new path whenever it grows."""
+    return f"{CHECKPOINT_BRANCH if ref.published else ref.path}#{ref.id}"
 
 
 def select(
@@ -50,7 +52,7 @@ def select(
     start = window.start_of(selection.hours, selection.since, now)
     orphans = 0
     if selection.names or selection.current:
-        names = Names(ws, search.agents, search.problems)
+        names = Names(ws, search.agents, search.checkpoints, search.problems)
         refs = names.find(selection.names) + (names.running(search.ours) if selection.current else [])
     else:
         found = search.ours(-math.inf if start is None else start)
@@ -86,6 +88,7 @@ class _Search:
         self.ws, self.agents = ws, _agents(selection.agents)
         self.everywhere = selection.any_project or ws.config.memory_repo
         self.problems: list[str] = []
+        self.checkpoints = Checkpoints(ws.checkout, self.problems, self.agents)
         self._opened: list[Header] = []
 
     def ours(self, start: float = -math.inf) -> list[SessionRef]:
@@ -95,11 +98,17 @@ class _Search:
             raise RetroError("This is not a git repository", hint)
         project = None if self.everywhere else Project(self.ws.repo)
         # A subagent goes wherever its session does.
+        headers = self._headers(start)
         claimed = [
             project.claim(header) if project and header.ref.parent in ("", UNKNOWN_PARENT) else header.ref
-            for header in self._headers(start)
+            for header in headers
         ]
-        return list(filter(None, claimed))
+        ours = list(filter(None, claimed))
+        # A log here is this project's wherever it ran, once the project has published it.
+        local = [found or header.ref for found, header in zip(claimed, headers, strict=True)]
+        published = once_each(local, self.checkpoints.sessions(start))
+        ids = {ref.id for ref in published}
+        return [ref for ref in ours if ref.id not in ids] + published
 
     def why_empty(self, now: float) -> str:
         whose = f"{' or '.join(self.agents)} session" if self.agents else "session"

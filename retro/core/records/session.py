@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 # In every prompt that retro sends to a model, so that such a session is never learned from.
 OWN_SESSION_MARK = "[retro-extractor-run]"
+CHECKPOINT_BRANCH = "entire/checkpoints/v1"  # where the Entire CLI publishes sessions
 
 EventKind = Literal["human", "assistant", "call", "interruption", "loaded", "skill", "compaction"]
 Action = Literal[
@@ -45,6 +46,19 @@ class Event(NamedTuple):
     tokens: int = 0
 
 
+def is_published_path(path: str) -> bool:
+    """Whether a log's path has the form `REF:PATH`."""
+    ref, colon, _ = path.replace("\\", "/").partition(":")
+    return bool(colon) and ref.endswith(CHECKPOINT_BRANCH) and not ref.startswith("/")
+
+
+class Published(NamedTuple):
+    """Where in git a published session's log is."""
+
+    repo: Path
+    blobs: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class SessionRef:
     """Where a session is, as far as can be told without reading all of it."""
@@ -56,6 +70,7 @@ class SessionRef:
     modified: float = 0.0
     size: int = 0  # grows whenever the session does
     parent: str = ""  # of a subagent's log, the session that started it
+    published: Published | None = None  # if set it is other people's text, and `path` is `REF:PATH`
 
 
 @dataclass(frozen=True)
@@ -104,6 +119,11 @@ class Evidence:
     time: str | None = None  # ISO 8601, UTC
     path: str = ""  # absolute, and only ever in local output
     agent: str = ""
+
+    @property
+    def published(self) -> bool:
+        """Whether it points into a session on the checkpoint branch, which is other people's text."""
+        return is_published_path(self.path)
 
 
 @dataclass(frozen=True)

@@ -186,8 +186,8 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return bool(kind) and ("sessionId" in keys or "leafUuid" in keys or kind in SKIPPED)
 
 
-def describe(path: Path) -> list[Header]:
-    log = Log(path)
+def describe(log: Log) -> list[Header]:
+    path = log.path
     start = next((record for record in log.head(Start) if record.cwd), Start())
     name = path.name.partition(".jsonl")[0]
     if name.startswith("agent-") or "subagents" in path.parts[-4:-1]:

@@ -131,8 +131,8 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return not kind and ("record_type" in keys or ("instructions" in keys and "id" in keys))
 
 
-def describe(path: Path) -> list[Header]:
-    log = Log(path)
+def describe(log: Log) -> list[Header]:
+    path = log.path
     start, cwd = Payload(), None
     for number, line in enumerate(log.head(Line)):
         payload = line.payload or line

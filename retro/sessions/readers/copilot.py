@@ -79,8 +79,8 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return kind in ("session.start", "user.message", "assistant.message") and "data" in keys
 
 
-def describe(path: Path) -> list[Header]:
-    log = Log(path)
+def describe(log: Log) -> list[Header]:
+    path = log.path
     start = next((line.data for line in log.head(Line) if line.type == "session.start"), None) or Data()
     context = start.context if isinstance(start.context, Context) else Context()
     session = start.session_id or (path.parent.name if path.name == "events.jsonl" else path.stem)

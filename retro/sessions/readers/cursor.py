@@ -33,10 +33,11 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return kind == "turn_ended" or (not kind and "role" in keys and "message" in keys)
 
 
-def describe(path: Path) -> list[Header]:
+def describe(log: Log) -> list[Header]:
+    path = log.path
     project = next((up.parent.name for up in path.parents if up.name == "agent-transcripts"), "")
     parent = path.parent.parent.name if path.parent.name == "subagents" else ""
-    return [Header(file_ref(Log(path), "cursor", path.stem, "", parent), folder_key=project)]
+    return [Header(file_ref(log, "cursor", path.stem, "", parent), folder_key=project)]
 
 
 def read(log: Log, out: Recorder) -> None:

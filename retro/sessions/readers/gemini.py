@@ -100,12 +100,13 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return "projectHash" in keys or "$set" in keys or kind == "gemini"
 
 
-def describe(path: Path) -> list[Header]:
-    log, whole = Log(path), _is_whole(path)
+def describe(log: Log) -> list[Header]:
+    path, whole = log.path, _is_whole(log)
     start = log.document(Line)[0] if whole else next(log.head(Line), Line())
     in_folder = path.parent.name if path.parent.parent.name == "chats" else UNKNOWN_PARENT
     parent = in_folder if start.kind == "subagent" else ""
-    ref = file_ref(log, "gemini", start.session_id or path.stem, _project_root(path), parent)
+    cwd = _project_root(path) if log.on_disk else ""
+    ref = file_ref(log, "gemini", start.session_id or path.stem, cwd, parent)
     if whole and (updated := seconds(start.last_updated)):
         ref = replace(ref, modified=min(ref.modified, updated))
     return [Header(ref, folder_key=start.project_hash or "")]
@@ -125,8 +126,8 @@ def read(log: Log, out: Recorder) -> None:
             _message(log, out, line, message)
 
 
-def _is_whole(path: Path) -> bool:
-    return path.suffix == ".json" or sniff.is_document(path)
+def _is_whole(log: Log) -> bool:
+    return log.path.suffix == ".json" or sniff.is_document(log)
 
 
 def _project_root(path: Path) -> str:
@@ -144,7 +145,7 @@ def _project_root(path: Path) -> str:
 
 def _versions(log: Log, out: Recorder) -> Iterator[tuple[int, Message, bool]]:
     """Each version of each message: its line, itself, and whether it comes from a snapshot of all."""
-    whole, data = log.document(Line) if _is_whole(log.path) else (None, b"")
+    whole, data = log.document(Line) if _is_whole(log) else (None, b"")
     finder = LineFinder(data)
     for number, line in [(1, whole)] if whole else log.records(Line):
         update = line.update or line

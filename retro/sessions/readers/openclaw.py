@@ -24,9 +24,10 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return TABLE in keys if kind == "sqlite" else kind in ("session", "message") and pi.is_openclaw(path)
 
 
-def describe(path: Path) -> list[Header]:
-    if not sniff.is_database(path):
-        return pi.describe(path, "openclaw")
+def describe(log: Log) -> list[Header]:
+    path = log.path
+    if not sniff.is_database(log):
+        return pi.describe(log, "openclaw")
     headers = []
     with database.opened(path) as connection:
         query = f"SELECT session_id, count(*), max(created_at) FROM {TABLE} GROUP BY session_id"
@@ -38,7 +39,7 @@ def describe(path: Path) -> list[Header]:
 
 
 def read(log: Log, out: Recorder) -> None:
-    if not sniff.is_database(log.path):
+    if not sniff.is_database(log):
         pi.read_entries(log, out, log.records(pi.Entry, pi.SKIPPED), _typed)
         return
     with database.opened(log.path) as connection:

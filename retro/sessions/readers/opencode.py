@@ -107,12 +107,13 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
     return ("info" in keys and "messages" in keys) or ("projectID" in keys and "directory" in keys)
 
 
-def describe(path: Path) -> list[Header]:
-    if sniff.is_database(path):
+def describe(log: Log) -> list[Header]:
+    path = log.path
+    if sniff.is_database(log):
         with database.opened(path) as connection:
             return [Header(ref) for ref in _stored_sessions(path, connection).values()]
-    document, data = Log(path).document(Exported)
-    info, written = document.info or document, path.stat().st_mtime
+    document, data = log.document(Exported)
+    info, written = document.info or document, log.written
     updated = seconds(info.time and info.time.updated) or written
     size = len(data) if document.info else sum(file.stat().st_size for file in _message_files(path))
     place = info.directory or "", min(written, updated), size, info.parent or ""
@@ -120,7 +121,7 @@ def describe(path: Path) -> list[Header]:
 
 
 def read(log: Log, out: Recorder) -> None:
-    for line, info, parts in (_stored if sniff.is_database(log.path) else _filed)(log, out):
+    for line, info, parts in (_stored if sniff.is_database(log) else _filed)(log, out):
         log.last_line = max(log.last_line, line)
         out.at(line, info.id, seconds(info.time and info.time.created))
         if info.role == "user":

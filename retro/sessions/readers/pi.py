@@ -87,10 +87,9 @@ def is_openclaw(path: Path) -> bool:
     return path.parts[-4:-1:2] == ("agents", "sessions") or bool(re.search(r"\.jsonl\.(?!zst)", path.name))
 
 
-def describe(path: Path, agent: str = "pi") -> list[Header]:
-    log = Log(path)
+def describe(log: Log, agent: str = "pi") -> list[Header]:
     start = next((entry for entry in log.head(Entry) if entry.type == "session"), Entry())
-    return [Header(file_ref(log, agent, start.id or path.name.partition(".")[0], start.cwd))]
+    return [Header(file_ref(log, agent, start.id or log.path.name.partition(".")[0], start.cwd))]
 
 
 def read(log: Log, out: Recorder) -> None:

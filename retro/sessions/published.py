@@ -1,0 +1,171 @@
+"""Sessions that a repository publishes on the Entire CLI's checkpoint branch, read straight from git.
+
+A checkpoint is a folder for each session, with `metadata.json` and the agent's own log as `full.jsonl`.
+A session that made several commits is there several times, each copy longer than the last.
+"""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import count, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from retro.core.errors import RetroError
+from retro.core.git import stream
+from retro.core.git.repo import Repo
+from retro.core.records.session import CHECKPOINT_BRANCH, Published, SessionRef
+from retro.sessions import catalog
+from retro.sessions.log import MAX_DOCUMENT_BYTES, MIB, Log, UnreadableError
+from retro.sessions.shapes import Record, Stamp, seconds
+
+LOG_NAME, METADATA_NAME = "full.jsonl", "metadata.json"
+# Early versions put the day before the agent's own id.
+SESSION_ID = re.compile(r"(?:\d{4}-\d\d-\d\d-)?(\w[\w.-]{0,127})", re.ASCII)
+# A copy's last record may be this much later than the session's own, as clocks and hooks lag.
+SAME_MOMENT_SECONDS = 60
+
+
+class Metadata(Record):
+    session_id: str = ""
+    created_at: Stamp = None
+
+
+class Copy(NamedTuple):
+    session: str
+    path: str  # REF:PATH
+    blobs: tuple[str, ...]
+    size: int
+    saved: float  # nothing in it is later
+
+
+class Checkpoints:
+    """What cannot be read is added to `problems`. No log is opened twice."""
+
+    def __init__(self, repo: Repo | None, problems: list[str], agents: Collection[str] = ()) -> None:
+        self._repo, self._problems, self._agents = repo, problems, agents
+        self._described: dict[Copy, SessionRef | None] = {}
+
+    def sessions(self, start: float = -math.inf) -> list[SessionRef]:
+        """The longest copy of each session that was active from `start` on."""
+        refs = self._refs([copy for copy in self._longest.values() if copy.saved >= start])
+        return [ref for ref in refs if ref.modified >= start]
+
+    def starting_with(self, prefix: str) -> list[SessionRef]:
+        """The sessions whose id starts so, in any letter case."""
+        wanted = (_session_id(prefix) or prefix).casefold()
+        return self._refs(
+            [copy for name, copy in self._longest.items() if name.casefold().startswith(wanted)]
+        )
+
+    def at(self, path: str) -> list[SessionRef]:
+        """The session of which `REF:PATH` is a copy. Lines keep their numbers in its longest one."""
+        inside = path.partition(":")[2]
+        sessions = {copy.session for copy in self._copies if copy.path.partition(":")[2] == inside}
+        return self._refs([self._longest[session] for session in sorted(sessions)])
+
+    @cached_property
+    def _longest(self) -> dict[str, Copy]:
+        return {copy.session: copy for copy in sorted(self._copies, key=lambda copy: (copy.size, copy.saved))}
+
+    @cached_property
+    def _copies(self) -> list[Copy]:
+        if self._repo is None:
+            return []
+        copies: dict[tuple[str, tuple[str, ...]], Copy] = {}
+        for ref in stream.copies_of_branch(self._repo, CHECKPOINT_BRANCH):
+            try:
+                for copy in _copies_on(self._repo, ref, self._problems):
+                    copies.setdefault((copy.path.partition(":")[2], copy.blobs), copy)
+            except RetroError:
+                self._problems.append(f"{_short(ref)}: git cannot list its files; fetch the branch again")
+        return list(copies.values())
+
+    def _refs(self, copies: list[Copy]) -> list[SessionRef]:
+        due = [copy for copy in copies if copy not in self._described]
+        if due and self._repo:
+            contents = stream.stream_blobs(self._repo.root, [copy.blobs[0] for copy in due])
+            for copy, data in zip(due, contents, strict=True):
+                self._described[copy] = self._describe(self._repo, copy, data)
+        refs = filter(None, (self._described[copy] for copy in copies))
+        return [ref for ref in refs if not self._agents or ref.agent in self._agents]
+
+    def _describe(self, repo: Repo, copy: Copy, data: bytes | None) -> SessionRef | None:
+        """The metadata often names no agent, or the wrong one, so the log's own shape decides."""
+        try:
+            if data is None:
+                raise UnreadableError("git cannot read it")
+            ref = catalog.describe(Log(Path(copy.path), data=data, written=copy.saved))[0].ref
+        except UnreadableError as error:
+            self._problems.append(f"{copy.path}: {error}")
+            return None
+        active = ref.modified if len(copy.blobs) == 1 else copy.saved
+        return replace(
+            ref,
+            id=copy.session,
+            modified=active if math.isfinite(active) else 0.0,
+            size=copy.size,
+            parent="",
+            published=Published(repo.root, copy.blobs),
+        )
+
+
+def once_each(local: Iterable[SessionRef], published: Iterable[SessionRef]) -> list[SessionRef]:
+    """Of each published session, this machine's own log, unless the session went on elsewhere."""
+    here = {ref.id: ref for ref in sorted(local, key=lambda ref: (ref.modified, ref.size))}
+    chosen = []
+    for ref in published:
+        twin = here.get(ref.id)
+        chosen.append(twin if twin and twin.modified + SAME_MOMENT_SECONDS >= ref.modified else ref)
+    return chosen
+
+
+def _copies_on(repo: Repo, ref: str, problems: list[str]) -> Iterator[Copy]:
+    files = stream.blob_ids(repo, ref)
+    folders = _session_folders(files)
+    sizes = stream.blob_sizes(repo, ref, files.values())
+    notes = {folder: files.get(folder + METADATA_NAME, "") for folder in folders}
+    readable = [blob for blob in set(notes.values()) if sizes.get(blob, math.inf) < 16 * MIB]
+    contents = dict(zip(readable, stream.stream_blobs(repo.root, readable), strict=True))
+    for folder in folders:
+        place = f"{_short(ref)}:{folder}"
+        metadata = Log(Path(place)).decode(contents.get(notes[folder]) or b"", Metadata) or Metadata()
+        session, parts = _session_id(metadata.session_id), _parts(files, folder)
+        size = sum(sizes.get(part, 0) for part in parts)
+        if not parts or not all(part in sizes for part in parts):
+            problems.append(f"{place}{LOG_NAME}: this clone does not hold it")
+        elif not session:
+            problems.append(f"{place}{METADATA_NAME}: it is missing or damaged, and names no session")
+        elif size > MAX_DOCUMENT_BYTES:
+            problems.append(f"{place}{LOG_NAME}: it is over {MAX_DOCUMENT_BYTES // MIB} MiB")
+        elif size:
+            saved = seconds(metadata.created_at) or math.inf
+            yield Copy(session, place + LOG_NAME, parts, size, saved + SAME_MOMENT_SECONDS)
+
+
+def _session_folders(files: Iterable[str]) -> list[str]:
+    """Those with a log, and the numbered ones of a checkpoint, which should have one."""
+    folders = {}
+    for path in files:
+        *above, name = path.split("/")
+        numbered = len(above) == 3 and above[2].isdecimal()
+        if path.isprintable() and (name == LOG_NAME or (name == METADATA_NAME and numbered)):
+            folders[path.removesuffix(name)] = True
+    return list(folders)
+
+
+def _parts(files: dict[str, str], folder: str) -> tuple[str, ...]:
+    """A very long log goes on in `full.jsonl.001`, and so on."""
+    names = (f"{folder}{LOG_NAME}.{number:03}" if number else folder + LOG_NAME for number in count())
+    return tuple(files[name] for name in takewhile(files.__contains__, names))
+
+
+def _session_id(recorded: str) -> str:
+    found = SESSION_ID.fullmatch(recorded)
+    return found[1] if found else ""
+
+
+def _short(ref: str) -> str:
+    return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
