@@ -1,12 +1,10 @@
 """Why a mistake happened: what memory said when the session ran, and what of it was loaded."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from retro.core.errors import RetroError
 from retro.core.records.lesson import Cause, Lesson
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, Session
@@ -38,7 +36,7 @@ def _cause(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tu
             return "contradicted", f"{place} says the opposite."
         return "unsaid", f"No session shows it broken, and {place} says it now."
     rules = (verdict.target, *verdict.also)
-    found = [(_exposure(ws, scene, rules), scene) for scene in _scenes(lesson, sessions)]
+    found = [(_exposure(ws, scene, rules), scene) for scene in _scenes(ws, lesson, sessions)]
     (state, how), scene = min(found, key=lambda pair: STRONGEST_FIRST.index(pair[0].state))
     during = f"session {scene.at.session[:8]}"
     if state == "absent":
@@ -63,7 +61,7 @@ def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
 
 
 def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> str:
-    for scene in _scenes(lesson, sessions):
+    for scene in _scenes(ws, lesson, sessions):
         skills = skills_in(_memory_then(ws, scene)[0]) if scene.session else []
         for skill in (x for x in skills if x.answers_to(lesson.skill) or x.is_called_for(lesson.lesson)):
             if not scene.opened(skill.file):
@@ -73,23 +71,18 @@ def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
     return ""
 
 
-def _scenes(lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
+def _scenes(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
     """The last place cited in each of the newest sessions."""
     last = {at.session: at for at in sorted(lesson.evidence, key=lambda at: (at.time or "", at.line))}
     newest = sorted(last.values(), key=lambda at: at.time or "", reverse=True)[:MOST_SESSIONS]
-    return [Scene(at, sessions.get(at.session) or read_again(at)) for at in newest]
+    return [Scene(at, sessions.get(at.session) or read_again(ws, at)) for at in newest]
 
 
-def read_again(at: Evidence) -> Session | None:
+def read_again(ws: Workspace, at: Evidence) -> Session | None:
     """The session that a pointer cites, where its log is still here."""
-    if not os.path.isfile(at.path):
-        return None
-    from retro.sessions.catalog import identify, read
+    from retro.sessions.catalog import cited, read
 
-    try:
-        return next((read(ref) for ref in identify(Path(at.path)) if ref.id == at.session), None)
-    except (RetroError, OSError):
-        return None
+    return next(map(read, cited(ws.checkout, [at])), None)
 
 
 def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:

@@ -41,13 +41,13 @@ class Excerpts:
     """Redacted words for pointers. Each log is read once."""
 
     def __init__(self, ws: Workspace) -> None:
-        self.redactor = Redactor(ws.config, ws.user)
+        self.ws, self.redactor = ws, Redactor(ws.config, ws.user)
         self.sessions: dict[tuple[str, str], Session | None] = {}
 
     def at(self, place: Evidence) -> str:
         key = place.path, place.session
         if key not in self.sessions:
-            self.sessions[key] = read_again(place)
+            self.sessions[key] = read_again(self.ws, place)
         session = self.sessions[key]
         event = _cited(session, place) if session else None
         return self.redactor.excerpt(_words(event)) if event else GONE
