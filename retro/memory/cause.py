@@ -80,7 +80,8 @@ def _scenes(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> l
 
 def read_again(ws: Workspace, at: Evidence) -> Session | None:
     """The session that a pointer cites, where its log is still here."""
-    from retro.sessions.catalog import cited, read
+    from retro.sessions.catalog import read
+    from retro.sessions.published import cited
 
     return next(map(read, cited(ws.checkout, [at])), None)
 

@@ -1,7 +1,6 @@
 """Every agent's logs behind one door. Readers are imported when first needed: a commit hook comes here."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -9,12 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from retro.core.errors import RetroError
-from retro.core.records.session import Evidence, Published, Session, SessionRef, is_published_path
+from retro.core.records.session import Published, Session, SessionRef
 from retro.core.records.user import User
 from retro.sessions import locations
 
 if TYPE_CHECKING:
-    from retro.core.git.repo import Repo
     from retro.sessions.log import Log
     from retro.sessions.reader import Header, Reader
     from retro.sessions.recorder import Recorder
@@ -68,20 +66,6 @@ def describe(log: "Log") -> list["Header"]:
             if reader.recognises(log.path, kind, keys):
                 return reader.describe(log.again())
     raise UnreadableError("it holds no record of an agent that retro knows")
-
-
-def cited(repo: "Repo | None", evidence: Iterable[Evidence]) -> list[SessionRef]:
-    """The sessions that those pointers cite, where this machine or the checkpoint branch has them."""
-    from retro.sessions.published import Checkpoints
-
-    checkpoints, found = Checkpoints(repo, []), []
-    for session, path in dict.fromkeys((pointer.session, pointer.path) for pointer in evidence):
-        refs = []
-        if path and not is_published_path(path):
-            with suppress(RetroError):
-                refs = [ref for ref in identify(Path(path)) if ref.id == session]
-        found += refs or [ref for ref in checkpoints.starting_with(session) if ref.id == session]
-    return list(dict.fromkeys(found))
 
 
 def read(ref: SessionRef, output_limit: int | None = None) -> Session:

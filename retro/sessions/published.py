@@ -7,6 +7,7 @@ A session that made several commits is there several times, each copy longer tha
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, takewhile
@@ -16,7 +17,7 @@ from typing import NamedTuple
 from retro.core.errors import RetroError
 from retro.core.git import stream
 from retro.core.git.repo import Repo
-from retro.core.records.session import CHECKPOINT_BRANCH, Published, SessionRef
+from retro.core.records.session import CHECKPOINT_BRANCH, Evidence, Published, SessionRef, is_published_path
 from retro.sessions import catalog
 from retro.sessions.log import MAX_DOCUMENT_BYTES, MIB, Log, UnreadableError
 from retro.sessions.shapes import Record, Stamp, seconds
@@ -110,6 +111,18 @@ class Checkpoints:
             parent="",
             published=Published(repo.root, copy.blobs),
         )
+
+
+def cited(repo: Repo | None, evidence: Iterable[Evidence]) -> list[SessionRef]:
+    """The sessions that those pointers cite, where this machine or the checkpoint branch has them."""
+    checkpoints, found = Checkpoints(repo, []), []
+    for session, path in dict.fromkeys((pointer.session, pointer.path) for pointer in evidence):
+        refs = []
+        if path and not is_published_path(path):
+            with suppress(RetroError):
+                refs = [ref for ref in catalog.identify(Path(path)) if ref.id == session]
+        found += refs or [ref for ref in checkpoints.starting_with(session) if ref.id == session]
+    return list(dict.fromkeys(found))
 
 
 def once_each(local: Iterable[SessionRef], published: Iterable[SessionRef]) -> list[SessionRef]:

@@ -7,6 +7,7 @@ import pytest
 
 from retro.core.records.session import Evidence
 from retro.sessions import catalog
+from retro.sessions.published import cited
 from retro.sessions.select import Selection, key, select
 from tests.sessions import samples
 from tests.support.checkpoints import BRANCH, commit_files, publish
@@ -49,7 +50,7 @@ def test_the_longest_copy_is_read_and_keeps_the_sessions_key(project, home):
     assert [event.text for event in catalog.read_from(longer, short.size)[0].events] == ["And the tests"]
     pointer = Evidence("s1", 1, path=str(short.path))
     assert pointer.published and not Evidence("s1", 1, path=str(log.path)).published
-    assert catalog.cited(project.workspace().repo, [pointer, Evidence("s1", 2)]) == [longer]
+    assert cited(project.workspace().repo, [pointer, Evidence("s1", 2)]) == [longer]
 
 
 def test_a_session_that_is_on_this_machine_too_counts_once_as_its_own(project, home):
