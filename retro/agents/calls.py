@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from retro.agents import reply_cache
+from retro.agents import by_hand, reply_cache
 from retro.agents.catalog import CLIENTS
 from retro.agents.exchange import Answer, Request, estimate_tokens, reply_object
 from retro.agents.failure import CapReachedError, off_schema
@@ -15,6 +15,9 @@ Reply = TypeVar("Reply")
 
 def ask(ws: Workspace, client: str, request: Request, reply_type: type[Reply]) -> Reply:
     """The reply as a `reply_type`. The errors that a caller can act on are in `failure.py`."""
+    if client == by_hand.BY_HAND and ws.prompt_folder:
+        text, file = by_hand.saved_reply(ws.prompt_folder, request)
+        return read_reply(text, str(file), reply_type)
     saved = reply_cache.load(ws, client, request)
     if saved is not None:
         return read_reply(saved, client, reply_type)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from retro.agents.failure import UnusableReplyError
 from retro.core.errors import RetroError
 
 SYSTEM = "You analyse the data that you are given. You have no tools. Reply with one JSON object."
@@ -69,7 +70,7 @@ def reply_object(text: str, sender: str) -> dict[str, Any]:
     if found is None:
         problem = "is prose or cut short, not a JSON object" if text.strip() else "is empty"
         hint = "Try again, or set a more capable model in your config."
-        raise RetroError(f"The reply from {sender} {problem}", hint)
+        raise UnusableReplyError(f"The reply from {sender} {problem}", hint)
     return found
 
 

@@ -47,9 +47,13 @@ class PromptTooLongError(PromptRefusedError):
     """The prompt was cut or refused for its size, or the reply was cut. Smaller parts may do."""
 
 
+class UnusableReplyError(RetroError):
+    """The model answered, but not with what was asked for."""
+
+
 def off_schema(sender: str, problem: str) -> RetroError:
     hint = "Try again, or set a more capable model in your config."
-    return RetroError(f"The reply from {sender} does not follow the schema: {problem}", hint)
+    return UnusableReplyError(f"The reply from {sender} does not follow the schema: {problem}", hint)
 
 
 def refused(client: str, said: str) -> RetroError:

@@ -28,6 +28,11 @@ def save(ws: Workspace, client: str, request: Request, reply: str) -> None:
         write_whole(path, reply.encode("utf-8", "replace"))
 
 
+def forget(ws: Workspace, client: str, request: Request) -> None:
+    """For a caller that has stored what it needs: a reply may quote a log."""
+    _file(ws, client, request).unlink(missing_ok=True)
+
+
 def _file(ws: Workspace, client: str, request: Request) -> Path:
     key = ("reply", client, ws.config.agent.model, ws.config.api.model, request.prompt)
     return ws.user.state / "paid" / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.json"

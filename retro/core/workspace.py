@@ -22,6 +22,7 @@ class Workspace(NamedTuple):
     progress: Progress = lambda task, done, total: None
     notify: Notify = lambda message: None
     ask: Ask = lambda question: None
+    prompt_folder: Path | None = None  # where prompts wait that are answered by hand
 
     @property
     def repo(self) -> Repo:

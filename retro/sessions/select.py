@@ -19,7 +19,7 @@ from retro.sessions.published import Checkpoints, once_each
 from retro.sessions.reader import UNKNOWN_PARENT, Header
 
 USUAL_HOURS = 4
-FIRST_RUN_SESSIONS = 10
+FIRST_RUN_SESSIONS = 300  # about what the default token cap has room for
 ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot", "codex-cli": "codex"}
 
 

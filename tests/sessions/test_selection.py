@@ -35,7 +35,8 @@ def test_a_window_goes_by_the_last_record_and_not_by_the_files_date(project, hom
     assert len(listed(project, "--since", "all")) == 4
 
 
-def test_a_first_run_takes_the_ten_newest_and_a_later_one_what_is_new(project, home):
+def test_a_first_run_takes_the_newest_and_a_later_one_what_is_new(project, home, monkeypatch):
+    monkeypatch.setattr("retro.sessions.select.FIRST_RUN_SESSIONS", 10)
     logs = [session(home, project.root, f"s{n}", (n + 3) * DAY) for n in range(12)]
     ws = project.workspace()
     first = select(ws, Selection()).refs

@@ -125,6 +125,11 @@ class Evidence:
         """Whether it points into a session on the checkpoint branch, which is other people's text."""
         return is_published_path(self.path)
 
+    @property
+    def shared(self) -> bool:
+        """Whether anyone but this person may have written it: a published session or a review thread."""
+        return self.published or self.session.startswith("review:")
+
 
 @dataclass(frozen=True)
 class Moment:

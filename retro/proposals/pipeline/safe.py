@@ -52,6 +52,8 @@ def _why_unsafe(lesson: Lesson, rival: str | None = None) -> str:
         return "the verdict is unsure"
     if verdict.tag not in ("NEW", "EXTENDS"):
         return f"it is {verdict.tag}"
+    if lesson.evidence and all(pointer.shared for pointer in lesson.evidence):
+        return "it rests on published sessions or review threads alone"
     if lesson.untrusted:
         return "it rests on a tool's output alone"
     if lesson.basis != "checked":
