@@ -1,8 +1,6 @@
-"""`retro checks`, the pre-commit hook id `retro-checks`; and the pre-tool-use hook."""
+"""`retro checks`, the pre-commit hook id `retro-checks`."""
 
 import argparse
-import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +12,6 @@ if TYPE_CHECKING:
     from retro.memory.checks.check import Check
     from retro.memory.checks.commits import Violation
 
-# What Claude Code, Codex and Gemini CLI all take as "stop the call, and show stderr to the agent".
-STOP_THE_CALL = 2
 MESSAGE_FILES = ("COMMIT_EDITMSG", "MERGE_MSG")
 
 
@@ -51,6 +47,10 @@ def run(args: argparse.Namespace) -> int:
             say(Styled(_place(hit), "red"), f": {hit.check.rule} [{hit.check.id}]")
     elif checks:
         say(f"Passed {counted(len(checks), 'check')}.")
+        if not (args.range or args.files) and any(check.kind == "changed-with" for check in checks):
+            notice(
+                f"`changed-with` needs a whole branch: `retro checks --range {ws.base}..HEAD` checks it."
+            )
     else:
         say(f"No checks in {ws.config.memory_dir}/checks.")
     return Exit.FOUND if found else Exit.DONE
@@ -59,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
 def _place(hit: "Violation") -> str:
     if hit.check.kind == "file-exists":
         return f"{hit.path} is missing"
+    if hit.check.kind == "changed-with":
+        return f"{hit.path} changed, and nothing in {' or '.join(hit.check.requires)}"
     return f"{hit.commit[:10]} {hit.path}:{hit.line}:{hit.column}".lstrip()
 
 
@@ -89,35 +91,3 @@ def _as_json(hit: "Violation") -> dict[str, object]:
         "reason": hit.check.rule,
         "commit": hit.commit,
     }
-
-
-def pre_tool_use(args: argparse.Namespace) -> int:
-    """Stop a forbidden command. Whatever goes wrong here, the agent goes on."""
-    try:
-        broken = _broken_checks(args, json.loads(sys.stdin.buffer.read()))
-    except Exception as error:
-        notice(f"retro: the checks were not applied ({type(error).__name__}); `retro checks` says more.")
-        return Exit.DONE
-    for check in broken:
-        notice(f"Stopped by this repository's check {check.id}. The rule: {check.rule}")
-    return STOP_THE_CALL if broken else Exit.DONE
-
-
-def _broken_checks(args: argparse.Namespace, call: dict[str, object]) -> list["Check"]:
-    from retro.cli.user import current_user
-    from retro.memory.checks.cache import cached_checks, checkout_of
-    from retro.memory.checks.tools import script_of, stopping
-
-    tool_input = call.get("tool_input")
-    script = script_of(tool_input) if isinstance(tool_input, dict) else ""
-    root = checkout_of(Path(str(call.get("cwd") or ".")).absolute())
-    if not script or root is None:
-        return []
-
-    def locate() -> Path:
-        from retro.cli.context import open_workspace
-        from retro.memory.checks.enforcement import checks_folder
-
-        return checks_folder(open_workspace(args, root))
-
-    return list(stopping(cached_checks(current_user(), root, locate), script))

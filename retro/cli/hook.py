@@ -1,11 +1,19 @@
 """`retro hook EVENT`: what an agent runs. It never stands in the agent's way by failing."""
 
 import argparse
-from typing import NoReturn
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from retro.cli.terminal import notice
 from retro.core.errors import Exit, RetroError
 
+if TYPE_CHECKING:
+    from retro.memory.checks.check import Check
+
+# What Claude Code, Codex and Gemini CLI all take as "stop the call, and show stderr to the agent".
+STOP_THE_CALL = 2
 CAPTURE_EVENTS = ("session-end", "pre-compact")
 
 
@@ -23,9 +31,7 @@ def _wrong_usage(message: str) -> NoReturn:
 
 def run(args: argparse.Namespace) -> int:
     if args.event == "pre-tool-use":
-        from retro.cli.checks import pre_tool_use
-
-        return pre_tool_use(args)
+        return _pre_tool_use(args)
     if args.event not in CAPTURE_EVENTS:
         _wrong_usage(f"`{args.event}` is not a hook event")
     try:
@@ -36,3 +42,62 @@ def run(args: argparse.Namespace) -> int:
         reason = error if isinstance(error, RetroError | OSError) else type(error).__name__
         notice(f"retro: the session was not queued: {reason}")
     return Exit.DONE
+
+
+def _pre_tool_use(args: argparse.Namespace) -> int:
+    try:
+        stops = _stops(args, json.loads(sys.stdin.buffer.read()))
+    except Exception as error:
+        notice(f"retro: the checks were not applied ({type(error).__name__}); `retro checks` says more.")
+        return Exit.DONE
+    for stop in stops:
+        notice(stop)
+    return STOP_THE_CALL if stops else Exit.DONE
+
+
+def _stops(args: argparse.Namespace, call: dict[str, Any]) -> list[str]:
+    """A message for each check that stops the call."""
+    from retro.cli.user import current_user
+    from retro.memory.checks.cache import cached_checks, checkout_of
+    from retro.memory.checks.tools import script_of, triggered
+
+    tool_input = call.get("tool_input")
+    script = script_of(tool_input) if isinstance(tool_input, dict) else ""
+    root = checkout_of(Path(str(call.get("cwd") or ".")).absolute())
+    if not script or root is None:
+        return []
+
+    def locate() -> tuple[Path, str]:
+        from retro.cli.context import open_workspace
+        from retro.memory.checks.enforcement import checks_folder
+
+        ws = open_workspace(args, root)
+        return checks_folder(ws), ws.config.base or ""
+
+    checks, base = cached_checks(current_user(), root, locate)
+    stops = []
+    for check in triggered(checks, script):
+        stop = f"Stopped by this repository's check {check.id}. The rule: {check.rule}"
+        if not check.requires:
+            stops.append(stop)
+            continue
+        advice = _advice(check, script, root, base, str(call.get("transcript_path") or ""))
+        if advice:
+            stops.append(f"{stop}\n{advice}")
+    return stops
+
+
+def _advice(check: "Check", script: str, root: Path, base: str, transcript: str) -> str:
+    """What a workflow check wants done first. Empty where it is met, or where that cannot be told."""
+    try:
+        if check.kind == "changed-with":
+            from retro.core.shell import commands
+            from retro.memory.checks import changed_with
+
+            return changed_with.advice(check, root, base, commands(script))
+        from retro.memory.checks import before
+        from retro.sessions.tail import Tail
+
+        return before.advice(check, script, Tail(Path(transcript)), str(root)) if transcript else ""
+    except (OSError, ValueError, RetroError):
+        return ""

@@ -1,18 +1,22 @@
 """What a tool call does, whatever its agent calls the tool."""
 
+from __future__ import annotations
+
 import re
 import shlex
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from retro.core.records.session import Action
+if TYPE_CHECKING:  # the pre-tool-use hook comes here, and has no time to import the records
+    from retro.core.records.session import Action
 
 MAX_ARGUMENT_DEPTH = 12  # what is nested deeper in a call's arguments is dropped
 
 # Names in lower case, without `_` and `-`.
 NAMES: dict[Action, str] = {
-    "shell": "bash shell shellcommand execcommand exec localshell runshellcommand runterminalcmd powershell",
+    "shell": "bash shell shellcommand execcommand exec localshell runshellcommand runterminalcmd powershell "
+    "monitor",
     "read": "read readfile readmanyfiles view notebookread",
     "search": "grep glob ls list find rg listdir listdirectory grepsearch grepfiles searchfilecontent "
     "globfilesearch codebasesearch semanticsearch filesearch lsp",

@@ -14,7 +14,7 @@ class Turn:
     """What the model does next."""
 
     text: str = ""
-    tool: str = ""  # Anthropic's API only
+    tool: str = ""  # not for `openai`
     arguments: dict | None = None
     status: int = 200
     hang: bool = False
@@ -139,6 +139,9 @@ def _responses(turn, body):
         "role": "assistant",
         "content": [{"type": "output_text", "text": turn.text}],
     }
+    if turn.tool:
+        call = {"name": turn.tool, "arguments": json.dumps(turn.arguments), "call_id": uuid.uuid4().hex}
+        message = {"type": "function_call", **call}
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": {**message, "id": f"msg_{uuid.uuid4().hex}"}},
@@ -159,7 +162,8 @@ def _chat(turn, body):
 
 
 def _gemini(turn, body):
-    candidate = {"content": {"role": "model", "parts": [{"text": turn.text}]}, "finishReason": "STOP"}
+    part = {"functionCall": {"name": turn.tool, "args": turn.arguments}} if turn.tool else {"text": turn.text}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
     return {"candidates": [candidate], "usageMetadata": usage}
 

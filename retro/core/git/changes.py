@@ -23,17 +23,22 @@ class Landing(NamedTuple):
 
 def fork_point(repo: Repo, base: str = "") -> str | None:
     """Where HEAD left `base` or the default branch, by the newer of its local and remote copies."""
+    listing = repo.git("for-each-ref", "--format=%(refname) %(symref:lstrip=3) %(HEAD)", *_base_refs(base))
+    rows = {row.split(" ")[0]: row.split(" ")[1:] for row in listing.splitlines()}
+    remote_default = rows.get("refs/remotes/origin/HEAD", [""])[0]
+    if remote_default and remote_default not in USUAL_BASES:
+        return fork_point(repo, remote_default)
+    for name in (base,) if base else filter(None, (remote_default, *USUAL_BASES)):
+        copies = [ref for ref in _base_refs(name) if ref in rows]
+        others = [ref for ref in copies if rows[ref][1] != "*"]
+        if copies:
+            return repo.maybe("merge-base", "HEAD", *others) if others else repo.commit_of("HEAD")
+    return None
+
+
+def _base_refs(base: str) -> list[str]:
     names = (base.removeprefix("origin/"),) if base else ("HEAD", *USUAL_BASES)
-    wanted = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/origin")]
-    listing = repo.git("for-each-ref", "--format=%(refname) %(symref:lstrip=3) %(HEAD)", *wanted)
-    rows = {line.split(" ")[0]: line.split(" ")[1:] for line in listing.splitlines()}
-    first = next((ref for ref in wanted if ref in rows), None)
-    if first is None:
-        return None
-    name = rows[first][0] or first.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
-    copies = (first, f"refs/heads/{name}", f"refs/remotes/origin/{name}")
-    others = [ref for ref in copies if ref in rows and rows[ref][1] != "*"]
-    return repo.maybe("merge-base", "HEAD", *others) if others else repo.commit_of("HEAD")
+    return [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/origin")]
 
 
 def changed_between(repo: Repo, start: str, end: str) -> list[ChangedFile]:
@@ -42,26 +47,31 @@ def changed_between(repo: Repo, start: str, end: str) -> list[ChangedFile]:
 
 def changed_in_work_tree(repo: Repo, start: str) -> list[ChangedFile]:
     """Committed or not, new files included."""
+    from retro.core.git.files import untracked
+
     tracked = _changed(repo.git("--no-optional-locks", "diff", *NAMES, "--end-of-options", start, "--"))
-    untracked = repo.git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    return [*tracked, *(ChangedFile(path) for path in untracked if path)]
+    return [*tracked, *map(ChangedFile, untracked(repo))]
 
 
 def changed_in_range(repo: Repo, revisions: str) -> list[ChangedFile]:
     """`A..B` as a pull request shows it: from where B left A. One revision is taken from its root."""
+    from retro.core.git.files import empty_tree
+    from retro.core.git.history import merge_base
+
     start, dots, end = revisions.replace("...", "..").partition("..")
     if not dots:
-        start, end = "", revisions
-    fork = dots and repo.maybe("merge-base", "--end-of-options", start or "HEAD", end or "HEAD")
-    return changed_between(repo, fork or repo.git("hash-object", "-t", "tree", "--stdin"), end or "HEAD")
+        return changed_between(repo, empty_tree(repo), revisions)
+    start, end = start or "HEAD", end or "HEAD"
+    # A shallow clone may not hold the fork.
+    return changed_between(repo, merge_base(repo, start, end) or start, end)
 
 
 def landings_on(repo: Repo, branch: str, most: int) -> list[Landing]:
-    """Newest first."""
+    """Newest first. The first commit of all is no change to anything, and lists no file."""
     options = ("--first-parent", "--diff-merges=first-parent", "--no-show-signature", f"--max-count={most}")
-    log = repo.git("log", *options, "--format=%x00%H %ct", *NAMES, "--end-of-options", branch, "--")
+    question = ("log", *options, "--format=%x00%H %ct", *NAMES, "--end-of-options", branch, "--")
     landings = []
-    for entry in f"\0{log}".split("\0\0")[1:]:
+    for entry in f"\0{repo.git('-c', 'log.showRoot=false', *question)}".split("\0\0")[1:]:
         header, _, listing = entry.partition("\0")
         sha, time = header.split()
         landings.append(Landing(sha, int(time), _changed(listing.removeprefix("\n"))))
@@ -69,8 +79,7 @@ def landings_on(repo: Repo, branch: str, most: int) -> list[Landing]:
 
 
 def tracked_paths(repo: Repo, revision: str) -> list[str]:
-    listing = repo.git("ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision)
-    return [path for path in listing.split("\0") if path]
+    return repo.fields("ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision)
 
 
 def _changed(listing: str) -> list[ChangedFile]:

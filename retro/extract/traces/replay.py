@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from retro.core.git.changes import Landing, landings_on
-from retro.core.git.patches import Added, Logged, commit_lines, commits_of
+from retro.core.git.history import Commit, list_commits
+from retro.core.git.patches import Added, commit_lines
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import Step, Trace, disguised
@@ -60,15 +61,15 @@ class Replay:
         return sessions
 
     @cached_property
-    def commits(self) -> list[Logged]:
-        return commits_of(self.ws.repo, self.ws.base, self.most_commits)
+    def commits(self) -> list[Commit]:
+        return list_commits(self.ws.repo, [self.ws.base], most=self.most_commits, merges=False)
 
     @cached_property
     def landings(self) -> list[Landing]:
         return landings_on(self.ws.repo, self.ws.base, self.most_commits)
 
     @cached_property
-    def _patches(self) -> list[tuple[Logged, list[Added]]]:
+    def _patches(self) -> list[tuple[Commit, list[Added]]]:
         return list(commit_lines(self.ws.repo, self.commits))
 
     def _of_ban(self, check: Check) -> Iterator[Trial]:
@@ -81,8 +82,10 @@ class Replay:
 
     def _of_before(self, check: Check) -> Iterator[Trial]:
         required = " or ".join(f"`{script}`" for script in check.requires)
-        for trace in self.traces:
-            for step, lapse in attempts(check, trace.steps, disguised):
+        for steps in self.sessions.values():
+            traces = {id(step): trace for trace, step in steps}
+            for step, lapse in attempts(check, (step for _, step in steps), disguised):
+                trace = traces[id(step)]
                 detail = f"{required} {lapse}" if lapse else ""
                 yield Trial(step.time, bool(lapse), detail, trace.session, trace.log, step.line)
 

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 from retro.core.shell import Command, commands
 from retro.memory.checks.check import Check, Shape, covers, shape_of
 
-STOP_MARK = "Stopped by this repository's check"
 JOINING = ("&&", "|", "$(", "")  # an inner script's first command has no operator
 WRITERS = ("cat", "echo", "printf")
+MOST_SCRIPTS = 100  # since the last edit; beyond them the hook cannot tell
 
 Lapse = Literal["", "had not run", "had failed", "ran before the last edit"]
 
@@ -48,11 +48,50 @@ class Call(Protocol):
     def path(self) -> str: ...
     @property
     def outcome(self) -> str: ...
+
+
+class Recent(Protocol):
+    """A running session's last calls."""
+
+    def calls(self) -> Iterator[Call]: ...
     @property
-    def text(self) -> str: ...
+    def reached_start(self) -> bool: ...
 
 
 R = TypeVar("R", bound=RunLike)
+
+
+def advice(check: Check, script: str, recent: Recent, root: str) -> str:
+    """What the agent must do before it runs the script. Empty where it may go on, or nobody can tell."""
+    planned = list(_runs_of(commands(script), 0, True, root))
+    if not any(lapse for _, lapse in attempts(check, planned)):
+        return ""
+    calls, is_whole = _calls_since_edit(recent, script, root)
+    past = [run for _, run in runs_in(calls, root, closed=True)]
+    if not is_whole and not any(run.after_edit for run in (*past, *planned)):
+        return ""
+    for run, lapse in attempts(check, [*past, *planned]):
+        if lapse and any(run is own for own in planned):
+            state = (
+                "failed when it last ran" if lapse == "had failed" else "has not passed since the last edit"
+            )
+            others = "".join(f" Or run `{other}`." for other in check.requires[1:])
+            return f"`{check.requires[0]}` {state}. Run it until it passes, then try again.{others}"
+    return ""
+
+
+def _calls_since_edit(recent: Recent, script: str, root: str) -> tuple[list[Call], bool]:
+    """Oldest first, from the last edit on; and whether they are all that the session has."""
+    calls: list[Call] = []
+    for call in recent.calls():
+        if _is_edit(call, root):
+            return [call, *reversed(calls)], False
+        is_this_call = call.outcome == "unknown" and call.command == script
+        if call.action == "shell" and not is_this_call:
+            calls.append(call)
+        if len(calls) == MOST_SCRIPTS:
+            break
+    return calls[::-1], recent.reached_start
 
 
 def attempts(
@@ -84,21 +123,38 @@ def attempts(
             lapse = "had failed"
 
 
-def runs_in(calls: Sequence[Call], root: str) -> Iterator[tuple[int, Run]]:
-    """Each command, with the index of its call. Only edits inside the folder `root` count."""
+def runs_in(calls: Sequence[Call], root: str, closed: bool = False) -> Iterator[tuple[int, Run]]:
+    """Each command, with the index of its call. Only edits inside the folder `root` count.
+
+    With `closed`, an edit after the last command is carried by one more run, of no program.
+    """
     edited = False
     for index, call in enumerate(calls):
-        took_place = call.outcome in ("ok", "unknown")
-        if call.action == "edit" and took_place and is_inside(call.path, root):
-            edited = True
-        if call.action != "shell":
+        edited |= _is_edit(call, root)
+        script = commands(call.command) if call.action == "shell" else []
+        if not script:
             continue
-        script = commands(call.command)
-        first_unproven = _first_unproven(call, script)
-        for place, command in enumerate(script):
-            chained = place > 0 and command.after in JOINING and script[place - 1].after != "||"
-            yield index, Run(shape_of(command), edited, chained, place < first_unproven)
-            edited = (took_place or place < first_unproven) and _edits_a_file(command, root)
+        proven = _count_proven(call, script)
+        for run in _runs_of(script, proven, bool(proven), root):
+            yield index, run._replace(after_edit=run.after_edit or edited)
+            edited = False
+        edited = bool(proven) and _edits_a_file(script[-1], root)
+    if closed and edited:
+        yield len(calls), Run(Shape("", (), (), ()), True, False, True)
+
+
+def _runs_of(script: Sequence[Command], proven: int, takes_place: bool, root: str) -> Iterator[Run]:
+    """The first `proven` commands count as passed."""
+    previous = None
+    for place, command in enumerate(script):
+        edited = takes_place and previous is not None and _edits_a_file(previous, root)
+        chained = previous is not None and previous.after != "||" and command.after in JOINING
+        yield Run(shape_of(command), edited, chained, place < proven)
+        previous = command
+
+
+def _is_edit(call: Call, root: str) -> bool:
+    return call.action == "edit" and call.outcome in ("ok", "unknown") and is_inside(call.path, root)
 
 
 def is_inside(path: str, root: str) -> bool:
@@ -111,11 +167,11 @@ def is_inside(path: str, root: str) -> bool:
     return posixpath.normpath(path).startswith(f"{root}/")
 
 
-def _first_unproven(call: Call, script: Sequence[Command]) -> int:
+def _count_proven(call: Call, script: Sequence[Command]) -> int:
     """A script's exit code speaks only for its last chain of commands."""
-    if call.outcome in ("ok", "unknown") and STOP_MARK not in call.text[:300]:
+    if call.outcome in ("ok", "unknown"):
         return len(script)
-    if call.outcome != "error" or STOP_MARK in call.text:
+    if call.outcome != "error":
         return 0
     breaks = [place for place, command in enumerate(script) if command.after in (";", "&")]
     return max(breaks, default=0)

@@ -11,6 +11,7 @@ from typing import Any
 from retro.core.records.user import User
 from retro.memory.checks.check import Check
 
+FORMAT = 2
 CONFIG_NAMES = (".retro.yaml", ".retro.local.yaml")
 
 
@@ -18,23 +19,28 @@ def checkout_of(folder: Path) -> Path | None:
     return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
 
 
-def cached_checks(user: User, root: Path, locate: Callable[[], Path]) -> list[Check]:
-    """`locate` reads the config for the checks' folder, and is called only when a file has changed."""
+def cached_checks(user: User, root: Path, locate: Callable[[], tuple[Path, str]]) -> tuple[list[Check], str]:
+    """The checks, and the configured base branch.
+
+    `locate` reads the config for the checks' folder and that branch, only when a file has changed.
+    """
     store = user.cache / "checks" / f"{zlib.crc32(os.fsencode(root)):08x}.json"
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         kept = json.loads(store.read_bytes())
-        if kept["stamp"] == _stamp(user, root, kept["folder"]):
-            return [Check(*fields) for fields in kept["checks"]]
+        if kept["format"] == FORMAT and kept["stamp"] == _stamp(user, root, kept["folder"]):
+            return [Check(*fields) for fields in kept["checks"]], kept["base"]
     from retro.core.store import write_json
     from retro.memory.checks.files import read_checks
 
-    folder = locate()
+    folder, base = locate()
     stamp, checks = _stamp(user, root, str(folder)), read_checks(folder).checks
     # A cache that cannot be written, or that two hooks tear, is only a miss next time.
     with contextlib.suppress(OSError):
         store.parent.mkdir(parents=True, exist_ok=True)
-        write_json(store, {"folder": str(folder), "stamp": stamp, "checks": checks})
-    return checks
+        write_json(
+            store, {"format": FORMAT, "folder": str(folder), "stamp": stamp, "checks": checks, "base": base}
+        )
+    return checks, base
 
 
 def _stamp(user: User, root: Path, folder: str) -> list[Any]:

@@ -3,8 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from retro.core.git.patches import commit_lines, commits_of, staged_lines
+from retro.core.git.changes import changed_in_range
+from retro.core.git.files import list_index, list_tree
+from retro.core.git.history import list_commits
+from retro.core.git.patches import commit_lines, staged_lines
 from retro.core.workspace import Workspace
+from retro.memory.checks.changed_with import unaccompanied_paths
 from retro.memory.checks.check import Check
 from retro.memory.checks.commits import Violation, in_lines, in_message, missing_files
 
@@ -29,27 +33,29 @@ def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
     env = {"GIT_INDEX_FILE": str(Path(index).absolute())} if index else {}
 
     def tracked(path: str) -> bool:
-        return _is_relative(path) and bool(ws.repo.git("ls-files", "--", f":(literal){path}", env=env))
+        return _is_relative(path) and bool(list_index(ws.repo, [path], env))
 
     added = staged_lines(ws.repo, env) if _reads_lines(checks) else ()
     return [*in_lines(checks, added, exempt_paths(ws)), *missing_files(checks, tracked)]
 
 
-def on_commits(
-    ws: Workspace, checks: Sequence[Check], revisions: str, most: int | None = None
-) -> Iterator[Violation]:
-    """Files that must exist are looked for in the newest commit."""
-    commits, exempt = commits_of(ws.repo, revisions, most), exempt_paths(ws)
+def on_commits(ws: Workspace, checks: Sequence[Check], revisions: str) -> Iterator[Violation]:
+    """Files that must exist are looked for in the newest commit, and companions in the whole range."""
+    commits, exempt = list_commits(ws.repo, [revisions], merges=False), exempt_paths(ws)
     for commit in commits:
         yield from (found._replace(commit=commit.sha) for found in in_message(checks, commit.message))
     for commit, added in commit_lines(ws.repo, commits if _reads_lines(checks) else ()):
         yield from (found._replace(commit=commit.sha) for found in in_lines(checks, added, exempt))
-    tip = revisions.rpartition("..")[2] or "HEAD"
-
-    def present(path: str) -> bool:
-        return ws.repo.maybe("cat-file", "-e", "--end-of-options", f"{tip}:{path}") is not None
-
-    yield from missing_files(checks, present)
+    tip = revisions.replace("...", "..").rpartition("..")[2] or "HEAD"
+    yield from missing_files(
+        checks, lambda path: _is_relative(path) and bool(list_tree(ws.repo, tip, [path]))
+    )
+    companions = [check for check in checks if check.kind == "changed-with"]
+    changes = changed_in_range(ws.repo, revisions) if companions else []
+    for check in companions:
+        alone = unaccompanied_paths(check, changes)
+        if alone:
+            yield Violation(check, alone[0])
 
 
 def exempt_paths(ws: Workspace) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Which check, if any, stops a tool call."""
+"""Which checks apply to a tool call."""
 
 import re
 import shlex
@@ -22,20 +22,22 @@ def script_of(tool_input: Mapping[str, Any]) -> str:
     return script if isinstance(script, str) and not script.startswith("*** Begin Patch") else ""
 
 
-def stopping(checks: Sequence[Check], script: str) -> Iterator[Check]:
+def triggered(checks: Sequence[Check], script: str) -> Iterator[Check]:
+    """The bans that the script breaks, and the workflow checks that must now be looked into."""
     run = commands(script)
     shapes, messages = [shape_of(command) for command in run], list(messages_in(run))
     for check in checks:
-        if check.kind == "command":
-            stops = _forbids(check, shapes)
+        if check.commands:
+            applies = _names_any(check, shapes)
         else:
-            stops = check.kind == "commit-message" and any(_is_in(check, text) for text in messages)
-        if stops:
+            applies = check.kind == "commit-message" and any(_is_in(check, text) for text in messages)
+        if applies:
             yield check
 
 
-def _forbids(check: Check, shapes: Sequence[Shape]) -> bool:
-    return any(covers(shape_of(named), shape) for named in commands(check.subject) for shape in shapes)
+def _names_any(check: Check, shapes: Sequence[Shape]) -> bool:
+    named = [shape_of(commands(line)[0]) for line in check.commands]
+    return any(covers(wanted, shape) for wanted in named for shape in shapes)
 
 
 def _is_in(check: Check, message: str) -> bool:

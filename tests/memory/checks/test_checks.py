@@ -7,7 +7,7 @@ from retro.extract.typed import typed_lesson
 from retro.memory.checks.check import Check
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check
-from retro.memory.checks.tools import stopping
+from retro.memory.checks.tools import triggered
 from tests.support.logs import ClaudeLog
 
 CREDIT = "Add it\n\nCo-Authored-By: Bot <bot@example.com>"
@@ -69,7 +69,7 @@ def checkpoint(project, sentence, to="checkpoint"):
     ],
 )
 def test_a_command_is_matched_as_the_shell_would_run_it(forbidden, script, stopped):
-    assert any(stopping([Check("id", "rule", "command", forbidden)], script)) is stopped
+    assert any(triggered([Check("id", "rule", "command", forbidden)], script)) is stopped
 
 
 @pytest.mark.parametrize(
