@@ -48,9 +48,7 @@ def run(args: argparse.Namespace) -> int:
     elif checks:
         say(f"Passed {counted(len(checks), 'check')}.")
         if not (args.range or args.files) and any(check.kind == "changed-with" for check in checks):
-            notice(
-                f"`changed-with` needs a whole branch: `retro checks --range {ws.base}..HEAD` checks it."
-            )
+            notice(f"`changed-with` needs a whole branch: `retro checks --range {ws.base}..HEAD` checks it.")
     else:
         say(f"No checks in {ws.config.memory_dir}/checks.")
     return Exit.FOUND if found else Exit.DONE

@@ -23,6 +23,7 @@ LOG_MARKS = (b'"sessionId"', b'"session_meta"', b'"message"')
 CODEX_EXIT = r'(?m)(?:^Process exited with code |^Exit code: |"metadata": ?\{"exit_code": ?)(-?\d+)'
 CODEX_RUNNING = r"(?m)^Process running with session ID (\d+)"
 CODEX_REFUSALS = ("rejected by user", "aborted", "blocked by PreToolUse hook", "failed", "patch rejected")
+GEMINI_OUTCOMES = {"success": "ok", "error": "rule", "cancelled": "rule"}
 GEMINI_EXIT = r"(?m)^Exit Code: (-?\d+)\s*$"
 
 
@@ -135,9 +136,7 @@ class _Log:
                 continue  # an earlier version of the message
             text = _text_of(call.get("result"))
             codes = re.findall(GEMINI_EXIT, text[-300:])
-            outcome = {"success": "ok", "error": "rule", "cancelled": "rule"}.get(
-                call.get("status"), "unknown"
-            )
+            outcome = GEMINI_OUTCOMES.get(call.get("status"), "unknown")
             self.results[key] = "error" if codes and int(codes[-1]) else outcome
             yield _call(time, call.get("name"), call.get("args") or {}, self.results[key])
 

@@ -13,6 +13,7 @@ from retro.memory.checks.check import Check, Shape, covers, shape_of
 JOINING = ("&&", "|", "$(", "")  # an inner script's first command has no operator
 WRITERS = ("cat", "echo", "printf")
 MOST_SCRIPTS = 100  # since the last edit; beyond them the hook cannot tell
+FAILED, NOT_PASSED = "failed when it last ran", "has not passed since the last edit"
 
 Lapse = Literal["", "had not run", "had failed", "ran before the last edit"]
 
@@ -72,9 +73,7 @@ def advice(check: Check, script: str, recent: Recent, root: str) -> str:
         return ""
     for run, lapse in attempts(check, [*past, *planned]):
         if lapse and any(run is own for own in planned):
-            state = (
-                "failed when it last ran" if lapse == "had failed" else "has not passed since the last edit"
-            )
+            state = FAILED if lapse == "had failed" else NOT_PASSED
             others = "".join(f" Or run `{other}`." for other in check.requires[1:])
             return f"`{check.requires[0]}` {state}. Run it until it passes, then try again.{others}"
     return ""
