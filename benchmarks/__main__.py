@@ -8,7 +8,7 @@ from benchmarks.harness import options
 AREAS = (
     "commands",
     "reading",
-    "learning",
+    "corrections",
     "memory",
     "confront",
     "gates",

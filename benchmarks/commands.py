@@ -22,7 +22,7 @@ def main() -> None:
         box.commit({"AGENTS.md": "# Rules\n\n- Keep commits small.\n"})
         for number in range(SESSIONS * scale):
             log = ClaudeLog(box.home, box.repo).user("Add a helper.").shell(f"old{number % 10} build")
-            log.assistant("Built.").user(f"No, use `new{number % 10}`, not `old{number % 10}`.").save()
+            log.assistant("Built.").user(f"No, we use `new{number % 10}`, not `old{number % 10}`.").save()
         assert len(json.loads(box.measure([RETRO, "--json"]).out)["lessons"]) == 10
         bare = box.bare_python()
 

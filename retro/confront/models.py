@@ -36,6 +36,15 @@ def load_models(ws: Workspace) -> Models | None:
     return _models[setting]
 
 
+def load_similarity(ws: Workspace) -> "Similarity | None":
+    """The small model alone, downloaded if need be. None, after a notice, where it can't be had."""
+    try:
+        return _similarity(ws)
+    except hub.Unavailable as cause:
+        ws.notify(f"No model: {cause}. Themes show only what was said in the same words.")
+        return None
+
+
 def similarity_on_disk(ws: Workspace) -> "Similarity | None":
     """The small model, where it is there already."""
     return _similarity(ws) if hub.on_disk(ws, hub.EMBEDDER) else None

@@ -9,8 +9,7 @@ from pathlib import Path
 from retro.core.records.session import Moment, Session
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.work.places import project_of
-from retro.extract.work.wording import duration
+from retro.extract.places import project_of
 from retro.sessions.moments.failures import failed
 from retro.sessions.moments.timeline import Timeline
 
@@ -76,7 +75,7 @@ def _shape(timeline: Timeline, moments: Sequence[Moment], redactor: Redactor) ->
     edited = {step.event.path for step in timeline.steps if step.event.action == "edit"}
     kinds = Counter(moment.kind for moment in moments)
     counts = (
-        f"agent time {duration(timeline.cost(0, len(session.events) - 1).seconds)}",
+        f"agent time {_duration(timeline.cost(0, len(session.events) - 1).seconds)}",
         f"messages {len(timeline.humans)}",
         f"calls {len(timeline.steps)}",
         f"files edited {len(edited)}",
@@ -143,3 +142,7 @@ def _note_lines(path: Path) -> Iterator[tuple[str, str]]:
             yield LOOPS, entry[unchecked.end() :]
         elif entry and not entry.startswith("#"):
             yield BLOCKERS if _BLOCKED.search(entry) else NOTE, entry
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(round(seconds), 1)} s" if seconds < 90 else f"{round(seconds / 60)} min"

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from retro.core.records.session import Moment, Session
-from retro.extract.frames import vocabulary
 from retro.extract.words import stems
 
 READ_CHARACTERS = 1500
@@ -37,25 +36,12 @@ def bearing_on(problem: str, session: Session, moments: Sequence[Moment]) -> tup
     subject = asked - {stem for words in KINDS for stem in stems(words)}
     if not subject:
         return tuple(moment for moment in moments if moment.kind in kinds)
-    topic = vocabulary.topic_of(problem)
 
     def bears(moment: Moment) -> bool:
-        gist, text = _texts(moment, session)
-        shared = _shared(subject, set(stems(text)))
-        if 2 * shared >= len(subject) or (shared and moment.kind in kinds) or shared > 2:
-            return True
-        # "The package manager" is about `npm`, though neither says the other's name.
-        return (
-            topic not in ("general", "tools")
-            and topic == vocabulary.topic_of(gist)
-            and _is_broad(subject, problem)
-        )
+        shared = _shared(subject, set(stems(_text(moment, session))))
+        return 2 * shared >= len(subject) or (shared > 0 and moment.kind in kinds) or shared > 2
 
     return tuple(filter(bears, moments))
-
-
-def _is_broad(subject: set[str], problem: str) -> bool:
-    return len(subject) <= 2 and not vocabulary.mentions("tools", problem)
 
 
 def _shared(subject: set[str], present: set[str]) -> int:
@@ -70,8 +56,8 @@ def _edge(word: str, other: str) -> bool:
     return other != "latest" and (other.startswith(word) or other.endswith(word))
 
 
-def _texts(moment: Moment, session: Session) -> tuple[str, str]:
-    """What the moment is about, and that with its output or with the calls that a message answers."""
+def _text(moment: Moment, session: Session) -> str:
+    """What the moment is about, with its output or with the calls that a message answers."""
     event = session.events[moment.event]
     said = event.text[:READ_CHARACTERS]
     gist = f"{moment.subject} {said if event.kind == 'human' else event.command[:READ_CHARACTERS]}"
@@ -82,4 +68,4 @@ def _texts(moment: Moment, session: Session) -> tuple[str, str]:
         for call in session.events[start:stop]
         if call.kind == "call"
     )
-    return gist, f"{gist} {said} {calls}"
+    return f"{gist} {said} {calls}"

@@ -40,7 +40,7 @@ def test_the_demo_runs_the_pipeline_and_reads_none_of_the_persons_logs(project, 
         ClaudeLog(project.home, project.root)
         .user("Go.")
         .shell("docker ps")
-        .user("No, use podman, not docker.")
+        .user("No, we use podman, not docker.")
     )
     log.save()
     shown = project.retro("demo", cwd=project.home, env={"TMPDIR": str(tmp_path)}).stdout

@@ -77,7 +77,9 @@ def test_only_what_follows_a_setback_is_the_same_chance_again(project):
     accept(project, PNPM)
     sessions(project, -1, ["npm ci; pnpm test; npm ls; pnpm build"])
     log = ClaudeLog(project.home, project.root, start=MERGED + DAY).user("Carry on.").shell("npm ci")
-    log.assistant("Installed.").user("No, use pnpm, not npm.").shell("pnpm install").shell("pnpm test").save()
+    log.assistant("Installed.").user("No, we use pnpm, not npm.").shell("pnpm install").shell(
+        "pnpm test"
+    ).save()
     assert counts(project.json("effect")["effects"][0]) == [(2, 4), (1, 2)]
 
 

@@ -1,7 +1,52 @@
-"""Sweeps of sessions in which the person corrects the agent."""
+"""What the builtin extractor makes of the person's words: only rules that they stated outright."""
 
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retro.extract.builtin.outright import names_in, stated_in
 from tests.extract.sweeps import extracted, sentences, started, swept
 from tests.support.logs import ClaudeLog
+
+RULES = [
+    ("No, we use pnpm here, never npm.", "Use `pnpm`, not `npm`."),
+    ("Wrong tool: we use pnpm instead of npm", "Use `pnpm`, not `npm`."),
+    ("never use npm, use pnpm", "Use `pnpm`, not `npm`."),
+    ("# use tabs, not spaces", "Use tabs, not spaces."),
+    ("# Always explain regular expressions in comments", "Always explain regular expressions in comments."),
+    ("The check is red. Always run `make fmt` before you commit.", "Run `make fmt` before you commit."),
+    ("never run npm install", "Never run `npm install`."),
+    ("No, never edit files in gen/api/!", "Never edit files in `gen/api/`."),
+    ("please never force push, because others pull from main", "Never force push."),
+    ("From now on, don’t add emojis.", "Never add emojis."),
+    ("remember to update CHANGELOG.md", "Always update `CHANGELOG.md`."),
+    ("Nein, wir verwenden hier pnpm, nicht npm.", "`pnpm` statt `npm` verwenden."),
+    ("No, aquí usamos pnpm, nunca npm.", "Usar `pnpm`, no `npm`."),
+    ("Não, aqui usamos pnpm, nunca npm.", "Usar `pnpm`, não `npm`."),
+    ("不对，我们这里用 pnpm，不要用 npm。", "使用 `pnpm`，而非 `npm`。"),
+    ("違います、ここでは npm ではなく pnpm を使ってください。", "`npm` の代わりに `pnpm` を使うこと。"),
+    ("아니요, 여기서는 npm 말고 pnpm을 사용하세요.", "`npm` 대신 `pnpm` 사용한다."),
+]
+NO_RULES = [
+    "don't run the tests, the laptop is hot",
+    "use json instead of yaml",
+    "ok, let's build a prototype",
+    "never mind the tests",
+    "never do that again",
+    "it always crashes on start",
+    "the page never loads",
+    "why do we always use npm?",
+    "When the cache is cold, always retry twice",
+    "always keep the old names for now",
+    "remember to push my branch",
+    "```\nalways retry twice\n```",
+    "> never use tabs",
+    "did you make that flag up?",
+    "always write the changelog entry in the past tense and link the ticket",
+    "Build the importer. Never touch the schema. " + "Keep to the plan. " * 40,
+]
 
 
 def corrected(project, *messages):
@@ -11,31 +56,58 @@ def corrected(project, *messages):
     return log
 
 
-def test_a_correction_becomes_a_lesson_that_cites_it(project):
+@pytest.mark.parametrize(("said", "rule"), RULES)
+def test_a_rule_stated_outright_with_a_sign_that_it_lasts(project, said, rule):
+    [lesson] = extracted(project, corrected(project, said)).lessons
+    assert (lesson.lesson, lesson.why, lesson.how_to_apply) == (rule, "", "")
+
+
+def test_all_else_gives_no_lesson(project):
+    logs = [corrected(project, said) for said in NO_RULES]
+    assert [lesson.lesson for lesson in extracted(project, *logs).lessons] == []
+
+
+def test_a_lesson_cites_its_message_and_is_solid_only_with_a_second_session(project):
     log = corrected(project, "No, we use pnpm here, never npm.")
     [lesson] = swept(project, log)["lessons"]
-    assert lesson["lesson"] == "Use `pnpm`, not `npm`."
     assert [(at["session"], at["line"]) for at in lesson["evidence"]] == [(log.id, log.line)]
-    assert "had run `npm` once" in lesson["what_happened"]
-    assert (lesson["category"], lesson["confidence"]) == ("mistake-correction", "solid")
+    assert (lesson["category"], lesson["confidence"]) == ("mistake-correction", "one-shot")
+    [lesson] = swept(project, log, corrected(project, "use pnpm not npm"))["lessons"]
+    assert lesson["confidence"] == "solid"
+
+
+def test_apply_merges_no_wording_made_from_one_session(project):
+    corrected(project, "always use yarn, never npm").save()
+    project.retro("--apply")
+    assert "yarn" not in project.read("AGENTS.md")
+    assert len(project.branches()) == 1
 
 
 def test_four_wordings_in_four_sessions_are_one_lesson_ranked_first(project):
-    wordings = ["don't use npm", "use pnpm not npm", "always use pnpm", "we use pnpm instead of npm"]
-    other = corrected(project, "stop adding obvious comments")
+    wordings = [
+        "don't use npm, use pnpm",
+        "use pnpm not npm",
+        "use pnpm rather than npm",
+        "we use pnpm, not npm",
+    ]
+    other = corrected(project, "never add obvious comments")
     first, second = swept(project, other, *(corrected(project, text) for text in wordings))["lessons"]
     assert first["lesson"] == "Use `pnpm`, not `npm`."
     assert len({at["session"] for at in first["evidence"]}) == 4
-    assert second["lesson"] == "Do not add obvious comments."
+    assert second["lesson"] == "Never add obvious comments."
 
 
-def test_no_field_is_shared_between_unlike_lessons(project):
-    messages = ("use uv, not pip", "never force push", "always run make fmt before committing")
-    lessons = swept(project, corrected(project, *messages))["lessons"]
-    for name in ("what_happened", "why", "how_to_apply", "cost_of_skipping"):
-        assert len({lesson[name] for lesson in lessons}) == 3
-    assert len({lesson["area"] for lesson in lessons}) > 1
-    assert len({lesson["severity"] for lesson in lessons}) > 1
+def test_a_rule_with_no_sign_waits_for_a_second_session(project):
+    one, two = (corrected(project, "use tabs, not spaces") for _ in range(2))
+    alone = extracted(project, one)
+    assert (alone.lessons, [lesson.lesson for lesson in alone.possible]) == ((), ["Use tabs, not spaces."])
+    assert [lesson.lesson for lesson in extracted(project, one, two).lessons] == ["Use tabs, not spaces."]
+
+
+@pytest.mark.parametrize("feedback", ["pnpm!", "use pnpm, not npm"])
+def test_stopping_a_command_is_a_sign(project, feedback):
+    log = started(project).reject("npm install zod", feedback).shell("pnpm add zod")
+    assert sentences(swept(project, log)) == ["Use `pnpm`, not `npm`."]
 
 
 def test_what_cannot_be_worded_is_an_open_question_and_the_likeliest_comes_first(project):
@@ -43,14 +115,6 @@ def test_what_cannot_be_worded_is_an_open_question_and_the_likeliest_comes_first
     report = swept(project, corrected(project, "wait, let's talk it over first", "still broken", lasting))
     assert report["lessons"] == []
     assert report["open_questions"][0]["excerpt"] == lasting
-
-
-def test_a_doubtful_rule_stands_once_a_second_session_says_it(project):
-    one, two = (corrected(project, "don't remove the comments") for _ in range(2))
-    assert extracted(project, one).lessons == ()
-    assert [lesson.lesson for lesson in extracted(project, one, two).lessons] == [
-        "Do not remove the comments."
-    ]
 
 
 def test_a_rule_that_names_a_customer_is_left_for_the_person_to_word(project):
@@ -61,69 +125,36 @@ def test_a_rule_that_names_a_customer_is_left_for_the_person_to_word(project):
 
 
 def test_the_bans_of_a_task_and_a_subagents_prompt_are_no_rules(project):
-    brief = ClaudeLog(project.home, project.root).user("Fix the parser. Don't add tests. Don't use regexes.")
+    brief = ClaudeLog(project.home, project.root).user("Fix the parser. Never add tests.")
     subagent = ClaudeLog(project.home, project.root, parent=brief).user("Never use npm.").assistant("Ok.")
     assert sentences(swept(project, brief.assistant("Done."), subagent)) == []
 
 
-def test_a_stopped_command_and_the_name_of_its_replacement_make_a_rule(project):
-    log = started(project).reject("npm install zod", "pnpm!").shell("pnpm add zod")
-    assert sentences(swept(project, log)) == ["Use `pnpm`, not `npm`."]
+@pytest.mark.parametrize(
+    ("sentence", "names"),
+    [
+        ("Run `make fmt` before committing.", ("", "make fmt", "git commit", "")),
+        ("Use `pnpm`, not `npm`.", ("npm", "pnpm", "", "")),
+        ("Do not use `print`.", ("print", "", "", "")),
+        ("Never use `print` in `src/api/`.", ("", "", "", "src/api")),
+        ("Never use `sudo` without asking.", ("", "", "", "")),
+        ("In api/, return errors as JSON.", ("", "", "", "api")),
+    ],
+)
+def test_a_typed_rule_names_what_checks_need_unless_it_has_a_condition(sentence, names):
+    assert names_in(sentence) == names
 
 
-def test_a_lesson_names_what_checks_and_routing_need(project):
-    log = started(project, project.root / ".worktrees" / "export").skill("write-tests").assistant("Done.")
-    for message in ("run make fmt before you commit", "don't use print in src/api/", "never mock in tests"):
-        log.user(message).assistant("Ok.")
-    log.user("stop apologising")
-    by_text = {lesson.lesson: lesson for lesson in extracted(project, log).lessons}
-    order = by_text["Run `make fmt` before committing."]
-    assert (order.prefer, order.before, order.project) == ("make fmt", "git commit", "app")
-    ban = by_text["Do not use `print` in `src/api/`."]
-    assert (ban.avoid, ban.folder) == ("print", "src/api")
-    assert by_text["Never mock in tests."].skill == "write-tests"
-    assert by_text["Do not apologise."].destination == "personal-rule"
-
-
-def test_a_ban_with_a_condition_names_nothing_for_a_check_to_block(project):
-    [lesson] = extracted(project, corrected(project, "never use sudo without asking")).lessons
-    assert (lesson.lesson, lesson.avoid) == ("Never use `sudo` without asking first.", "")
-
-
-def test_two_runs_give_the_same_lessons_whatever_the_hash_seed(project):
-    path = corrected(project, "use uv, not pip", "no emojis in commit messages", "never do that").save()
-    command = ("sweep", path, "--review-only", "--extractor", "builtin")
-    one, two = (project.json(*command, env={"PYTHONHASHSEED": seed}) for seed in "12")
+def test_two_runs_give_the_same_findings_whatever_the_hash_seed(project):
+    path = corrected(project, "we use uv, not pip", "never add emojis", "never do that").save()
+    command = ("sweep", path, "--review-only", "--extractor", "builtin", "--json")
+    one, two = (json.loads(project.spawn(*command, env={"PYTHONHASHSEED": seed}).stdout) for seed in "12")
     assert len(one["lessons"]) == 2
     assert (one["lessons"], one["open_questions"]) == (two["lessons"], two["open_questions"])
 
 
-def test_never_run_that_names_the_command_that_was_refused(project):
-    refused = started(project).reject("terraform apply", feedback="no, never run that")
-    assert [lesson.lesson for lesson in extracted(project, refused).lessons] == [
-        "Never run `terraform apply`."
-    ]
-
-
-def test_never_run_that_names_no_command_from_an_earlier_turn(project):
-    log = started(project).reject("terraform apply").user("go on").assistant("Done.").user("never run that")
-    assert extracted(project, log).lessons == ()
-
-
-def test_a_rule_that_does_not_say_where_it_holds_ranks_below_one_that_does(project):
-    log = corrected(project, "no, you should use our logging framework", "don't mock the database in tests")
-    assert sentences(swept(project, log)) == [
-        "Do not mock the database in tests.",
-        "Use the project's logging framework.",
-    ]
-
-
-def test_the_cost_of_skipping_does_not_repeat_the_lesson(project):
-    [lesson] = extracted(project, corrected(project, "use uv, not pip")).lessons
-    assert "`uv`" not in lesson.cost_of_skipping
-
-
-def test_a_doubtful_rule_is_kept_for_a_later_sweep(project):
-    one, two = (corrected(project, "don't remove the comments") for _ in range(2))
-    assert [lesson.lesson for lesson in extracted(project, one).possible] == ["Do not remove the comments."]
-    assert extracted(project, one, two).possible == ()
+@given(st.lists(st.sampled_from(["always", "never", "use", "not", "`", "{x}", ",", "a/b", "run", "before"])))
+def test_a_rule_holds_no_word_that_was_not_said_or_is_not_its_frames(words):
+    stated = stated_in(" ".join(words))
+    written = stated.rule.replace("`", " ").replace(",", " ").rstrip(".").lower().split() if stated else []
+    assert set(written) <= {*words, "use", "not"}

@@ -10,7 +10,7 @@ from tests.extract.sweeps import sentences, started, swept
 
 @pytest.fixture
 def log(project):
-    log = started(project).shell("npm install").assistant("Done.").user("no, use pnpm instead of npm")
+    log = started(project).shell("npm install").assistant("Done.").user("no, we use pnpm instead of npm")
     log.shell("cargo test", seconds=300).assistant("Committed.").user("don't add co-author lines")
     return log.shell("make deploy", "403 Forbidden", exit_code=2).assistant("Shall I retry?")
 
@@ -19,8 +19,7 @@ def log(project):
     ("problem", "starts"),
     [
         ("the agent keeps using npm", ["Use `pnpm`"]),
-        ("wrong package manager", ["Use `pnpm`"]),
-        ("why is everything so slow?", ["While iter"]),
+        ("why is everything so slow?", []),
         ("kubernetes upgrades", []),
     ],
 )

@@ -40,7 +40,7 @@ def test_the_way_files_were_saved_makes_no_difference(project, home, saved):
     project.commit({name: saved(name, text.encode()) for name, text in FILES.items()})
     before = (project.root / "AGENTS.md").read_bytes()
     log = ClaudeLog(home, project.root).user("Set it up.").shell("npm install")
-    path = log.user("No, use pnpm, not npm.").assistant("Understood.").save()
+    path = log.user("No, we use pnpm, not npm.").assistant("Understood.").save()
     path.write_bytes(saved(path.name, path.read_bytes()))
 
     (found,) = project.json("sweep")["lessons"]
@@ -68,7 +68,7 @@ def test_memory_behind_a_link_is_edited_where_it_is(project):
 
 @pytest.mark.parametrize("folder", ["/srv/my café", "C:\\Work\\my café"])
 def test_a_log_from_a_drive_letter_gives_the_same_lesson(project, home, folder):
-    log = ClaudeLog(home, folder).user("Set it up.").shell("npm install").user("No, use pnpm, not npm.")
+    log = ClaudeLog(home, folder).user("Set it up.").shell("npm install").user("No, we use pnpm, not npm.")
     (found,) = project.json("sweep", log.save())["lessons"]
     assert (found["lesson"], found["status"]) == ("Use `pnpm`, not `npm`.", "open")
 

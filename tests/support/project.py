@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from threading import current_thread, main_thread
 
 from tests.support.in_process import call_main
 
@@ -74,6 +75,9 @@ class Project:
 
     def retro(self, *args, code=0, stdin="", env=None, cwd=None):
         """Call retro's `main()` in this process, and require exit `code` (None takes any)."""
+        # Runs side by side, and settings of the interpreter, need a process of their own.
+        if current_thread() is not main_thread() or any(name.startswith("PYTHON") for name in env or {}):
+            return self.spawn(*args, code=code, stdin=stdin, env=env, cwd=cwd)
         return self._checked(call_main(args, stdin, env or {}, cwd or self.root), code)
 
     def spawn(self, *args, **options):

@@ -28,11 +28,11 @@ def test_an_unsure_repeat_of_a_proposal_is_shown_and_lends_it_no_evidence(projec
 
 
 def test_an_overruled_verdict_outlasts_edits_and_sweeps(project):
-    corrected(project, "Stop adding obvious comments.", "ls")
+    corrected(project, "Never add obvious comments.", "ls")
     (lesson,) = project.json()["lessons"]
     project.commit({"AGENTS.md": "# Rules\n\n- Let the code speak.\n"})
     project.retro("edit", lesson["id"], "--tag", "REDUNDANT", "--target", "AGENTS.md:3")
-    corrected(project, "Stop adding obvious comments.", "ls")
+    corrected(project, "Never add obvious comments.", "ls")
     for command in ([], ["edit", lesson["id"], "--again"]):
         (again,) = project.json(*command)["lessons"]
         assert (again["tag"], again["target"]["line"]) == ("REDUNDANT", 3)

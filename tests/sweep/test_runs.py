@@ -17,20 +17,20 @@ def only(report):
 def test_a_preview_reads_the_sessions_that_the_sweep_would(project):
     corrected(project, start=time.time() - 3 * DAY)
     project.retro()
-    recent = corrected(project, "No, use uv, not pip.", "pip install requests")
+    recent = corrected(project, "No, we use uv, not pip.", "pip install requests")
     for options in (["--review-only"], ["spotlight", "pip"], []):
         assert [session["id"] for session in project.json(*options)["sessions"]] == [recent.id]
 
 
 def test_a_sweep_by_name_leaves_the_other_sessions_new(project):
     older = corrected(project, start=time.time() - 3 * DAY)
-    project.retro(corrected(project, "No, use uv, not pip.", "pip install requests").id)
+    project.retro(corrected(project, "No, we use uv, not pip.", "pip install requests").id)
     assert [session["id"] for session in project.json()["sessions"]] == [older.id]
 
 
 def test_a_fork_and_a_second_reading_add_no_evidence_and_no_cost(project):
     project.commit({"AGENTS.md": "- Use `pnpm`, not `npm`.\n", ".retro.yaml": "max_open: 1\n"})
-    project.retro(corrected(project, "No, use uv, not pip.", "pip install requests").id)
+    project.retro(corrected(project, "No, we use uv, not pip.", "pip install requests").id)
     log = corrected(project)
     first = only(project.json(log.id))
     fork = log.fork()
@@ -68,7 +68,7 @@ def test_a_subagent_counts_with_its_session(project):
 
 def test_a_lesson_from_another_project_says_so_until_it_is_seen_here(project, tmp_path):
     corrected(project, cwd=tmp_path / "shop")
-    corrected(project, "No, use uv, not pip.", "pip install requests")
+    corrected(project, "No, we use uv, not pip.", "pip install requests")
     assert [x["elsewhere"] for x in project.json("--any-project")["lessons"]] == ["", "shop"]
     assert "only in shop" in project.retro("list").stdout
     corrected(project)

@@ -51,9 +51,9 @@ def test_what_is_open_or_decided_is_not_proposed_again(project, decision):
 
 def test_wordings_across_sessions_agents_and_runs_are_one_proposal(project):
     corrected(project)
-    corrected(project, "Use pnpm instead of npm.", kind=CodexLog)
+    corrected(project, "We use pnpm instead of npm.", kind=CodexLog)
     project.retro()
-    corrected(project, "Don't use npm, use pnpm.")
+    corrected(project, "Never use npm, use pnpm.")
     project.retro()
     (lesson,) = project.json("list")["lessons"]
     assert len({at["session"] for at in lesson["evidence"]}) == 3
@@ -63,7 +63,7 @@ def test_a_grown_session_is_read_on_from_where_the_sweep_stopped(project):
     log = corrected(project)
     project.retro()
     assert "Nothing is new" in project.retro().stdout
-    log.shell("pip install requests").assistant("Installed.").user("No, use uv, not pip.").save()
+    log.shell("pip install requests").assistant("Installed.").user("No, we use uv, not pip.").save()
     report = project.json()
     assert [lesson["lesson"] for lesson in report["lessons"]] == ["Use `uv`, not `pip`."]
     assert report["repeats"] == 0
@@ -72,7 +72,7 @@ def test_a_grown_session_is_read_on_from_where_the_sweep_stopped(project):
 def test_lessons_past_the_cap_wait_and_take_freed_places(project):
     project.commit({".retro.yaml": "max_open: 2\n"})
     for right, wrong in TOOLS:
-        corrected(project, f"No, use {right}, not {wrong}.", f"{wrong} --version")
+        corrected(project, f"No, we use {right}, not {wrong}.", f"{wrong} --version")
     assert "3 more lessons wait" in project.retro().stdout
     assert len(project.branches()) == 2
     project.retro("learn", "Name migrations after their table.")
@@ -114,7 +114,7 @@ def test_a_worktree_uses_the_main_checkouts_buffers(project, tmp_path):
 
 def test_a_lesson_with_a_configured_identifier_is_dropped_and_counted(project):
     project.commit({".retro.yaml": "guard:\n  identifiers:\n    customer: [globexctl]\n"})
-    corrected(project, "No, use `globexctl`, not `kubectl`.", "kubectl get pods")
+    corrected(project, "No, we use `globexctl`, not `kubectl`.", "kubectl get pods")
     done = project.retro("--json")
     assert project.branches() == []
     assert "globexctl" not in done.stdout + Path(json.loads(done.stdout)["buffer"]).read_text()
@@ -172,7 +172,7 @@ def test_apply_holds_back_verdicts_made_on_words_alone(project):
 
 def test_spotlight_learns_only_what_bears_on_the_problem(project):
     corrected(project)
-    corrected(project, "No, use podman, not docker.", "docker ps")
+    corrected(project, "No, we use podman, not docker.", "docker ps")
     report = project.json("spotlight", "the agent keeps running docker")
     assert [lesson["lesson"] for lesson in report["lessons"]] == ["Use `podman`, not `docker`."]
 

@@ -61,7 +61,7 @@ SESSIONS: Sequence[Sequence[Turn]] = (
         ("pnpm add zustand", "Done in 0.9s", 0),
         (f"git commit -am '{CREDITED}'", "[main 5d1c0aa] Add the basket page", 0),
         ("agent", "Committed the basket page."),
-        ("person", "Don't add co-author lines to commits."),
+        ("person", "Never add co-author lines to commits."),
         ("agent", "Understood."),
     ),
 )

@@ -128,6 +128,28 @@ class OpenQuestion:
 
 
 @dataclass(frozen=True)
+class Remark:
+    """One sentence of the person's, which may turn out to be a theme."""
+
+    excerpt: str  # redacted
+    evidence: Evidence
+    lasting: float  # the detector's chance that a later session would gain from it
+
+
+@dataclass(frozen=True)
+class Theme:
+    """What the person said in several sessions. It gets no branch until they word it."""
+
+    excerpt: str  # redacted; for the terminal and the buffer only
+    sessions: int
+    remarks: tuple[Remark, ...]
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return tuple(dict.fromkeys(remark.evidence for remark in self.remarks))
+
+
+@dataclass(frozen=True)
 class Findings:
     """What an extractor returns."""
 
@@ -135,3 +157,4 @@ class Findings:
     open_questions: tuple[OpenQuestion, ...] = ()
     dropped: int = 0
     possible: tuple[Lesson, ...] = ()  # not lessons until another session shows the same
+    remarks: tuple[Remark, ...] = ()

@@ -3,7 +3,6 @@
 import re
 
 from retro.confront.words import wording
-from retro.extract.frames.grammar import grammar_of
 
 UNBROKEN = re.compile(r"`[^`]*`|\([^()]*\)|\[[^\[\]]*\]|\*\*[^*]*\*\*|\"[^\"]*\"")
 JOINT = re.compile(r"(?P<stop>; (?:and |also )?| [-–—]+ |, and (?:also )?)| and (?:also )?")
@@ -21,18 +20,14 @@ def clauses_of(rule: str) -> list[str]:
     found, start = [], 0
     for joint in JOINT.finditer(covered):
         is_free = joint[0].startswith(";") or not GOVERNING.match(rule[start:])
-        if is_free and _stands_alone(JOINT.split(covered[joint.end() :])[0], after_stop=bool(joint["stop"])):
+        if is_free and _stands_alone(JOINT.split(covered[joint.end() :])[0]):
             found.append(rule[start : joint.start()])
             start = joint.end()
     return [*found, rule[start:]]
 
 
-def _stands_alone(clause: str, after_stop: bool) -> bool:
-    """After a bare "and" most verbs could be nouns, as in "build and test scripts"."""
-    verb = clause.partition(" ")[0].lower()
-    form = grammar_of("en").verbs.forms.get(verb)
-    is_order = PLAIN_ORDER.match(clause) or (after_stop and form and form.base == verb)
-    return bool(is_order) and len(clause.split()) > 1 and not REFERS_BACK.search(clause)
+def _stands_alone(clause: str) -> bool:
+    return bool(PLAIN_ORDER.match(clause)) and len(clause.split()) > 1 and not REFERS_BACK.search(clause)
 
 
 def contradicted(clauses: list[str], lesson: str) -> list[bool]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.session import SessionRef
 from retro.core.workspace import Workspace
-from retro.extract.work.places import project_of
+from retro.extract.places import project_of
 from retro.proposals.homes.plan import listed
 from retro.sessions.belonging import Project
 from retro.sessions.reader import Header

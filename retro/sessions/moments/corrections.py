@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from retro.core.records.session import Event, Session
 from retro.sessions.moments.detector.features import features
-from retro.sessions.moments.detector.turns import turns
+from retro.sessions.moments.detector.turns import Turn, turns
 from retro.sessions.moments.detector.weights import Chances, chances, shipped
 
 # About half the best F1, which is where a calibrated model's F1 peaks.
@@ -46,3 +46,8 @@ def opening_message(events: Sequence[Event]) -> int | None:
         if event.kind in ("human", "assistant", "call", "interruption"):
             return index if event.kind == "human" else None
     return None
+
+
+def chance_of_lasting(sentence: str) -> float:
+    """The chance that a later session would gain from one sentence, read alone."""
+    return round(chances(features(Turn(sentence)), shipped()).lasting, 3)

@@ -10,7 +10,7 @@ RULES = "# Rules\n\n- Use `pnpm`, not `npm`.\n"
 
 def swept(project, loaded):
     log = ClaudeLog(project.home, project.root, start=time.time() + 5).loaded(loaded, project.read(loaded))
-    path = log.user("Add lodash").shell("npm install lodash").user("No, use pnpm, not npm.").save()
+    path = log.user("Add lodash").shell("npm install lodash").user("No, we use pnpm, not npm.").save()
     (lesson,) = project.json("sweep", path, "--extractor", "builtin")["lessons"]
     project.git("merge", "-q", lesson["branch"])
     return lesson

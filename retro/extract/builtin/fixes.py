@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
+from retro.core.lessons import new_id
+from retro.core.records.lesson import Lesson
 from retro.core.records.session import Event
-from retro.extract.work.changes import Run, change_between, runs_of
-from retro.extract.work.wording import Noticed
+from retro.extract.builtin.changes import Change, Run, change_between, runs_of
+from retro.extract.places import is_portable
 from retro.sessions.moments.failures import failed
 from retro.sessions.moments.find import evidence
 from retro.sessions.moments.steps import Step
@@ -15,6 +16,15 @@ from retro.sessions.moments.timeline import Timeline
 FIX_WITHIN_STEPS = 8
 OUTPUT_READ = 3000
 SHORT_MESSAGE_WORDS = 12
+STOPPED = ("user-rejected", "interrupted")
+RULES = {
+    "instead": "Use `{right}`, not `{wrong}`.",
+    "first": "Run `{right}` before `{wrong}`.",
+    "variable": "Set `{right}` when running `{wrong}`.",
+    "folder": "Run `{wrong}` commands from `{right}`.",
+    "flag": "Pass `{right}` to `{wrong}`.",
+    "no_flag": "Do not pass `{right}` to `{wrong}`.",
+}
 # Failures of the way a command was called. A failing test or a compile error is the work itself.
 CAUSES = {
     "missing": r"command not found|: not found|is not recognized as|executable file not found",
@@ -38,22 +48,45 @@ _PREPARES = re.compile(
 _INSTALLS = re.compile(r"\b(?:install|add|sync|ci|i)\b")
 
 
-def fixes(timeline: Timeline) -> Iterator[Noticed]:
+def fixed_commands(timeline: Timeline) -> Iterator[Lesson]:
     taken: set[int] = set()
     for place, step in enumerate(timeline.steps):
         if not step.commands or step.looks_up:
             continue
         later = timeline.steps[place + 1 : place + 1 + FIX_WITHIN_STEPS]
-        if step.event.outcome in ("user-rejected", "interrupted"):
+        if step.event.outcome in STOPPED:
             found = _redirect(timeline, step, later)
         else:
             found = _fix(timeline, step, later) if _went_wrong(step) else None
+        if found is None:
+            continue
+        change, good = found
         # Three failures before one fix are one finding.
-        if found and found[1].at not in taken:
-            taken.add(found[1].at)
-            noticed, good = found
-            cited = (*(evidence(timeline.session, one.event) for one in (step, good)), *noticed.evidence)
-            yield replace(noticed, evidence=cited, cost=timeline.cost(step.at, good.at - 1))
+        if good.at not in taken and is_portable(change.wrong) and is_portable(change.right):
+            taken.add(good.at)
+            yield _lesson(timeline, change, step, good)
+
+
+def _lesson(timeline: Timeline, change: Change, bad: Step, good: Step) -> Lesson:
+    rule = RULES[change.kind].format(wrong=change.wrong, right=change.right)
+    stopped = bad.event.outcome in STOPPED
+    ending = "was stopped" if stopped else "failed"
+    return Lesson(
+        id=new_id(rule),
+        lesson=rule,
+        what_happened=f"`{change.wrong}` {ending}, and the job then worked with this change.",
+        category="mistake-correction" if stopped else "tool-pattern",
+        confidence="one-shot",  # so `--apply` waits for a second session
+        area="tool use",
+        evidence=(evidence(timeline.session, bad.event), evidence(timeline.session, good.event)),
+        cost=timeline.cost(bad.at, good.at - 1),
+        learning=not stopped,
+        untrusted=not stopped,
+        avoid=change.wrong if change.kind == "instead" else "",
+        prefer=change.right if change.kind in ("instead", "first") else "",
+        before=change.wrong if change.kind == "first" else "",
+        destination="personal-rule" if change.local else "project-rule",
+    )
 
 
 def _cause(event: Event) -> str:
@@ -71,7 +104,7 @@ def _worked(step: Step) -> bool:
     return step.event.outcome == "ok" and bool(step.commands) and not _went_wrong(step)
 
 
-def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Noticed, Step] | None:
+def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Change, Step] | None:
     cwd, cause = timeline.session.ref.cwd, _cause(bad.event)
     culprit = _culprit(runs_of(bad, cwd), bad.event.text, cause)
     between: list[Run] = []
@@ -82,8 +115,8 @@ def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Noticed, Ste
         if step.event.action == "edit" and cause != "missing":
             break
         for run in runs_of(step, cwd) if _worked(step) and not step.looks_up else ():
-            if noticed := _explanation(culprit, run, between, bad.event.text, cause):
-                return replace(noticed, cause=cause), step
+            if change := _explanation(culprit, run, between, bad.event.text, cause):
+                return change, step
             if run.text == culprit.text:
                 return None
             between.append(run)
@@ -102,16 +135,16 @@ def _not_found(program: str) -> str:
     return rf"\b{name}'?:? (?:command not found|not found|is not recognized)|not found: {name}\b"
 
 
-def _explanation(bad: Run, good: Run, between: list[Run], output: str, cause: str) -> Noticed | None:
+def _explanation(bad: Run, good: Run, between: list[Run], output: str, cause: str) -> Change | None:
     installed = any(_INSTALLS.search(run.name) for run in between)
-    if noticed := change_between(bad, good, output, cause):
-        return None if installed and noticed.kind != "instead" else noticed
+    if change := change_between(bad, good, output, cause):
+        return None if installed and change.kind != "instead" else change
     if bad.text == good.text and cause and len(between) == 1 and _PREPARES.search(between[0].text):
-        return Noticed("first", bad.name, between[0].text)
+        return Change("first", bad.name, between[0].text)
     return None
 
 
-def _redirect(timeline: Timeline, stopped: Step, later: list[Step]) -> tuple[Noticed, Step] | None:
+def _redirect(timeline: Timeline, stopped: Step, later: list[Step]) -> tuple[Change, Step] | None:
     """The person stopped a command and named its replacement, in words that need fit no frame."""
     cwd = timeline.session.ref.cwd
     good = next((step for step in later if _worked(step) and not step.looks_up), None)
@@ -121,13 +154,11 @@ def _redirect(timeline: Timeline, stopped: Step, later: list[Step]) -> tuple[Not
     named = set(re.findall(r"[\w./-]*\w", said[0].text.lower(), re.ASCII))
     for bad in runs_of(stopped, cwd):
         for run in runs_of(good, cwd):
-            noticed = change_between(bad, run, "", "usage")
+            change = change_between(bad, run, "", "usage")
             if (
-                noticed
-                and noticed.kind == "instead"
-                and named & (set(noticed.right.split()) - set(bad.command.words))
+                change
+                and change.kind == "instead"
+                and named & (set(change.right.split()) - set(bad.command.words))
             ):
-                return replace(
-                    noticed, kind="redirected", evidence=(evidence(timeline.session, said[0]),)
-                ), good
+                return change, good
     return None

@@ -79,59 +79,16 @@ def test_a_secret_value_stays_out_of_the_rule(project):
     assert sentences(swept(project, log)) == ["Set `DB_PASSWORD` when running `make seed`."]
 
 
-def test_a_fact_about_this_machine_is_a_personal_rule_in_the_persons_language(project):
-    log = started(project).assistant("Ok.").user("Bitte führe das Skript aus.").user("Und dann die Tests.")
+def test_a_fact_about_this_machine_is_a_personal_rule(project):
+    log = started(project)
     log.shell("python gen.py", "python: command not found", exit_code=127).shell("python3 gen.py")
     [lesson] = extracted(project, log).lessons
-    assert (lesson.lesson, lesson.destination) == ("`python3` statt `python` ausführen.", "personal-rule")
+    assert (lesson.lesson, lesson.destination) == ("Use `python3`, not `python`.", "personal-rule")
 
 
-def test_a_long_search_becomes_a_note_of_where_it_ended(project):
-    log = started(project)
-    for pattern in "backoff retry_backoff delay Backoff sleep jitter attempts backoff_ms wait pause".split():  # noqa: SIM905
-        log.grep(pattern)
-    log.read("lib/net/policy.py", "def backoff(): ...").edit("lib/net/policy.py")
-    [lesson] = extracted(project, log).lessons
-    assert lesson.lesson == "Look in `lib/net/policy.py` for `backoff`."
-    assert (lesson.destination, lesson.learning, lesson.cost.calls) == ("memory-note", True, 11)
+def test_slow_steps_and_repeated_procedures_are_left_to_a_model(project):
+    def release():
+        log = started(project).shell("npm version patch").shell("npm run build", seconds=300)
+        return log.shell("npm publish")
 
-
-def test_reading_many_files_is_no_search(project):
-    log = started(project)
-    for number in range(12):
-        log.read(f"lib/part{number}.py")
-    assert extracted(project, log.edit("lib/part11.py")).lessons == ()
-
-
-def test_steps_that_recur_across_sessions_become_a_skill(project):
-    def release(version):
-        log = started(project).shell(f"npm version {version}").shell("npm run build")
-        return log.shell("git status").shell("npm publish --access public")
-
-    assert extracted(project, release("1.0.0")).lessons == ()
-    [lesson] = extracted(project, *map(release, ("1.0.0", "1.1.0", "1.2.0"))).lessons
-    assert lesson.steps == ("npm version", "npm run build", "npm publish --access public")
-    assert lesson.destination == "new-skill"
-
-
-def test_slow_steps_and_polling_are_hypotheses_with_a_check(project):
-    log = started(project).shell("cargo test", seconds=200).shell("cargo test", seconds=200)
-    log.shell("git add .", seconds=500)  # a wait for approval
-    for _ in range(4):
-        log.shell("sleep 30 && gh pr checks", seconds=30)
-    lessons = swept(project, log)["lessons"]
-    assert sorted(lesson["lesson"][:33] for lesson in lessons) == [
-        "Wait with `gh pr checks --watch` ",
-        "While iterating, run `cargo test`",
-    ]
-    assert all(x["basis"] == "hypothesis" and all(x["check"].values()) for x in lessons)
-
-
-def test_a_command_that_permissions_keep_blocking_is_a_setting_unless_it_is_risky(project):
-    log = started(project)
-    for command in ("make lint", "git push") * 2:
-        denial = f"Permission to use Bash with command {command} has been denied."
-        log.call("Bash", {"command": command}, denial, error=True)
-    [lesson] = swept(project, log)["lessons"]
-    assert lesson["destination"] == "setting"
-    assert "`make lint`" in lesson["lesson"]
+    assert extracted(project, release(), release(), release()).lessons == ()

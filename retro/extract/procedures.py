@@ -1,6 +1,5 @@
 """Runs of commands that come back in the same order."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,10 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from retro.core.records.session import Cost, Evidence
+from retro.extract.builtin.changes import runs_of
 from retro.extract.merge import session_count
-from retro.extract.work.changes import runs_of
-from retro.extract.work.places import is_portable
-from retro.extract.work.wording import Noticed
+from retro.extract.places import is_portable
 from retro.sessions.moments.find import evidence
 from retro.sessions.moments.steps import GIT_LOOKERS, LOOKERS
 from retro.sessions.moments.timeline import Timeline
@@ -38,7 +36,12 @@ INCIDENTAL = LOOKERS | {
     "open",
 }
 BARE_INTERPRETERS = frozenset({"python", "python3", "node", "bash", "sh"})
-_CHECK = re.compile(r"test|lint|fmt|format|check|build|vet|mypy|tsc|clippy|ruff|compile")
+
+
+class Procedure(NamedTuple):
+    steps: tuple[str, ...]
+    evidence: tuple[Evidence, ...]  # the first step of each run
+    cost: Cost
 
 
 class _Done(NamedTuple):
@@ -65,7 +68,7 @@ class Procedures:
                     if _is_procedure(names) and (names in self.seen or len(self.seen) < MAX_SEQUENCES):
                         self.seen[names].append(run)
 
-    def noticed(self) -> Iterator[Noticed]:
+    def repeated(self) -> Iterator[Procedure]:
         """The longest form of each; a sequence that shares two steps with one already given is a variant."""
         given: list[set[str]] = []
         for names in sorted(self.seen, key=lambda names: (-len(names), -len(self.seen[names]), names)):
@@ -76,10 +79,7 @@ class Procedures:
                 steps = tuple(map(_shared_form, zip(*runs, strict=True)))
                 cost = sum((done.cost for run in runs for done in run), Cost())
                 cited = tuple(run[0].at for run in runs)
-                work = tuple(step for step in steps if step.split()[0] not in EVERYDAY)
-                # Checks and a commit are one line of memory, not a skill.
-                kind, steps = ("checks", work) if all(map(_CHECK.search, work)) else ("procedure", steps)
-                yield Noticed(kind, steps[0], steps[-1], cited, cost, len(runs), steps=steps)
+                yield Procedure(steps, cited, cost)
 
 
 def _is_procedure(names: tuple[str, ...]) -> bool:

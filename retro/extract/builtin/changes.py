@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from retro.core.shell import Command
-from retro.extract.work.places import inside
-from retro.extract.work.wording import Noticed
+from retro.extract.places import inside
 from retro.sessions.moments.steps import SETTING_UP, Step, name_of
 
 LAUNCHERS = re.compile(
@@ -44,6 +43,13 @@ NARROWING = re.compile(
 MAX_CHANGED_FLAGS = 2
 
 
+class Change(NamedTuple):
+    kind: str  # instead, first, variable, folder, flag or no_flag
+    wrong: str  # the command that failed
+    right: str  # what made it work
+    local: bool = False  # true of this machine, and maybe not of a teammate's
+
+
 class Run(NamedTuple):
     """A command with what its script did to prepare it."""
 
@@ -75,7 +81,7 @@ def runs_of(step: Step, cwd: str) -> list[Run]:
     return runs
 
 
-def change_between(bad: Run, good: Run, output: str, cause: str) -> Noticed | None:
+def change_between(bad: Run, good: Run, output: str, cause: str) -> Change | None:
     """`output` is that of the failure, and `cause` its kind."""
     if "sudo" in good.command.prefix:
         return None
@@ -84,32 +90,32 @@ def change_between(bad: Run, good: Run, output: str, cause: str) -> Noticed | No
     return _launcher(bad, good) or _program(bad, good, cause) or _arguments(bad, good, output, cause)
 
 
-def _surroundings(bad: Run, good: Run) -> Noticed | None:
+def _surroundings(bad: Run, good: Run) -> Change | None:
     if good.sourced and not bad.sourced:
-        return Noticed("first", bad.name, good.sourced)
+        return Change("first", bad.name, good.sourced)
     added = [word for word in good.command.prefix if "=" in word and word not in bad.command.prefix]
     if len(added) == 1 and not BYPASS.search(added[0]):
         name, _, value = added[0].partition("=")
         harmless = re.fullmatch(r"[\w./-]{1,20}", value) and not re.search("KEY|TOKEN|SECRET|PASS", name)
         shown = added[0] if harmless and not value.startswith("/") else name
-        return Noticed("variable", bad.name, shown, whole=f"{shown} {good.name}" if shown != name else "")
+        return Change("variable", bad.name, shown)
     if (
         good.folder not in (None, ".", bad.folder)
         and bad.folder == "."
         and bad.command.program not in ANY_FOLDER
     ):
-        return Noticed("folder", bad.command.program, f"{good.folder}/")
+        return Change("folder", bad.command.program, f"{good.folder}/")
     return None
 
 
-def _launcher(bad: Run, good: Run) -> Noticed | None:
+def _launcher(bad: Run, good: Run) -> Change | None:
     """`pytest` became `uv run pytest` or `.venv/bin/pytest`."""
     program, words = bad.command.words[0], good.command.words
     if words[0] != program and words[0].endswith(f"/{program}") and _same_job(bad, words[1:]):
-        return Noticed("instead", program, words[0])
+        return Change("instead", program, words[0])
     at = words.index(program) if program in words[1:] else 0
     if at and LAUNCHERS.fullmatch(" ".join(words[:at])) and _same_job(bad, words[at + 1 :]):
-        return Noticed("instead", program, " ".join(words[: at + 1]))
+        return Change("instead", program, " ".join(words[: at + 1]))
     return None
 
 
@@ -123,7 +129,7 @@ def _operands(words: tuple[str, ...]) -> list[str]:
     return [word for word in words if not word.startswith("-") and word != "run"]
 
 
-def _program(bad: Run, good: Run, cause: str) -> Noticed | None:
+def _program(bad: Run, good: Run, cause: str) -> Change | None:
     for family in FAMILIES:
         wrong, right = (
             next((name for name in family if f"{run.text} ".startswith(f"{name} ")), "")
@@ -138,11 +144,11 @@ def _program(bad: Run, good: Run, cause: str) -> Noticed | None:
             and wrong != right
             and _installs_as_adds(asked)[:2] == _installs_as_adds(given)[:2]
         ):
-            return Noticed("instead", wrong, right, local=cause == "missing" and right in MACHINE_FACTS)
+            return Change("instead", wrong, right, local=cause == "missing" and right in MACHINE_FACTS)
     task = good.name.rpartition(" ")[2]
     wraps = good.command.program in TASK_RUNNERS and " " in good.name and task in bad.name
     if wraps and cause and bad.command.program != good.command.program:
-        return Noticed("instead", bad.name, good.name)
+        return Change("instead", bad.name, good.name)
     return None
 
 
@@ -150,13 +156,13 @@ def _installs_as_adds(operands: list[str]) -> list[str]:
     return ["install" if word in ("add", "i", "ci") else word for word in operands]
 
 
-def _arguments(bad: Run, good: Run, output: str, cause: str) -> Noticed | None:
+def _arguments(bad: Run, good: Run, output: str, cause: str) -> Change | None:
     if bad.command.program != good.command.program:
         return None
     if bad.name != good.name:
         old, new = bad.name.rpartition(" ")[2], good.name.rpartition(" ")[2]
         renamed = cause == "usage" and old in output and (old in new or new in old) and " " in bad.name
-        return Noticed("instead", bad.name, good.name) if renamed else None
+        return Change("instead", bad.name, good.name) if renamed else None
     removed = [word for word in bad.command.words if word not in good.command.words]
     added = [word for word in good.command.words if word not in bad.command.words]
     changed = [*removed, *added]
@@ -167,12 +173,12 @@ def _arguments(bad: Run, good: Run, output: str, cause: str) -> Noticed | None:
     return _flags(bad.name, removed, added, output, cause)
 
 
-def _flags(name: str, removed: list[str], added: list[str], output: str, cause: str) -> Noticed | None:
+def _flags(name: str, removed: list[str], added: list[str], output: str, cause: str) -> Change | None:
     rejected = len(removed) == 1 and removed[0].startswith("-") and cause == "usage"
     if rejected and removed[0].lstrip("-").partition("=")[0] in output:
         if added and added[0].startswith("-"):
-            return Noticed("instead", f"{name} {removed[0]}", f"{name} {added[0]}")
-        return None if added else Noticed("no_flag", name, removed[0])
+            return Change("instead", f"{name} {removed[0]}", f"{name} {added[0]}")
+        return None if added else Change("no_flag", name, removed[0])
     if added and not removed and added[0].startswith("-") and (cause or added[0] in output):
-        return Noticed("flag", name, " ".join(added), whole=" ".join([name, *added]))
+        return Change("flag", name, " ".join(added))
     return None

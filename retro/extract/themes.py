@@ -1,0 +1,101 @@
+"""What the person keeps saying: their sentences, grouped by meaning across sessions and across runs."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from retro.core.records.lesson import Remark, Theme
+from retro.core.records.session import Evidence
+from retro.core.store import THEMES
+from retro.core.workspace import Workspace
+from retro.extract.merge import place_of, session_count
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Embed = Callable[[Sequence[str]], "NDArray[np.float32]"]
+
+ALIKE = 0.6  # the cosine above which two sentences are about the same thing
+# Embedding is the cost of a run with no model, so only the likeliest sentences are compared.
+MOST_NEW_REMARKS = 400
+MOST_KEPT_REMARKS = 1200
+# The chances that a theme's repeats are lasting must add up to this: "commit it" recurs too.
+LEAST_WEIGHT = 0.2
+MOST_THEMES = 8
+
+
+def find_themes(ws: Workspace, remarks: Sequence[Remark], embed: Embed | None, keep: bool) -> list[Theme]:
+    """The themes of `remarks` and of earlier runs' together. With no `embed`, only equal words are alike."""
+    new = sorted(remarks, key=lambda remark: -remark.lasting)[:MOST_NEW_REMARKS]
+    earlier = THEMES.load(ws.repo, "remarks", list[Remark]) or []
+    settled = THEMES.load(ws.repo, "settled", list[str]) or []
+    # A fork repeats its parent's messages, and a session may be read twice.
+    by_place = {(place_of(remark.evidence), remark.excerpt): remark for remark in (*earlier, *new)}
+    known = sorted(by_place.values(), key=lambda remark: remark.evidence.time or "")[-MOST_KEPT_REMARKS:]
+    themes = _group(known, settled, embed) if session_count(r.evidence for r in known) > 1 else []
+    if keep:
+        with THEMES.changing(ws.repo) as fields:
+            fields.update(remarks=known, themes=themes)
+    return themes
+
+
+def open_themes(ws: Workspace) -> list[Theme]:
+    """Those of the last sweep that the person has neither worded nor rejected."""
+    return THEMES.load(ws.repo, "themes", list[Theme]) or []
+
+
+def settle_theme(ws: Workspace, theme: Theme) -> None:
+    """Neither it nor anything like it is shown again."""
+    with THEMES.changing(ws.repo) as fields:
+        fields["themes"] = [other for other in open_themes(ws) if other != theme]
+        fields["remarks"] = [
+            remark
+            for remark in THEMES.load(ws.repo, "remarks", list[Remark]) or []
+            if remark not in theme.remarks
+        ]
+        fields["settled"] = [*fields.get("settled", []), theme.excerpt]
+
+
+def theme_at(ws: Workspace, place: Evidence) -> Theme | None:
+    """The open theme that a message belongs to."""
+    for theme in open_themes(ws):
+        if any((cited.session, cited.line) == (place.session, place.line) for cited in theme.evidence):
+            return theme
+    return None
+
+
+def _group(remarks: list[Remark], settled: list[str], embed: Embed | None) -> list[Theme]:
+    """Greedily: the sentence whose neighbours weigh most takes them, and then the next."""
+    import numpy as np
+
+    texts = [*(remark.excerpt for remark in remarks), *settled]
+    if embed:
+        vectors = embed(texts)
+        likeness = vectors[: len(remarks)] @ vectors.T
+    else:
+        _, numbers = np.unique([text.casefold().rstrip(".!") for text in texts], return_inverse=True)
+        likeness = (numbers[: len(remarks), None] == numbers).astype(np.float32)
+    near = likeness > ALIKE
+    free = ~near[:, len(remarks) :].any(axis=1)
+    themes: list[Theme] = []
+    while free.any() and len(themes) < MOST_THEMES:
+        groups = [np.flatnonzero(near[row, : len(remarks)] & free) for row in np.flatnonzero(free)]
+        best = max(groups, key=lambda group: _weight([remarks[row] for row in group]))
+        members = [remarks[row] for row in best]
+        if _weight(members) < LEAST_WEIGHT:
+            break
+        free[best] = False
+        # The most typical sentence speaks for the theme, leaning to one that reads like a rule.
+        typical = likeness[np.ix_(best, best)].mean(axis=1) * [remark.lasting**0.25 for remark in members]
+        ordered = tuple(members[row] for row in np.argsort(-typical, kind="stable"))
+        themes.append(Theme(ordered[0].excerpt, session_count(r.evidence for r in ordered), ordered))
+    return sorted(themes, key=lambda theme: -theme.sessions)
+
+
+def _weight(remarks: list[Remark]) -> float:
+    """Each session counts with its likeliest remark, and the strongest is left out: once is no theme."""
+    by_session: dict[str, float] = {}
+    for remark in remarks:
+        session = remark.evidence.session
+        by_session[session] = max(by_session.get(session, 0.0), remark.lasting)
+    return sum(by_session.values()) - max(by_session.values(), default=0.0)

@@ -1,1 +1,0 @@
-"""Lessons from what the agent did: fixes, searches, procedures and friction."""
