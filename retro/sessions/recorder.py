@@ -15,7 +15,7 @@ from retro.core.records.session import (
     Session,
     SessionRef,
 )
-from retro.sessions import tools
+from retro.sessions import pasted, tools, words
 from retro.sessions.log import Log
 
 # The `carrier` of a call that the person had to approve: how long it ran is then unknown.
@@ -24,6 +24,11 @@ APPROVED = "approved"
 HOOK_TOOL = "(hook)"
 # A call that seems to have taken longer was waiting for the person, or for a sleeping machine.
 LONGEST_UNTIMED_SECONDS = 3600
+# A longer prompt to a one-shot command was not typed: a script or another agent composed it.
+LONGEST_COMMAND_LINE_PROMPT = 1000
+# What the "Create PR" button of Conductor, and of the wrappers modelled on it, sends to any agent.
+BUTTON_PROMPTS = ("The user likes the state of the code",)
+SET_ASIDE = REWOUND, SCRIPT, WRAPPER = "rewound", "script", "wrapper"  # carriers
 
 
 class Draft(msgspec.Struct, gc=False):
@@ -44,6 +49,7 @@ class Draft(msgspec.Struct, gc=False):
     result_line: int = 0
     seconds: float = 0.0
     tokens: int = 0
+    whole: str = ""
 
 
 class Recorder:
@@ -55,19 +61,20 @@ class Recorder:
         self.mode: Literal["interactive", "headless"] = "interactive"
         self.logs_memory = False
         self.own = False
+        self.one_shot = False  # started as `claude -p` or `codex exec` is
         self.calls: dict[str, Draft] = {}
         self.last_reply: Draft | None = None
         self._drafts: list[Draft] = []
-        self._line, self._record = 0, ""
+        self.line, self._record = 0, ""
         self._time: float | None = None
         self._last_result = 0.0
 
     def at(self, line: int, record: str | None, time: float | None) -> None:
         """Name the record that the next events come from."""
-        self._line, self._record, self._time = line, record or "", time
+        self.line, self._record, self._time = line, record or "", time
 
     def add(self, kind: EventKind, text: str = "") -> Draft:
-        self._drafts.append(draft := Draft(kind, self._line, self._record, self._time, text))
+        self._drafts.append(draft := Draft(kind, self.line, self._record, self._time, text))
         return draft
 
     def withdraw(self, draft: Draft) -> None:
@@ -79,9 +86,32 @@ class Recorder:
         self.own |= OWN_SESSION_MARK in text and OWN_SESSION_MARK in text.partition("\n")[0]
         if not text or self.ref.parent:
             return None
-        draft = self.add("human", text)
-        draft.carrier = carrier
+        if self.one_shot and len(text) > LONGEST_COMMAND_LINE_PROMPT:
+            return self.set_aside(text, SCRIPT)
+        said = pasted.own_words(words.without_wrappers(text))
+        if not said or said.startswith(BUTTON_PROMPTS):
+            return self.set_aside(text, WRAPPER)
+        draft = self.add("human", said)
+        draft.carrier, draft.whole = carrier, "" if said == text else text
         return draft
+
+    def set_aside(self, text: str, why: str = WRAPPER) -> Draft:
+        """Text that was sent in the person's name, and that a program wrote."""
+        draft = self.add("human", text)
+        draft.carrier = why
+        return draft
+
+    def rewind(self, first_line: int, end_line: int) -> None:
+        """The person took back what they said from the first line up to the end one."""
+        for draft in reversed(self._drafts):
+            if 0 < draft.line < first_line:
+                break
+            if draft.kind == "human" and draft.line < end_line:
+                draft.carrier = REWOUND
+
+    def plan(self, text: str) -> None:
+        """A plan that the agent wrote earlier, and that its client hands over as a prompt."""
+        self.add("assistant", text.strip()).carrier = "plan"
 
     def assistant(self, text: str | None) -> None:
         if text and not text.isspace():
@@ -101,7 +131,7 @@ class Recorder:
     def hook_block(self, reason: str) -> None:
         """A hook stopped something other than a call."""
         draft = self.add("call", reason)
-        draft.tool, draft.action, draft.outcome, draft.result_line = HOOK_TOOL, "other", "hook", self._line
+        draft.tool, draft.action, draft.outcome, draft.result_line = HOOK_TOOL, "other", "hook", self.line
 
     def call(self, key: str | None, tool: str | None, arguments: Mapping[str, Any]) -> Draft:
         """A call; one whose `key` is known already is the same call again."""
@@ -123,11 +153,16 @@ class Recorder:
         draft.action = "other"
         return draft
 
+    def approved(self, call: Draft) -> None:
+        """The person has just answered a request to run it, so its run time starts here."""
+        call.carrier = APPROVED
+        self._last_result = max(self._last_result, self._time or 0)
+
     def result(self, call: Draft, text: str, outcome: Outcome, seconds: float | None = None) -> None:
         """`seconds` is the run time where the log gives it; else it is worked out from the records."""
         if self.output_limit and len(text) > self.output_limit:
             text = f"{text[: self.output_limit // 2]}\n…\n{text[-self.output_limit // 2 :]}"
-        call.text, call.outcome, call.result_line = text, outcome, self._line
+        call.text, call.outcome, call.result_line = text, outcome, self.line
         elapsed = self._elapsed(call)
         if call.action in ("ask", "plan") or outcome not in ("ok", "error", "interrupted"):
             return
@@ -141,7 +176,8 @@ class Recorder:
             self.last_reply.tokens += int(tokens)
 
     def session(self, log: Log) -> Session:
-        events = tuple([Event(*astuple(draft)) for draft in self._drafts if draft.line])
+        recorded = [Event(*astuple(draft)) for draft in self._drafts if draft.line]
+        events = tuple([event for event in recorded if event.carrier not in SET_ASIDE])
         times = [event.time for event in events if event.time]
         return Session(
             self.ref,
@@ -155,6 +191,7 @@ class Recorder:
             logs_memory=self.logs_memory,
             own=self.own,
             unread=log.unread(),
+            set_aside=tuple([event for event in recorded if event.carrier in SET_ASIDE]),
         )
 
     def _elapsed(self, call: Draft) -> float:

@@ -7,6 +7,9 @@ from typing import Any
 SHORTEST_REMARK_WORDS = 4  # fewer words after a slash command are its parameters
 SHORTEST_REMARK_IDEOGRAPHS = 6
 IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# People do not open a message with an element named like `<ci-event>` or `<system_instruction>`.
+WRAPPER_TAG = re.compile(r"<(?!pasted_content)([a-z][a-z0-9]*(?:[-_][a-z0-9]+)+)(?:\s[^<>]{0,400})?>")
+MOST_WRAPPERS = 50
 
 
 def between(text: str, opening: str, closing: str) -> Iterator[str]:
@@ -28,6 +31,17 @@ def without_tags(text: str, *tags: str) -> str:
         kept = (piece.partition(f"</{tag}>") for piece in pieces)
         text = first + "".join(after if closed else f"<{tag}{before}" for before, closed, after in kept)
     return text.strip()
+
+
+def without_wrappers(text: str) -> str:
+    """The text after the elements that a program put before it."""
+    for _ in range(MOST_WRAPPERS):
+        opening = WRAPPER_TAG.match(text)
+        _, closed, rest = text.partition(f"</{opening[1]}>") if opening else ("", "", "")
+        if not closed:
+            break
+        text = rest.lstrip()
+    return text
 
 
 def is_remark(arguments: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 # In every prompt that retro sends to a model, so that such a session is never learned from.
 OWN_SESSION_MARK = "[retro-extractor-run]"
+PASTE_MARK = "[pasted]"  # a line of its own in a person's words, where a log, error or code was
 CHECKPOINT_BRANCH = "entire/checkpoints/v1"  # where the Entire CLI publishes sessions
 
 EventKind = Literal["human", "assistant", "call", "interruption", "loaded", "skill", "compaction"]
@@ -44,6 +45,7 @@ class Event(NamedTuple):
     result_line: int = 0
     seconds: float = 0.0  # a call's run time, without waiting for the person
     tokens: int = 0
+    whole: str = ""  # of `human`, where `text` leaves pastes or a wrapper's markup out: all that was sent
 
 
 def is_published_path(path: str) -> bool:
@@ -97,6 +99,8 @@ class Session:
     logs_memory: bool = False  # whether the `loaded` events are a full account of what was loaded
     own: bool = False  # started by retro: never learned from
     unread: Unread = field(default_factory=Unread)
+    # Sent in the person's name but not their words, and still private. Carriers: rewound, script, wrapper.
+    set_aside: tuple[Event, ...] = ()
 
 
 @dataclass(frozen=True)

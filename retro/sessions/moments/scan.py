@@ -82,7 +82,8 @@ class _Job:
 
 def _mark(event: Event) -> int:
     """The same for a record and a fork's copy of it, in any process; 0 for one that every session keeps."""
-    if not event.record or event.kind in ("loaded", "skill"):
+    identified = event.record or (event.carrier == "queue-only" and event.time)
+    if not identified or event.kind in ("loaded", "skill"):
         return 0
     content = event.text[:40] if event.kind == "human" else event.command[:40]
     return int((event.time or 0) * 1000) << 32 | crc32(f"{event.record}{content}".encode())

@@ -9,6 +9,7 @@ import msgspec
 
 from retro.core.records.session import Outcome
 from retro.sessions import words
+from retro.sessions.branches import Branches
 from retro.sessions.log import HEAD_RECORDS, Log
 from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sessions.recorder import APPROVED, Draft, Recorder
@@ -42,6 +43,8 @@ SKIPPED = frozenset(
         "file-history-delta",
         "pr-link",
         "tag",
+        "frame-link",
+        "bridge-session",
         "agent-color",
         "agent-setting",
         "worktree-state",
@@ -57,13 +60,14 @@ FEEDBACK = re.compile("the user said:\n|the following reason for the rejection:"
 FEEDBACK_NOTE = "\n\nNote: The user's next message"  # the client's own words, after the person's
 SKILL_BODY = "Base directory for this skill: "
 HOOK_FEEDBACK = ("Stop hook feedback:", "SubagentStop hook feedback:", "Operation stopped by hook:")
+PLAN_HANDOVER = "Implement the following plan:\n"
+PLAN_FEEDBACK = "User feedback on this plan:"  # after the plan, what the person typed while approving it
 ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 MACHINE_STARTS = (
     *("<bash-", "<local-command-", "<task-notification", "<system-reminder", "<teammate-message"),
     *("<cross-session-message", "<user-prompt-submit-hook", "<agent-notification", "<scheduled-task"),
     "This session is being continued from",
     "Caveat: The messages below were generated",
-    "Implement the following plan:\n",
     "The user wants to clarify these questions",
     "The user has indicated they have provided enough answers",
 )
@@ -153,6 +157,7 @@ class Start(CamelRecord):
 class Entry(CamelRecord):
     type: str = ""
     uuid: str | None = None
+    parent_uuid: str | None = None
     timestamp: Stamp = None
     message: Message | None = None
     attachment: Attachment | None = None
@@ -213,6 +218,9 @@ def read(log: Log, out: Recorder) -> None:
         **dict.fromkeys(TITLE_TYPES, reading.title),
     }
     for line, entry in log.records(Entry, SKIPPED | {"system", "progress"}):
+        if entry.type == "user" and reading.branches.knows(entry.uuid):
+            continue  # a resumed session can write its history again
+        reading.branches.follow(entry.uuid, entry.parent_uuid)
         if handler := handlers.get(entry.type):
             out.at(line, entry.uuid, seconds(entry.timestamp))
             handler(entry)
@@ -223,6 +231,7 @@ def read(log: Log, out: Recorder) -> None:
 class _Reading:
     def __init__(self, log: Log, out: Recorder) -> None:
         self.log, self.out = log, out
+        self.branches = Branches(out)
         self.charged: dict[str | None, float] = {}  # tokens, by message
         self.run_times: dict[str | None, float] = {}  # by call
         self.queued: list[Draft | None] = []  # typed mid-turn, and not yet handed to the agent
@@ -299,7 +308,7 @@ class _Reading:
         """Older logs hold a mid-turn message only here. It is withdrawn if a better copy follows."""
         if entry.operation == "enqueue":
             text = text_of(entry.content)
-            self.queued.append(None if text.startswith(("<", "/")) else self._typed(text, "queue-only"))
+            self.queued.append(self._typed(text, "queue-only") if _is_speech(text) else None)
         elif entry.operation == "popAll":  # taken back, to be edited
             for draft in filter(None, self.queued):
                 self.out.withdraw(draft)
@@ -311,7 +320,7 @@ class _Reading:
 
     def _arrived(self, text: str) -> None:
         for draft in (*self.handed, *self.queued):
-            if draft and draft.text in text:
+            if draft and (draft.whole or draft.text) in text:
                 self.out.withdraw(draft)
 
     def _text(self, entry: Entry, text: str) -> None:
@@ -323,7 +332,9 @@ class _Reading:
             self.out.skill(PureWindowsPath(folder).name, f"{folder}/SKILL.md")
         elif not _is_injected(entry) and (self.out.ref.parent or not entry.is_sidechain):
             scripted = entry.prompt_source == "sdk" or entry.entrypoint == "sdk-cli"
-            if self._typed(text, "prompt"):
+            self.out.one_shot = entry.entrypoint == "sdk-cli" and entry.origin is None
+            if said := self._typed(text, "prompt"):
+                self.branches.prompt(entry.uuid, said.line)
                 self.out.mode = "headless" if scripted and entry.origin is None else "interactive"
 
     def _typed(self, text: str, carrier: str) -> Draft | None:
@@ -331,6 +342,10 @@ class _Reading:
         if text.startswith(("<command-name>", "<command-message>")):
             arguments = words.tagged(text, "command-args")
             return self.out.human(arguments, "command-args") if words.is_remark(arguments) else None
+        if text.startswith(PLAN_HANDOVER):
+            plan, _, feedback = text.removeprefix(PLAN_HANDOVER).partition(PLAN_FEEDBACK)
+            self.out.plan(plan)
+            return self.out.human(feedback, carrier)
         return None if text.startswith(MACHINE_STARTS) else self.out.human(text, carrier)
 
     def _result(self, entry: Entry, block: Block) -> None:
@@ -359,6 +374,11 @@ class _Reading:
 
 def _blocks(content: str | list[Block]) -> list[Block]:
     return [Block("text", content)] if isinstance(content, str) else content
+
+
+def _is_speech(queued: str) -> bool:
+    """The queue also carries commands, and the client's own notices as markup or JSON."""
+    return not queued.startswith(("<", "/", "!", '{"'))
 
 
 def _is_injected(entry: Entry) -> bool:

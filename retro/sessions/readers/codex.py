@@ -33,7 +33,7 @@ SKIPPED = frozenset(
 EVENTS = frozenset(
     {
         *("token_count", "exec_command_end", "item_completed", "user_message"),
-        *("task_started", "turn_aborted", "thread_name_updated"),
+        *("task_started", "turn_aborted", "thread_name_updated", "thread_rolled_back"),
     }
 )
 MEMORY_START = "# AGENTS.md instructions"
@@ -106,6 +106,7 @@ class Payload(Item):
     source: Any = None
     git: Git | None = None
     thread_name: str | None = None
+    num_turns: int | None = None
 
 
 class Line(Payload):
@@ -187,6 +188,7 @@ class _Reading:
         self.copied_until = 0.0
         self.started = False
         self.turn = ""
+        self.turn_lines: list[int] = []
         self.tokens = 0.0
         self.has_events = False  # whether what the person types has events of its own
         self.twins: list[Draft] = []
@@ -200,6 +202,7 @@ class _Reading:
         self.started = True
         self.out.branch = (payload.git and payload.git.branch) or ""
         self.out.mode = "headless" if payload.source in ("exec", "mcp") else "interactive"
+        self.out.one_shot = self.out.mode == "headless"
 
     def compacted(self, payload: Payload) -> None:
         self.out.add("compaction")
@@ -214,6 +217,9 @@ class _Reading:
             self._typed(payload.message or text_of(item.content))
         elif item.type == "task_started":
             self.turn = payload.turn_id or ""
+            self.turn_lines.append(self.out.line)
+        elif item.type == "thread_rolled_back":
+            self._roll_back(payload.num_turns or 0)
         elif item.type == "turn_aborted" and payload.reason in (None, "interrupted"):
             self.out.add("interruption")
         elif item.type == "thread_name_updated":
@@ -250,6 +256,11 @@ class _Reading:
         if call.action == "ask":
             self.out.human(_own_answers(text), "typed-answer")
 
+    def _roll_back(self, turns: int) -> None:
+        if turns > 0 and self.turn_lines:
+            self.out.rewind(self.turn_lines[-turns:][0], self.out.line)
+            del self.turn_lines[-turns:]
+
     def _ended(self, key: str | None, item: Item) -> None:
         if (call := self.out.calls.get(key or "")) and call.result_line:
             _settle(call, item)
@@ -266,7 +277,9 @@ class _Reading:
         self.has_events = True
         while self.twins:
             self.out.withdraw(self.twins.pop())
-        if not INJECTED.match(text) and not text.startswith(PLAN_HANDOFF):
+        if text.startswith(PLAN_HANDOFF):
+            self.out.plan(text.partition("\n")[2])
+        elif not _is_injected(text):
             self.out.human(_request(text))
 
     def _injected(self, text: str) -> bool:
@@ -274,7 +287,7 @@ class _Reading:
             self._memory(text)
         elif text.startswith("<skill>"):
             self.out.skill(words.tagged(text, "name"), words.tagged(text, "path"))
-        return text.startswith(MEMORY_START) or bool(INJECTED.match(text))
+        return text.startswith(MEMORY_START) or _is_injected(text)
 
     def _memory(self, text: str) -> None:
         """The log gives no file names: only the working folder, and where the personal part ends."""
@@ -285,6 +298,11 @@ class _Reading:
         if personal:
             self.out.loaded("~/.codex/AGENTS.md", personal.strip())
         self.out.loaded(f"{folder or '.'}/AGENTS.md", project.strip())
+
+
+def _is_injected(text: str) -> bool:
+    """A wrapper such as Conductor puts its own element before what the person typed."""
+    return bool(INJECTED.match(words.without_tags(text, "system_instruction")))
 
 
 def _request(text: str) -> str:

@@ -124,6 +124,9 @@ def _event(out: Recorder, kind: str, data: Data) -> bool:
             )
     elif kind == "tool.execution_complete":
         _result(out, data)
+    elif kind == "permission.completed":
+        if call := out.calls.get(data.tool_call_id or ""):
+            out.approved(call)
     elif kind == "abort":
         out.add("interruption")
     elif kind == "skill.invoked":

@@ -1,6 +1,8 @@
-"""Cursor: prompts, replies and calls, with no results, times or working directory."""
+"""Cursor: prompts, replies and calls, with no results or working directory, and times only on prompts."""
 
+import re
 from collections.abc import Collection
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,16 @@ from retro.sessions.log import Log
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
 from retro.sessions.shapes import Record, Text, arguments_of, text_of
+
+# Cursor sends these inside `<user_query>`: a plan's Build button, and the end of a background task.
+OWN_PROMPTS = (
+    "Implement the plan as specified, it is attached for your reference",
+    "Briefly inform the user about the task result",
+)
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+SENT_AT = re.compile(
+    rf"({'|'.join(MONTHS)})\w* (\d\d?), (\d{{4}}),? (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
+)
 
 
 class Block(Text):
@@ -45,7 +57,8 @@ def read(log: Log, out: Recorder) -> None:
         out.at(number, "", None)
         content = line.message.content if line.message else None
         if line.role == "user":
-            out.human(_typed(text_of(content)))
+            out.at(number, "", _sent_at(text_of(content)))
+            _prompt(out, _typed(text_of(content)))
         elif line.role == "assistant":
             _reply(out, content if isinstance(content, list) else [Block(content, "text")])
         elif line.type != "turn_ended":
@@ -54,6 +67,28 @@ def read(log: Log, out: Recorder) -> None:
             isinstance(line.error, str) and "abort" in line.error
         ):
             out.add("interruption")
+
+
+def _prompt(out: Recorder, text: str) -> None:
+    if any(line.startswith(OWN_PROMPTS) for line in text.split("\n")):
+        out.set_aside(text)
+    else:
+        out.human(text)
+
+
+def _sent_at(text: str) -> float | None:
+    """The time in `<timestamp>Monday, Sep 14, 2026, 11:35 AM (UTC-7)</timestamp>`."""
+    found = SENT_AT.search(words.tagged(text, "timestamp"))
+    if not found:
+        return None
+    month, day, year, hour, minute, half, sign, hours_off, minutes_off = found.groups("0")
+    clock = int(hour) % 12 + (12 if half == "P" else 0), int(minute)
+    try:
+        local = datetime(int(year), MONTHS.index(month) + 1, int(day), *clock, tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+    offset = int(hours_off) * 3600 + int(minutes_off) * 60
+    return local + offset if sign == "-" else local - offset
 
 
 def _typed(text: str) -> str:

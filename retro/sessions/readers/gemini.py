@@ -85,8 +85,9 @@ class Update(CamelRecord):
 
 
 class Line(Message):
-    """A header, a message or an update. `$patch` and `$rewindTo` are passed over: they erase refusals."""
+    """A header, a message or an update. Nothing that `$patch` removes is dropped: it erases refusals."""
 
+    rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
     session_id: str | None = None
     project_hash: str | None = None
     kind: str | None = None
@@ -115,8 +116,12 @@ def describe(log: Log) -> list[Header]:
 def read(log: Log, out: Recorder) -> None:
     log.offset = None  # a message is whole only in its last version
     latest: dict[str | int, tuple[int, Message]] = {}
+    rewinds: list[tuple[int, int]] = []
     try:
         for line, message, snapshot in _versions(log, out):
+            if isinstance(message, Line) and message.rewind_to:
+                rewinds += [(latest[message.rewind_to][0], line)] if message.rewind_to in latest else []
+                continue
             key = message.id or len(latest)
             if not (snapshot and key in latest):
                 latest[key] = latest.get(key, (line,))[0], message
@@ -124,6 +129,8 @@ def read(log: Log, out: Recorder) -> None:
         for line, message in latest.values():
             out.at(line, message.id, seconds(message.timestamp))
             _message(log, out, line, message)
+        for first, end in rewinds:
+            out.rewind(first, end)
 
 
 def _is_whole(log: Log) -> bool:
@@ -153,7 +160,7 @@ def _versions(log: Log, out: Recorder) -> Iterator[tuple[int, Message, bool]]:
         for raw in update.messages or ():
             if message := log.decode(bytes(raw), Message):
                 yield finder.line_of(message.id) if whole else number, message, True
-        if line.id or line.type:
+        if line.id or line.type or line.rewind_to:
             yield number, line, False
 
 

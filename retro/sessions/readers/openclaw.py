@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from io import BytesIO
+from itertools import dropwhile
 from pathlib import Path
 
 from retro.core.records.session import SessionRef
@@ -17,7 +18,12 @@ from retro.sessions.shapes import seconds, text_of
 TABLE = "transcript_events"
 SENT_AT = re.compile(r"\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\] *")
 CONTEXT_HEADINGS = ("⟦openclaw:ctx⟧", "(untrusted metadata):")
-MACHINE_STARTS = ("Read HEARTBEAT.md", "[cron:", "[System Message]", "A new session was started via /")
+MACHINE_STARTS = (
+    *("Read HEARTBEAT.md", "[OpenClaw ", "[cron:", "[System Message]", "A new session was started via /"),
+    "Pre-compaction memory flush",
+)
+# Lines that the gateway puts before a person's words: how to reply, and what happened since the last turn.
+HINT_STARTS = ("Delivery: ", "System: [", "System (untrusted): [")
 
 
 def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
@@ -68,7 +74,9 @@ def _typed(message: pi.Message) -> str:
     if message.provenance and message.provenance.kind not in (None, "external_user"):
         return ""
     text = words.without_tags(text_of(message.content), "active_memory_plugin")
-    text = _undated("\n".join(_without_context(_undated(text).split("\n"))).strip())
+    lines = _without_context(_undated(text).split("\n"))
+    said = dropwhile(lambda line: not line.strip() or line.startswith(HINT_STARTS), lines)
+    text = _undated("\n".join(said).strip())
     return "" if text.startswith(MACHINE_STARTS) else text
 
 

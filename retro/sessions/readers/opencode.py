@@ -16,11 +16,15 @@ from retro.sessions.recorder import Recorder
 from retro.sessions.shapes import CamelRecord, Count, Record, Text, arguments_of, seconds, tally, text_of
 
 FEEDBACK = " with the following feedback: "
+REJECTED = "permission.rejected"  # in 2.x; its message is what the person typed, or else a rule's
+BY_RULE = "Permission denied"
 FAILURES: tuple[tuple[str, Outcome], ...] = (
     ("The user rejected permission", "user-rejected"),
     ("The user dismissed this question", "user-rejected"),
     ("The user has specified a rule", "rule"),
+    ("The user declined this tool call", "user-rejected"),
     ("Tool execution aborted", "interrupted"),
+    ("Tool execution interrupted", "interrupted"),
 )
 OTHER_PARTS = frozenset(
     ["reasoning", "step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry", "subtask"]
@@ -255,6 +259,8 @@ def _call(out: Recorder, line: int, info: Info, part: Part) -> None:
         text = (state.error.message if isinstance(state.error, Failure) else state.error) or ""
         outcome: Outcome = next((outcome for start, outcome in FAILURES if start in text[:60]), "error")
         feedback = text.partition(FEEDBACK)[2] if outcome == "user-rejected" else ""
+        if outcome == "error" and isinstance(state.error, Failure) and state.error.type == REJECTED:
+            outcome, feedback = ("rule", "") if text.startswith(BY_RULE) else ("user-rejected", text)
         nobody_asked = outcome == "user-rejected" and out.mode == "headless" and not feedback
         out.result(call, text, "rule" if nobody_asked else outcome)
         out.human(feedback, "rejection")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retro.core.records.session import Outcome
+from retro.sessions.branches import Branches
 from retro.sessions.log import Log
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
@@ -68,9 +69,10 @@ class Message(CamelRecord):
     provenance: Provenance | None = None
 
 
-class Entry(Record):
+class Entry(CamelRecord):
     type: str = ""
     id: str | None = None
+    parent_id: str | None = None
     timestamp: Stamp = None
     cwd: str | None = None
     name: str | None = None
@@ -100,11 +102,16 @@ def read_entries(
     log: Log, out: Recorder, entries: Iterable[tuple[int, Entry]], typed: Callable[[Message], str]
 ) -> None:
     """`typed` gives the part of a user message that the person typed."""
+    branches = Branches(out)
     for line, entry in entries:
+        branches.follow(entry.id, entry.parent_id)
         # The first version has no ids; there its time names a record, also in a branch's copy.
         out.at(line, entry.id or str(entry.timestamp or ""), seconds(entry.timestamp))
         if entry.type == "message":
-            _message(log, out, entry.message or Message(), typed)
+            message = entry.message or Message()
+            _message(log, out, message, typed)
+            if message.role == "user":
+                branches.prompt(entry.id, line)
         elif entry.type == "compaction":
             out.add("compaction")
         elif entry.type == "session_info":

@@ -1,0 +1,198 @@
+"""Cutting pasted logs, errors and code out of a message, by their layout alone.
+
+Few clients mark a paste. Lines are judged by how they are built, so this works in any language. Pasted prose,
+such as a review comment outside a fence, looks like the person's own and stays.
+"""
+
+import re
+from enum import Enum, auto
+from itertools import groupby, takewhile
+
+from retro.core.records.session import PASTE_MARK
+
+FENCES = ("```", "~~~", '"""')
+MARKED = re.compile(r"<pasted_content\b[^>\n]*>.*?(?:</pasted_content\b[^>\n]*>|\Z)", re.DOTALL)
+# How programs start a line, and people do not.
+OUTPUT_START = re.compile(
+    r"""\s*(?:
+        \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d | (?:\w{3}\ +\d+\ )?\[?\d\d:\d\d:\d\d    # a time
+      | [{\[]\s*["{] | "[^"]{1,60}":\ | [}\])]+[,;]?\s*$                               # JSON
+      | [\w./\\:@-]{1,200}\.\w{1,5}[:(]\d+[:,)]                                        # file:line:
+      | at\ .*[(/].*:\d+ | File\ ".*",\ line\ \d | Traceback\ \(                       # a stack
+      | (?:\w*(?:Error|Exception|Warning)|error|fatal|warning|panic|remote|hint)(?:\[\w+\]|\ \w+\d)?:\s
+      | (?:npm\ )?(?:FAIL|PASS|ERROR|ERR!|WARN|INFO|DEBUG)\b
+      | npm\ (?:warn|error)\  | \[(?![xX ]\]|Image\ )[\w:/. -]{2,40}\]\ (?!\()
+      | (?:===|---|\+\+\+|@@)\ \S | diff\ --git\  | \d+\ [+-](?:\S|\ \ |$)
+      | \$\ \S | \S+@\S+.{0,60}?[%$#]\  | PS\ \S+>
+      | [\u2500-\u259f\u23fa\u23bf\u276f\u2713\u2717\u279c]                            # a terminal's drawing
+    )""",
+    re.VERBOSE,
+)
+LIST_ITEM = re.compile(r"\s*(?:[-*•]|#?\d{1,2}[.):]?|[A-Za-z][.)])\s+\S")
+CODE_SPAN = re.compile(r"`[^`\n]+`")
+PUNCTUATION = ".,;:!?()\"'*_…“”‘’"
+JUDGED_CHARS = 400  # of a line
+LONG_LINE_CHARS = 200  # such a line of output is a paste by itself
+SENTENCE_WORDS = 4
+TERMINAL_PADDING = " " * 12
+PASTE_WEIGHT = 3
+
+
+class Look(Enum):
+    OUTPUT = auto()
+    CODE = auto()  # hardly any words
+    MIXED = auto()  # or indented
+    WORDS = auto()
+    SENTENCE = auto()
+    BLANK = auto()
+
+
+SAID_AT_AN_END = (Look.SENTENCE, Look.WORDS, Look.BLANK)
+
+
+def own_words(text: str) -> str:
+    """The message, with `PASTE_MARK` in the place of each paste."""
+    if "<pasted_content" in text:
+        text = MARKED.sub(f"\n{PASTE_MARK}\n", text).strip()
+    if "\n" not in text and "\r" not in text and len(text) < LONG_LINE_CHARS:
+        return text
+    original = text.splitlines()
+    unfenced = _without_fences(original)
+    lines = [part for line in unfenced for part in _split_at_output(line)]
+    pastes = _pastes(lines)
+    if not pastes:
+        lines = unfenced
+    for first, last in reversed(pastes):
+        after = _afterword(lines[last]) if last == len(lines) - 1 else ""
+        lines[first : last + 1] = filter(None, [_lead_in(lines[first]), PASTE_MARK, after])
+    if lines == original:
+        return text
+    kept: list[str] = []
+    for line in lines:
+        if line == PASTE_MARK:
+            while kept and kept[-1].strip() in ("", PASTE_MARK):
+                kept.pop()
+        kept.append(line)
+    return "\n".join(kept).strip()
+
+
+def _without_fences(lines: list[str]) -> list[str]:
+    """A fence that is never closed is left to be judged line by line."""
+    kept: list[str] = []
+    fence, opened = "", 0
+    for line in lines:
+        if not fence:
+            fence = next((mark for mark in FENCES if line.count(mark) == 1), "")
+            opened = len(kept)
+            kept.append(line)
+        elif fence in line:
+            before, after = kept[opened].partition(fence)[0], line.rpartition(fence)[2]
+            kept[opened:] = filter(None, [before.rstrip(), PASTE_MARK, after.lstrip(fence[0]).strip()])
+            fence = ""
+        else:
+            kept.append(line)
+    return kept
+
+
+def _split_at_output(line: str) -> list[str]:
+    """A paste often starts on the line that brings it in, after a colon."""
+    lead, colon, rest = line.partition(": ")
+    if colon and _look(lead) is Look.SENTENCE and _look(rest) is Look.OUTPUT:
+        return [lead + ":", rest]
+    return [line]
+
+
+def _pastes(lines: list[str]) -> list[tuple[int, int]]:
+    """The first and last line of each run of output or code."""
+    looks = [_look(line) for line in lines]
+    spoken = _spoken(lines, looks)
+    found = []
+    for is_spoken, group in groupby(range(len(lines)), spoken.__contains__):
+        run = [number for number in group if looks[number] is not Look.BLANK]
+        weight = sum(_evidence(lines[number], looks[number]) for number in run)
+        if not is_spoken and weight >= PASTE_WEIGHT:
+            found.append((run[0], run[-1]))
+    return found
+
+
+def _spoken(lines: list[str], looks: list[Look]) -> set[int]:
+    """The lines that the person wrote. Programs print sentences too, but amid their other output."""
+    spoken: set[int] = set()
+    for is_blank, group in groupby(range(len(lines)), lambda number: looks[number] is Look.BLANK):
+        paragraph = [] if is_blank else list(group)
+        if all(looks[number] in (Look.SENTENCE, Look.WORDS) for number in paragraph):
+            spoken.update(paragraph)
+        for number in paragraph:
+            if looks[number] is Look.SENTENCE and _addresses_reader(lines[number]):
+                spoken.add(number)
+    for order in (range(len(lines)), reversed(range(len(lines)))):
+        spoken.update(takewhile(lambda number: looks[number] in SAID_AT_AN_END, order))
+    return spoken
+
+
+def _addresses_reader(line: str) -> bool:
+    return line.rstrip().endswith(("?", "？")) or bool(LIST_ITEM.match(line))
+
+
+def _evidence(line: str, look: Look) -> int:
+    """One line is a paste by itself where it is long or starts like output, and is not mostly words."""
+    if look is Look.OUTPUT:
+        return PASTE_WEIGHT if _plain_share(line) < 0.6 else 2
+    if look is Look.CODE:
+        return PASTE_WEIGHT if len(line) >= LONG_LINE_CHARS and " " in line else 1
+    return 0
+
+
+def _look(line: str) -> Look:
+    if not line.strip() or line == PASTE_MARK:
+        return Look.BLANK
+    if OUTPUT_START.match(line[:JUDGED_CHARS]) or line.endswith(TERMINAL_PADDING):
+        return Look.OUTPUT
+    share, is_long = _plain_share(line), len(line.split()) >= SENTENCE_WORDS or not line.isascii()
+    if LIST_ITEM.match(line) and not line.startswith(("    ", "\t")):
+        return Look.SENTENCE if is_long and share >= 0.35 else Look.WORDS
+    if share < 0.35:
+        return Look.CODE
+    if line.startswith(("  ", "\t")):
+        return Look.MIXED
+    if is_long:
+        return Look.SENTENCE if share >= 0.6 else Look.MIXED
+    return Look.WORDS if share >= 0.6 else Look.MIXED
+
+
+def _plain_share(line: str) -> float:
+    """How much of a line is ordinary words. A name in backticks is how a person writes one."""
+    tokens = CODE_SPAN.sub("name", line[:JUDGED_CHARS]).split()
+    return sum(len(token) for token in tokens if _is_word(token)) / max(1, sum(map(_weight, tokens)))
+
+
+def _weight(token: str) -> int:
+    """A long path or address in a sentence counts as one longish word."""
+    return len(token) if _is_word(token) or '"' in token else min(len(token), 10)
+
+
+def _is_word(token: str) -> bool:
+    bare = token.strip(PUNCTUATION).replace("'", "").replace("’", "").replace("-", "")
+    if bare.isascii():
+        return bare.isalpha() and not token.startswith("-")
+    return sum(letter.isalpha() for letter in bare) * 3 > len(bare)  # scripts with no spaces, or many marks
+
+
+def _lead_in(line: str) -> str:
+    """The words that the person typed on a line before pasting into it."""
+    if OUTPUT_START.match(line[:JUDGED_CHARS]) or line.startswith((" ", "\t")):
+        return ""
+    tokens, words, length = line[:JUDGED_CHARS].split(), 0, 0
+    for count, token in enumerate(tokens, 1):
+        words += _is_word(token)
+        if _is_word(token) and words >= max(SENTENCE_WORDS - 1, 0.7 * count):
+            length = count
+    return " ".join(tokens[:length])
+
+
+def _afterword(line: str) -> str:
+    """The sentences that the person typed on the last line of a paste."""
+    pieces = line[-JUDGED_CHARS:].split(". ")[1:]
+    said = list(takewhile(lambda piece: _plain_share(piece) >= 0.8, reversed(pieces)))
+    text = ". ".join(reversed(said)).strip()
+    return text if len(text.split()) >= SENTENCE_WORDS else ""
