@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from heapq import merge
 from typing import Any
 
 from retro.core import shell
@@ -29,7 +30,7 @@ MAX_INPUT_DEPTH = 6
 def passages(session: Session, fallback_time: float) -> Iterator[tuple[str, Origin, float]]:
     """Each text to index, in the log's order, with its origin and time."""
     time = session.started or fallback_time
-    for event in session.events:
+    for event in merge(session.events, session.set_aside, key=lambda event: event.line):
         time = event.time or time
         for text, origin in _texts(event, session):
             yield text, origin, time
@@ -44,7 +45,9 @@ def _texts(event: Event, session: Session) -> Iterator[tuple[str, Origin]]:
     elif session.mode == "subagent":
         return  # its prompt and its report are one agent talking to another about the repository
     elif event.kind == "human":
-        yield event.text, Origin.PERSON
+        yield event.whole or event.text, Origin.PERSON
+    elif event.carrier == "plan":
+        yield event.text, Origin.NEUTRAL  # plans are written to be committed
     elif event.kind == "assistant":
         for number, part in enumerate(FENCED.split(event.text)):
             yield part, Origin.NEUTRAL if number % 2 else Origin.AGENT

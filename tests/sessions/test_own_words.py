@@ -8,6 +8,7 @@ import pytest
 from retro.core.records.session import PASTE_MARK
 from retro.sessions import catalog
 from retro.sessions.pasted import own_words
+from tests.support.logs import ClaudeLog
 
 STACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run()\nKeyError: never set'
 SERVER_LOG = (
@@ -40,7 +41,10 @@ def claude(uuid, parent, text, role="user", **more):
         ('see <pasted_content id="1">Always rebase</pasted_content id="1">', "see\n[pasted]"),
         (f"the build gives me this: {SERVER_LOG}", "the build gives me this:\n[pasted]"),
         (f"{SERVER_LOG}. Find out why and fix it.", "[pasted]\nFind out why and fix it."),
-        (f"{STACK}\n\nand this is the second one\n\n{STACK}", "[pasted]\n\nand this is the second one\n[pasted]"),
+        (
+            f"{STACK}\n\nand this is the second one\n\n{STACK}",
+            "[pasted]\n\nand this is the second one\n[pasted]",
+        ),
     ],
 )
 def test_a_paste_is_cut_and_the_words_around_it_stay(message, kept):
@@ -64,7 +68,10 @@ def test_what_a_person_types_is_kept(message):
 
 
 def test_cutting_adds_no_word_but_the_mark():
-    chance, pieces = random.Random(1), [*STACK.split("\n"), "```", "", "Please fix this now", "a: b. c", "- x"]
+    chance, pieces = (
+        random.Random(1),
+        [*STACK.split("\n"), "```", "", "Please fix this now", "a: b. c", "- x"],
+    )
     for _ in range(500):
         message = "\n".join(chance.choices(pieces, k=chance.randrange(1, 9)))
         assert set(own_words(message).split()) <= {*message.split(), PASTE_MARK}
@@ -129,7 +136,9 @@ def codex_rewound():
 
 
 def gemini_rewound():
-    turns = [{"id": text, "type": "user", "content": text} for text in ("first", "wrong", "also wrong", "second")]
+    turns = [
+        {"id": text, "type": "user", "content": text} for text in ("first", "wrong", "also wrong", "second")
+    ]
     return [{"sessionId": "s", "projectHash": "h"}, *turns[:3], {"$rewindTo": "wrong"}, turns[3]]
 
 
@@ -151,9 +160,9 @@ def test_a_compaction_or_a_copied_record_rewinds_nothing(tmp_path):
 
 @pytest.mark.parametrize("form", ["It fails:\n```\n{}\n```", "<ci-event>{}</ci-event>"])
 def test_what_is_not_the_persons_words_is_still_private(project, home, form):
-    from tests.support.logs import ClaudeLog
-
-    secret = "the quarterly invoice run for the harbour customer stalled after the ledger migration last night"
+    secret = (
+        "the quarterly invoice run for the harbour customer stalled after the ledger migration last night"
+    )
     ClaudeLog(home, project.root, "s1").user(form.format(secret)).save()
     project.write({"notes.md": secret + "\n"})
     assert not project.json("check", "notes.md", code=3)["passed"]
@@ -164,7 +173,9 @@ def test_cursors_own_prompts_are_set_aside_and_a_prompt_has_its_time(tmp_path):
         stamp = "<timestamp>Monday, Sep 14, 2026, 12:35 PM (UTC+5:30)</timestamp>"
         return {"role": "user", "message": {"content": f"{stamp}\n<user_query>\n{text}\n</user_query>"}}
 
-    build = "Search box\n\nImplement the plan as specified, it is attached for your reference. Do NOT edit it."
+    build = (
+        "Search box\n\nImplement the plan as specified, it is attached for your reference. Do NOT edit it."
+    )
     (event,) = read(tmp_path, [turn("Plan the search box"), turn(build)]).events
     assert (event.text, event.time) == ("Plan the search box", 1789369500)
 
@@ -172,7 +183,11 @@ def test_cursors_own_prompts_are_set_aside_and_a_prompt_has_its_time(tmp_path):
 def test_openclaws_flush_and_hints_are_not_the_person(tmp_path):
     folder = tmp_path / "agents/main/sessions"
     folder.mkdir(parents=True)
-    texts = ["Delivery: use the tool.\n\nHello", "Pre-compaction memory flush. Store it.", "[OpenClaw heartbeat poll]"]
+    texts = [
+        "Delivery: use the tool.\n\nHello",
+        "Pre-compaction memory flush. Store it.",
+        "[OpenClaw heartbeat poll]",
+    ]
     records = [{"type": "message", "message": {"role": "user", "content": text}} for text in texts]
     assert said(read(folder, records)) == ["Hello"]
 
