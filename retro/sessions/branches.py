@@ -24,7 +24,7 @@ class Branches:
         if not record:
             return
         above = self._prompt_above[record]
-        # Where it is not on the newest branch, two windows are writing one log, and neither took anything back.
+        # Where it is not on the newest branch, two windows are writing one log, and nothing was rewound.
         if above != self._live[-1] and above in self._live:
             kept = self._live.index(above) + 1
             self._out.rewind(self._live[kept], line)

@@ -11,7 +11,7 @@ from itertools import groupby, takewhile
 from retro.core.records.session import PASTE_MARK
 
 FENCES = ("```", "~~~", '"""')
-MARKED = re.compile(r"<pasted_content\b[^>\n]*>.*?(?:</pasted_content\b[^>\n]*>|\Z)", re.DOTALL)
+MARKED = re.compile(r" ?<pasted_content\b[^>\n]*>.*?(?:</pasted_content\b[^>\n]*>|\Z)", re.DOTALL)
 # How programs start a line, and people do not.
 OUTPUT_START = re.compile(
     r"""\s*(?:

@@ -11,7 +11,7 @@ from retro.sessions import catalog
 # Typed messages (in refusals and commands too), errors and blocks, and the refused or stopped calls.
 EXPECTED = {
     "claude-2.1.358-interactive/projects/*/*.jsonl": (
-        10,
+        9,  # and one that was taken back before any reply
         2,
         "user-rejected user-rejected interruption block",
     ),

@@ -104,6 +104,8 @@ def read(log: Log, out: Recorder) -> None:
             if out.last_reply is not before:  # usage is logged before the reply that it paid for
                 out.spend(unspent)
                 unspent = 0
+        elif line.type == "permission.completed" and data.tool_call_id in out.calls:
+            out.approved(out.called(data.tool_call_id))
         elif not _event(out, line.type, data) and line.type.partition(".")[0] not in FAMILIES:
             log.unknown(line.type)
 
@@ -124,9 +126,6 @@ def _event(out: Recorder, kind: str, data: Data) -> bool:
             )
     elif kind == "tool.execution_complete":
         _result(out, data)
-    elif kind == "permission.completed":
-        if call := out.calls.get(data.tool_call_id or ""):
-            out.approved(call)
     elif kind == "abort":
         out.add("interruption")
     elif kind == "skill.invoked":

@@ -19,7 +19,8 @@ OWN_PROMPTS = (
 )
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 SENT_AT = re.compile(
-    rf"({'|'.join(MONTHS)})\w* (\d\d?), (\d{{4}}),? (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
+    rf"({'|'.join(MONTHS)})\w* (\d\d?), (\d{{4}}),? (\d\d?):(\d\d)\s([AP])M "
+    r"\(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
 
 
