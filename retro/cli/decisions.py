@@ -27,9 +27,23 @@ def add_id(parser: argparse.ArgumentParser, many: bool = False) -> None:
     parser.add_argument("id", metavar="ID", nargs="+" if many else None, help=ID_HELP)
 
 
+def current_lessons(ws: Workspace) -> list[Lesson]:
+    """All that the person may decide on, after catching up with what they did with git."""
+    known = ledger.load(ws)
+    if not any(lesson.status == "waiting" for lesson in known) or not ledger.discarded(ws):
+        return known
+    from retro.proposals.restack import reopen_discarded
+
+    try:
+        reopen_discarded(ws)
+    except RetroError as error:  # as in the middle of a rebase, when the list must still be shown
+        notice(f"A lesson whose branch was thrown away cannot open again yet: {error.message}")
+    return ledger.load(ws)
+
+
 def with_companions(ws: Workspace, words: Sequence[str]) -> list[Lesson]:
     """The named lessons, and those that share their branches."""
-    known = ledger.load(ws)
+    known = current_lessons(ws)
     named = ledger.find_all(ws, words, known)
     return list({x.id: x for lesson in named for x in ledger.sharing(lesson, known)}.values())
 

@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 
 from retro.cli.context import add_json, open_workspace
+from retro.cli.decisions import current_lessons
 from retro.cli.report import say_lessons
 from retro.cli.terminal import say, say_json
 from retro.core.lessons import lesson_json
@@ -22,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
-    known = ledger.load(ws)
+    known = current_lessons(ws)
     wanted = args.status or (ledger.STATUSES if args.all or args.json else SHOWN_UNASKED)
     lessons = [lesson for lesson in known if lesson.status in wanted]
     if args.json:

@@ -221,7 +221,6 @@ RESCUED = Store("repo", "rescued/", "Your files as a failing hook left them; ret
 LISTING = Store("repo", "cache/listing.json", "The numbers of the last list", disposable=True)
 RECORDS = Store("repo", "cache/records.json", "Lesson records, parsed", disposable=True)
 UNDONE = Store("repo", "cache/undone.json", "Lesson records that history deleted", disposable=True)
-TIDIED = Store("repo", "cache/tidied.json", "The branches as they were last tidied", disposable=True)
 
 # In the user's state folder.
 CONSENT = Store("state", "consent.json", "Which models may be sent what")

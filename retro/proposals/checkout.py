@@ -11,7 +11,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
+from retro.core.git.checkout import check_out_tree, commit_index, move_branches, restore_file
+from retro.core.git.files import changed_paths, unsaved_among, unsaved_files
 from retro.core.git.repo import Repo
+from retro.core.store import RESCUED
 from retro.core.workspace import Workspace
 from retro.guard.own import check_range
 from retro.proposals.commits import Author
@@ -19,7 +22,6 @@ from retro.proposals.journal import POLL_SECONDS, Journal, Note, journal
 from retro.proposals.recovery import (
     LOCK_PATIENCE_SECONDS,
     catch_up_index,
-    changed_between,
     differs,
     exclusive,
     put_back,
@@ -43,32 +45,25 @@ def require_branch(repo: Repo) -> str:
 
 def require_saved(repo: Repo, paths: Collection[str]) -> None:
     """Refuse where writing these files would touch the person's unsaved work."""
-    wanted = [f":(literal){path}" for path in paths]
-    if wanted and (unsaved := _status(repo, "--untracked-files=all", "--ignored", "--", *wanted)):
+    unsaved = unsaved_among(repo, paths)
+    if unsaved:
         hint = "Commit, stash or move them, then try again. Nothing was changed."
         raise RetroError(f"This would touch your unsaved changes in {', '.join(unsaved)}", hint)
 
 
-def _status(repo: Repo, *options: str) -> list[str]:
-    listing = repo.git("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", *options)
-    return [row[3:] for row in listing.split("\0") if row]
-
-
-def _unsaved(repo: Repo) -> list[str]:
-    return _status(repo, "--untracked-files=no", "--ignore-submodules=all")
-
-
-def commit_here(ws: Workspace, head: Snapshot, files: Files, message: str) -> None:
+def commit_here(
+    ws: Workspace, head: Snapshot, files: Files, message: str, author: tuple[str, str] | None = None
+) -> None:
     """Commit `files` on the checked-out branch, or leave all as it was. The caller holds the lock."""
     repo, branch = ws.repo, require_branch(ws.repo)
     require_saved(repo, files)
-    unsaved = _unsaved(repo)
+    unsaved = unsaved_files(repo)
     copied = [path for path in (*files, *unsaved) if _can_copy(repo.root / path)]
     tree = head.with_files(files)
     note = Note(str(repo.root), str(repo.git_dir), branch, head.commit, tree, [*files], unsaved, copied)
     try:
         with journal(repo, note) as running:
-            failure = _Commit(ws, running, note).make(Author(ws).finished(message))
+            failure = _Commit(ws, running, note).make(Author(ws).finished(message), author)
     except BaseException:
         with exclusive(ws):  # Ctrl-C or a full disk: recover now, as the next run would
             raise
@@ -87,19 +82,16 @@ class _Commit:
         self.running = running
         self.note = note
 
-    def make(self, message: bytes) -> RetroError | None:
-        failure = self.write_files() or self.commit(message) or self.check_result()
+    def make(self, message: bytes, author: tuple[str, str] | None) -> RetroError | None:
+        failure = self.write_files() or self.commit(message, author) or self.check_result()
         if failure:
             self.restore()
             return failure
-        if not catch_up_index(self.running, self.note.head, self.repo.git("rev-parse", "HEAD")):
+        if not catch_up_index(self.running, self.note.head, self.repo.head()):
             self.ws.notify(
                 "The commit is made, but git's index is busy. Run `git reset -q -- PATH` for its files."
             )
         return None
-
-    def private_git(self, *args: str, stdin: bytes = b"") -> tuple[int, str]:
-        return self.running.git(*args, stdin=stdin, env={"GIT_INDEX_FILE": str(self.running.index)})
 
     def write_files(self) -> RetroError | None:
         if (lock := self.repo.git_dir / "index.lock").exists() and not _goes_away(lock):
@@ -107,21 +99,15 @@ class _Commit:
             return RetroError("Another git command is using this checkout", hint)
         if (index := self.repo.git_dir / "index").exists():
             shutil.copy2(index, self.running.index)
-        code, said = self.private_git("read-tree", "--reset", "-i", self.note.head)
-        self.private_git("update-index", "-q", "--refresh")
-        if not code:
-            code, said = self.private_git("read-tree", "-m", "-u", self.note.head, self.note.tree)
-        return (
-            RetroError(f"git could not write the files: {said}", "Mend that, then try again.")
-            if code
-            else None
-        )
+        code, said = check_out_tree(self.running.run, self.running.index, self.note.head, self.note.tree)
+        if code:
+            return RetroError(f"git could not write the files: {said}", "Mend that, then try again.")
+        return None
 
-    def commit(self, message: bytes) -> RetroError | None:
+    def commit(self, message: bytes, author: tuple[str, str] | None) -> RetroError | None:
         if self.repo.commit_of("HEAD") != self.note.head:
             return RetroError("The branch moved while retro was at work", "Try again.")
-        command = ("-c", "i18n.commitEncoding=UTF-8", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
-        code, said = self.private_git(*command, stdin=message)
+        code, said = commit_index(self.running.run, self.running.index, message, author)
         if self.repo.commit_of("HEAD") != self.note.head and not code:
             if said:
                 self.ws.notify(said[-MOST_SAID_CHARACTERS:])
@@ -131,8 +117,8 @@ class _Commit:
 
     def check_result(self) -> RetroError | None:
         """A hook may have staged more. That must not commit unsaved work, nor get past the guard."""
-        new = self.repo.git("rev-parse", "HEAD")
-        added = changed_between(self.repo, self.note.tree, new)
+        new = self.repo.head()
+        added = changed_paths(self.repo, self.note.tree, new)
         if swept := sorted(set(added) & set(self.note.unsaved)):
             problem = (
                 f"A hook put your unsaved changes in {', '.join(swept)} into the commit, so it was taken back"
@@ -143,9 +129,12 @@ class _Commit:
             failure = RetroError(problem, "Mend the hook, then try again.", Exit.FOUND)
         else:
             return None
-        self.repo.git(
-            "update-ref", "-m", "retro: take back", f"refs/heads/{self.note.branch}", self.note.head, new
+        branch = self.note.branch
+        code, said = move_branches(
+            self.running.run, {branch: new}, {branch: self.note.head}, "retro: take back"
         )
+        if code:
+            raise RetroError(f"git could not take the commit back: {said}", "Run `git reset HEAD^` yourself.")
         return failure
 
     def restore(self) -> None:
@@ -157,14 +146,14 @@ class _Commit:
                 self.rescue(path)
                 put_back(self.running, note, path)
         if self.repo.commit_of("HEAD") == note.head:
-            for path in set(_unsaved(self.repo)) - {*note.unsaved, *note.paths}:
+            for path in set(unsaved_files(self.repo)) - {*note.unsaved, *note.paths}:
                 self.rescue(path)
-                self.repo.maybe("checkout-index", "--force", "--", path)
+                restore_file(self.repo, path)
 
     def rescue(self, path: str) -> None:
         """It was most likely a hook that changed the file, but it may have been the person's editor."""
         if os.path.lexists(source := self.repo.root / path):
-            copy = self.repo.state / "rescued" / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()) / path
+            copy = RESCUED.path(self.repo) / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()) / path
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(source, copy, follow_symlinks=False)
             self.ws.notify(

@@ -35,7 +35,7 @@ def accept(
 
     for lesson in lessons:
         require_acceptable(lesson)
-    for home, group in ledger.by_keeper(ws, lessons):
+    for home, group in ledger.group_by_repository(ws, lessons):
         with opened(home) as stack:
             _accept_in(stack, group, note)
     return accepted
@@ -67,7 +67,7 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
         if lesson not in pending:
             if not head.file(record_path(ws.config, lesson.id)):
                 ws.notify(f"{lesson.id} was accepted on another branch; merge that branch to have it here.")
-            note(_decided(stack, lesson, "accepted", spend=False))
+            note(_decided(stack, lesson, "accepted", release=False))
     stack.save()
     try:
         for proposal in proposals:
@@ -89,7 +89,7 @@ def _entry(stack: Stack, lesson: Lesson) -> Entry:
 
 
 def _head(stack: Stack) -> Snapshot:
-    return stack.snapshot(stack.ws.repo.git("rev-parse", "HEAD"))
+    return stack.snapshot(stack.ws.repo.head())
 
 
 def _commit(stack: Stack, head: Snapshot, files: Files, message: str) -> None:
@@ -98,10 +98,10 @@ def _commit(stack: Stack, head: Snapshot, files: Files, message: str) -> None:
         commit_here(stack.ws, head, files, message)
 
 
-def _decided(stack: Stack, lesson: Lesson, status: Status, spend: bool = True) -> Lesson:
+def _decided(stack: Stack, lesson: Lesson, status: Status, release: bool = True) -> Lesson:
     stack.entries[lesson.id] = _entry(stack, lesson)
-    if spend:
-        stack.spend(lesson.id)
+    if release:
+        stack.release_branch(lesson.id)
     stack.entries[lesson.id] = stack.entries[lesson.id].becomes(status)
     return ledger.at_home(stack.ws, stack.entries[lesson.id].lesson)
 
@@ -118,7 +118,7 @@ def _settle(stack: Stack) -> None:
 def reject(ws: Workspace, lessons: Sequence[Lesson], share: bool = False) -> list[Lesson]:
     """With `share`, the rejections are also committed on the checked-out branch, for the team."""
     rejected = []
-    for home, group in ledger.by_keeper(ws, lessons):
+    for home, group in ledger.group_by_repository(ws, lessons):
         with opened(home) as stack:
             _require_rejectable(stack, group)
             if share:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -11,12 +10,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO
 
-from retro.core import store as storage
 from retro.core.errors import RetroError
-from retro.core.git.repo import Repo, environment_for
+from retro.core.git.checkout import Outcome
+from retro.core.git.repo import Repo, start_git
+from retro.core.store import JOURNAL, remove_tree
 
-FOLDER = "journal"
-SCRATCH = "trial"
+NOTE = "note.json"
 POLL_SECONDS = 0.05
 SPARE_BYTES = 1 << 20
 # git's words go to a file, so on a full disk there are none.
@@ -38,8 +37,8 @@ class Note:
 class Journal:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.folder = repo.state / FOLDER
-        self.note_file = self.folder / "note.json"
+        self.folder = JOURNAL.path(repo)
+        self.note_file = self.folder / NOTE
         self.index = self.folder / "index"
         self.holds_index = self.folder / "holds-index"  # there while git may hold the real index's lock
 
@@ -50,31 +49,27 @@ class Journal:
         self.folder.mkdir()
         for path in note.copied:
             shutil.copy2(Path(note.root, path), self.copy_of(note, path), follow_symlinks=False)
-        storage.write_json(self.note_file, asdict(note))
+        JOURNAL.write(self.repo, asdict(note), NOTE)
 
     def read(self) -> Note | None:
-        stored = storage.read_json(self.note_file)
+        stored = JOURNAL.read(self.repo, NOTE)
         return Note(**stored) if stored else None
 
     def end(self) -> None:
         self.note_file.unlink(missing_ok=True)
-        storage.remove_tree(self.folder)
+        remove_tree(self.folder)
 
-    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> tuple[int, str]:
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Outcome:
         """Run a git command that changes something, and return its exit code and all that it said.
 
         git outlives a killed retro. Its input is a locked file, so the next run can wait for it; its
         output is a file too, so that no hook dies of a broken pipe halfway through its work.
         """
-        inherited = environment_for(self.repo.root)
         (self.folder / "input").unlink(missing_ok=True)  # a daemon that git started may hold the last one
         (self.folder / "input").write_bytes(stdin)
         with open(self.folder / "input", "rb") as source, open(self.folder / "output", "w+b") as output:
             _claim(source)
-            command = ["git", "-C", str(self.repo.root), *args]
-            child = subprocess.Popen(
-                command, stdin=source, stdout=output, stderr=output, env={**inherited, **(env or {})}
-            )
+            child = start_git(self.repo.root, *args, env=env, stdin=source, stdout=output, stderr=output)
             try:
                 child.wait()
             finally:
@@ -86,7 +81,7 @@ class Journal:
                 )
             output.seek(0)
             said = output.read().decode("utf-8", "replace").strip()
-            return child.returncode, NO_REASON if child.returncode and not said else said
+            return Outcome(child.returncode, NO_REASON if child.returncode and not said else said)
 
     def require_room(self) -> None:
         """Fail as the disk does, if it has no room for another index. The note then stays."""

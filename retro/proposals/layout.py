@@ -12,7 +12,7 @@ from typing import NamedTuple
 from retro.core.config.schema import Config
 from retro.proposals.draft import Draft, Unfit, draft, paths_of
 from retro.proposals.editing.placement import Collision, NoRoom
-from retro.proposals.proposal import Proposal, ancestor, united
+from retro.proposals.proposal import Proposal, united
 from retro.proposals.trees import Files, Snapshot
 from retro.proposals.trial import Trial
 
@@ -93,7 +93,8 @@ class _Cluster:
         return sides
 
     def existing(self, proposal: Proposal) -> _Side | None:
-        if not (fork := ancestor(self.base, proposal.tip, self.base.commit)):
+        fork = self.base.fork_of(proposal.tip)
+        if not fork:
             return None
         old, files = self.base.at(fork).files(self.paths), self.base.at(proposal.tip).files(self.paths)
         merged = self.trial.merge(old, self.files, files)
@@ -104,7 +105,7 @@ class _Cluster:
 
     def follows(self, first: _Side, second: _Side) -> bool:
         if first.tip and second.tip:
-            old = self.base.at(ancestor(self.base, second.tip, self.base.commit, first.tip)).files(self.paths)
+            old = self.base.at(self.base.fork_after_merging(first.tip, second.tip)).files(self.paths)
         else:
             siblings = not (first.tip or second.tip) and first.parent == second.parent
             old = second.parent if siblings else second.fork

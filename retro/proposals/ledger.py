@@ -8,9 +8,10 @@ from pathlib import Path
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import find_repo
 from retro.core.records.lesson import Lesson
+from retro.core.store import LISTING
 from retro.core.workspace import Workspace
 from retro.extract.merge import remoteness, weight
-from retro.proposals import cache, store
+from retro.proposals import store
 from retro.proposals.recovery import exclusive, tidy_after_kill
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.proposals.survey import PREFIX, Survey
@@ -32,6 +33,12 @@ def load(ws: Workspace) -> list[Lesson]:
             if newer and concerns(ws, entry):
                 lessons[name] = at_home(home, entry.lesson)
     return sorted(lessons.values(), key=_rank)
+
+
+def discarded(ws: Workspace) -> list[Lesson]:
+    """The lessons that wait to open again, because the branch that they were accepted on is gone."""
+    entries = Survey(ws).entries().values()
+    return [entry.lesson for entry in entries if entry.discarded and entry.lesson.status == "waiting"]
 
 
 def at_home(ws: Workspace, lesson: Lesson) -> Lesson:
@@ -70,7 +77,7 @@ def home_of(ws: Workspace, lesson: Lesson) -> Workspace:
     return ws.in_repo(repo)
 
 
-def by_keeper(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace, list[Lesson]]]:
+def group_by_repository(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace, list[Lesson]]]:
     """Lessons grouped by the ledger that holds them. One that never had a branch stays where it was found."""
     groups: dict[Path, tuple[Workspace, list[Lesson]]] = {}
     for lesson in lessons:
@@ -81,7 +88,7 @@ def by_keeper(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace,
 
 def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
     """Store lessons that have no branch. Of one that is open or decided, only the evidence changes."""
-    for keeper, group in by_keeper(ws, lessons):
+    for keeper, group in group_by_repository(ws, lessons):
         with exclusive(keeper):
             entries = Survey(keeper).entries()
             for lesson in group:
@@ -110,8 +117,12 @@ def _updated(entry: Entry, lesson: Lesson) -> Entry:
 def note_listing(ws: Workspace, lessons: Sequence[Lesson]) -> None:
     """Make the numbers just shown usable in place of ids."""
     listing = {str(number): lesson.id for number, lesson in enumerate(lessons, 1)}
-    if ws.checkout and listing != cache.recall(ws.repo, "listing"):
-        cache.keep(ws.repo, "listing", listing)
+    if ws.checkout and listing != _last_listing(ws):
+        LISTING.write(ws.repo, {"value": listing})
+
+
+def _last_listing(ws: Workspace) -> dict[str, str]:
+    return LISTING.load(ws.repo, "value", dict[str, str]) or {}
 
 
 def find(
@@ -122,7 +133,7 @@ def find(
     Where a prefix fits several, those with a status in `prefer` are meant.
     """
     known = load(ws) if known is None else known
-    name = cache.recall(ws.repo, "listing").get(word) or word.removeprefix(PREFIX)
+    name = _last_listing(ws).get(word) or word.removeprefix(PREFIX)
     # A mistyped number must not pick a lesson whose id happens to start with that digit.
     by_prefix = [lesson for lesson in known if name and not name.isdecimal() and lesson.id.startswith(name)]
     likely = [lesson for lesson in by_prefix if lesson.status in prefer]

@@ -1,8 +1,13 @@
 """What a reviewer is shown of a proposal: its diff, and its evidence as the logs still have it."""
 
 from collections.abc import Sequence
+from contextlib import closing
+from difflib import unified_diff
 from typing import NamedTuple
 
+from retro.core.git.database import Database
+from retro.core.git.history import list_commits, merge_base
+from retro.core.git.patches import patch_between
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Event, Evidence, Session
 from retro.core.redact import Redactor
@@ -12,6 +17,7 @@ from retro.proposals import ledger
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import record_path
 from retro.proposals.survey import Survey
+from retro.proposals.trees import File, Snapshot
 
 GONE = "(the log is no longer here)"
 
@@ -28,13 +34,31 @@ def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> 
     entry = survey.entries().get(lesson.id)
     if entry is None or not (branch := entry.lesson.branch):
         return None
-    repo, tip, base = home.repo, survey.tips[branch], survey.commit_of(entry.base)
-    shared = repo.git("rev-list", "-1", "--fixed-strings", f"--grep={SHARED_TRAILER}", tip, f"^{base}")
-    start = shared or repo.maybe("merge-base", base, tip) or base
-    hidden = [f":(exclude,literal){record_path(home.config, x.id)}" for x in (lesson, *sharing)]
-    options = ("-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", "--no-ext-diff", "--no-color")
-    patch = repo.raw(*options, start, tip, "--", *hidden).decode("utf-8", "replace")
-    return Change(patch, f"{entry.base}...{branch}")
+    tip, base = survey.tips[branch], survey.commit_of(entry.base)
+    start = merge_base(home.repo, base, tip) or base
+    return Change(_patch(home, start, tip, [lesson, *sharing]), f"{entry.base}...{branch}")
+
+
+def _patch(ws: Workspace, start: str, tip: str, lessons: Sequence[Lesson]) -> str:
+    shared = (
+        commit.sha for commit in list_commits(ws.repo, [tip], [start]) if SHARED_TRAILER in commit.message
+    )
+    start = next(shared, start)
+    records = [record_path(ws.config, lesson.id) for lesson in lessons]
+    with closing(Database(ws.repo)) as objects:
+        before, after = Snapshot(objects, start), Snapshot(objects, tip)
+        paths = [path for path in before.changed_in(after) if path not in records]
+        filtered = [path for path in paths if objects.blobs.is_converted(path)]
+        readable = "".join(_text_patch(path, before.file(path), after.file(path)) for path in filtered)
+    return patch_between(ws.repo, start, tip, [*records, *filtered]) + readable
+
+
+def _text_patch(path: str, old: File | None, new: File | None) -> str:
+    """For a file whose stored form, which git would compare, is not its text."""
+    texts = [file.content.decode("utf-8", "replace") if file else "" for file in (old, new)]
+    lines = [text.removesuffix("\n").split("\n") if text else [] for text in texts]
+    names = f"a/{path}" if old else "/dev/null", f"b/{path}" if new else "/dev/null"
+    return "".join(f"{line}\n" for line in unified_diff(lines[0], lines[1], *names, lineterm=""))
 
 
 class Excerpts:

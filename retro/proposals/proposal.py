@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import pygit2
-
+from retro.core.git.history import list_commits
 from retro.core.records.lesson import Lesson
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.store import Entry
@@ -63,28 +62,23 @@ def read_proposal(base: Snapshot, entries: Sequence[Entry], branch: str, tip: st
     """The proposal on an existing branch."""
     entries = sorted(entries, key=lambda entry: PREFIX + entry.lesson.id != branch)
     lessons = tuple(entry.lesson for entry in entries)
-    fork = ancestor(base, tip, base.commit)
-    start = ancestor(base, tip, base.commit, *filter(None, [entries[0].built_on]))
+    fork = base.fork_of(tip)
+    start = base.fork_of(tip, entries[0].built_on)
     built_from = next((entry.commits[tip] for entry in entries if tip in entry.commits), None)
     in_place = start == fork and PREFIX + lessons[0].id == branch
     if built_from is not None:
         return Proposal(lessons, tip, start, current=in_place and built_from == fingerprint(lessons))
-    before, after = base.at(start or tip), base.at(tip)
+    return Proposal(
+        lessons, tip, start, current=in_place, hand=(read_work(base, lessons, start or tip, tip),)
+    )
+
+
+def read_work(base: Snapshot, lessons: Iterable[Lesson], start: str, tip: str) -> HandWork:
+    """What the commits from `start` to `tip` change, and what they say."""
+    before, after = base.at(start), base.at(tip)
     paths = before.changed_in(after)
+    commits = list_commits(base.objects.repo, [tip], [start], merges=False, oldest_first=True)
+    messages = [commit.message.strip() for commit in commits if SHARED_TRAILER not in commit.message]
+    message = "\n\n".join(messages[:MOST_OWN_COMMITS]) + "\n"
     names = frozenset(lesson.id for lesson in lessons)
-    work = HandWork(names, before.files(paths), after.files(paths), _messages(base, start, tip))
-    return Proposal(lessons, tip, start, current=in_place, hand=(work,))
-
-
-def ancestor(base: Snapshot, commit: str, *others: str) -> str:
-    """The merge base of `commit` and a merge of the others; empty where there is none."""
-    held = [other for other in others if other in base.objects]
-    return str(base.objects.merge_base_many([pygit2.Oid(hex=one) for one in (commit, *held)]) or "")
-
-
-def _messages(base: Snapshot, start: str, tip: str) -> str:
-    order = pygit2.enums.SortMode.TOPOLOGICAL | pygit2.enums.SortMode.REVERSE
-    walk = base.objects.walk(tip, order)
-    walk.hide(start or tip)
-    messages = [c.raw_message.decode("utf-8", "replace").strip() for c in walk if len(c.parent_ids) == 1]
-    return "\n\n".join([text for text in messages if SHARED_TRAILER not in text][:MOST_OWN_COMMITS]) + "\n"
+    return HandWork(names, before.files(paths), after.files(paths), message)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pygit2
-
 from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
@@ -50,8 +48,7 @@ def _as_reviewed(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files | No
     """The branch's own lines in their own gaps, so that the other proposals need not move."""
     if proposal.hand or not proposal.current:
         return None
-    parent = onto.objects[proposal.tip].peel(pygit2.Commit).parent_ids[0]
-    if str(parent) != proposal.start:
+    if onto.objects.header(proposal.tip).parents[:1] != (proposal.start,):
         return None
     before, after = onto.at(proposal.start), onto.at(proposal.tip)
     paths = before.changed_in(after)

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from retro.core import store as storage
 from retro.core.errors import RetroError
-from retro.core.git.repo import Repo, run_git
+from retro.core.git.blobs import checked_out_form
+from retro.core.git.checkout import advance_index, lock_files, refresh_index
+from retro.core.git.files import changed_paths, sparse_files
+from retro.core.git.repo import Repo
 from retro.core.workspace import Workspace
-from retro.proposals.journal import FOLDER, POLL_SECONDS, SCRATCH, Journal, Note
+from retro.proposals.journal import POLL_SECONDS, Journal, Note
 
 LOCK_PATIENCE_SECONDS = 1.0  # a live git holds a ref's lock for milliseconds
 CLOCK_SLACK_SECONDS = 2.0
@@ -20,22 +23,23 @@ CLOCK_SLACK_SECONDS = 2.0
 @contextmanager
 def exclusive(ws: Workspace, wait: float = storage.LOCK_WAIT_SECONDS) -> Iterator[None]:
     with storage.locked(ws.repo.state, wait):
-        if (ws.repo.state / FOLDER).exists():
+        if storage.JOURNAL.path(ws.repo).exists():
             _recover(ws, wait)
         yield
 
 
 def tidy_after_kill(ws: Workspace) -> None:
     """For commands that only read. What a live run is using is left to it."""
-    state = ws.repo.state
-    if any((state / name).exists() for name in (FOLDER, SCRATCH)) or any(state.glob(".*.tmp")):
+    folders = (storage.JOURNAL.path(ws.repo), storage.SCRATCH.path(ws.repo))
+    if any(folder.exists() for folder in folders) or any(ws.repo.state.glob(".*.tmp")):
         with suppress(RetroError, OSError), exclusive(ws, wait=0):
             clear_scratch(ws.repo)
 
 
 def clear_scratch(repo: Repo) -> None:
     """The folder is there while objects are being written, so a fault may have left half of one too."""
-    if (scratch := repo.state / SCRATCH).exists():
+    scratch = storage.SCRATCH.path(repo)
+    if scratch.exists():
         objects = repo.common_dir / "objects"
         halves = [*objects.glob("tmp_object_git2_*"), *objects.glob("??/tmp_obj_*")]
         _remove_stale(halves, scratch)
@@ -57,11 +61,10 @@ def _recover(ws: Workspace, wait: float) -> None:
 
 
 def _clear_locks(left: Journal, note: Note) -> None:
-    common, own = left.repo.common_dir, Path(note.git_dir or left.repo.git_dir)
-    locks = [*common.glob("refs/heads/retro/*.lock"), common / "packed-refs.lock", common / "packed-refs.new"]
-    if note.branch:
-        locks += [own / "HEAD.lock", own / "AUTO_MERGE.lock", common / f"refs/heads/{note.branch}.lock"]
-        locks += [common / "objects/maintenance.lock", *([own / "index.lock"] * left.holds_index.exists())]
+    repo = left.repo._replace(git_dir=Path(note.git_dir or left.repo.git_dir))
+    locks = lock_files(repo, "retro/*", note.branch)
+    if left.holds_index.exists():
+        locks.append(repo.git_dir / "index.lock")
     _remove_stale(locks, left.note_file)
 
 
@@ -88,7 +91,7 @@ def _finish_or_reverse(ws: Workspace, left: Journal, note: Note) -> None:
     """Time has passed, so a file is put back only where it holds nothing of the person's."""
     repo = left.repo
     head = repo.commit_of("HEAD") or note.head
-    committed = set(changed_between(repo, note.head, head))
+    committed = set(changed_paths(repo, note.head, head))
     if committed and repo.current_branch() == note.branch and repo.commit_of("HEAD^") == note.head:
         catch_up_index(left, note.head, head)
     for path in set(note.paths) - committed:
@@ -106,28 +109,28 @@ def _finish_or_reverse(ws: Workspace, left: Journal, note: Note) -> None:
             put_back(left, note, path)
 
 
-def changed_between(repo: Repo, old: str, new: str) -> list[str]:
-    listing = repo.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
-    return list(filter(None, listing.split("\0")))
-
-
 def catch_up_index(running: Journal, old: str, new: str) -> bool:
     """Bring the real index from one commit to the next. What the person staged stays staged."""
     running.holds_index.touch()
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
-    while (failed := running.git("read-tree", "-m", "-i", old, new)[0]) and time.monotonic() < deadline:
+    while (failed := advance_index(running.run, old, new).code) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)  # an editor's `git status` holds the lock for a moment
     if failed:
         running.require_room()
-    running.git("update-index", "-q", "--refresh")
+    refresh_index(running.run, () if failed else _left_off_disk(running, old, new))
     running.holds_index.unlink()
     return not failed
 
 
+def _left_off_disk(running: Journal, old: str, new: str) -> set[str]:
+    """The commit's files that a sparse checkout did not write. Only the private index knows them yet."""
+    repo = running.repo
+    absent = [path for path in changed_paths(repo, old, new) if not os.path.lexists(repo.root / path)]
+    return sparse_files(repo, absent, {"GIT_INDEX_FILE": str(running.index)}) if absent else set()
+
+
 def _blob(repo: Repo, tree: str, path: str) -> bytes | None:
-    """A file as a checkout would write it."""
-    done = run_git(repo.root, "cat-file", "--filters", f"{tree}:{path}")
-    return None if done.returncode else done.stdout
+    return checked_out_form(repo, f"{tree}:{path}", path)
 
 
 def _is_part_of(repo: Repo, tree: str, path: str) -> bool:

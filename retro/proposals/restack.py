@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
-from retro.proposals import cache, ledger
+from retro.proposals import ledger
 from retro.proposals.stack import Stack, opened
 from retro.proposals.survey import PREFIX, Survey
+from retro.proposals.write import propose
 
 
 class Restacked(NamedTuple):
@@ -18,6 +19,7 @@ class Restacked(NamedTuple):
 
 def restack(ws: Workspace) -> Restacked:
     ws.repo.require_ready()
+    reopen_discarded(ws)
     done = Restacked([], {}, [])
     with_proposals = {lesson.repo for lesson in ledger.load(ws) if lesson.branch}
     others = [home for home in ledger.other_homes(ws) if str(home.repo.root) in with_proposals]
@@ -30,11 +32,27 @@ def restack(ws: Workspace) -> Restacked:
 
 def tidy(ws: Workspace) -> None:
     """After git was used by hand: remove decided branches, and move only those that no longer merge."""
-    tips = Survey(ws).tips
-    if any(branch.startswith(PREFIX) for branch in tips) and tips != cache.recall(ws.repo, "tidied"):
+    reopen_discarded(ws)
+    if any(branch.startswith(PREFIX) for branch in Survey(ws).tips):
         with opened(ws) as stack:
             stack.warn(stack.rebuild())
-            cache.keep(ws.repo, "tidied", Survey(ws).tips)
+
+
+def reopen_discarded(ws: Workspace) -> None:
+    """Give a branch again to lessons that were accepted on a branch that is now gone, as the cap allows."""
+    discarded = ledger.discarded(ws)
+    if not discarded:
+        return
+    typed = [lesson for lesson in discarded if lesson.source == "learn"]
+    found = [lesson for lesson in discarded if lesson.source != "learn"]
+    taken = sum(lesson.status == "open" and lesson.source != "learn" for lesson in ledger.load(ws))
+    lessons = [replace(lesson, repo="") for lesson in (*typed, *found[: max(0, ws.config.max_open - taken)])]
+    done = propose(ws, lessons, sign=False)
+    for lesson in done.lessons:
+        if lesson.status == "open":
+            ws.notify(f"{lesson.id} is open again: no branch holds the commit that accepted it.")
+    notes = ("The guard stopped it; reword it.",)
+    ledger.remember(ws, [replace(lesson, status="reported", notes=notes) for lesson, _ in done.blocked])
 
 
 def _restack(stack: Stack, done: Restacked) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from retro.core.errors import RetroError
+from retro.core.git.history import commit_that_added
 from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Edit, Lesson
 from retro.memory.outline import flat, outline
@@ -28,7 +29,7 @@ def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
     attempts: tuple[Callable[[], Files], ...] = (
         lambda: _reverted(stack, head, lesson),
         lambda: _unedited(stack, head, lesson),
-        lambda: _reverted(stack, head, lesson, "--first-parent"),
+        lambda: _reverted(stack, head, lesson, whole_merge=True),
     )
     for attempt in attempts:
         with suppress(Misfit, Unfit):
@@ -39,19 +40,17 @@ def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
     raise RetroError(f"The lines of {lesson.id} have changed since it was accepted", hint)
 
 
-def _reverted(stack: Stack, head: Snapshot, lesson: Lesson, *walk: str) -> Files:
+def _reverted(stack: Stack, head: Snapshot, lesson: Lesson, whole_merge: bool = False) -> Files:
     config, repo = stack.ws.config, stack.ws.repo
-    arrival = ("log", "-1", *walk, "--no-renames", "--diff-filter=A", "--no-patch", "--no-show-signature")
-    record = f":(literal){record_path(config, lesson.id)}"
-    commits = repo.git(*arrival, "--format=%H %P", head.commit, "--", record).split()
-    if len(commits) < 2:
+    arrival = commit_that_added(repo, head.commit, record_path(config, lesson.id), first_parent=whole_merge)
+    if arrival is None or not arrival.parents:
         raise Misfit("the commit that brought it is not in this clone")
-    after, before = head.at(commits[0]), head.at(commits[1])
+    after, before = head.at(arrival.sha), head.at(arrival.parents[0])
     paths = before.changed_in(after)
     if any(record_name(config, path) not in (None, lesson.id) for path in paths):
         raise Misfit("it came with other lessons")
     paths = [path for path in paths if not record_name(config, path)]
-    if f"Retro-Lesson: {lesson.id}" not in repo.git("cat-file", "commit", after.commit) or walk:
+    if f"Retro-Lesson: {lesson.id}" not in arrival.message or whole_merge:
         paths = _own_paths(head, lesson, paths)  # a squash may have brought other work along
     files = {
         path: _reverted_file(path, before.file(path), after.file(path), head.file(path)) for path in paths

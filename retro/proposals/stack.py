@@ -1,24 +1,22 @@
 """The open proposals of one repository, and bringing their branches in line with the ledger."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
-
-import pygit2
 
 from retro.core.errors import RetroError
-from retro.core.git.objects import open_objects
+from retro.core.git.database import Database
+from retro.core.git.refs import branches_in_use
 from retro.core.workspace import Workspace
 from retro.proposals import store
-from retro.proposals.commits import Author, checked_out, message_of, move_branches
+from retro.proposals.commits import Author, message_of, move_branches
 from retro.proposals.layout import Batch, Layout, lay_out
 from retro.proposals.message import shared_message
-from retro.proposals.proposal import Proposal, ancestor, fingerprint, read_proposal
+from retro.proposals.proposal import Proposal, fingerprint, read_proposal
 from retro.proposals.recovery import exclusive
 from retro.proposals.store import DECIDED, Entry
 from retro.proposals.survey import PREFIX, Survey
-from retro.proposals.trees import Snapshot
+from retro.proposals.trees import Files, Snapshot
 from retro.proposals.trial import Trial, trials
 
 SPENT = "spent"  # in place of a fingerprint: the person decided on this commit, so it may go
@@ -27,17 +25,14 @@ SPENT = "spent"  # in place of a fingerprint: the person decided on this commit,
 @contextmanager
 def opened(ws: Workspace) -> Iterator["Stack"]:
     """Holds the repository's lock."""
-    with exclusive(ws), trials(ws.repo) as trial:
-        try:
-            yield Stack(ws, trial)
-        except pygit2.GitError as error:
-            hint = "Check the free disk space and `git fsck`, then try again."
-            raise RetroError(f"git's objects could not be read or written: {error}", hint) from None
+    with exclusive(ws), trials(ws.repo) as trial, closing(Database(ws.repo)) as objects:
+        yield Stack(ws, trial, objects)
 
 
 class Stack:
-    def __init__(self, ws: Workspace, trial: Trial) -> None:
+    def __init__(self, ws: Workspace, trial: Trial, objects: Database) -> None:
         self.ws = ws
+        self.objects = objects
         self.trial = trial
         self.author = Author(ws)
         self.refresh()
@@ -45,16 +40,12 @@ class Stack:
     def refresh(self) -> None:
         self.survey = Survey(self.ws)
         self.entries = self.survey.entries()
-        self.pinned = checked_out(self.ws.repo)
-
-    @cached_property
-    def objects(self) -> pygit2.Repository:
-        return open_objects(self.ws.repo)
+        self.pinned = branches_in_use(self.ws.repo)
 
     def snapshot(self, revision: str) -> Snapshot:
         if not (commit := self.survey.commit_of(revision)):
             raise RetroError(f"There is no branch `{revision}`", "Name an existing one with --base.")
-        return Snapshot(self.ws.repo, self.objects, commit)
+        return Snapshot(self.objects, commit)
 
     def save(self) -> None:
         store.write(self.ws.repo, self.entries)
@@ -70,25 +61,32 @@ class Stack:
             return replace(proposal, tip="", start="", current=False)
         return replace(proposal, pinned=branch in self.pinned)
 
-    def spend(self, name: str) -> None:
+    def release_branch(self, name: str) -> None:
         """Let the lesson's branch be deleted or rebuilt, whatever was changed there by hand."""
         entry = self.entries[name]
         if tip := self.survey.tips.get(entry.lesson.branch or ""):
             self.entries[name] = replace(entry, commits={**entry.commits, tip: SPENT})
 
     def rebuild(
-        self, new: Sequence[str] = (), to_tip: bool = False, required: Collection[str] = ()
+        self, new: Sequence[str] = (), to_tip: bool = False, required: Collection[str] = (), sign: bool = True
     ) -> Layout:
         """Lay out the open proposals and the `new` lessons, and move the branches that must move.
 
         The ledger is written before the branches and after them, so a kill between leaves nothing that
         looks like a person's change or a rejection. Nothing moves if a `required` lesson cannot be built.
+
+        A signature may cost a touch on a key, so only new and required lessons get one. `to_tip` rebuilds
+        on the tip of the base, and signs every commit, also those that an earlier layout left unsigned.
         """
+        signed = {*new, *required} if sign else set()
         whole, built = Layout(), list[tuple[Proposal, Snapshot, str]]()
         for base, proposals in self._by_base(new, to_tip):
             layout = self._lay_out(base, proposals)
             _require_built(layout, required)
-            built += [(p, base, tip) for batch in layout.batches for p, tip in self._commit(base, batch)]
+            for batch in layout.batches:
+                built += [
+                    (proposal, base, tip) for proposal, tip in self._commit(base, batch, signed, to_tip)
+                ]
             whole.add(layout)
         for proposal, _, tip in built:
             self._expect(proposal, tip)
@@ -124,23 +122,38 @@ class Stack:
             groups.setdefault(self.survey.base_of(self.entries[proposal.lessons[0].id]), []).append(proposal)
         for name, group in groups.items():
             base = self.snapshot(name)
-            yield base, [replace(p, current=False) if to_tip and p.start != base.commit else p for p in group]
+            yield base, [self._marked_if_stale(proposal, base) for proposal in group] if to_tip else group
 
-    def _commit(self, base: Snapshot, batch: Batch) -> Iterator[tuple[Proposal, str]]:
-        shared = batch.draft.shared
-        parent = self.author.commit(base, shared, shared_message(self.ws.config)) if shared else base
+    def _marked_if_stale(self, proposal: Proposal, base: Snapshot) -> Proposal:
+        if proposal.start == base.commit and not self._lacks_signature(proposal):
+            return proposal
+        return replace(proposal, current=False)
+
+    def _lacks_signature(self, proposal: Proposal) -> bool:
+        if not self.author.signs:
+            return False
+        commits = self.objects.commits_ahead(proposal.tip, proposal.start)
+        return not all(self.objects.header(commit).is_signed for commit in commits)
+
+    def _commit(
+        self, base: Snapshot, batch: Batch, signed: set[str], sign_all: bool
+    ) -> Iterator[tuple[Proposal, str]]:
+        parent = base
+        if batch.draft.shared:
+            parent = self.author.commit(base, batch.draft.shared, shared_message(self.ws.config), sign_all)
         for proposal in batch.proposals:
             files = batch.draft.files[proposal.branch]
-            if self._is_built(proposal, parent, parent.with_files(files)):
+            if self._is_built(proposal, parent, files):
                 yield proposal, proposal.tip
             else:
-                yield proposal, self.author.commit(parent, files, message_of(self.ws, proposal)).commit
+                sign = sign_all or any(lesson.id in signed for lesson in proposal.lessons)
+                yield proposal, self.author.commit(parent, files, message_of(self.ws, proposal), sign).commit
 
-    def _is_built(self, proposal: Proposal, parent: Snapshot, tree: str) -> bool:
+    def _is_built(self, proposal: Proposal, parent: Snapshot, files: Files) -> bool:
         if not proposal.current:
             return False
-        old = self.objects[proposal.tip].peel(pygit2.Commit)
-        return (str(old.tree_id), [str(one) for one in old.parent_ids]) == (tree, [parent.commit])
+        old = self.objects.header(proposal.tip)
+        return old.parents == (parent.commit,) and old.tree == parent.with_files(files)
 
     def _expect(self, proposal: Proposal, tip: str) -> None:
         own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
@@ -175,7 +188,7 @@ class Stack:
         """Whether a merge of the branch would change nothing, as after a merge or a squash."""
         targets = self.survey.targets(self.survey.base_of(entry)) if entry.lesson.status in DECIDED else ()
         for target in map(self.snapshot, targets):
-            if fork := ancestor(target, tip, target.commit):
+            if fork := target.fork_of(tip):
                 paths = target.at(fork).changed_in(target.at(tip))
                 ours = target.files(paths)
                 if self.trial.merge(target.at(fork).files(paths), ours, target.at(tip).files(paths)) == ours:

@@ -4,17 +4,12 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from retro.core import store as storage
-from retro.core.errors import RetroError
 from retro.core.git.repo import Repo
 from retro.core.records.lesson import Lesson, Status
 from retro.core.records.user import User
+from retro.core.store import LESSONS, OTHER_REPOSITORIES
 
-FORMAT = 1
 LAPSE_SECONDS = 30 * 24 * 3600
 UNWRITTEN = ("waiting", "reported")
 DECIDED = ("accepted", "rejected", "undone")
@@ -30,18 +25,14 @@ class Entry:
     built_on: str = ""  # the base's commit when its branch was last written
     origin: str = ""  # the git directory of the repository that sent it here
     overrules: bool = False  # proposed in spite of a shared rejection
+    discarded: bool = False  # accepted on a branch that was thrown away, and not yet open again
 
     def becomes(self, status: Status, branch: str | None = None) -> "Entry":
         return replace(self, lesson=replace(self.lesson, status=status, branch=branch))
 
 
 def read(repo: Repo) -> dict[str, Entry]:
-    path = repo.state / "lessons.json"
-    try:
-        entries = msgspec.convert(_stored(path).get("lessons", []), list[Entry])
-    except msgspec.ValidationError as error:
-        hint = "Move it away: retro then reads the open proposals from their branches."
-        raise RetroError(f"{path} is damaged: {error}", hint) from None
+    entries = LESSONS.load(repo, "lessons", list[Entry]) or []
     return {entry.lesson.id: entry for entry in entries if not _lapsed(entry)}
 
 
@@ -51,26 +42,14 @@ def _lapsed(entry: Entry) -> bool:
 
 def write(repo: Repo, entries: Mapping[str, Entry]) -> None:
     """The caller holds the repository's lock."""
-    lessons = msgspec.to_builtins(list(entries.values()))
-    storage.write_json(repo.state / "lessons.json", {"format": FORMAT, "lessons": lessons})
+    LESSONS.write(repo, {"lessons": list(entries.values())})
 
 
 def homes(user: User) -> list[str]:
     """The repositories that hold proposals made from another one: personal memory and skills."""
-    return list(_stored(user.state / "proposals" / "homes.json").get("roots", []))
+    return OTHER_REPOSITORIES.load(user, "roots", list[str]) or []
 
 
 def add_homes(user: User, roots: Iterable[Path]) -> None:
-    folder = user.state / "proposals"
-    user.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with storage.locked(folder):
-        known = homes(user)
-        if added := [str(root) for root in roots if str(root) not in known]:
-            storage.write_json(folder / "homes.json", {"format": FORMAT, "roots": [*known, *added]})
-
-
-def _stored(path: Path) -> dict[str, Any]:
-    stored = storage.read_json(path)
-    if stored.get("format", FORMAT) != FORMAT:
-        raise RetroError(f"{path} was written by another version of retro", "Upgrade retro.")
-    return stored
+    with OTHER_REPOSITORIES.changing(user) as fields:
+        fields["roots"] = list(dict.fromkeys([*homes(user), *map(str, roots)]))

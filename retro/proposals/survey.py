@@ -1,8 +1,12 @@
 """Read each lesson's status from git, with few processes and no heavy import."""
 
+import time
 from dataclasses import replace
 from functools import cached_property
 
+from retro.core.git.blobs import Blobs
+from retro.core.git.history import merge_base
+from retro.core.git.refs import list_refs
 from retro.core.lessons import ID_PATTERN
 from retro.core.records.lesson import Status
 from retro.core.workspace import Workspace
@@ -28,22 +32,17 @@ class Survey:
         self.tips: dict[str, str] = {}  # by local branch
         self.upstreams: dict[str, str] = {}
         self.head = ""  # the checked-out branch, unless that is a proposal
-        self._remote_tips: dict[str, str] = {}
+        self.remote_tips: dict[str, str] = {}  # by full ref
         self._records: dict[str, dict[str, str]] = {}
-        self._removed: dict[tuple[str, ...], dict[str, str]] = {}
-        fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(upstream)"
-        rows = ws.repo.git("for-each-ref", fields, "refs/heads", "refs/remotes")
-        for row in filter(None, rows.split("\n")):
-            self._note(*row.split("\0"))
-
-    def _note(self, commit: str, mark: str, ref: str, upstream: str) -> None:
-        name = ref.removeprefix("refs/heads/")
-        if name == ref:
-            self._remote_tips[ref] = commit
-            return
-        self.tips[name], self.upstreams[name] = commit, upstream
-        if mark == "*" and not name.startswith(PREFIX):
-            self.head = name
+        self._removed: dict[tuple[tuple[str, ...], ...], dict[str, str]] = {}
+        for ref in list_refs(ws.repo, "refs/heads", "refs/remotes"):
+            name = ref.name.removeprefix("refs/heads/")
+            if name == ref.name:
+                self.remote_tips[name] = ref.commit
+                continue
+            self.tips[name], self.upstreams[name] = ref.commit, ref.upstream
+            if ref.is_head and not name.startswith(PREFIX):
+                self.head = name
 
     @cached_property
     def default_base(self) -> str:
@@ -67,10 +66,16 @@ class Survey:
         commits = (self.tips.get(self.head), self.commit_of(base))
         return tuple(dict.fromkeys(filter(None, commits)))
 
+    def fetched(self, base: str) -> str:
+        """The base as its remote had it at the last fetch; empty where there is none."""
+        return self.remote_tips.get(self.upstreams.get(base) or f"refs/remotes/origin/{base}", "")
+
     def entries(self) -> dict[str, Entry]:
         """The stored lessons and those on proposal branches, each with its true status and branch."""
         stored = store.read(self.ws.repo)
-        return {name: self._current(entry) for name, entry in (self._strays(stored) | stored).items()}
+        entries = map(self._current, (self._strays(stored) | stored).values())
+        # Without edits there is nothing to open again. A teammate's is then read from their branch again.
+        return {entry.lesson.id: entry for entry in entries if entry.lesson.edits or not entry.discarded}
 
     def others(self, known: dict[str, Entry]) -> dict[str, Entry]:
         """Lessons that only a committed record tells of: teammates', or from another clone."""
@@ -105,7 +110,7 @@ class Survey:
 
     def _brought_by(self, branch: str) -> dict[str, str]:
         tip = self.tips[branch]
-        older = self.records(self.ws.repo.maybe("merge-base", tip, self.commit_of(self.default_base)))
+        older = self.records(merge_base(self.ws.repo, tip, self.commit_of(self.default_base)))
         return {
             name: blob
             for name, blob in self.records(tip).items()
@@ -118,6 +123,8 @@ class Survey:
 
     def _current(self, entry: Entry) -> Entry:
         status = self._status(entry)
+        if status == "waiting" and entry.lesson.status == "accepted":
+            entry = replace(entry, discarded=True, commits={}, seen=time.time())
         entry = replace(entry, base=self.base_of(entry)) if status == "open" else entry
         return entry.becomes(status, self.branch_of(entry) if status == "open" else None)
 
@@ -128,35 +135,37 @@ class Survey:
             return stored  # the base may hold it until the branch with the undo is merged
         if any(name in records for records in here):
             return "accepted"
-        if not entry.overrules and any(REJECTED + name in records for records in here):
+        shared = [*here, self.records(self.fetched(base))]
+        if not entry.overrules and any(REJECTED + name in records for records in shared):
             return "rejected"
         if stored == "rejected" or (stored in UNWRITTEN and not (entry.commits and self.branch_of(entry))):
             return stored
-        return self._fate(entry, base)
+        return self._status_without_record(entry, base)
 
-    def _fate(self, entry: Entry, base: str) -> Status:
+    def _status_without_record(self, entry: Entry, base: str) -> Status:
         """Of a lesson that had a branch, and whose record is neither on its base nor checked out."""
         name, stored = entry.lesson.id, entry.lesson.status
         if name in self._removed_between(entry.since, self.targets(base)):
             return "undone"
-        if name in self.records(self._remote_tips.get(self.upstreams.get(base, ""))):
+        if name in self.records(self.fetched(base)):
             return "accepted"
         if stored not in DECIDED and self.branch_of(entry):
             return "open"
         if self._on_any_branch(name):
             return "accepted"
-        return "undone" if stored == "accepted" else "rejected"
+        return "waiting" if stored == "accepted" else "rejected"
 
     def _removed_between(self, since: tuple[str, ...], tips: tuple[str, ...]) -> dict[str, str]:
         if set(tips) <= set(since):
             return {}
-        span = (*tips, *(f"^{commit}" for commit in since))
-        if span not in self._removed:
-            self._removed[span] = removed_records(self.ws.repo, self.ws.config, *span)
-        return self._removed[span]
+        if (tips, since) not in self._removed:
+            self._removed[tips, since] = removed_records(self.ws.repo, self.ws.config, tips, since)
+        return self._removed[tips, since]
 
     def _on_any_branch(self, name: str) -> bool:
+        """A pushed branch counts: it may be in review, though its local copy is gone."""
         path = record_path(self.ws.config, name)
         commits = {tip for branch, tip in self.tips.items() if not branch.startswith(PREFIX)}
-        asked = "".join(f"{commit}:{path}\n" for commit in commits).encode()
-        return "blob" in self.ws.repo.git("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
+        commits |= {tip for ref, tip in self.remote_tips.items() if f"/{PREFIX}" not in ref}
+        with Blobs(self.ws.repo) as blobs:
+            return any(blobs.info(f"{commit}:{path}") for commit in commits)

@@ -5,15 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import pygit2
-from pygit2.enums import FileMode
-
-from retro.core.git.repo import Repo
+from retro.core.git.database import FILE, FOLDER, LINK, PROGRAM, Database, Item
 from retro.proposals.editing.document import Misfit
 
 MAX_FILE_BYTES = 8 << 20
 MAX_LINKS = 20
-PLAIN_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+PLAIN_MODES = (FILE, PROGRAM)
 # Windows and macOS take all of these for `.git`.
 GIT_FOLDER = re.compile(r"(?:\.git|git~1)[ .]*(?::.*)?", re.I)
 SETTINGS = re.compile(
@@ -23,8 +20,8 @@ SETTINGS = re.compile(
 
 
 class File(NamedTuple):
-    content: bytes
-    mode: int = FileMode.BLOB
+    content: bytes  # as people read it: a clean filter is applied only when it is written
+    mode: int = FILE
 
 
 Files = dict[str, File | None]
@@ -32,45 +29,57 @@ Files = dict[str, File | None]
 
 
 class Snapshot:
-    def __init__(self, repo: Repo, objects: pygit2.Repository, commit: str) -> None:
-        self.repo = repo
+    def __init__(self, objects: Database, commit: str) -> None:
         self.objects = objects
         self.commit = commit
-        self.tree = objects[commit].peel(pygit2.Tree)
+
+    @property
+    def tree(self) -> str:
+        return self.objects.header(self.commit).tree
 
     def at(self, commit: str) -> "Snapshot":
-        return self if commit == self.commit else Snapshot(self.repo, self.objects, commit)
+        return Snapshot(self.objects, commit)
 
-    def _entry(self, path: str) -> pygit2.Object | None:
-        try:
-            return self.tree[path]
-        except (KeyError, ValueError):
-            return None
+    def _entry(self, path: str) -> Item | None:
+        entry: Item | None = Item(FOLDER, self.tree)
+        for name in path.split("/"):
+            if entry is None or entry.kind != "tree":
+                return None
+            entry = self.objects.tree(entry.id).get(name)
+        return entry
 
     def file(self, path: str) -> File | None:
         entry = self._entry(path)
-        if entry is None or entry.type_str != "blob":
+        if entry is None or entry.kind != "blob":
             return None
-        # git fetches what a partial clone lacks; pygit2 cannot.
-        held = entry.id in self.objects
-        content = entry.read_raw() if held else self.repo.raw("cat-file", "blob", str(entry.id))
-        return File(content, entry.filemode or FileMode.BLOB)
+        return File(self.objects.content(entry, path), entry.mode)
 
     def files(self, paths: Iterable[str]) -> Files:
         return {path: self.file(path) for path in paths}
 
     def changed_in(self, other: "Snapshot") -> list[str]:
-        deltas = self.tree.diff_to_tree(other.tree).deltas
-        return list(dict.fromkeys(delta.new_file.path for delta in deltas))
+        return [change.path for change in self.objects.changes(self.tree, other.tree)]
 
     def moved_in(self, other: "Snapshot", path: str) -> str | None:
         """The new name of a file that the other commit has renamed."""
         if self._entry(path) is None or other._entry(path) is not None:
             return None
-        changes = self.tree.diff_to_tree(other.tree)
-        changes.find_similar(pygit2.enums.DiffFind.FIND_RENAMES)
-        renames = (delta for delta in changes.deltas if delta.status_char() == "R")
-        return next((delta.new_file.path for delta in renames if delta.old_file.path == path), None)
+        for change in self.objects.changes(self.tree, other.tree, renames=True):
+            if change.status == "R" and change.old_path == path:
+                return change.path
+        return None
+
+    def fork_of(self, tip: str, *also: str) -> str:
+        """Where `tip` left this commit, or a merge of it with the commits in `also`; empty if nowhere."""
+        return self.objects.merge_base(tip, frozenset([self.commit, *filter(None, also)]))
+
+    def fork_after_merging(self, first: str, second: str) -> str:
+        """The merge base that `second` has with this commit, once `first` is merged into it."""
+        ahead = [self.objects.commits_ahead(tip, self.commit) for tip in (first, second)]
+        # Only the commits that both have can move it, so most pairs need no new question to git.
+        shared = ahead[0] & ahead[1]
+        parents = {parent for commit in shared for parent in self.objects.header(commit).parents}
+        return self.fork_of(second, *(shared - parents))
 
     def resolve(self, path: str, links: int = 0) -> str:
         """The file that writing to `path` would change. Links are followed inside the tree only."""
@@ -80,9 +89,9 @@ class Snapshot:
             entry = self._entry(here)
             if entry is None:
                 break
-            if entry.filemode == FileMode.LINK:
+            if entry.mode == LINK:
                 return self._through_link(here, parts[depth:], links)
-            if entry.type_str != ("blob" if last else "tree"):
+            if entry.kind != ("blob" if last else "tree"):
                 raise Misfit(f"{here} is {'not a file' if last else 'not a folder'} of this repository")
         return "/".join(parts)
 
@@ -94,27 +103,28 @@ class Snapshot:
 
     def with_files(self, files: Mapping[str, File | None]) -> str:
         """Write the tree that holds these changes."""
-        return str(self._write(self.tree, files))
+        return self.objects.write_tree(self._changed(self.tree, "", files))
 
-    def _write(self, tree: pygit2.Tree | None, files: Mapping[str, File | None]) -> pygit2.Oid:
-        builder = self.objects.TreeBuilder() if tree is None else self.objects.TreeBuilder(tree)
+    def _changed(self, tree: str | None, prefix: str, files: Mapping[str, File | None]) -> dict[str, Item]:
+        items = dict(self.objects.tree(tree)) if tree else {}
         folders: dict[str, Files] = {}
         for path, file in files.items():
             name, _, rest = path.partition("/")
             if rest:
                 folders.setdefault(name, {})[rest] = file
             elif file:
-                builder.insert(name, self.objects.create_blob(file.content), file.mode)
-            elif builder.get(name) is not None:
-                builder.remove(name)
+                blob = self.objects.write_blob(file.content, prefix + name, file.mode)
+                items[name] = Item(file.mode, blob)
+            else:
+                items.pop(name, None)
         for name, inner in folders.items():
-            old = builder.get(name)
-            written = self._write(old if isinstance(old, pygit2.Tree) else None, inner)
-            if len(self.objects[written].peel(pygit2.Tree)):
-                builder.insert(name, written, FileMode.TREE)
-            elif isinstance(old, pygit2.Tree):
-                builder.remove(name)
-        return builder.write()
+            old = items[name].id if name in items and items[name].kind == "tree" else None
+            changed = self._changed(old, f"{prefix}{name}/", inner)
+            if changed:
+                items[name] = Item(FOLDER, self.objects.write_tree(changed))
+            elif old:
+                del items[name]
+        return items
 
 
 def _parts(path: str) -> list[str]:

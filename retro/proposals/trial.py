@@ -1,22 +1,22 @@
-"""Trial merges. They run in a scratch repository, so that they leave no object in the real one."""
+"""Trial merges of files. They leave no object in the repository."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 
-import pygit2
-
+from retro.core.git.database import merge_texts
 from retro.core.git.repo import Repo
-from retro.proposals.journal import SCRATCH
+from retro.core.store import SCRATCH
 from retro.proposals.recovery import clear_scratch
-from retro.proposals.trees import File, Files
+from retro.proposals.trees import PLAIN_MODES, File, Files
 
 
 class Trial:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._objects: pygit2.Repository | None = None
-        self._merged: dict[tuple[File, File, File], File | None] = {}
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.folder = SCRATCH.folder(repo)
+        self._merged = cache(self._merge_file)
 
     def merge(self, ancestor: Files, ours: Files, theirs: Files) -> Files | None:
         """What git would make of three versions of the same paths, or None for a conflict."""
@@ -25,47 +25,54 @@ class Trial:
             one, other = ours[path], theirs[path]
             if old in (one, other) or one == other:
                 merged[path] = other if one == old else one
-            elif old and one and other and (both := self._merge_file((old, one, other))):
-                merged[path] = both
-            else:
+                continue
+            merged[path] = self._merged(old, one, other) if old and one and other else None
+            if merged[path] is None:
                 return None
         return merged
 
-    def _merge_file(self, versions: tuple[File, File, File]) -> File | None:
-        if versions not in self._merged:
-            objects = self._scratch()
-            old, ours, theirs = map(self._tree_of, versions)
-            index = objects.merge_trees(old, ours, theirs)
-            entry = None if index.conflicts is not None else index["file"]
-            self._merged[versions] = File(objects[entry.id].read_raw(), entry.mode) if entry else None
-        return self._merged[versions]
+    def _merge_file(self, old: File, ours: File, theirs: File) -> File | None:
+        if any(file.mode not in PLAIN_MODES for file in (old, ours, theirs)):
+            return None
+        texts = old.content, ours.content, theirs.content
+        content = merge_apart(*texts) or merge_texts(self.repo, self.folder, *texts)
+        mode = theirs.mode if ours.mode == old.mode else ours.mode
+        return None if content is None else File(content, mode)
 
-    def _tree_of(self, file: File) -> pygit2.Oid:
-        builder = self._scratch().TreeBuilder()
-        builder.insert("file", self._scratch().create_blob(file.content), file.mode)
-        return builder.write()
 
-    def _scratch(self) -> pygit2.Repository:
-        if self._objects is None:
-            self._objects = pygit2.init_repository(str(self.folder), bare=True)
-            # A forge knows no merge driver of the person's, so neither does the trial.
-            (self.folder / "info").mkdir(exist_ok=True)
-            (self.folder / "info" / "attributes").write_text("* merge\n")
-        return self._objects
+def merge_apart(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """The merge, where one side changes only what is above a unique line, and the other what is below.
 
-    def close(self) -> None:
-        if self._objects is not None:
-            self._objects.free()
+    Every pair of proposals is tried, so this common case must not cost a git process each. No diff can
+    slide a change across a line that occurs once in every version.
+    """
+    if b"\0" in old + ours + theirs:
+        return None
+    base, one, other = (text.split(b"\n") for text in (old, ours, theirs))
+    for upper, lower in ((one, other), (other, one)):
+        first = len(base) - _common_start(base[::-1], upper[::-1])
+        end = min(_common_start(base, lower), len(base) - 1, len(lower) - 1)
+        if first >= end:
+            continue
+        counts = Counter([*base, *upper, *lower])
+        for index in range(first, end):
+            if counts[base[index]] == 3:
+                return b"\n".join(upper[: index - len(base)] + lower[index:])
+    return None
+
+
+def _common_start(one: list[bytes], other: list[bytes]) -> int:
+    for index, (line, other_line) in enumerate(zip(one, other, strict=False)):
+        if line != other_line:
+            return index
+    return min(len(one), len(other))
 
 
 @contextmanager
 def trials(repo: Repo) -> Iterator[Trial]:
     """The caller holds the repository's lock."""
     clear_scratch(repo)
-    (scratch := repo.state / SCRATCH).mkdir()
-    trial = Trial(scratch / "objects.git")
     try:
-        yield trial
+        yield Trial(repo)
     finally:
-        trial.close()
         clear_scratch(repo)

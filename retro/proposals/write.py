@@ -29,7 +29,7 @@ class Proposed(NamedTuple):
     blocked: list[tuple[Lesson, list[Hit]]]
 
 
-def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False) -> Proposed:
+def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False, sign: bool = True) -> Proposed:
     """Give each lesson a branch, or rebuild the one that it has. `discard` lets hand-made changes go.
 
     A lesson with no edit to make, or one that does not fit, comes back `reported`, with a note.
@@ -43,7 +43,7 @@ def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False) -> 
     done = Proposed([], [])
     for home, group in homes.values():
         with opened(home) as stack:
-            written = _Writer(ws, stack, discard).write(group)
+            written = _Writer(ws, stack, discard).write(group, sign)
         _forget_elsewhere(ws, home, {lesson.id for lesson in written.lessons})
         done.lessons.extend(written.lessons)
         done.blocked.extend(written.blocked)
@@ -64,12 +64,12 @@ class _Writer:
         self.new: list[str] = []
         self.revised: list[str] = []
 
-    def write(self, lessons: Sequence[Lesson]) -> Proposed:
+    def write(self, lessons: Sequence[Lesson], sign: bool) -> Proposed:
         unique = {lesson.id: lesson for lesson in lessons}
         blocked = [(lesson, hits) for lesson in unique.values() if (hits := self.admit(lesson))]
         if self.ws.repo.common_dir != self.origin.repo.common_dir:
             store.add_homes(self.ws.user, [self.ws.repo.root])
-        self.note_failures(self.stack.rebuild(self.new, required=self.revised))
+        self.note_failures(self.stack.rebuild(self.new, required=self.revised, sign=sign))
         stopped = {lesson.id for lesson, _ in blocked}
         entries = [self.stack.entries[name] for name in unique if name not in stopped]
         return Proposed([ledger.at_home(self.ws, entry.lesson) for entry in entries], blocked)
@@ -112,7 +112,7 @@ class _Writer:
     def make_way(self, old: Entry, lesson: Lesson) -> None:
         if fingerprint([old.lesson]) != fingerprint([lesson]):
             require_movable(self.stack, lesson.id, self.discard)
-            self.stack.spend(lesson.id)
+            self.stack.release_branch(lesson.id)
 
     def guard(self, base: Snapshot, lesson: Lesson) -> list[Hit]:
         alone = Proposal((lesson,))
@@ -160,7 +160,7 @@ def _forget_elsewhere(ws: Workspace, home: Workspace, names: set[str]) -> None:
         with opened(other) as stack:
             left = [name for name in names & set(stack.entries) if _has_left(ws, other, stack.entries[name])]
             for name in left:
-                stack.spend(name)
+                stack.release_branch(name)
                 stack.entries[name] = stack.entries[name].becomes("rejected")
             stack.rebuild()
             for name in left:
@@ -172,12 +172,12 @@ def _has_left(ws: Workspace, keeper: Workspace, entry: Entry) -> bool:
     return entry.lesson.status != "accepted" and (keeper is ws or ledger.concerns(ws, entry))
 
 
-def rebuild_on(ws: Workspace, lessons: Iterable[Lesson], onto: str) -> str:
+def rebuild_on(ws: Workspace, lessons: Iterable[Lesson], onto: str, sign: bool = True) -> str:
     """One commit for each proposal, in a chain on `onto`. No ref moves."""
     ws.repo.require_ready()
     with opened(ws) as stack:
         tip = stack.snapshot(onto)
         for proposal in proposals_of(stack, list(lessons)):
             files = change_on(stack, proposal, tip)
-            tip = stack.author.commit(tip, files, message_of(ws, proposal)) if files else tip
+            tip = stack.author.commit(tip, files, message_of(ws, proposal), sign) if files else tip
         return tip.commit

@@ -62,13 +62,6 @@ def test_a_bare_repository_is_refused(project, tmp_path):
     assert "not a git repository" in project.retro("learn", LESSON, cwd=bare, code=1).stderr
 
 
-def test_sha256_is_refused_for_proposals(project, home, tmp_path):
-    project.git("init", "-q", "-b", "main", "--object-format=sha256", path := tmp_path / "sha256")
-    (other := Project(path, home)).commit({"AGENTS.md": RULES})
-    assert "SHA-256" in other.retro("learn", LESSON, code=1).stderr
-    assert other.branches() == []
-
-
 @pytest.mark.parametrize(
     ("added", "cause"),
     [("[oops\n", "bad config"), ("[core]\nrepositoryformatversion = 1\n[extensions]\nnovel = 1\n", "novel")],

@@ -48,9 +48,10 @@ def list_index(
     return entries
 
 
-def sparse_files(repo: Repo) -> set[str]:
+def sparse_files(repo: Repo, paths: Sequence[str] = (), env: Mapping[str, str] | None = None) -> set[str]:
     """The tracked files that a sparse checkout leaves off the disk."""
-    return {row[2:] for row in repo.fields("ls-files", "-t", "-z") if row.startswith("S ")}
+    rows = repo.fields("ls-files", "-t", "-z", "--", *literal(paths), env=env)
+    return {row[2:] for row in rows if row.startswith("S ")}
 
 
 def untracked(repo: Repo, ignored: bool = False) -> list[str]:

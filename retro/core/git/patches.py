@@ -58,6 +58,14 @@ def commits_of(repo: Repo, revisions: str, most: int | None = None) -> list[Comm
     return list_commits(repo, [revisions], most=most or None, merges=False)
 
 
+def patch_between(repo: Repo, old: str, new: str, leaving_out: Sequence[str] = ()) -> str:
+    """A plain patch of the stored bytes, to show to a person."""
+    options = ("-p", "--no-renames", "--no-ext-diff", "--no-color")
+    hidden = [f":(exclude,literal){path}" for path in leaving_out]
+    patch = repo.raw("-c", "core.quotePath=false", "diff-tree", *options, old, new, "--", *hidden)
+    return patch.decode("utf-8", "replace")
+
+
 def _staged_over(repo: Repo, revision: str, env: Mapping[str, str]) -> list[Added]:
     command = ("diff-index", "--cached", *CHANGED_FILES)
     files = _files(repo.git(*command, *NAMES, revision, "--", env=env))

@@ -129,6 +129,10 @@ class Repo(NamedTuple):
     def commit_of(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
+    def head(self) -> str:
+        """The checked-out commit, where there is known to be one."""
+        return self.git("rev-parse", "HEAD")
+
     def current_branch(self) -> str | None:
         ref = self.maybe("symbolic-ref", "-q", "HEAD")
         # A clone can bring a branch that `git branch` would refuse, and that reads as an option.
@@ -156,7 +160,9 @@ class Repo(NamedTuple):
                 "This repository has no commit yet", "Make a first commit, then run retro again."
             )
         for marker, action in UNFINISHED.items():
-            if (self.git_dir / marker).exists():
+            # With reftable, the marks of a cherry-pick and a revert are refs and not files.
+            is_ref = marker.isupper() and (self.common_dir / "reftable").is_dir()
+            if (self.git_dir / marker).exists() or (is_ref and self.commit_of(marker)):
                 hint = f"Finish it, or run `git {action} --abort`."
                 raise RetroError(f"A {action} is in progress", hint)
         for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):

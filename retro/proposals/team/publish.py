@@ -35,7 +35,7 @@ def publish(
         if lesson.status != "open":
             hint = "Only open proposals can be published; `retro list` shows them."
             raise RetroError(f"{lesson.id} is {lesson.status}", hint, Exit.USAGE)
-    for home, group in ledger.by_keeper(ws, lessons):
+    for home, group in ledger.group_by_repository(ws, lessons):
         home.repo.require_ready()
         forge = forge_of(home) if with_request else None
         question = _question(ws, home, forge)
@@ -64,7 +64,7 @@ def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) 
 
 def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Lesson]) -> Publication:
     ws, base = remote.ws, remote.tip(remote.default) or remote.default
-    commit = rebuild_on(ws, lessons, base)
+    commit = rebuild_on(ws, lessons, base, sign=True)
     if commit == base:
         return _skipped(ws, lessons, f"{remote.name}/{remote.default} has it already.")
     draft = request_draft(lessons, ws.config.commit.conventional)
