@@ -48,7 +48,7 @@ def _patch(ws: Workspace, start: str, tip: str, lessons: Sequence[Lesson]) -> st
     with closing(Database(ws.repo)) as objects:
         before, after = Snapshot(objects, start), Snapshot(objects, tip)
         paths = [path for path in before.changed_in(after) if path not in records]
-        filtered = [path for path in paths if objects.blobs.is_converted(path)]
+        filtered = [path for path in paths if objects.blobs.is_filtered(path)]
         readable = "".join(_text_patch(path, before.file(path), after.file(path)) for path in filtered)
     return patch_between(ws.repo, start, tip, [*records, *filtered]) + readable
 

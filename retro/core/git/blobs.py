@@ -9,9 +9,6 @@ from typing import NamedTuple
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import REAL_OBJECTS, Repo, as_bytes, run_git, start_git
 
-# With either attribute, what git stores is not the text that people and agents read.
-CONVERTING_ATTRIBUTES = ("filter", "working-tree-encoding")
-
 
 class ObjectInfo(NamedTuple):
     id: str
@@ -82,8 +79,8 @@ class Blobs:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._objects = BatchGit(repo, "cat-file", "--batch-command", "-z")
-        self._attributes = BatchGit(repo, "check-attr", "--stdin", "-z", *CONVERTING_ATTRIBUTES)
-        self._converted: dict[str, bool] = {}
+        self._attributes = BatchGit(repo, "check-attr", "--stdin", "-z", "filter")
+        self._filtered: dict[str, bool] = {}
         self._turn = threading.Lock()
 
     def __enter__(self) -> "Blobs":
@@ -121,18 +118,18 @@ class Blobs:
             return None
         return self.read(name)
 
-    def is_converted(self, path: str) -> bool:
-        """Whether a clean and smudge filter, or an encoding, stands between the file and its blob."""
-        if path not in self._converted:
+    def is_filtered(self, path: str) -> bool:
+        """Whether a clean and smudge filter stands between the file and its blob."""
+        if path not in self._filtered:
             with self._turn:
                 self._attributes.ask(as_bytes(path) + b"\0")
-                fields = [self._attributes.read_field() for _ in range(3 * len(CONVERTING_ATTRIBUTES))]
-            self._converted[path] = any(value not in (b"unspecified", b"unset") for value in fields[2::3])
-        return self._converted[path]
+                _path, _name, value = (self._attributes.read_field() for _ in range(3))
+            self._filtered[path] = value not in (b"unspecified", b"unset")
+        return self._filtered[path]
 
     def read_file(self, blob: str, path: str) -> bytes:
         """A file's text as people read it: smudged where it has a filter, else as stored."""
-        smudged = checked_out_form(self.repo, blob, path) if self.is_converted(path) else None
+        smudged = checked_out_form(self.repo, blob, path) if self.is_filtered(path) else None
         # A blob from before the filter was set up may make the filter fail.
         return self.read(blob) if smudged is None else smudged
 

@@ -89,8 +89,8 @@ class Database:
 
     def _write_blob(self, content: bytes, path: str, mode: int) -> str:
         """Through the clean filter of `path`, if it has one. Otherwise every byte is kept."""
-        converted = mode != LINK and self.blobs.is_converted(path)
-        option = f"--path={path}" if converted else "--no-filters"
+        filtered = mode != LINK and self.blobs.is_filtered(path)
+        option = f"--path={path}" if filtered else "--no-filters"
         return self._write("hash-object", "-w", "--stdin", option, stdin=content)
 
     def write_tree(self, items: Mapping[str, Item]) -> str:

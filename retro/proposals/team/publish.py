@@ -64,7 +64,7 @@ def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) 
 
 def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Lesson]) -> Publication:
     ws, base = remote.ws, remote.tip(remote.default) or remote.default
-    commit = rebuild_on(ws, lessons, base, sign=True)
+    commit = rebuild_on(ws, lessons, base, sign=False)
     if commit == base:
         return _skipped(ws, lessons, f"{remote.name}/{remote.default} has it already.")
     draft = request_draft(lessons, ws.config.commit.conventional)
@@ -87,6 +87,7 @@ def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Lesson]) -
         return False
     if there and repo.maybe("diff-tree", "--quiet", there, commit) is not None:
         return True
+    commit = rebuild_on(remote.ws, lessons, remote.tip(remote.default) or remote.default)
     # Noted first, so that a push whose answer is lost is still known as retro's own.
     sent = read_sent(repo).get(branch, Sent([], []))
     note_sent(repo, branch, sent._replace(lessons=[x.id for x in lessons], commits=[*sent.commits, commit]))
