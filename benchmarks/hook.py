@@ -21,7 +21,7 @@ def main() -> None:
     scale = options(__doc__).parse_args().scale
     with sandbox() as box:
         bans = [
-            Check(f"c{n}", f"Never run `old{n}`.", "command", f"old{n} push") for n in range(BANS * scale)
+            Check(f"c{n}", "Never run it.", "command", f"old{n} push") for n in range(BANS * scale)
         ]
         box.commit({f"memory/checks/{check.id}.yaml": render_check(check) for check in (*bans, *WORKFLOW)})
         box.git("checkout", "-qb", "work")
