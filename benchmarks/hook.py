@@ -20,9 +20,7 @@ WORKFLOW = (
 def main() -> None:
     scale = options(__doc__).parse_args().scale
     with sandbox() as box:
-        bans = [
-            Check(f"c{n}", "Never run it.", "command", f"old{n} push") for n in range(BANS * scale)
-        ]
+        bans = [Check(f"c{n}", "Never run it.", "command", f"old{n} push") for n in range(BANS * scale)]
         box.commit({f"memory/checks/{check.id}.yaml": render_check(check) for check in (*bans, *WORKFLOW)})
         box.git("checkout", "-qb", "work")
         box.commit({"src/a.py": "a = 1\n"})

@@ -236,21 +236,3 @@ def test_the_skills_command_works_from_inside_its_own_session(project, model, se
     assert branch in server.received[-1].text
     project.retro("accept", branch.removeprefix("retro/"))  # though the session's log now holds its words
     assert RULE in project.read("AGENTS.md")
-
-
-def test_claude_code_is_stopped_by_a_merged_check(project, server):
-    [lesson] = project.json("learn", "Never run `touch`.", "--to", "checkpoint")["lessons"]
-    install_plugin(project)
-
-    def try_to_touch(name):
-        turns = iter([Turn(tool="Bash", arguments={"command": f"touch {name}"})])
-        server.respond = lambda received: (
-            next(turns, Turn("Done.")) if "Bash" in received.tools else Turn("A title")
-        )
-        project.run("claude", "-p", "Make the file", *ALLOW_BASH)
-        return (project.root / name).exists()
-
-    assert try_to_touch("before")
-    project.retro("accept", lesson["id"])
-    assert not try_to_touch("after")
-    assert f"check {lesson['id']}" in server.received[-1].text

@@ -115,16 +115,18 @@ def recent_removals(repo: Repo, tips: Sequence[str], most_commits: int, most_byt
     return patches
 
 
-def blame(repo: Repo, path: str, lines: tuple[int, int] | None = None) -> list[BlamedLine]:
-    """Each line of a file on disk, or `lines` first to last. A move or a new indent is no change.
+def blame(
+    repo: Repo, path: str, lines: tuple[int, int] | None = None, commit_id: str = ""
+) -> list[BlamedLine]:
+    """Each line of a file on disk or in a commit, or `lines` first to last.
 
-    Empty where git does not know the file.
+    A move or a new indent is no change. Empty where git does not know the file.
     """
     span = (f"-L{lines[0]},{lines[1]}",) if lines else ()
     options = ("--line-porcelain", "--root", "-w", "-M", "--no-textconv", "--no-ignore-revs-file", *span)
     blamed = []
     commit = ""
-    for row in (repo.maybe("blame", *options, "--", path) or "").split("\n"):
+    for row in (repo.maybe("blame", *options, *filter(None, [commit_id]), "--", path) or "").split("\n"):
         if re.match(r"[0-9a-f]{40,64} \d", row):
             commit = row.partition(" ")[0]
         elif row.startswith("author-time "):

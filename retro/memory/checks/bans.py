@@ -33,7 +33,7 @@ LEAD = re.compile(
     (?:(?:an?|the|any|new|bare|plain|raw)\s)*""",
     re.I | re.X,
 )
-NAMES = re.compile(r"`_+`(?:(?:,? (?:or|and|nor) |, |/)`_+`)*")
+NAMES = re.compile(r"`_+`(?:(?:,? (?:or|and|nor) |, | ?/ ?)`_+`)*")
 # The words that may follow it, and leave the ban whole.
 TAIL = re.compile(
     r"""(?:\s(?:calls?|statements?|commands?|flags?|directly|here|anywhere|again|ever|at\sall|yourself
@@ -103,7 +103,7 @@ def _names_at(text: str, shown: str, start: int) -> tuple[tuple[str, ...], int]:
         command = WITH_COMMAND.match(shown, listed.end())
         if command and names[0].startswith("-"):  # "`--force` with `git push`"
             program = CODE_SPAN.findall(text[command.start() : command.end()])[0]
-            return (f"{program} {names[0]}",), command.end()
+            return tuple(f"{program} {flag}" for flag in names), command.end()
         return names, listed.end()
     for wording, act in ACTS.items():
         if said := re.compile(wording, re.I).match(shown, start):

@@ -1,4 +1,7 @@
-"""The check that would enforce a lesson, where it forbids one definite thing."""
+"""With no model: the check for a rule that is stated outright, as a ban or as "X before Y".
+
+Any other rule gets its check from a model or from the person.
+"""
 
 import re
 import shlex
@@ -7,7 +10,7 @@ from typing import NamedTuple
 
 from retro.core.records.lesson import Lesson
 from retro.core.shell import Command, commands
-from retro.memory.checks.bans import NEGATION, Ban, ban_in, is_conditional, masked, negated_clause
+from retro.memory.checks.bans import NEGATION, REASON, Ban, ban_in, is_conditional, masked, negated_clause
 from retro.memory.checks.check import Check, Kind, matches
 
 WasRun = Callable[[Command], bool]
@@ -19,6 +22,11 @@ REQUIRED_FILE = re.compile(
         (?:an?\s|the\s)?`(?P<kept>[\w./-]+)`(?:\sfile)?
         (?:\s(?:in|at)\sthe\s(?:repo\w*|root|project)[\w\s]*)?\.?
       | `(?P<needed>[\w./-]+)`\smust\s(?:always\s)?exist.*""",
+    re.I | re.X,
+)
+STEP_BEFORE = re.compile(
+    r"""(?:always\s)?run\s`(?P<first>[^`]+)`\sbefore\s(?:(?:you|each|every|any|a|running)\s)*
+        (?:`(?P<then>[^`]+)`|(?:git\s)?(?P<step>commit|push)(?:ing|ting|es|s)?)[.!]?""",
     re.I | re.X,
 )
 FILE_NAME = re.compile(r"/|\.(?:md|json|ya?ml|toml|lock|txt|py|[jt]sx?|go|rs|env|sh)$|^\.\w+$")
@@ -47,6 +55,7 @@ class Subject(NamedTuple):
     kind: Kind
     text: str
     paths: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
 
 
 def derive(lesson: Lesson, was_run: WasRun) -> Check | None:
@@ -54,18 +63,19 @@ def derive(lesson: Lesson, was_run: WasRun) -> Check | None:
     found = _subject(lesson, was_run)
     if found is None:
         return None
-    kind, subject, paths = found
-    if lesson.folder and kind == "command":
+    kind, subject, paths, requires = found
+    if lesson.folder and kind in ("command", "before"):
         return None  # such a check holds for the whole repository
     if lesson.folder and kind == "added-lines" and not paths:
         paths = (f"{lesson.folder.rstrip('/')}/*",)
-    return Check(lesson.id, lesson.lesson, kind, subject, paths)
+    return Check(lesson.id, lesson.lesson, kind, subject, paths, requires)
 
 
 def _subject(lesson: Lesson, was_run: WasRun) -> Subject | None:
     text = lesson.lesson.replace("’", "'").replace("**", "")
-    if is_conditional(text):
-        return None
+    ordered = _ordered(lesson, text)
+    if ordered or is_conditional(text):
+        return ordered
     if file := REQUIRED_FILE.fullmatch(text):
         return Subject("file-exists", file["kept"] or file["needed"])
     for wording, pattern in CREDIT_LINES.items():
@@ -75,6 +85,19 @@ def _subject(lesson: Lesson, was_run: WasRun) -> Subject | None:
     return _enforcing(ban, lesson, was_run) if ban else None
 
 
+def _ordered(lesson: Lesson, text: str) -> Subject | None:
+    said = STEP_BEFORE.fullmatch(REASON.split(text)[0].rstrip(", "))
+    first, then = lesson.prefer, lesson.before
+    if said:
+        first, then = said["first"], said["then"] or f"git {said['step'].lower()}"
+    steps, guarded = commands(first), commands(then)
+    if not steps or len(guarded) != 1 or any(step.after not in ("", "&&") for step in steps):
+        return None
+    if any(matches(guarded[0], step) for step in steps):
+        return None
+    return Subject("before", then, requires=(first,))
+
+
 def _enforcing(ban: Ban, lesson: Lesson, was_run: WasRun) -> Subject | None:
     prose = masked(lesson.lesson)
     if ban.quoted and ABOUT_MESSAGES.search(prose):
@@ -82,8 +105,11 @@ def _enforcing(ban: Ban, lesson: Lesson, was_run: WasRun) -> Subject | None:
     if ban.verb.startswith("commit") and all(map(FILE_NAME.search, ban.names)):
         in_any_folder = (glob for name in ban.names for glob in (name, f"*/{name}"))
         return Subject("added-lines", ANY_LINE, tuple(in_any_folder))
-    if command := _as_command(ban, was_run):
-        return None if _stops_the_advice(command, lesson) else Subject("command", _typed(command))
+    banned = _as_commands(ban, was_run)
+    if any(_stops_the_advice(command, lesson, ban) for command in banned):
+        return None
+    if banned:
+        return Subject("command", "\n".join(map(_typed, banned)))
     return Subject("added-lines", _in_code(ban.names)) if _is_about_code(ban, prose) else None
 
 
@@ -94,26 +120,30 @@ def _supplied(lesson: Lesson, text: str) -> Ban | None:
     return Ban((lesson.avoid,), f"`{lesson.avoid}`" in text, verb="", has_purpose=False)
 
 
-def _as_command(ban: Ban, was_run: WasRun) -> Command | None:
-    name = ban.names[0]
-    if name.startswith("--") and ban.verb.startswith(("commit", "push")):
-        name = f"git {'push' if ban.verb.startswith('push') else 'commit'} {name}"
+def _as_commands(ban: Ban, was_run: WasRun) -> list[Command]:
+    """Names that are listed together are of one sort, so one sure command vouches for the others."""
+    named = [command for name in ban.names for command in _parsed(name, ban.verb)]
+    said_to_run = ban.quoted and ban.verb.startswith(("run", "execut"))
+    for command in named:
+        has_flags = any(word.startswith("-") for word in command.words[1:])
+        if command.program in COMMON_PROGRAMS or has_flags or said_to_run or was_run(command):
+            return named
+    return []
+
+
+def _parsed(name: str, verb: str) -> list[Command]:
+    if name.startswith("--") and verb.startswith(("commit", "push")):
+        name = f"git {'push' if verb.startswith('push') else 'commit'} {name}"
     elif name == "--no-verify":
         name = "git --no-verify"  # with any subcommand
     parsed = commands(name)
-    if len(parsed) != 1 or re.search(r"[(){}<>|]|\.\.\.|^-", name):
-        return None
-    command = parsed[0]
-    has_flags = any(word.startswith("-") for word in command.words[1:])
-    said_to_run = ban.quoted and ban.verb.startswith(("run", "execut"))
-    is_command = command.program in COMMON_PROGRAMS or has_flags or said_to_run or was_run(command)
-    return command if is_command else None
+    return parsed if len(parsed) == 1 and not re.search(r"[(){}<>|]|\.\.\.|^-", name) else []
 
 
-def _stops_the_advice(forbidden: Command, lesson: Lesson) -> bool:
+def _stops_the_advice(forbidden: Command, lesson: Lesson, ban: Ban) -> bool:
     """A check that stops the recommended command too would leave the agent no way on."""
     spans = re.findall(r"`([^`]+)`", lesson.lesson.replace(negated_clause(lesson.lesson), ""))
-    advised = [name for name in (lesson.prefer, *spans) if name != lesson.avoid]
+    advised = [name for name in (lesson.prefer, *spans) if name not in (lesson.avoid, *ban.names)]
     return any(matches(forbidden, command) for name in advised for command in commands(name))
 
 

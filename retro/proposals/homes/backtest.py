@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from retro.core.git.changes import tracked_paths
 from retro.core.records.session import Evidence
@@ -12,7 +11,7 @@ from retro.extract.traces.replay import SESSION_KINDS, Replay, Trial
 from retro.extract.traces.store import all_traces
 from retro.extract.traces.trace import Trace, was_run
 from retro.memory.checks.check import Check
-from retro.sessions.catalog import identify
+from retro.sessions import published
 
 MOST_EXAMPLES = 3
 FEWEST_TO_CALL_NOISY = 10
@@ -22,10 +21,7 @@ YEAR_2000 = 946_684_800  # a step with no time holds its line number
 
 def past_sessions(ws: Workspace, cited: Sequence[Evidence]) -> list[Trace]:
     """This repository's, and those that a lesson cites."""
-    wanted = {evidence.session for evidence in cited}
-    logs = sorted({Path(evidence.path) for evidence in cited if evidence.path})
-    refs = [ref for log in logs if log.is_file() for ref in identify(log) if ref.id in wanted]
-    return all_traces(ws, refs)
+    return all_traces(ws, published.cited(ws.checkout, cited))
 
 
 def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> list[str]:

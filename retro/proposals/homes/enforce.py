@@ -76,7 +76,7 @@ def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
     own = tooling.edit_for(lesson, check, asked=bool(wanted)) if wanted != "checkpoint" else None
     if own:
         return gated(elsewhere("harness-artefact", *own), "policy")
-    if wanted == "harness-artefact" or (check is None and not wanted and tooling.could_run(lesson)):
+    if wanted == "harness-artefact":
         place = tooling.best_place() or "a hook or CI job"
         note = f"This belongs in {place}; `retro ticket {lesson.id}` drafts that task."
         return replace(lesson, destination="harness-artefact", edits=(), notes=(note,))

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from retro.core.git.blobs import read_blob
+from retro.core.git.changes import tracked_paths
+from retro.core.git.repo import as_text
 from retro.core.lessons import as_yaml
 from retro.core.records.lesson import Edit, Lesson
 from retro.core.workspace import Workspace
 from retro.memory.checks.check import Check
+from retro.memory.checks.derive import ANY_LINE
 from retro.proposals.homes.linters import lint_edit
 
 PRE_COMMIT = ".pre-commit-config.yaml"
 OTHER_PLACES = (".husky/", "lefthook.yml", ".githooks/", ".github/workflows/", ".gitlab-ci.yml")
-BEFORE_COMMIT = re.compile(
-    r"\b[Rr]un `([^`]+)` before (?:you |each |every |any |a )?`?(?:git )?(commit|push)"
-)
+STAGES = {"git commit": "pre-commit", "git push": "pre-push"}
 
 
 class Tooling:
@@ -24,18 +26,15 @@ class Tooling:
 
     @cached_property
     def paths(self) -> list[str]:
-        return self.repo.git("ls-tree", "-r", "-z", "--name-only", self.revision).split("\0")
+        return tracked_paths(self.repo, self.revision)
 
     def read(self, path: str) -> str:
-        return self.repo.maybe("cat-file", "blob", f"{self.revision}:{path}") or ""
+        blob = read_blob(self.repo, f"{self.revision}:{path}") if path in self.paths else None
+        return as_text(blob or b"")
 
     def best_place(self) -> str:
         places = (PRE_COMMIT, *OTHER_PLACES)
         return next((place for place in places if any(path.startswith(place) for path in self.paths)), "")
-
-    def could_run(self, lesson: Lesson) -> bool:
-        """Whether the lesson is a step before a commit or push, and there is a hook or CI to take it."""
-        return bool(BEFORE_COMMIT.search(lesson.lesson) and self.best_place())
 
     def skill_folders(self, lesson: Lesson) -> list[PurePosixPath]:
         """Of the skills that have checkpoints, those that the lesson is about."""
@@ -50,7 +49,8 @@ class Tooling:
         if check and in_all_code and (linted := lint_edit(check, self.read)):
             return linted
         config = self.read(PRE_COMMIT)
-        if hook := _step_hook(lesson):
+        hook = _step_hook(lesson, check) if check else {}
+        if hook:
             return _with_hook(config, lesson, hook, "runs this command for everyone")
         # Where retro's own hook is set up, a check does the same on added lines alone.
         if check and (asked or (in_all_code and "retro-checks" not in config)):
@@ -66,27 +66,44 @@ def _with_hook(config: str, lesson: Lesson, hook: dict[str, str], does: str) -> 
     edit = listed_last(PRE_COMMIT, config, "repos", entry)
     if edit is None:
         return None
-    return edit, f"pre-commit is set up here, so it can enforce this; the hook {does}."
+    note = f"pre-commit is set up here, so it can enforce this; the hook {does}."
+    return edit, note + _install_note(config, hook["stages"].strip("[]"))
 
 
-def _step_hook(lesson: Lesson) -> dict[str, str]:
-    step = BEFORE_COMMIT.search(lesson.lesson)
-    # pre-commit starts the entry without a shell.
-    if not step or lesson.untrusted or lesson.folder or re.search(r"[|&;<>$]|^\w+=", step[1]):
+def _install_note(config: str, stage: str) -> str:
+    """A plain `pre-commit install` sets up only the hook types that the config lists."""
+    listed = re.search(r"(?m)^default_install_hook_types:(.*(?:\n[ \t-].*)*)", config)
+    if stage in (listed[1] if listed else "pre-commit"):
+        return ""
+    return (
+        f" It does not run until each clone runs `pre-commit install --hook-type {stage}`;"
+        f" or list `{stage}` under `default_install_hook_types`, beside `pre-commit`."
+    )
+
+
+def _step_hook(lesson: Lesson, check: Check) -> dict[str, str]:
+    if check.kind != "before" or check.subject not in STAGES or lesson.untrusted:
         return {}
-    hook = {"name": step[1], "entry": step[1], "language": "system", "pass_filenames": "false"}
-    return hook | {"stages": f"[pre-{step[2]}]"}
+    step = check.requires[0]
+    if re.search(r"[|&;<>$*]|^\w+=", step):
+        return {}  # pre-commit starts the entry without a shell
+    hook = {"name": step, "entry": step, "language": "system", "pass_filenames": "false"}
+    return hook | {"always_run": "true", "stages": f"[{STAGES[check.subject]}]"}
 
 
 def _pattern_hook(check: Check) -> dict[str, str]:
-    hook = {"name": check.rule, "entry": check.subject, "language": "pygrep"}
+    # pygrep gets the pattern as an argument, and would take a leading `-` for an option.
+    pattern = f"\\{check.subject}" if check.subject.startswith("-") else check.subject
+    hook = {"name": check.rule, "entry": pattern, "language": "pygrep"}
     if check.kind == "commit-message":
         return hook | {"stages": "[commit-msg]"}
     if check.kind != "added-lines":
         return {}
     if check.paths:
         hook["files"] = "|".join(f"^{re.escape(glob)}$".replace(r"\*", ".*") for glob in check.paths)
-    return hook | {"exclude_types": "[markdown, yaml]"}
+    if check.subject != ANY_LINE:
+        hook["exclude_types"] = "[markdown, yaml]"  # where rules are stated, and name what they forbid
+    return hook | {"stages": "[pre-commit]"}
 
 
 def _value(name: str, value: str) -> str:

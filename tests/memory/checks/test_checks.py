@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -80,6 +81,11 @@ def test_a_command_is_matched_as_the_shell_would_run_it(forbidden, script, stopp
         ("Never use `--no-verify` with `git commit`.", "command", "git commit --no-verify"),
         ("Never commit with `--no-verify`.", "command", "git commit --no-verify"),
         ("Don't use yarn.", "command", "yarn"),
+        ("Use `bun`, not `npm`, `npx` or `yarn`.", "command", "npm\nnpx\nyarn"),
+        ("Never use `-f` or `--mirror` with `git push`.", "command", "git push -f\ngit push --mirror"),
+        ("Always run `make verify` before you push.", "before", "git push"),
+        ("Run `make build` before `make deploy`, because it ships dist/.", "before", "make deploy"),
+        ("Run `git push --dry-run` before pushing.", None, None),
         ("Never leave `console.log` in the code.", "added-lines", r"\bconsole\.log\b"),
         ("Add no co-author line.", "commit-message", r"(?i)^\s*co-authored-by:"),
         ("Never put `WIP` in a commit message.", "commit-message", r"(?i)\bWIP\b"),
@@ -170,6 +176,23 @@ def test_only_added_lines_in_the_named_paths_count(project):
     ]
 
 
+def test_an_attribute_hides_no_added_line(project):
+    add_check(project, "added-lines", r"console\.log")
+    project.write({".gitattributes": "*.js binary\n", "a.js": "console.log(1)\n", "b.png": b"\0console.log"})
+    project.git("add", "-A")
+    assert [hit["path"] for hit in project.json("checks", code=3)["hits"]] == ["a.js"]
+    project.commit({})
+    assert [hit["path"] for hit in project.json("checks", "--range", "HEAD", code=3)["hits"]] == ["a.js"]
+
+
+def test_a_ban_stops_every_command_that_it_names(project):
+    lesson = checkpoint(project, "Use `bun`, not `npm` or `npx`.")
+    assert "It stops `npm`, `npx`, and lets `bun` pass." in lesson["notes"]
+    project.retro("accept", lesson["id"])
+    for command, code in (("npm ci", 2), ("npx tsc", 2), ("bun x tsc", 0)):
+        call(project, command, code)
+
+
 def test_a_merge_is_not_blamed_for_the_lines_that_it_brings(project):
     project.git("checkout", "-qb", "theirs")
     project.commit({"old.js": "console.log(1)\n"})
@@ -192,6 +215,7 @@ def test_a_file_that_must_not_be_committed_is_found_in_each_commit_of_a_range(pr
     assert [(hit["commit"], hit["path"]) for hit in hits] == [(second, ".env"), (first, "web/.env")]
 
 
+@pytest.mark.slow
 def test_a_slow_pattern_cannot_hang_a_commit(project):
     add_check(project, "added-lines", r"(a|aa)+$")
     project.write({"a.txt": "a" * 200 + "b\n"})
@@ -199,6 +223,7 @@ def test_a_slow_pattern_cannot_hang_a_commit(project):
     assert "too slow" in project.retro("checks", code=4).stderr
 
 
+@pytest.mark.slow
 def test_real_pre_commit_enforces_messages_and_required_files(project):
     project.commit({".pre-commit-config.yaml": LOCAL_HOOK, "NOTES.md": "x\n", "a.txt": "a\n"})
     project.commit(
@@ -229,6 +254,7 @@ def test_a_rule_goes_into_the_first_rules_table_of_eslint(project):
     assert project.read("eslint.config.js") == config.replace("semi", '"no-var": "error",\n      semi')
 
 
+@pytest.mark.slow
 def test_a_step_before_each_commit_becomes_a_pre_commit_hook(project):
     project.commit(
         {".pre-commit-config.yaml": "repos:\n-   repo: meta\n    hooks:\n    -   id: identity\n\nci: {}\n"}
@@ -237,6 +263,36 @@ def test_a_step_before_each_commit_becomes_a_pre_commit_hook(project):
     assert "policy" in lesson["gates"]
     project.retro("accept", lesson["id"])
     assert "git diff --check" in project.run("pre-commit", "run", "--all-files").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sentence", "stage", "files", "message"),
+    [
+        ("Run `test ! -e broken` before committing.", "pre-commit", {"broken": ""}, "Work"),
+        ("Run `test ! -e broken` before pushing.", "pre-push", {"broken": ""}, "Work"),
+        ("Never leave `console.log` in the code.", "pre-commit", {"a.js": "console.log(1)\n"}, "Work"),
+        ("Never commit `secrets.yaml`.", "pre-commit", {"web/secrets.yaml": "a: 1\n"}, "Work"),
+        ("Never add a co-author line to a commit.", "commit-msg", {}, CREDIT),
+    ],
+)
+def test_each_generated_hook_passes_good_work_and_stops_bad(
+    project, tmp_path, sentence, stage, files, message
+):
+    project.commit({".pre-commit-config.yaml": "repos:\n- repo: meta\n  hooks:\n  - id: identity\n"})
+    project.git("init", "-q", "--bare", tmp_path / "remote")
+    lesson = checkpoint(project, sentence, "harness-artefact")
+    project.retro("accept", lesson["id"])
+    # Only what the proposal tells the person to install is installed.
+    asked = re.search(r"`pre-commit install (--hook-type \S+)`", lesson["notes"][-1])
+    assert bool(asked) == (stage != "pre-commit")
+    project.run("pre-commit", "install", *(asked[1].split() if asked else ()))
+    script = 'git add -A && git commit -qm "$1" && git push -q "$2" main'
+    project.write({"good.js": "report(1)\n"})
+    project.run("sh", "-c", script, "-", "Drop console.log", tmp_path / "remote")
+    project.write({"more.txt": "x\n", **files})
+    done = project.run("sh", "-c", script, "-", message, tmp_path / "remote", code=1)
+    assert f"hook id: {lesson['id']}" in done.stdout + done.stderr
 
 
 def test_what_only_ci_could_enforce_is_left_to_a_ticket(project):
