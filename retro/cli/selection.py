@@ -24,6 +24,8 @@ def add_selection(parser: argparse.ArgumentParser, positional: bool = True) -> N
     group.add_argument("--agents", default="", metavar="A,B", help="only these agents' sessions")
     group.add_argument("--any-project", action="store_true", help="not only this repository's")
     group.add_argument("--current", action="store_true", help="the session that is running")
+    about = "also read this copy of another machine's home folder; may be repeated"
+    group.add_argument("--logs", action="append", default=[], metavar="FOLDER", help=about)
 
 
 def selection_from(args: argparse.Namespace) -> "Selection":
@@ -31,7 +33,7 @@ def selection_from(args: argparse.Namespace) -> "Selection":
 
     agents = tuple(args.agents.replace(",", " ").split())
     names = tuple(getattr(args, "sessions", ()))
-    return Selection(names, args.hours, args.since, agents, args.any_project, args.current)
+    return Selection(names, args.hours, args.since, agents, args.any_project, args.current, tuple(args.logs))
 
 
 def unread_json(unread: Unread) -> dict[str, Any]:

@@ -8,7 +8,10 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from retro.core.git.repo import Repo, run_git
+from retro.core.git.history import list_commits
+from retro.core.git.refs import list_refs, list_worktrees, reflog
+from retro.core.git.repo import Repo
+from retro.core.git.settings import remote_urls
 from retro.core.records.session import SessionRef
 from retro.sessions.reader import Header
 
@@ -17,6 +20,7 @@ COMMON_BRANCHES = frozenset({"", "HEAD", "main", "master", "trunk", "develop", "
 DRIVE = re.compile(r"(?:/mnt/|/cygdrive/)([a-z])(?=/|$)|([A-Za-z]):(?=/|$)")
 WSL_SHARE = re.compile(r"//wsl(?:\$|\.localhost)/[^/]+", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:\w+://(?:[^@/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]*@)?([^/:]{2,}):/?)(.+)")
+HOME = re.compile(r"^(?:[a-z]:)?/(?:home|users)/[^/]+", re.IGNORECASE)
 COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -24,6 +28,7 @@ class Project:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._verdicts: dict[tuple[str, str, str, str], bool] = {}
+        self._commits: dict[str, bool] = {}
         self._checkouts: dict[Path, bool] = {}
 
     def claim(self, header: Header) -> SessionRef | None:
@@ -35,6 +40,27 @@ class Project:
         if clues not in self._verdicts:
             self._verdicts[clues] = self._ran_here(header)
         return header.ref if self._verdicts[clues] else None
+
+    def claim_copy(self, header: Header) -> SessionRef | None:
+        """The same for a log from another machine, whose paths mean nothing here."""
+        ref = header.ref
+        if not ref.cwd:
+            slug = _slug(header.folder_key)
+            named = any(slug.endswith(f"-{_slug(name)}") for name in self._names)
+            return replace(ref, cwd=str(self._repo.root)) if named else self.claim(header)
+        if header.remote and _address(header.remote, self._repo.root) in self._addresses:
+            return ref
+        if self._has_commit(header.commit):  # it may have run in a fork
+            return ref
+        if header.remote and ADDRESS.fullmatch(header.remote) and self._remotes:
+            return None
+        below_home = HOME.sub("", _spelling(ref.cwd)).casefold().split("/")
+        return None if self._names.isdisjoint(below_home) else ref
+
+    def _has_commit(self, commit: str) -> bool:
+        if commit not in self._commits:
+            self._commits[commit] = bool(COMMIT.fullmatch(commit) and self._repo.commit_of(commit))
+        return self._commits[commit]
 
     def _ran_here(self, header: Header) -> bool:
         cwd = header.ref.cwd
@@ -61,7 +87,7 @@ class Project:
         """Git keeps no list of removed worktrees, so a folder that is gone is judged by its traces."""
         if header.remote:
             return _address(header.remote, self._repo.root) in self._addresses
-        if COMMIT.fullmatch(header.commit) and self._repo.commit_of(header.commit):
+        if self._has_commit(header.commit):
             return True
         parts, root = _spelling(header.ref.cwd).split("/"), _spelling(str(self._repo.main_root)).split("/")
         name, depth = root[-1], len(root) - 1
@@ -80,9 +106,7 @@ class Project:
 
     @cached_property
     def _roots(self) -> list[str]:
-        listed = (self._repo.maybe("worktree", "list", "--porcelain", "-z") or "").split("\0")
-        worktrees = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
-        return [str(self._repo.root), *(str(Path(root)) for root in worktrees)]
+        return [str(self._repo.root), *(str(worktree.root) for worktree in list_worktrees(self._repo))]
 
     @cached_property
     def _keys(self) -> dict[str, str]:
@@ -95,14 +119,26 @@ class Project:
         return _addresses_of(self._repo.root) | {_spelling(root) for root in self._roots}
 
     @cached_property
+    def _names(self) -> set[str]:
+        """What a checkout elsewhere would be called: as this one, or as a remote."""
+        addresses = (_spelling(str(self._repo.main_root)), *self._remotes)
+        return {address.rpartition("/")[2].removesuffix(".git").casefold() for address in addresses} - {""}
+
+    @cached_property
+    def _remotes(self) -> set[str]:
+        return _addresses_of(self._repo.root) - {_spelling(str(self._repo.root))}
+
+    @cached_property
     def _branches(self) -> set[str]:
         """Local and remote branches, and the deleted ones that were merged here."""
-        refs = self._repo.maybe("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
-        reflog = self._repo._replace(root=self._repo.main_root).maybe("reflog", "-5000", "--format=%gs") or ""
-        merges = self._repo.maybe("log", "-1000", "--merges", "--format=%s") or ""
+        refs = "\n".join(ref.name for ref in list_refs(self._repo, "refs/heads", "refs/remotes"))
+        main = self._repo._replace(root=self._repo.main_root)
+        moves = "\n".join(move.reason for move in reflog(main, most=5000))
+        commits = list_commits(self._repo, ["HEAD"], most=5000) if self._repo.commit_of("HEAD") else []
+        merges = "\n".join(commit.message for commit in commits if len(commit.parents) > 1)
         return {
             *re.findall(r"(?m)^refs/(?:heads|remotes/[^/]+)/(.+)", refs),
-            *re.findall(r"(?m)^merge (\S+):", reflog),
+            *re.findall(r"(?m)^merge (\S+):", moves),
             *re.findall(r"(?m)^Merge (?:branch '|pull request #\d+ from [^/\s]+/)([^'\s]+)", merges),
         }
 
@@ -137,9 +173,7 @@ def _checkout_of(folder: Path) -> Path | None:
 
 def _addresses_of(checkout: Path) -> set[str]:
     """Where a checkout's remotes are, and where it is itself."""
-    listed = run_git(checkout, "config", "--local", "--get-regexp", r"^remote\..*\.url$").stdout
-    urls = [line.partition(" ")[2] for line in os.fsdecode(listed).splitlines()]
-    return {_spelling(str(checkout)), *(_address(url, checkout) for url in urls)}
+    return {_spelling(str(checkout)), *(_address(url, checkout) for url in remote_urls(checkout))}
 
 
 def _address(url: str, checkout: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from retro.core.errors import RetroError
+from retro.core.known_agents import AGENTS
 from retro.core.records.session import Published, Session, SessionRef
 from retro.core.records.user import User
 from retro.sessions import locations
@@ -52,19 +53,24 @@ def identify(path: Path) -> list[SessionRef]:
             return []
         return [header.ref for header in describe(Log(path))]
     except (OSError, UnreadableError) as error:
-        hint = f"Name a session log of {', '.join(locations.AGENTS)}; `retro sessions` lists yours."
+        hint = f"Name a session log of {', '.join(AGENTS)}; `retro sessions` lists yours."
         raise RetroError(f"Cannot read {path}: {_reason(error)}", hint) from None
 
 
 def describe(log: "Log") -> list["Header"]:
-    """The sessions in a log, whose shape tells which agent wrote it."""
+    """The sessions in a log of any agent's."""
+    return reader_for(writer_of(log)).describe(log.again())
+
+
+def writer_of(log: "Log") -> str:
+    """The agent whose shape the log has."""
     from retro.sessions.log import UnreadableError
     from retro.sessions.sniff import shapes
 
     for kind, keys in shapes(log):
-        for reader in map(reader_for, locations.AGENTS):
-            if reader.recognises(log.path, kind, keys):
-                return reader.describe(log.again())
+        for agent in AGENTS:
+            if reader_for(agent).recognises(log.path, kind, keys):
+                return agent
     raise UnreadableError("it holds no record of an agent that retro knows")
 
 

@@ -6,21 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from retro.core.known_agents import AGENTS as AGENTS
 from retro.core.records.user import User
 
-# Below each agent's roots. A database comes before the older files that it replaced.
-PATTERNS = {
-    "claude-code": ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
-    "codex": ("sessions/**/rollout-*.jsonl*", "archived_sessions/**/rollout-*.jsonl*"),
-    "gemini": ("tmp/*/chats/**/*.jsonl", "tmp/*/chats/**/*.json"),
-    "pi": ("**/*.jsonl",),
-    "openclaw": ("agents/*/agent/openclaw-agent.sqlite", "agents/*/sessions/*.jsonl*"),
-    "opencode": ("opencode*.db", "storage/session/*/*.json"),
-    "copilot": ("session-state/*/events.jsonl", "session-state/*.jsonl"),
-    "cursor": ("projects/*/agent-transcripts/**/*.jsonl",),
-}
-AGENTS = tuple(PATTERNS)
-OPENCLAW_FOLDERS = (".openclaw", ".clawdbot", ".moltbot")
 DATABASE_SUFFIXES = (".db", ".sqlite")
 NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
@@ -28,27 +16,7 @@ SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
 
 def roots(user: User, agent: str) -> list[Path]:
     """The folders that may hold an agent's logs, its own overrides honoured."""
-
-    def folder(variable: str, usual: Path) -> Path:
-        chosen = user.env.get(variable, "")
-        return user.home / chosen[2:] if chosen.startswith("~/") else Path(chosen or usual).absolute()
-
-    home = user.home
-    if agent == "openclaw":
-        usual = [folder("OPENCLAW_HOME", home) / name for name in OPENCLAW_FOLDERS]
-        return [folder("OPENCLAW_STATE_DIR", usual[0]), *usual[1:]]
-    pi = folder("PI_CODING_AGENT_DIR", home / ".pi/agent")
-    return [
-        {
-            "claude-code": folder("CLAUDE_CONFIG_DIR", home / ".claude"),
-            "codex": folder("CODEX_HOME", home / ".codex"),
-            "gemini": folder("GEMINI_CLI_HOME", home) / ".gemini",
-            "pi": folder("PI_CODING_AGENT_SESSION_DIR", pi / "sessions"),
-            "opencode": folder("XDG_DATA_HOME", home / ".local/share") / "opencode",
-            "copilot": folder("COPILOT_HOME", home / ".copilot"),
-            "cursor": home / ".cursor",
-        }[agent]
-    ]
+    return [place.folder(user.home, user.env) for place in AGENTS[agent].places]
 
 
 def logs(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, Path]]:
@@ -58,39 +26,36 @@ def logs(user: User, agents: Collection[str], problems: list[str]) -> Iterator[t
 
 def log_names(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, str]]:
     """The same as plain strings, which for thousands of logs is much quicker."""
-    for agent in agents or AGENTS:
+    for agent in (AGENTS[name] for name in agents or AGENTS):
         found = [
             path
-            for root in roots(user, agent)
-            for pattern in PATTERNS[agent]
-            for path in _walk(str(root), pattern.split("/"), problems)
+            for place in agent.places
+            for pattern in place.patterns
+            for path in walk(str(place.folder(user.home, user.env)), pattern.split("/"), problems)
         ]
-        if agent == "opencode" and (database := user.env.get("OPENCODE_DB")):
-            chosen = roots(user, agent)[0] / database
+        if database := user.env.get(agent.database_variable):
+            chosen = roots(user, agent.name)[0] / database
             found[:0] = [str(chosen)] if chosen.is_file() else []
-        yield from ((agent, path) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
+        yield from ((agent.name, path) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
 
 
 def subagent_logs(sessions: Iterable[tuple[str, Path]]) -> Iterator[tuple[str, Path]]:
     """The files near those (agent, log) pairs that may be their subagents'."""
-    places: list[tuple[str, Path, str]] = []
-    for agent, log in sessions:
-        if agent == "claude-code":
-            places.append((agent, log.with_suffix(""), "subagents/**/agent-*.jsonl"))
-            places.append((agent, log.parent, "agent-*.jsonl"))
-        elif agent == "cursor":
-            places.append((agent, log.parent, "subagents/*.jsonl"))
-        elif agent == "gemini" and log.parent.name == "chats":
-            places.append((agent, log.parent, "*/*.jsonl"))
+    places = [
+        (agent, log.parent, pattern.replace("{log}", log.stem))
+        for agent, log in sessions
+        for pattern in AGENTS[agent].subagent_logs
+    ]
     for agent, folder, pattern in dict.fromkeys(places):
-        yield from ((agent, Path(path)) for path in _walk(str(folder), pattern.split("/"), []))
+        for path in walk(str(folder), pattern.split("/"), []):
+            yield agent, Path(os.path.normpath(path))
 
 
-def _walk(folder: str, pattern: list[str], problems: list[str]) -> Iterator[str]:
+def walk(folder: str, pattern: list[str], problems: list[str]) -> Iterator[str]:
     """Like a glob, several times as fast, and of regular files only: opening a pipe would hang."""
     first, rest = pattern[0], pattern[1:]
     if rest and "*" not in first:
-        yield from _walk(os.path.join(folder, first), rest, problems)
+        yield from walk(os.path.join(folder, first), rest, problems)
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -99,13 +64,13 @@ def _walk(folder: str, pattern: list[str], problems: list[str]) -> Iterator[str]
             problems.append(problem)
         return
     if first == "**":
-        yield from _walk(folder, rest, problems)
+        yield from walk(folder, rest, problems)
     for entry in entries:
         try:
             if first == "**":
-                yield from _walk(entry.path, pattern, problems) if entry.is_dir(follow_symlinks=False) else ()
+                yield from walk(entry.path, pattern, problems) if entry.is_dir(follow_symlinks=False) else ()
             elif rest:
-                yield from _walk(entry.path, rest, problems) if entry.is_dir() else ()
+                yield from walk(entry.path, rest, problems) if entry.is_dir() else ()
             elif fnmatchcase(entry.name, first) and entry.is_file():
                 yield entry.path
         except OSError:  # a link that leads in a circle

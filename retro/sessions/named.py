@@ -7,27 +7,28 @@ from functools import cached_property
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
+from retro.core.known_agents import REGISTRY
 from retro.core.records.session import SessionRef, is_published_path
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, locations, pool
 from retro.sessions.published import Checkpoints, once_each
 from retro.sessions.window import local_time
 
-# What agents tell the commands that they run. Gemini CLI tells only its hooks.
-SESSION_VARIABLES = (
-    *("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"),
-    *("COPILOT_AGENT_SESSION_ID", "PI_SESSION_ID", "CURSOR_CONVERSATION_ID"),
-)
+SESSION_VARIABLES = tuple(name for agent in REGISTRY for name in agent.session_variables)
 LIVE_SECONDS = 300
 MOST_LISTED = 10
 
 
 class Names:
     def __init__(
-        self, ws: Workspace, agents: Sequence[str], checkpoints: Checkpoints, problems: list[str]
+        self,
+        ws: Workspace,
+        known: Callable[[], list[SessionRef]],
+        checkpoints: Checkpoints,
+        problems: list[str],
     ) -> None:
         self._checkpoints = checkpoints
-        self._ws, self._agents, self._problems = ws, agents, problems
+        self._ws, self._list_known, self._problems = ws, known, problems
 
     def find(self, names: Sequence[str]) -> list[SessionRef]:
         """Those sessions and their subagents. A file that is no log fails only if all do."""
@@ -51,7 +52,7 @@ class Names:
         ids = [self._ws.user.env[name] for name in SESSION_VARIABLES if self._ws.user.env.get(name)]
         told = [ref for ref in self._known if ref.id in ids] if ids else []
         candidates = sorted(
-            told or [ref for ref in ours() if not ref.parent and not ref.published],
+            told or [ref for ref in ours() if not ref.parent],
             key=lambda ref: -ref.modified,
         )
         if not candidates:
@@ -64,7 +65,7 @@ class Names:
 
     @cached_property
     def _known(self) -> list[SessionRef]:
-        return catalog.discover(self._ws.user, self._agents)
+        return self._list_known()
 
     @cached_property
     def _titles(self) -> dict[SessionRef, list[str]]:

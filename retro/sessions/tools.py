@@ -16,15 +16,17 @@ MAX_ARGUMENT_DEPTH = 12  # what is nested deeper in a call's arguments is droppe
 # Names in lower case, without `_` and `-`.
 NAMES: dict[Action, str] = {
     "shell": "bash shell shellcommand execcommand exec localshell runshellcommand runterminalcmd powershell "
-    "monitor",
+    "monitor runinterminal",
     "read": "read readfile readmanyfiles view notebookread",
     "search": "grep glob ls list find rg listdir listdirectory grepsearch grepfiles searchfilecontent "
     "globfilesearch codebasesearch semanticsearch filesearch lsp",
     "edit": "edit multiedit write notebookedit applypatch patch replace writefile editfile create "
-    "strreplace strreplaceeditor searchreplace",
-    "web": "webfetch websearch googlewebsearch",
+    "strreplace strreplaceeditor searchreplace createfile replacestringinfile multireplacestringinfile "
+    "inserteditintofile",
+    "web": "webfetch websearch googlewebsearch fetchwebpage",
     "skill": "skill activateskill",
-    "agent": "agent task spawnagent waitagent sessionsspawn invokeagent delegatetoagent codebaseinvestigator",
+    "agent": "agent task spawnagent waitagent sessionsspawn invokeagent delegatetoagent codebaseinvestigator "
+    "runsubagent",
     "ask": "askuserquestion askuser askquestion question requestuserinput",
     "plan": "exitplanmode planexit",
 }

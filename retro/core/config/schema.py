@@ -11,7 +11,7 @@ Judge = Literal["auto", "local", "claude", "codex", "gemini", "api"]
 # Keys that choose a program, an endpoint, a place outside the repository or an unasked action.
 # A committed file came with the clone, so it may not set them.
 PERSONAL_KEYS = frozenset(
-    {"apply", "capture", "extractor", "judge", "personal_repo", "agent", "api", "models"},
+    {"apply", "capture", "extractor", "judge", "personal_repo", "logs", "agent", "api", "models"},
 )
 
 
@@ -66,6 +66,7 @@ class Config:
     extractor: Extractor = "auto"
     judge: Judge = "auto"
     personal_repo: str = ""
+    logs: tuple[str, ...] = ()  # copies of other machines' home folders
     agent: AgentConfig = field(default_factory=AgentConfig)
     api: ApiConfig = field(default_factory=ApiConfig)
     models: ModelsConfig = field(default_factory=ModelsConfig)

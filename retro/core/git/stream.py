@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from retro.core.git.repo import Repo, environment_for
+from retro.core.git.repo import Repo, start_git
 
 # A partial clone would fetch each object that it lacks. Git before 2.44 may know only the second.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
@@ -40,12 +40,9 @@ def blob_sizes(repo: Repo, ref: str, ids: Iterable[str]) -> dict[str, int]:
 
 def stream_blobs(root: Path, ids: Iterable[str]) -> Iterator[bytes | None]:
     """Each file's bytes in turn, from one process; None for one that git cannot give."""
-    command = ["git", "-C", str(root), "cat-file", "--batch"]
-    pipe, left = subprocess.PIPE, iter(ids)
+    left = iter(ids)
     for first in left:  # git dies on a damaged object, and is started again for the rest
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment_for(root) | OFFLINE
-        ) as git:
+        with start_git(root, "cat-file", "--batch", env=OFFLINE, stderr=subprocess.DEVNULL) as git:
             blob: str | None = first
             while blob and (data := _ask(git, blob)) is not None:
                 yield data

@@ -1,12 +1,13 @@
-"""Copilot CLI: a stream of `{type, data}` events, in which a failed command still has `success`."""
+"""Copilot CLI and VS Code: `{type, data}` events, in which a failed command still has `success`."""
 
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from retro.core.records.session import Outcome
 from retro.sessions import words
-from retro.sessions.log import Log
+from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
 from retro.sessions.shapes import CamelRecord, Count, Record, Stamp, arguments_of, seconds, tally
@@ -67,6 +68,11 @@ class Data(CamelRecord):
     usage: Usage | None = None
 
 
+class Opened(Record):
+    folder: str = ""
+    workspace: str = ""  # a `.code-workspace` file
+
+
 class Line(CamelRecord):
     type: str = ""
     agent_id: str | None = None  # of a subagent, whose events are mixed in with the session's
@@ -84,7 +90,9 @@ def describe(log: Log) -> list[Header]:
     start = next((line.data for line in log.head(Line) if line.type == "session.start"), None) or Data()
     context = start.context if isinstance(start.context, Context) else Context()
     session = start.session_id or (path.parent.name if path.name == "events.jsonl" else path.stem)
-    ref = file_ref(log, "copilot", session, context.cwd or _workspace(path).get("cwd"))
+    ref = file_ref(
+        log, "copilot", session, context.cwd or _workspace(path).get("cwd") or _editor_folder(path)
+    )
     return [Header(ref, context.branch or "", commit=context.head_commit or "")]
 
 
@@ -167,6 +175,19 @@ def _failed(data: Data, text: str) -> bool:
         return bool(data.shell_execution.exit_code)
     last = text.rstrip().rpartition("\n")[2]  # older logs have only `<exited with exit code 2>`
     return last.startswith("<") and "with exit code " in last and not last.endswith(" 0>")
+
+
+def _editor_folder(path: Path) -> str:
+    """The folder that VS Code had open, from the `workspace.json` two levels above a transcript."""
+    if path.parent.name != "transcripts":
+        return ""
+    try:
+        opened = Log(path.parent.parent.parent / "workspace.json").document(Opened)[0]
+    except (OSError, UnreadableError):
+        return ""
+    address = opened.folder or opened.workspace.rpartition("/")[0]
+    folder = unquote(address.partition("://")[2].partition("/")[2])  # after `file://` or a remote's name
+    return folder if not folder or folder[1:2] == ":" else f"/{folder}"
 
 
 def _workspace(path: Path) -> dict[str, str]:
