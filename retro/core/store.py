@@ -211,6 +211,7 @@ LESSONS = Store(
 SWEEPS = Store("repo", "sweeps.json", "How far sweeps have read each session")
 HINTS = Store("repo", "hints.json", "Lessons seen once, which a second session may confirm")
 THEMES = Store("repo", "themes.json", "Redacted sentences of yours, and the themes among them")
+SCORES = Store("repo", "scores/", "Which rules each session loaded, and a model's marks", disposable=True)
 TRACES = Store("repo", "traces/", "What each session did, for `effect` and `outcome`", disposable=True)
 PUBLISHED = Store("repo", "published.json", "The branches and requests that this clone published")
 TICKETS = Store("repo", "tickets.json", "The tickets that were filed")

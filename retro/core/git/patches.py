@@ -15,10 +15,11 @@ from retro.core.git.history import Commit, list_commits
 from retro.core.git.repo import Repo
 
 COMMITS_AT_ONCE = 25
+BINARY_SNIFF_CHARS = 8000  # as far as git looks for a NUL
 # A rename is shown as its edits alone, so moving a file adds none of its old lines.
 CHANGED_FILES = ("-M", "--diff-filter=AMR", "--ignore-submodules")
 NAMES = ("--name-status", "-z")
-PATCHES = ("-p", "-U0")
+PATCHES = ("-p", "-U0", "--text")  # or a `-diff` attribute would hide the lines
 
 
 class Added(NamedTuple):
@@ -91,7 +92,7 @@ def _patches(diff: str) -> list[str]:
 
 def _added(path: str, patch: str) -> Iterator[Added]:
     hunks = patch.partition("\n@@ ")[2]
-    if not hunks:
+    if not hunks or "\0" in hunks[:BINARY_SNIFF_CHARS]:
         return
     # unidiff trips over odd file names, so it gets the hunks under a plain header.
     (file,) = PatchSet(io.StringIO(f"--- a\n+++ b\n@@ {hunks}\n", newline="\n"))

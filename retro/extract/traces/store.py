@@ -36,6 +36,7 @@ def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours:
         steps=list(_steps(session, moments)),
         made=list(commits_made(session)),
         edited={name_checksum(event.path): evidence(session, event) for event in edits},
+        agent=ref.agent,
         format=FORMAT,
     )
     with locked(_folder(ws)):

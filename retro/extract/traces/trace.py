@@ -61,6 +61,7 @@ class Trace(msgspec.Struct, frozen=True):
     steps: list[Step]
     made: list[Made]
     edited: dict[str, Evidence]  # by the checksum of the file's name
+    agent: str = ""
     format: int = 1  # where the log is still there, an older format is made again
 
 

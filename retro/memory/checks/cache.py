@@ -1,7 +1,6 @@
 """A checkout's checks, kept parsed: the pre-tool-use hook has no time for YAML or git."""
 
 import contextlib
-import json
 import os
 import zlib
 from collections.abc import Callable
@@ -9,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from retro.core.records.user import User
+from retro.core.store import PARSED_CHECKS
 from retro.memory.checks.check import Check
 
-FORMAT = 2
 CONFIG_NAMES = (".retro.yaml", ".retro.local.yaml")
 
 
@@ -24,22 +23,18 @@ def cached_checks(user: User, root: Path, locate: Callable[[], tuple[Path, str]]
 
     `locate` reads the config for the checks' folder and that branch, only when a file has changed.
     """
-    store = user.cache / "checks" / f"{zlib.crc32(os.fsencode(root)):08x}.json"
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        kept = json.loads(store.read_bytes())
-        if kept["format"] == FORMAT and kept["stamp"] == _stamp(user, root, kept["folder"]):
+    # The first release keeps its own copy, without the kinds that it does not know, under another name.
+    key = f"{zlib.crc32(os.fsencode(root)):08x}-2.json"
+    kept = PARSED_CHECKS.read(user, key)
+    with contextlib.suppress(OSError, KeyError, TypeError):
+        if kept["stamp"] == _stamp(user, root, kept["folder"]):
             return [Check(*fields) for fields in kept["checks"]], kept["base"]
-    from retro.core.store import write_json
     from retro.memory.checks.files import read_checks
 
     folder, base = locate()
-    stamp, checks = _stamp(user, root, str(folder)), read_checks(folder).checks
-    # A cache that cannot be written, or that two hooks tear, is only a miss next time.
-    with contextlib.suppress(OSError):
-        store.parent.mkdir(parents=True, exist_ok=True)
-        write_json(
-            store, {"format": FORMAT, "folder": str(folder), "stamp": stamp, "checks": checks, "base": base}
-        )
+    stamp = _stamp(user, root, str(folder))
+    checks = read_checks(folder).checks
+    PARSED_CHECKS.write(user, {"folder": str(folder), "stamp": stamp, "checks": checks, "base": base}, key)
     return checks, base
 
 

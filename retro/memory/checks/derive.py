@@ -73,6 +73,7 @@ def derive(lesson: Lesson, was_run: WasRun) -> Check | None:
 
 def _subject(lesson: Lesson, was_run: WasRun) -> Subject | None:
     text = lesson.lesson.replace("’", "'").replace("**", "")
+    text = re.sub(r"^Prefer (`[^`]+`) over ", r"Use \1, not ", text)
     ordered = _ordered(lesson, text)
     if ordered or is_conditional(text):
         return ordered
@@ -87,9 +88,12 @@ def _subject(lesson: Lesson, was_run: WasRun) -> Subject | None:
 
 def _ordered(lesson: Lesson, text: str) -> Subject | None:
     said = STEP_BEFORE.fullmatch(REASON.split(text)[0].rstrip(", "))
-    first, then = lesson.prefer, lesson.before
     if said:
         first, then = said["first"], said["then"] or f"git {said['step'].lower()}"
+    elif "before" in text.lower():
+        return None  # the sentence says more, which may narrow it
+    else:
+        first, then = lesson.prefer, lesson.before
     steps, guarded = commands(first), commands(then)
     if not steps or len(guarded) != 1 or any(step.after not in ("", "&&") for step in steps):
         return None
