@@ -46,6 +46,11 @@ def _tokens(file: MemoryFile, load: Load) -> int:
     return tokens_in("\n".join(text.split("\n")[: load.last_line]))
 
 
+def follows_imports(load: Load) -> bool:
+    """A file that an agent opens by its own choice is plain text to it."""
+    return load.agent in IMPORT_HOPS and load.when not in ("demand", "manual")
+
+
 def agents_in_use(memory: Memory, seen: Iterable[str] = ()) -> list[str]:
     """Those `seen` in sessions, and those for which the repository keeps a file."""
     names = [name for file in memory.files for name in file.names if not is_outside(name)]

@@ -1,46 +1,45 @@
 """What an audit reports, and what each of its checks is given."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from retro.core.git.history import blame
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
-from retro.memory.checks.check import Check
-from retro.memory.checks.enforcement import checks_folder
-from retro.memory.checks.files import read_checks
-from retro.memory.files import Memory, is_outside
-from retro.memory.tree import Tree, open_tree
+from retro.effect.audit.repository import Repository
+from retro.memory.files import Memory, MemoryFile, is_outside
 
 Kind = Literal[
-    "conflict",
-    "duplicate",
-    "stale",
-    "unloaded",
-    "over-budget",
-    "ignored",
-    "drift",
-    "overlap",
-    "unused",
-    "invalid",
+    "conflict", "duplicate", "stale", "unloaded", "over-budget", "ignored", "overlap", "unused", "invalid"
 ]
 Scope = Literal["repo", "project", "skill"]
 
 
 class Fix(NamedTuple):
     sentence: str
-    edits: tuple[Edit, ...] = ()  # none where the fix is a check
+    edits: tuple[Edit, ...] = ()  # none where the fix is a check, or a model writes it
+    by_model: bool = False
 
 
 class Finding(NamedTuple):
     kind: Kind
-    at: Rule
+    rule: Rule
     reason: str
     other: Rule | None = None
     fix: Fix | None = None
+    proof: str = ""  # what retro saw in the repository, where the other side is no line
+
+    def repeats(self, known: "Finding") -> bool:
+        """Whether both are about the same lines, whichever side each blames."""
+        if self.kind != known.kind:
+            return False
+        if self.kind == "stale" or not (self.other and known.other):
+            return overlap(self.rule, known.rule)
+        if overlap(self.rule, known.rule) and overlap(self.other, known.other):
+            return True
+        return overlap(self.rule, known.other) and overlap(self.other, known.rule)
 
 
 @dataclass
@@ -53,8 +52,16 @@ class Subject:
     _line_times: dict[str, list[int]] = field(default_factory=dict)
 
     @cached_property
-    def tree(self) -> Tree:
-        return open_tree(self.ws.repo, None)
+    def repository(self) -> Repository:
+        return Repository(self.ws.repo)
+
+    @cached_property
+    def files(self) -> list[MemoryFile]:
+        """Those in the scope. An agent's private notes are in none."""
+        files = [file for file in self.memory.files if not file.kind.startswith("auto")]
+        if self.scope == "skill":
+            return [file for file in files if file.kind == "skill"]
+        return [file for file in files if file.kind != "skill" or not file.outside]
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -66,26 +73,17 @@ class Subject:
         if is_outside(rule.path):
             return 0
         if rule.path not in self._line_times:
-            blame = self.ws.repo.maybe("blame", "--line-porcelain", "-w", "--no-textconv", "--", rule.path)
-            self._line_times[rule.path] = list(map(int, re.findall(r"(?m)^author-time (\d+)$", blame or "")))
+            self._line_times[rule.path] = [line.time for line in blame(self.ws.repo, rule.path)]
         return max(self._line_times[rule.path][rule.line - 1 : rule.end_line], default=0)
 
-    def count_since(self, rule: Rule, check: Check, breaches: Sequence[float]) -> int:
-        """The breaches since the rule was written; none once a check enforces it, for then it is mended."""
-        if not breaches or (check.kind, check.subject) in self._enforced:
-            return 0
-        written = self.written(rule)
-        return sum(time >= written for time in breaches)
 
-    @cached_property
-    def _enforced(self) -> set[tuple[str, str]]:
-        checks = read_checks(checks_folder(self.ws)).checks
-        return {(check.kind, check.subject) for check in checks}
+def span(path: str, line: int = 1, end_line: int | None = None, text: str = "") -> Rule:
+    """A place that need not be one rule."""
+    return Rule(text, path, line, end_line or line)
 
 
-def span(path: str, line: int = 1, end_line: int | None = None) -> Rule:
-    """A place that is not one rule."""
-    return Rule("", path, line, end_line or line)
+def overlap(one: Rule, other: Rule) -> bool:
+    return one.path == other.path and one.line <= other.end_line and other.line <= one.end_line
 
 
 def removal(rule: Rule) -> tuple[Edit, ...]:

@@ -1,60 +1,58 @@
-"""Rules that keep being broken, in commits or in sessions."""
+"""Bans on a command or on words in a commit message that keep being broken."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from retro.core.git.history import list_commits
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule
 from retro.effect.audit.finding import Finding, Fix, Subject
-from retro.effect.audit.recent import Recent
 from retro.extract.traces.trace import Trace, runs_of
 from retro.memory.checks.bans import is_conditional
 from retro.memory.checks.check import Check
-from retro.memory.checks.commits import in_lines, in_message
+from retro.memory.checks.commits import in_message
 from retro.memory.checks.derive import derive
-from retro.memory.checks.enforcement import exempt_paths
+from retro.memory.checks.enforcement import checks_folder
+from retro.memory.checks.files import read_checks
 
 KEEPS_BEING_BROKEN = 3
-BLANK = Lesson("audit", "", "", "", "", "", "mistake-correction", "solid", "medium", "agent instructions")
+MOST_COMMITS = 200
+ASIDE = re.compile(r" \([^()]*\)")
 
 
-def checks_for(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Check]]:
-    """Each rule that forbids one definite thing, with the check that would enforce it."""
-    for rule in rules:
-        check = derive(replace(BLANK, lesson=plain(rule)), lambda command: False)
-        if check is None or rule.kind == "command" or is_conditional(rule.lead_in):
+def find_ignored(subject: Subject, traces: Sequence[Trace]) -> Iterator[Finding]:
+    repo = subject.ws.repo
+    commits = list_commits(repo, ["HEAD"], most=MOST_COMMITS, merges=False) if repo.commit_of("HEAD") else []
+    enforced = {(check.kind, check.subject) for check in read_checks(checks_folder(subject.ws)).checks}
+    proposed = set()  # two wordings of a ban need one check
+    for rule, check in _bans(subject.rules):
+        ban = (check.kind, check.subject)
+        if ban in enforced:
             continue
-        if check.kind == "added-lines":
-            yield rule, check._replace(paths=check.paths or rule.scope)
-        elif not rule.scope:  # nothing says which folder a command or a message is about
-            yield rule, check
-
-
-def plain(rule: Rule) -> str:
-    return rule.text.replace("**", "")
-
-
-def ignored(subject: Subject, recent: Recent, traces: Sequence[Trace]) -> Iterator[Finding]:
-    mended = set()  # two wordings of a ban need one check
-    for rule, check in checks_for(subject.rules):
+        since = subject.written(rule)
         if check.kind == "command":
-            where, times = "commands", [trace.started for trace in runs_of(check.subject, traces)]
+            count = sum(trace.started >= since for trace in runs_of(check.subject, traces))
+            reason = f"`{check.subject}` was run {count} times since it was written."
         else:
-            where, times = "commits", breaches(subject, recent, check)
-        if (count := subject.count_since(rule, check, times)) >= KEEPS_BEING_BROKEN:
-            reason = f"{count} {where} broke it since it was written; a check would stop that."
-            ban, fix = (check.kind, check.subject, check.paths), None
-            if rule.origin != "personal" and ban not in mended:
-                mended.add(ban)
-                fix = Fix(plain(rule))
-            yield Finding("ignored", rule, reason, fix=fix)
+            broken = [
+                each for each in commits if each.time >= since and any(in_message([check], each.message))
+            ]
+            count, named = len(broken), ", ".join(each.sha[:7] for each in broken[:KEEPS_BEING_BROKEN])
+            reason = f"{count} commits broke it since it was written, among them {named}."
+        if count < KEEPS_BEING_BROKEN:
+            continue
+        fix = None
+        if rule.origin != "personal" and ban not in proposed:
+            proposed.add(ban)
+            fix = Fix(rule.text.replace("**", ""))
+        yield Finding("ignored", rule, reason, fix=fix)
 
 
-def breaches(subject: Subject, recent: Recent, check: Check) -> list[float]:
-    """The times of the commits that the check would have stopped."""
-    if check.kind == "commit-message":
-        return [commit.time for commit in recent.commits if any(in_message([check], commit.message))]
-    if check.kind != "added-lines":
-        return []
-    exempt = (*exempt_paths(subject.ws), "*.md")
-    return [commit.time for commit, added in recent.patches.items() if any(in_lines([check], added, exempt))]
+def _bans(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Check]]:
+    """Not those of one folder: nothing says which folder a command or a message is about."""
+    for rule in rules:
+        if rule.scope or rule.kind == "command" or is_conditional(rule.lead_in):
+            continue
+        check = derive(Lesson("audit", ASIDE.sub("", rule.text)), lambda command: False)
+        if check and check.kind in ("command", "commit-message"):
+            yield rule, check

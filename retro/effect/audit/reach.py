@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Edit
 from retro.effect.audit.finding import Finding, Fix, Subject, span
+from retro.effect.audit.repository import Repository
 from retro.extract.typed import typed_lesson
-from retro.memory.files import Load, MemoryFile
+from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.history import words_of
-from retro.memory.loading import loads
+from retro.memory.loading import follows_imports, loads
+from retro.memory.references import imports_in
 from retro.proposals.homes.plan import Case
 from retro.proposals.homes.rule_files import import_edit
 
 POINTER_BYTES = 200  # kept free for the line that points to what was moved out
 
 
-def unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
+def find_unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
     for file in subject.memory.files:
         if not file.rules or file.outside or file.kind not in ("instructions", "note"):
             continue
@@ -29,6 +31,34 @@ def unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
             if file.kind == "instructions" and not file.scope and _misses(subject, agent, file):
                 reason = f"{agent} is in use here, and never reads this file."
                 yield Finding("unloaded", whole, reason, fix=_import(subject, agent, file))
+
+
+def find_dead_imports(subject: Subject) -> Iterator[Finding]:
+    """An import is looked up from its own file's folder, and one that fails is skipped in silence."""
+    repository = subject.repository
+    for file in subject.files:
+        if file.outside or not any(follows_imports(load) for load in file.loads):
+            continue
+        folders = {posixpath.dirname(name) for name in (file.path, *file.names)}
+        for name in imports_in(file.text):
+            if not name.endswith(MARKDOWN) or name.startswith(("~", "/")):
+                continue
+            if all(repository.is_missing(posixpath.join(folder, name)) for folder in folders):
+                yield _dead_import(repository, file, name)
+
+
+def _dead_import(repository: Repository, file: MemoryFile, name: str) -> Finding:
+    lines = file.text.split("\n")
+    number = next((number for number, line in enumerate(lines, 1) if f"@{name}" in line), 1)
+    line, folder = lines[number - 1], posixpath.dirname(file.path)
+    place = span(file.path, number, text=line.strip())
+    reason = f"`@{name}` loads nothing: there is no {posixpath.normpath(posixpath.join(folder, name))}."
+    if not repository.exists(name) or f"@{name}" not in line:
+        return Finding("unloaded", place, reason)
+    right = posixpath.relpath(name, folder)
+    edit = Edit("splice", file.path, line.replace(f"@{name}", f"@{right}"), old=line)
+    fix = Fix(f"Import `{name}` as `@{right}` in {file.path}.", (edit,))
+    return Finding("unloaded", place, f"{reason} An import starts from its own file's folder.", fix=fix)
 
 
 def _misses(subject: Subject, agent: str, file: MemoryFile) -> bool:
@@ -55,7 +85,7 @@ def _pointer(subject: Subject, note: MemoryFile) -> Fix | None:
     return Fix(f"Point to {note.path} from {home.path}.", (edit,))
 
 
-def over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
+def find_over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
     # Whoever keeps an AGENTS.md has Codex among its readers, whether or not a log shows it.
     readers = {*agents, "codex"}
     for file in subject.memory.files:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path, PurePosixPath
 
+from retro.core.git.history import commit_that_added
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
 from retro.core.records.session import SessionRef
@@ -23,7 +24,7 @@ MOST_SESSIONS = 200
 FEWEST_SESSIONS = 10
 
 
-def invalid(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
+def find_invalid(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
     for skill in skills:
         folder = PurePosixPath(skill.file.path).parent.name
         name = text_of(front_matter(skill.file.text).get("name"))
@@ -63,7 +64,7 @@ def _renamed(skill: Skill, folder: str) -> Fix | None:
     )
 
 
-def overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
+def find_overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
     words = {skill.file.path: set(stems(skill.description)) for skill in skills}
     for one, other in combinations(skills, 2):
         first, second = words[one.file.path], words[other.file.path]
@@ -80,38 +81,52 @@ def overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
             yield Finding("overlap", _front(other), reason, _front(one))
 
 
-def unused(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
+def find_unused(subject: Subject, skills: Sequence[Skill]) -> Iterator[Finding]:
     """Judged on the newest sessions of any project, by agents that are offered the skill."""
     ws = subject.ws
     refs = sorted(discover(ws.user) if skills else (), key=lambda ref: -ref.modified)[:MOST_SESSIONS]
-    used = _skills_used(ws, refs)
+    used, began = _read_sessions(ws, refs)
     for skill in skills:
-        offered = _offered_in(subject, skill, refs)
+        offered = _offered_in(subject, skill, began)
         if offered >= FEWEST_SESSIONS and not any(map(skill.answers_to, used)):
             reason = f"`{skill.name}` was offered in {offered} sessions, and used in none."
             yield Finding("unused", _front(skill), reason)
 
 
-def _skills_used(ws: Workspace, refs: Sequence[SessionRef]) -> set[str]:
-    """Called by name, or read as a file."""
+def _read_sessions(ws: Workspace, refs: Sequence[SessionRef]) -> tuple[set[str], dict[SessionRef, float]]:
+    """The skills that were called by name or read as a file, and when each session began."""
     used = set()
+    began = {}  # not the log's own time, which copying it changes
     for done, ref in enumerate(refs, 1):
-        for event in read(ref).events:
+        session = read(ref)
+        began[ref] = session.started or ref.modified
+        for event in session.events:
             if event.kind == "skill":
                 used.add(event.tool)
             used.update(SKILL_FILE.findall(f"{event.path} {event.command}"))
         ws.progress("Looking for skills in sessions", done, len(refs))
-    return used
+    return used, began
 
 
-def _offered_in(subject: Subject, skill: Skill, refs: Sequence[SessionRef]) -> int:
-    file = skill.file
-    if file.outside:
-        since = os.path.getmtime(file.path)
-    else:
-        since = subject.written(span(file.path))
-        refs = [ref for ref in refs if Path(ref.cwd).is_relative_to(subject.ws.repo.main_root)]
-    return sum(1 for ref in refs if not ref.parent and ref.modified >= since and file.load_by(ref.agent))
+def _offered_in(subject: Subject, skill: Skill, began: Mapping[SessionRef, float]) -> int:
+    """The sessions that began after the skill came to where their agent looks for it."""
+    file, repo, refs = skill.file, subject.ws.repo, list(began)
+    if not file.outside:
+        refs = [ref for ref in refs if Path(ref.cwd).is_relative_to(repo.main_root)]
+    since = {load.agent: _in_place_since(subject, file.path, load.name) for load in file.loads}
+    offered = [ref for ref in refs if not ref.parent and ref.agent in since]
+    return sum(began[ref] >= since[ref.agent] for ref in offered)
+
+
+def _in_place_since(subject: Subject, path: str, name: str) -> float:
+    """An agent may meet the file at `path` under another `name`, through a link that came later."""
+    repo, tree = subject.ws.repo, subject.repository.tree
+    links = [link for link in tree.links if f"{name}/".startswith(f"{link}/")]
+    times = []
+    for each in (path, *links):
+        added = commit_that_added(repo, "HEAD", each) if each in tree.blobs else None
+        times.append(added.time if added else os.lstat(repo.root / each).st_ctime)
+    return max(times)
 
 
 def _front(skill: Skill) -> Rule:

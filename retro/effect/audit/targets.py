@@ -1,14 +1,13 @@
 """Scripts and targets that a rule names, and whether their runner still defines them."""
 
-import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from retro.core.git.search import last_change_matching
 from retro.core.records.rule import Rule
 from retro.core.shell import commands
-from retro.effect.audit.finding import Subject
+from retro.effect.audit.repository import Repository
 from retro.memory.checks.bans import CODE_SPAN
 
 
@@ -43,34 +42,25 @@ def targets_in(rule: Rule) -> Iterator[Target]:
             yield Target(program, named[0], runner != SCRIPTS or (says_run and program == "npm"))
 
 
-def why_undefined(subject: Subject, target: Target, losses: Mapping[str, str]) -> str:
-    """Empty where it is defined, or may be. `losses` says when each removed path went."""
+def why_undefined(repository: Repository, target: Target) -> str:
+    """Empty where it is defined, or may be."""
     runner = RUNNERS[target.program]
     file, pattern = runner.files[0], runner.definition.format(target.name.replace(".", r"\."))
-    paths, texts = _files_of(subject, runner)
+    texts = _files_of(repository, runner)
     if not texts:
-        return f"{file} is gone since {losses[file]}." if target.certain and file in losses else ""
-    if any(re.search(pattern, text, re.MULTILINE) for text in texts):
+        removed = repository.removals.get(file)
+        return f"{file} is gone since {removed}." if target.certain and removed else ""
+    if not all(texts.values()) or any(re.search(pattern, text, re.MULTILINE) for text in texts.values()):
         return ""
-    newest = ("log", "-1", "--no-show-signature", "--no-textconv", "--format=%as (commit %h)")
-    if when := subject.ws.repo.maybe(
-        *newest, f"-G{pattern}", "HEAD", "--", *(f":(literal){x}" for x in paths)
-    ):
-        return f"`{target.name}` is gone from {file} since {when}."
-    if target.certain and not any(map(OPEN_ENDED.search, texts)):
+    removed = last_change_matching(repository.repo, pattern, list(texts))
+    if removed:
+        return f"`{target.name}` is gone from {file} since {removed}."
+    if target.certain and not any(map(OPEN_ENDED.search, texts.values())):
         return f"{file} defines no `{target.name}`."
     return ""
 
 
-def _files_of(subject: Subject, runner: Runner) -> tuple[list[str], list[str]]:
-    def is_runners(path: str) -> bool:
-        name = posixpath.basename(path).lower()
-        return any(fnmatchcase(name, glob.lower()) for glob in runner.files)
-
-    root = subject.ws.repo.root
-    paths = [
-        x
-        for x in subject.tree.blobs
-        if is_runners(x) and x not in subject.tree.links and (root / x).is_file()
-    ]
-    return paths, [(root / path).read_text("utf-8", "replace") for path in paths]
+def _files_of(repository: Repository, runner: Runner) -> dict[str, str]:
+    """The text by the path."""
+    paths = [path for glob in runner.files for path in repository.files_named(glob)]
+    return {path: repository.text_of(path) for path in paths}

@@ -30,26 +30,24 @@ def test_sound_memory_passes_with_no_transcripts(project):
     assert "0 findings" in project.retro("audit").stdout
 
 
-def test_a_conflict_loses_its_older_side_and_other_folders_do_not_conflict(project, models):
-    rules = {"web/AGENTS.md": "- Write tests with Jest.\n", "api/AGENTS.md": "- Write tests with pytest.\n"}
-    project.write({"AGENTS.md": HEAD + "- Indent with tabs.\n", **rules})
-    project.git("add", "-A")
-    project.git("commit", "-qm", "old", "--date=2020-01-01T00:00:00Z")
-    project.commit(
-        {"AGENTS.md": project.read("AGENTS.md") + "\n## Style\n\n- Indent with spaces, never tabs.\n"}
-    )
-    (finding,) = project.json("audit", code=3)["findings"]
-    assert (finding["kind"], {finding["line"], finding["other"]["line"]}) == ("conflict", {4, 8})
-    assert fixed(project) == []
-    assert "Indent with spaces" in project.read("AGENTS.md")
-
-
-def test_a_rival_tool_in_other_words_conflicts_unless_a_folder_picks_it(project, models):
+@pytest.mark.slow
+def test_the_local_model_is_asked_only_by_name_and_its_conflicts_are_not_findings(project, models):
     rules = (
         "- Use npm to install packages.\n- Always install dependencies with pnpm.\n- Indent with 4 spaces.\n"
     )
     project.commit({"AGENTS.md": HEAD + rules, "web/AGENTS.md": "- Indent with 2 spaces.\n"})
-    assert found(project) == [("conflict", "AGENTS.md", 5)]
+    assert project.json("audit")["unsure"] == []
+    report = project.json("audit", "--judge", "local", "--propose")
+    assert [(each["kind"], each["path"], each["line"]) for each in report["unsure"]] == [
+        ("conflict", "AGENTS.md", 5)
+    ]
+    assert report["findings"] == project.branches() == []
+
+
+def test_with_no_model_it_says_what_one_would_add_and_looks_for_no_local_one(project):
+    project.commit({"AGENTS.md": HEAD + "- Full check: `./test`.\n- Quick check: `pytest -x`.\n"})
+    notices = project.retro("audit").stderr
+    assert "--judge claude" in notices and "HF_HUB_OFFLINE" not in notices
 
 
 def test_two_wordings_of_a_broken_ban_get_one_check(project):
@@ -117,7 +115,7 @@ def test_an_import_and_a_relative_link_still_work_after_they_are_renamed(project
     assert project.read("web/AGENTS.md") == rule.replace("guide", "manual").replace("docs", "notes")
 
 
-def test_rules_for_other_files_or_circumstances_are_neither_ignored_nor_drifting(project):
+def test_rules_for_other_files_or_circumstances_are_not_ignored(project):
     rules = [
         "Indent Makefiles with tabs.",
         "Indent Go with tabs.",
@@ -167,15 +165,58 @@ def test_commands_in_sessions_count_only_in_the_project_scope(project):
     assert found(project, "--scope", "project") == [("ignored", "AGENTS.md", 4)]
 
 
-def test_commits_drift_from_a_convention_and_a_decision_record(project):
-    record = "# 1. HTTP\n\nStatus: {}\n\n## Decision\n\nUse `httpx`, not `requests`.\n"
-    records = {"docs/adr/1.md": record.format("Accepted"), "docs/adr/0.md": record.format("Superseded")}
+def test_a_remark_on_what_the_code_does_is_no_ban(project):
+    project.commit({"AGENTS.md": HEAD + "- Rewind copies files back (does not use `git reset`)\n"})
+    log = ClaudeLog(project.home, project.root, start=time.time() + 5).user("Go.")
+    log.shell("git reset; git reset a; git reset b").save()
+    assert found(project, "--scope", "project") == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": HEAD, "GEMINI.md": HEAD},
+        {"web/AGENTS.md": "- Never edit it by hand.\n", "api/AGENTS.md": "- Never edit it by hand.\n"},
+        {"AGENTS.md": "# A\n## B\n### Cache\n- It is kept on disk.\n### Queue\n- It is kept on disk.\n"},
+        {"AGENTS.md": "**Cache** (a.go)\n- It is kept on disk.\n\n**Queue** (b.go)\n- It is kept on disk.\n"},
+        {"AGENTS.md": "1. Run the whole suite.\n2. Rebase.\n3. Run the whole suite.\n"},
+    ],
+)
+def test_a_copy_for_another_reader_or_subject_is_no_duplicate(project, files):
+    project.commit(files)
+    assert found(project) == []
+
+
+def test_an_import_that_loads_nothing_is_named_and_mended_where_the_file_is_found(project):
+    imports = "# App\r\n\r\n@docs/style.md\r\n@gone.md\r\n@mine.local.md\r\n@../AGENTS.md\r\nAsk @maria.\r\n"
     project.commit(
-        {"AGENTS.md": HEAD + "- Use Conventional Commits.\n- Indent with spaces.\n", **records}, "docs: add"
+        {".claude/CLAUDE.md": imports, "docs/style.md": "- Be brief.\n", ".gitignore": "*.local.md\n"}
     )
-    for number in range(3):
-        project.commit({f"m{number}.py": "import requests\nif x:\n    y()\n"}, f"stuff {number}")
-    assert found(project) == [("drift", "AGENTS.md", 4), ("drift", "docs/adr/1.md", 7)]
+    assert found(project) == [("unloaded", ".claude/CLAUDE.md", 3), ("unloaded", ".claude/CLAUDE.md", 4)]
+    assert fixed(project) == [("unloaded", ".claude/CLAUDE.md", 4)]
+    assert project.read(".claude/CLAUDE.md") == imports.replace("@docs", "@../docs")
+
+
+def test_a_fault_in_managed_text_is_reported_and_not_edited(project):
+    block = "<!-- BEGIN:tool -->\n- Run `make lint` often.\n<!-- END:tool -->\n"
+    project.commit({"AGENTS.md": f"{HEAD}\n{block}", "Makefile": "test:\n"})
+    (lesson,) = project.json("audit", "--propose", code=3)["lessons"]
+    assert lesson["status"] == "reported" and project.branches() == []
+
+
+@pytest.mark.parametrize("how", ["moved", "linked"])
+def test_a_skill_was_not_offered_before_it_came_to_where_agents_look(project, how):
+    project.write({"skills/bills/SKILL.md": skill("bills", "For invoices."), ".claude/settings.json": "{}"})
+    project.git("add", "-A")
+    project.git("commit", "-qm", "old", "--date=2020-01-01T00:00:00Z")
+    for _ in range(12):
+        ClaudeLog(project.home, project.root, start=time.time() - 3600).user("Go.").save()
+    if how == "moved":
+        project.git("mv", "skills", ".claude/skills")
+    else:
+        (project.root / ".claude/skills").symlink_to("../skills")
+    project.commit({})
+    assert found(project, "--scope", "skill") == []
 
 
 def test_skills_that_are_invalid_overlap_or_go_unused(project):

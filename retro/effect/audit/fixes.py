@@ -1,0 +1,86 @@
+"""Propose the fixes of an audit's findings, each as a branch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retro.core.lessons import new_id, one_line
+from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Verdict
+from retro.effect.audit.finding import Finding, Fix, Subject, overlap
+from retro.memory.ownership import Ownership
+from retro.proposals.homes.enforce import enforce
+from retro.proposals.pipeline.process import Processed, submit
+
+
+def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | None) -> Processed:
+    ws = subject.ws
+    ownership = Ownership(ws, subject.memory)
+    ready: list[Lesson] = []
+    for_model: list[Lesson] = []
+    for finding, fix in _one_fix_a_place(findings):
+        lesson = _as_lesson(subject, finding, fix)
+        if fix.by_model:
+            for_model.append(lesson)
+        elif fix.edits:
+            ready.append(_with_edits(ownership, lesson, finding, fix))
+        elif check := enforce(ws, subject.memory, replace(lesson, cause="ignored")):
+            ready.append(check)
+    return submit(ws, ready)
+
+
+def _one_fix_a_place(findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
+    """A second fix of a rule would edit what the first has taken away."""
+    chosen = []
+    edited = []
+    for finding in findings:
+        if finding.fix is None:
+            continue
+        if finding.kind in ("conflict", "stale", "duplicate"):
+            if any(overlap(finding.rule, rule) for rule in edited):
+                continue
+            edited.append(finding.rule)
+        chosen.append((finding, finding.fix))
+    return chosen
+
+
+def _with_edits(ownership: Ownership, lesson: Lesson, finding: Finding, fix: Fix) -> Lesson:
+    """A fix of generated or managed text is only reported, with where to make it."""
+    rule = finding.rule
+    for edit in fix.edits:
+        lines = (rule.line, rule.end_line) if edit.path == rule.path and edit.old else (0, 0)
+        refusal = (
+            ownership.refusal(edit.path, *lines) if edit.old and not _is_pointer(ownership, edit.path) else ""
+        )
+        if refusal:
+            return replace(lesson, notes=(refusal,))
+    edits = ownership.with_copies(fix.edits)
+    return replace(lesson, edits=tuple(edits), notes=tuple(ownership.notes(edits)))
+
+
+def _is_pointer(ownership: Ownership, path: str) -> bool:
+    """Such a file takes no rule, but its own imports are mended there."""
+    file, instead = ownership.file(path), ownership.of(path).edit_instead
+    return bool(file and instead and set(instead) <= {*file.imports, *file.pointers})
+
+
+def _as_lesson(subject: Subject, finding: Finding, fix: Fix) -> Lesson:
+    sentence = one_line(fix.sentence)[:400]
+    return Lesson(
+        id=new_id(f"{sentence} ({finding.kind} in {finding.rule.path})"),
+        lesson=sentence,
+        why=f"{finding.reason} {finding.proof}".strip(),
+        category="mistake-correction",
+        severity="low" if finding.kind == "duplicate" else "medium",
+        source="audit",
+        verdict=_verdict(finding),
+        cause="not-loaded" if finding.kind in ("unloaded", "over-budget") else "contradicted",
+        repo=str(subject.ws.repo.root),
+    )
+
+
+def _verdict(finding: Finding) -> Verdict:
+    """Never NEW or EXTENDS: `--apply` must not take a team's rules away unasked."""
+    if finding.kind not in ("conflict", "stale"):
+        return Verdict("REDUNDANT", True, 1.0, finding.rule, reason=finding.reason)
+    verdict = Verdict("CONFLICTS", True, 1.0, finding.rule, reason=finding.reason, gates=("conflict",))
+    return replace(verdict, winner="lesson", winner_reason=finding.proof or finding.reason)
