@@ -7,6 +7,7 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.decisions import add_id, report
 from retro.cli.terminal import notice
 from retro.cli.wording import add_allow_wording, cleared
+from retro.core.config.schema import Judge
 from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Destination
 from retro.core.records.rule import Tag
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", choices=get_args(Destination), metavar="DESTINATION", help="one of: %(choices)s"
     )
+    parser.add_argument("--judge", choices=get_args(Judge), help="who tags it and writes the edit")
     parser.add_argument("--again", action="store_true", help="confront and propose it again, as it is")
     parser.add_argument("--discard", action="store_true", help="lose changes made by hand on its branch")
     add_allow_wording(parser)
@@ -52,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
             return report(ws, [lesson], args.json)
     if wording and not cleared(ws, wording, args.allow_wording, args.json):
         return Exit.FOUND
-    changed = amended(ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to)
+    changed = amended(ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to, judge=args.judge)
     if not (result := proposed(ws, changed, args.discard)):
         return Exit.FOUND
     if args.json or not result.branch:

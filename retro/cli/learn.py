@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", choices=get_args(Destination), metavar="DESTINATION", help="one of: %(choices)s"
     )
-    parser.add_argument("--judge", choices=get_args(Judge), help="who tags it (default: local)")
+    parser.add_argument("--judge", choices=get_args(Judge), help="who tags it and writes the edit")
     parser.add_argument("--again", action="store_true", help="propose it although it was rejected before")
     add_allow_wording(parser)
     add_base(parser)

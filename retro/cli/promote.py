@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--any-project", action="store_true", help="take every project's notes")
     parser.add_argument("--drain", action="store_true", help="retire the notes whose lessons are merged")
-    parser.add_argument("--judge", choices=get_args(Judge), help="who tags them (default: local)")
+    parser.add_argument("--judge", choices=get_args(Judge), help="who tags them and writes the edits")
     add_allow_wording(parser)
     add_base(parser)
     add_json(parser)

@@ -1,4 +1,4 @@
-"""A fresh agent as the confront step's judge: all lessons against all rules, in one call."""
+"""An agent as the judge of `retro confront`: all lessons against all rules, in one call."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,9 +12,9 @@ import msgspec
 from retro.agents.catalog import require
 from retro.agents.exchange import Request, reply_object
 from retro.agents.failure import off_schema
-from retro.agents.meter import Meter
+from retro.agents.calls import ask, describe_cost
 from retro.agents.prompt import compose, prompt_budget, quoted
-from retro.agents.schema import object_of
+from retro.agents.schema import schema_of
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.redact import Redactor
@@ -28,16 +28,6 @@ if TYPE_CHECKING:
 LESSONS_A_CALL = 50
 LONGEST_REASON = 300
 SURE_SCORE, UNSURE_SCORE = 0.95, 0.5
-FACT = re.compile(
-    r"""`[^`]+`                    # a code span
-    | (?<![\w-])--?[A-Za-z][\w-]*  # a flag
-    | \w+(?:[./_]\w+)+             # a path, a version or a dotted name
-    | \w*\d\w*                     # a number
-    | \w+[A-Z]\w*                  # camelCase or an acronym
-    | (?<=[a-z,]\ )[A-Z]\w+        # a name inside a sentence
-    """,
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
@@ -47,13 +37,20 @@ class Ruling:
     rule: int
     tag: Tag
     sure: bool
-    merged: str = ""
 
 
-SCHEMA = object_of({"verdicts": tuple[Ruling, ...]})
+@dataclass(frozen=True)
+class Rulings:
+    verdicts: tuple[Ruling, ...]
 
 
-def judge_for(ws: Workspace, name: str) -> "Judge":
+SCHEMA = schema_of(Rulings)
+
+
+def judge_for(ws: Workspace, name: str) -> "Judge | None":
+    """None stands for the local models: `confront` asks no agent unless one is named."""
+    if name in ("auto", "local"):
+        return None
     require(ws, name)
     return partial(_judge, ws, name)
 
@@ -61,26 +58,14 @@ def judge_for(ws: Workspace, name: str) -> "Judge":
 def _judge(ws: Workspace, client: str, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Verdict]:
     if not rules:
         return [Verdict("NEW", True, 1.0, reason="There is no rule yet.") for _ in sentences]
-    meter = Meter(ws)
-    batches = (sentences[at : at + LESSONS_A_CALL] for at in range(0, len(sentences), LESSONS_A_CALL))
-    try:
-        return [verdict for batch in batches for verdict in _judge_batch(meter, client, batch, rules)]
-    finally:
-        meter.say_cost("Judging")
-
-
-def _judge_batch(meter: Meter, client: str, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Verdict]:
-    ws = meter.ws
-    request, shown = judge_request(ws, sentences, rules)
-    key = (client, ws.config.agent.model, ws.config.api.model, request.prompt)
-    reply = saved_reply(ws, *key)
-    if reply is None:
-        ws.notify(
-            f"For {client} to judge: about {request.tokens:,} tokens, {len(shown)} of {len(rules)} rules"
-        )
-        reply = meter.ask(client, request)
-    verdicts = read_verdicts(reply, client, sentences, shown)
-    save_reply(ws, reply, *key)
+    verdicts = []
+    for start in range(0, len(sentences), LESSONS_A_CALL):
+        batch = sentences[start : start + LESSONS_A_CALL]
+        request, shown = judge_request(ws, batch, rules)
+        ws.notify(f"For {client} to judge: about {request.tokens:,} tokens, {len(shown)} of {len(rules)} rules")
+        verdicts += read_verdicts(ask(ws, client, request, Rulings), client, batch, shown)
+    if cost := describe_cost(ws):
+        ws.notify(f"Judging took {cost}.")
     return verdicts
 
 
@@ -113,48 +98,23 @@ def _listing(rules: Sequence[Rule], redactor: Redactor) -> Iterator[str]:
                 yield f"{'  ' if lead_in else ' '}R{number}{step} {quoted(redactor.clean(rule.text))}"
 
 
-def read_verdicts(reply: str, sender: str, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Verdict]:
-    try:
-        rulings = msgspec.convert(reply_object(reply, sender).get("verdicts"), list[Ruling], strict=False)
-    except msgspec.ValidationError as error:
-        raise off_schema(sender, str(error)) from None
-    by_lesson = {ruling.lesson: ruling for ruling in rulings}
+def read_verdicts(reply: Rulings, sender: str, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Verdict]:
+    by_lesson = {ruling.lesson: ruling for ruling in reply.verdicts}
     if by_lesson.keys().isdisjoint(range(1, len(sentences) + 1)):
         raise off_schema(sender, "it has no verdict on any lesson")
-    return [_verdict(by_lesson.get(number), text, rules) for number, text in enumerate(sentences, 1)]
+    return [_verdict(by_lesson.get(number), rules) for number in range(1, len(sentences) + 1)]
 
 
-def _verdict(ruling: Ruling | None, sentence: str, rules: Sequence[Rule]) -> Verdict:
+def _verdict(ruling: Ruling | None, rules: Sequence[Rule]) -> Verdict:
     """What cannot be trusted becomes an unsure NEW: it is neither thrown away nor merged unasked."""
     if ruling is None:
         return Verdict("NEW", False, reason="The judge gave no verdict.")
     if ruling.tag != "NEW" and not 1 <= ruling.rule <= len(rules):
         return Verdict("NEW", False, reason=f"The judge said {ruling.tag} of a rule that does not exist.")
     target = None if ruling.tag == "NEW" else rules[ruling.rule - 1]
-    merged = one_line(ruling.merged)
-    faithful = target and ruling.tag == "EXTENDS" and is_faithful(merged, target.text, sentence)
-    return Verdict(
-        ruling.tag,
-        ruling.sure,
-        SURE_SCORE if ruling.sure else UNSURE_SCORE,
-        target,
-        reason=one_line(ruling.reason)[:LONGEST_REASON],
-        merged=merged if faithful else "",
-    )
+    return model_verdict(ruling.tag, ruling.sure, target, ruling.reason)
 
 
-def is_faithful(merged: str, rule: str, sentence: str) -> bool:
-    """Whether a merge keeps the names, numbers and commands of both sides, and invents none."""
-    both = f"{rule} {sentence}"
-    kept = [*_facts(rule), *_facts(sentence)]
-    # Word by word, since a merge may put the lesson's flag into the rule's command.
-    used = [word for fact in _facts(merged) for word in fact.split()]
-    return 0 < len(merged) <= 2 * len(both) and _holds(merged, kept) and _holds(both, used)
-
-
-def _facts(text: str) -> list[str]:
-    return [fact.strip("`") for fact in FACT.findall(text)]
-
-
-def _holds(text: str, facts: list[str]) -> bool:
-    return all(re.search(rf"(?<![A-Za-z0-9]){re.escape(fact)}(?![A-Za-z0-9])", text) for fact in facts)
+def model_verdict(tag: Tag, sure: bool, target: Rule | None, reason: str) -> Verdict:
+    score = SURE_SCORE if sure else UNSURE_SCORE
+    return Verdict(tag, sure, score, target, reason=one_line(reason)[:LONGEST_REASON])

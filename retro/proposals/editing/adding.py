@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from retro.core.lessons import as_markdown
 from retro.memory.outline import Block, Item, ItemList, Section, outline
 from retro.memory.parse import introduces
-from retro.proposals.editing.document import Document, Lines
+from retro.proposals.editing.document import Document, Hunk, Lines
 from retro.proposals.editing.wrapping import wrap, wrap_width
 from retro.proposals.homes.topics import stems
 
@@ -69,6 +69,18 @@ def title_for(path: str, section: tuple[str, ...]) -> str:
 def spots_for(document: Document, section: tuple[str, ...]) -> list[Spot]:
     """The places for a rule in a section, best first."""
     return _Finder(document).spots(section)
+
+
+def other_gaps(document: Document, hunk: Hunk) -> list[int]:
+    """Where else a new item of a bullet list could stand in that list, nearest first."""
+    if hunk.start != hunk.end or not all(line.strip() for line in hunk.lines):
+        return []
+    for found in outline(document.text).lists:
+        gaps = [item.end_line for item in found.items]
+        is_item = hunk.lines[0].startswith(f"{found.marker} ")
+        if found.depth == 0 and not found.ordered and is_item and hunk.start in (found.line - 1, *gaps):
+            return sorted(gaps, key=lambda gap: abs(gap - hunk.start))
+    return []
 
 
 def boundaries(document: Document) -> set[int]:

@@ -16,6 +16,7 @@ from retro.proposals.editing.rewriting import (
     replace_rule,
     rules_of,
 )
+from retro.proposals.editing.verbatim import insert_lines, rewrite_lines
 
 LONGEST_QUOTE = 60
 
@@ -32,6 +33,7 @@ class Reviser:
         self.original = document
         self.document = document
         self.additions: list[Addition] = []
+        self.inserted: list[str] = []
 
     def apply(self, edits: Sequence[Edit], sentence: str) -> None:
         """`sentence` is the lesson itself, which is added where it cannot be merged into its rule."""
@@ -44,6 +46,19 @@ class Reviser:
                 self.document = remove_rule(self.document, found)
             elif edit.action == "splice":
                 self._splice(edit)
+            elif edit.action == "insert":
+                self.document = insert_lines(self.document, edit)
+                self.inserted.append(edit.text)
+            elif edit.action == "rewrite":
+                self._rewrite(edit, sentence)
+
+    def _rewrite(self, edit: Edit, sentence: str) -> None:
+        try:
+            self.document = rewrite_lines(self.document, edit)
+        except Misfit:
+            # Where the original took it, another lesson of this proposal has reworded the lines.
+            rewrite_lines(self.original, edit)
+            self._add(sentence, edit.section)
 
     def _add(self, text: str, section: tuple[str, ...]) -> None:
         stated = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby, product
 from typing import NamedTuple, TypeVar
 
-from retro.proposals.editing.adding import Spot, boundaries, spots_for
+from retro.proposals.editing.adding import Spot, boundaries, other_gaps, spots_for
 from retro.proposals.editing.applying import Addition
 from retro.proposals.editing.document import ANCHOR, Document, Hunk, Lines
 
@@ -37,6 +37,7 @@ class NoRoom(Exception):
 class Wish(NamedTuple):
     hunks: Sequence[Hunk] = ()
     additions: Sequence[Addition] = ()
+    inserted: Sequence[str] = ()  # the text of those hunks that may take another gap of their list
 
 
 class Placed(NamedTuple):
@@ -63,8 +64,14 @@ def place(
 ) -> Placed:
     """`taken` are the changes of branches that stay where they are."""
     placer = _Placer(document, taken)
-    for hunk, owners in _by_change({owner: wish.hunks for owner, wish in wishes.items()}).items():
-        placer.fix(hunk, owners)
+    hunks = _by_change({owner: wish.hunks for owner, wish in wishes.items()})
+    inserted = {text for wish in wishes.values() for text in wish.inserted}
+    movable = [hunk for hunk in hunks if "".join(hunk.lines).replace("\r", "") in inserted]
+    for hunk, owners in hunks.items():
+        if hunk not in movable:
+            placer.fix(hunk, owners)
+    for hunk in movable:
+        placer.fix(placer.in_free_gap(hunk, hunks[hunk]), hunks[hunk])
     wanted = _by_change({owner: wish.additions for owner, wish in wishes.items()})
     for addition, owners in wanted.items():
         placer.add(addition, owners)
@@ -122,6 +129,18 @@ class _Placer:
             if _overlap(hunk, piece.hunk):
                 raise _collision(owners, piece.owners)
         self.pieces.append(_Piece(hunk, owners))
+
+    def in_free_gap(self, hunk: Hunk, owners: Owners) -> Hunk:
+        """A new list item moves to the nearest gap of its list that no other change touches."""
+        others = [*self.taken, *(piece.hunk for piece in self.pieces if piece.owners != owners)]
+        if hunk in self.taken or not any(self.touch(hunk, other) for other in others):
+            return hunk
+        for gap in other_gaps(self.document, hunk):
+            moved = Hunk(gap, gap, hunk.lines)
+            is_inside_own = any(_overlap(moved, piece.hunk) for piece in self.pieces)
+            if not is_inside_own and not any(self.touch(moved, other) for other in others):
+                return moved
+        return hunk
 
     def add(self, addition: Addition, owners: Owners) -> None:
         spots = spots_for(self.document, addition.section)

@@ -6,10 +6,11 @@ from retro.proposals.homes.rule_files import Home, is_free
 from retro.proposals.homes.rules import add_rule, add_to, project_file, project_rule, uncommitted
 from retro.proposals.homes.topics import stems, topics_of
 
+PURPOSE = "a fact that is seldom needed, in a note that is read on demand"
 FALLBACK_TOPIC = "Project facts"
 
 
-def memory_note(case: Case) -> Plan:
+def plan(case: Case) -> Plan:
     if project_file(case):
         return project_rule(case)._replace(destination="memory-note")
     topics = topics_of(case.lesson.lesson)

@@ -15,8 +15,10 @@ from retro.proposals.homes.plan import Case, Plan, listed, reported, stalled
 from retro.proposals.homes.rule_files import Home
 from retro.proposals.homes.rules import add_to
 
+PURPOSE = "a habit of this one person in all of their projects; it never goes into the project's files"
 
-def personal_rule(case: Case) -> Plan:
+
+def plan(case: Case) -> Plan:
     if (amended := _amended(case)) is not None:
         return amended
     owned = next(_homes(case), None)
@@ -25,10 +27,10 @@ def personal_rule(case: Case) -> Plan:
             "personal-rule", "No repository holds your personal rules. Run `retro init --personal`."
         )
     home = Home(owned.path, owned.text, frozenset(), exists=owned.path in owned.tree.blobs)
-    plan = Plan("personal-rule", (add_to(case, home, case.text),), repo=owned.repo)
+    added = Plan("personal-rule", (add_to(case, home, case.text),), repo=owned.repo)
     if case.tag == "CONFLICTS" and case.target and case.target.origin == "personal":
-        plan = plan.noting(f"{case.place(case.target)} is not committed: remove that rule by hand.")
-    return plan.noting(_missing_note(case, owned))
+        added = added.noting(f"{case.place(case.target)} is not committed: remove that rule by hand.")
+    return added.noting(_missing_note(case, owned))
 
 
 def _amended(case: Case) -> Plan | None:

@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Destination, Edit, Lesson
-from retro.core.records.rule import Gate, Rule, Tag, Verdict
+from retro.core.records.rule import Gate, Origin, Rule, Tag, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS
 from retro.memory.files import Memory
 from retro.memory.personal import shown
 from retro.proposals.homes.sections import best_section, closeness_for
+
+HOME_OF: dict[Origin, Destination] = {
+    "project": "project-rule",
+    "note": "memory-note",
+    "skill": "skill-update",
+    "personal": "personal-rule",
+    "check": "checkpoint",
+}
 
 
 class Case(NamedTuple):
@@ -18,6 +26,7 @@ class Case(NamedTuple):
     memory: Memory
     lesson: Lesson
     agents: tuple[str, ...]  # known to be in use in the repository
+    written: "Written | None" = None  # None where no model was asked
 
     @property
     def text(self) -> str:
@@ -38,7 +47,7 @@ class Case(NamedTuple):
     @property
     def at_fault(self) -> list[str]:
         """The agents whose sessions the lesson comes from."""
-        return [agent for agent in AGENTS if any(at.agent == agent for at in self.lesson.evidence)]
+        return [agent for agent in AGENTS if any(cited.agent == agent for cited in self.lesson.evidence)]
 
     def section_for(self, file_text: str, rule: str, before_line: int | None = None) -> tuple[str, ...]:
         return best_section(file_text, rule, closeness_for(self.ws), before_line)
@@ -58,9 +67,17 @@ class Plan(NamedTuple):
     notes: tuple[str, ...] = ()
     repo: str = ""  # where it is not this one
     stalled: bool = False  # by something that the person can put right
+    gates: tuple[Gate, ...] = ()
 
     def noting(self, *notes: str) -> "Plan":
         return self._replace(notes=(*self.notes, *filter(None, notes)))
+
+
+class Written(NamedTuple):
+    """What a model wrote for the lesson, once it has passed the checks."""
+
+    plan: Plan | None = None  # None leaves the edit to the lesson's home
+    check: Plan | None = None
 
 
 def reported(destination: Destination, *notes: str) -> Plan:

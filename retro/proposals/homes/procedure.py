@@ -12,6 +12,7 @@ from retro.proposals.homes.plan import Case, Plan, listed, reported
 from retro.proposals.homes.rule_files import is_free
 from retro.proposals.homes.skills import description_line
 
+PURPOSE = "a procedure of several steps that no skill covers"
 LONGEST_NAME = 64
 FEWEST_NAME_WORDS = 3
 CODE_SPAN = re.compile(r"`[^`]*`")
@@ -19,8 +20,10 @@ GOAL = re.compile(r"(?:to|when|before|after|for) ([^,:]{3,80})[,:] +(.*)", re.IG
 NEXT_STEP = re.compile(r"`[^`]*`|([,;.]? (?:and )?[Tt]hen,? |; | -> | → )")
 
 
-def new_skill(case: Case) -> Plan:
+def plan(case: Case) -> Plan | None:
     lesson, key = case.lesson, skill_folder(case)
+    if not lesson.chosen and (len(steps_of(lesson)) < 2 or not _name(lesson)):
+        return None
     if not _name(lesson):
         example = f'retro edit {lesson.id} "To cut a release: ..."'
         return reported("new-skill", f"A skill is named after its task. Say what it is for: `{example}`.")

@@ -10,45 +10,31 @@ from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
 from retro.proposals.homes.amend import conflict_notes, only_runs_tool, other_places, withdrawal
 from retro.proposals.homes.budget import tokens_note
-from retro.proposals.homes.enforce import enforce
 from retro.proposals.homes.existing import amend_here, bring_into_reach
-from retro.proposals.homes.notes import memory_note
-from retro.proposals.homes.personal import personal_rule
-from retro.proposals.homes.plan import Case, Plan, gated, overrule_hint, reported
-from retro.proposals.homes.procedure import new_skill, steps_of
+from retro.proposals.homes import personal, project
+from retro.proposals.homes.registry import HOMES
+from retro.proposals.homes.plan import HOME_OF, Written, Case, Plan, gated, overrule_hint, reported
 from retro.proposals.homes.rules import folder_of, project_file, project_rule
 from retro.proposals.homes.skills import matching_skill, no_match, skill_update
 
 ENFORCED = ("checkpoint", "harness-artefact")
-HOME_OF: dict[Origin, Destination] = {
-    "project": "project-rule",
-    "note": "memory-note",
-    "skill": "skill-update",
-    "personal": "personal-rule",
-    "check": "checkpoint",
-}
 RELATIONS = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too", "EXTENDS": "is on the same subject"}
-SETTINGS = {
-    "claude-code": "Claude Code: /permissions or /config, or .claude/settings.json",
-    "codex": "Codex: /approvals, or ~/.codex/config.toml",
-    "gemini": "Gemini CLI: /settings, or .gemini/settings.json",
-    "opencode": "OpenCode: opencode.json",
-    "cursor": "Cursor: .cursor/cli.json",
-    "copilot": "Copilot CLI: --allow-tool, or ~/.copilot/config.json",
-}
 
 
-def route(ws: Workspace, memory: Memory, lesson: Lesson, agents: Collection[str] = ()) -> Lesson:
+def route(
+    ws: Workspace,
+    memory: Memory,
+    lesson: Lesson,
+    agents: Collection[str] = (),
+    written: Written | None = None,
+) -> Lesson:
     """With no edits, the lesson is only reported, and its first note says why."""
     lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
-    seen = [*agents, *(at.agent for at in lesson.evidence)]
-    case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)))
-    if plan := _only_shown(case):
-        return _planned(lesson, plan)
-    checked = enforce(ws, memory, lesson) if _wants_check(case) else None
-    lesson = (
-        replace(checked, repo=checked.repo or lesson.repo) if checked else _planned(lesson, _written(case))
-    )
+    seen = [*agents, *(cited.agent for cited in lesson.evidence)]
+    case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)), written)
+    if shown := _only_shown(case):
+        return with_plan(lesson, shown)
+    lesson = with_plan(lesson, _enforced(case) or _by_model(case) or _by_verdict(case))
     return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson))) if _may_be_new(case) else lesson
 
 
@@ -59,7 +45,10 @@ def _may_be_new(case: Case) -> bool:
     return not case.lesson.chosen and (not case.sure or case.lesson.source == "learn")
 
 
-def _planned(lesson: Lesson, plan: Plan) -> Lesson:
+def with_plan(lesson: Lesson, plan: Plan) -> Lesson:
+    for gate in plan.gates:
+        lesson = gated(lesson, gate)
+    is_loaded = plan.edits and plan.destination not in ENFORCED
     if lesson.source == "promote" and plan.edits and plan.destination != "personal-rule":
         lesson = gated(lesson, "private")
         plan = plan.noting("From a private note: merging it shows it to the team.")
@@ -67,7 +56,7 @@ def _planned(lesson: Lesson, plan: Plan) -> Lesson:
         lesson,
         destination=plan.destination,
         edits=plan.edits,
-        notes=(tokens_note(plan.edits), *plan.notes) if plan.edits else plan.notes,
+        notes=(tokens_note(plan.edits), *plan.notes) if is_loaded else plan.notes,
         repo=plan.repo or lesson.repo,
         stalled=plan.stalled,
     )
@@ -76,9 +65,7 @@ def _planned(lesson: Lesson, plan: Plan) -> Lesson:
 def _only_shown(case: Case) -> Plan | None:
     lesson = case.lesson
     if lesson.destination == "setting":
-        places = [SETTINGS[agent] for agent in case.at_fault or case.agents if agent in SETTINGS]
-        where = "; ".join(places or list(SETTINGS.values())[:3])
-        return reported("setting", f"A setting, for you to make. {where}.")
+        return HOMES["setting"].plan(case)
     if lesson.chosen:
         return None
     if lesson.area == "retro itself":
@@ -86,6 +73,25 @@ def _only_shown(case: Case) -> Plan | None:
     if lesson.cause == "unknowable":
         return reported(lesson.destination, "No rule could have prevented this, so none is proposed.")
     return None
+
+
+def _enforced(case: Case) -> Plan | None:
+    if not _wants_check(case):
+        return None
+    return HOMES[case.lesson.destination if case.lesson.destination in ENFORCED else "checkpoint"].plan(case)
+
+
+def _by_model(case: Case) -> Plan | None:
+    """The model's edit, unless what git and the logs show speaks against it."""
+    plan, verdict = case.written.plan if case.written else None, case.lesson.verdict
+    if not plan or not plan.edits or not verdict or not case.target:
+        return plan
+    if case.tag == "REDUNDANT":
+        return plan if case.lesson.cause == "not-loaded" else None
+    if case.tag == "CONFLICTS" and verdict.winner == "rule" and not verdict.overruled:
+        insist = f"`retro edit {case.lesson.id} --tag CONFLICTS` replaces it all the same."
+        return reported(plan.destination, f"{case.place(case.target)} says otherwise, and stays. {insist}")
+    return plan
 
 
 def _wants_check(case: Case) -> bool:
@@ -101,18 +107,15 @@ def _wants_check(case: Case) -> bool:
     return lesson.destination in ENFORCED
 
 
-def _written(case: Case) -> Plan:
+def _by_verdict(case: Case) -> Plan:
     lesson, target = case.lesson, case.target
-    if lesson.chosen and lesson.destination in ENFORCED:
-        hint = 'Name what to forbid, as in "Never run `git push --force`.", or use `retro ticket`.'
-        return reported(lesson.destination, f"No check fits this lesson. {hint}")
     file = case.memory.file(target.path) if target else None
-    if target and case.tag == "REDUNDANT" and not (file and any(x.text == target.text for x in file.rules)):
-        return _fresh(case) if lesson.chosen else _unmerged(case, target)
+    if target and case.tag == "REDUNDANT" and not (file and any(rule.text == target.text for rule in file.rules)):
+        return _as_own_rule(case) if lesson.chosen else _unmerged(case, target)
     if not target or not file or _of_another_project(case, file):
-        return _fresh(case)
+        return _as_own_rule(case)
     if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
-        return _apart(case, target)
+        return _beside_rule(case, target)
     return _said_before(case, target, file) if case.tag == "REDUNDANT" else _amended(case, target, file)
 
 
@@ -126,27 +129,16 @@ def _of_another_project(case: Case, file: MemoryFile) -> bool:
     return bool(own and file.kind == "note" and file.scope and file.path != own)
 
 
-def _fresh(case: Case) -> Plan:
+def _as_own_rule(case: Case) -> Plan:
     """The lesson as a rule of its own, wherever it was suggested or chosen to go."""
-    lesson = case.lesson
-    if lesson.destination == "personal-rule":
-        return personal_rule(case)
-    if lesson.destination == "memory-note":
-        return memory_note(case)
-    if lesson.destination == "new-skill" and (lesson.chosen or len(steps_of(lesson)) > 1):
-        return new_skill(case)
-    of_a_skill = lesson.skill or lesson.cause == "not-loaded"
-    if lesson.destination == "skill-update" or (of_a_skill and not lesson.chosen):
-        if skill := matching_skill(case):
-            return skill_update(case, skill)
-        if lesson.chosen:
-            return no_match(case)
-    return project_rule(case)
+    destination = case.lesson.destination
+    own = None if destination in ENFORCED else HOMES[destination].plan(case)
+    return own or project.plan(case)
 
 
-def _apart(case: Case, target: Rule) -> Plan:
+def _beside_rule(case: Case, target: Rule) -> Plan:
     """The lesson lives somewhere else than the rule that it bears on."""
-    plan = _fresh(case)
+    plan = _as_own_rule(case)
     stays_here = plan.edits and plan.destination != "personal-rule" and plan.repo in ("", case.lesson.repo)
     loses = stays_here and case.tag == "CONFLICTS" and not _is_exception(case, target)
     places = (target, *other_places(case, target)) if loses else ()
@@ -191,14 +183,14 @@ def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
     if target.origin == "personal":
         # One project's lesson does not overturn a rule for all of them.
         if is_personal or (case.tag == "EXTENDS" and case.sure and case.lesson.source != "promote"):
-            plan = personal_rule(case)
+            plan = personal.plan(case)
             return plan if plan.edits or is_personal else plan.noting(f"Or run {case.retry('project-rule')}.")
-        return _apart(case, target)
+        return _beside_rule(case, target)
     if is_personal or target.origin == "check" or _is_exception(case, target):
-        return _apart(case, target)
+        return _beside_rule(case, target)
     # A choice of tool holds in every session, also where the rule that runs the old one loads in few.
     if target.origin != "project" and only_runs_tool(case, target) and not case.lesson.chosen:
-        return _apart(case, target)
+        return _beside_rule(case, target)
     if target.origin == "skill":
         return _in_skill(case, target)
     return amend_here(case, target, file)
@@ -216,4 +208,4 @@ def _in_skill(case: Case, target: Rule) -> Plan:
         return skill_update(case, skill)
     if case.lesson.chosen:
         return no_match(case)
-    return _apart(case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target)
+    return _beside_rule(case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target)

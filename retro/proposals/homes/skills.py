@@ -14,10 +14,17 @@ from retro.proposals.homes.plan import Case, Plan, listed, reported
 from retro.proposals.homes.sources import source_file
 from retro.proposals.homes.topics import stems
 
+PURPOSE = "a rule for the task of a skill that exists"
 MOST_ASKED = 3
 DESCRIPTION = re.compile(
     r"^description[ \t]*:[^\r\n]*(?:(?:\r?\n)+[ \t]+[^\r\n]*)*", re.MULTILINE | re.IGNORECASE
 )
+
+
+def plan(case: Case) -> Plan | None:
+    if skill := matching_skill(case):
+        return skill_update(case, skill)
+    return no_match(case) if case.lesson.chosen else None
 
 
 def matching_skill(case: Case) -> Skill | None:
@@ -46,7 +53,7 @@ def _similar(case: Case, skills: list[Skill]) -> list[Skill]:
         return []
     words = set(stems(case.lesson.lesson))
     shared = [len(words.intersection(stems(f"{skill.name} {skill.description}"))) for skill in skills]
-    return [skills[at] for at in sorted(range(len(skills)), key=lambda at: -shared[at]) if shared[at]]
+    return [skills[index] for index in sorted(range(len(skills)), key=lambda n: -shared[n]) if shared[index]]
 
 
 def _question(case: Case, skill: Skill) -> str:

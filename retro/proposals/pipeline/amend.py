@@ -9,6 +9,7 @@ from retro.core.records.rule import Tag
 from retro.core.workspace import Workspace
 from retro.extract.typed import typed_lesson
 from retro.proposals import store
+from retro.proposals.pipeline.judging import named_judge
 from retro.proposals.pipeline.revise import revise
 
 
@@ -20,6 +21,7 @@ def amended(
     tag: Tag | None = None,
     target: str | None = None,
     destination: Destination | None = None,
+    judge: str | None = None,
 ) -> Lesson:
     """The lesson changed, then confronted and routed again. Nothing is written."""
     require_pending(lesson)
@@ -27,7 +29,8 @@ def amended(
         lesson = _reworded(lesson, wording)
     if destination:
         lesson = replace(lesson, destination=destination, chosen=True)
-    return revise(_on_its_base(ws, lesson), lesson, tag=tag, target=target)
+    client = named_judge(ws, judge or ws.config.judge, offer=False)
+    return revise(_on_its_base(ws, lesson), lesson, client, tag, target)
 
 
 def require_pending(lesson: Lesson) -> None:

@@ -4,32 +4,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.confront.verdicts import Judge, confront
+from retro.agents.by_hand import BY_HAND
+from retro.agents.consent import agreed_client
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
-from retro.core.records.rule import Rule, Verdict
+from retro.core.records.rule import Verdict
 from retro.core.records.session import Session
 from retro.core.workspace import Workspace
 from retro.memory.cause import explain
 from retro.memory.load import Memory, load_memory
 from retro.proposals.homes.route import route
-from retro.proposals.pipeline.overlap import (
-    as_repeat,
-    beside,
-    fold_rewordings,
-    matters,
-    may_repeat,
-    opposed,
-    without_download,
-)
+from retro.proposals.pipeline.comparing import Compared, compare_locally, compare_with_model
+from retro.proposals.pipeline.overlap import as_repeat, mark_conflict, may_repeat
 from retro.proposals.pipeline.pending import is_pending, pending_rules, unmerged_rules
 from retro.proposals.pipeline.recurrence import with_free_id
 from retro.proposals.store import UNWRITTEN
 
 
 class Judged(NamedTuple):
-    settled: list[Lesson]
+    settled: list[Lesson]  # one that the model could not get to is `waiting`
     repeats: list[Lesson]  # each REDUNDANT, with a proposal or a rejection as its target
+
+
+def named_judge(ws: Workspace, name: str, offer: bool = True) -> str | None:
+    """The client that tags lessons and writes their edits. None stands for the local models."""
+    return name if name == BY_HAND else agreed_client(ws, name, offer=offer)
 
 
 def judge_all(
@@ -37,98 +36,61 @@ def judge_all(
     lessons: Sequence[Lesson],
     known: Sequence[Lesson],
     sessions: Mapping[str, Session],
-    judge: Judge | None,
+    client: str | None,
 ) -> Judged:
+    judged = Judged([], [])
     if not lessons:
-        return Judged([], [])
+        return judged
     memory = load_memory(ws, ws.base)
-    lessons, rivals = fold_rewordings(ws, lessons, judge)
-    others = [*pending_rules(ws, known), *unmerged_rules(ws, memory)]
-    outside, verdicts = (
-        _by_judge(ws, lessons, memory, others, judge) if judge else (beside(ws, lessons, others), {})
-    )
-    repeats = {x.id: repeat for x in lessons if (repeat := _repeat(ws, x, outside.get(x.id)))}
-    distinct = [lesson for lesson in lessons if lesson.id not in repeats]
-    verdicts |= _confronted(
-        ws, [lesson for lesson in distinct if lesson.id not in verdicts], memory.rules, judge
-    )
+    pending = [*pending_rules(ws, known), *unmerged_rules(ws, memory)]
     taken = {lesson.id for lesson in known if lesson.status not in UNWRITTEN}
-
-    def settled(lesson: Lesson) -> Lesson:
-        verdict = standing_choice(memory, lesson) or verdicts[lesson.id]
-        bearing = [*filter(None, [outside.get(lesson.id)]), *rivals.get(lesson.id, ())]
-        lesson = replace(with_free_id(lesson, taken), status="reported")
-        return settle(ws, memory, lesson, verdict, sessions, bearing)
-
-    return Judged(list(map(settled, distinct)), list(repeats.values()))
-
-
-def _confronted(
-    ws: Workspace, lessons: Sequence[Lesson], rules: Sequence[Rule], judge: Judge | None
-) -> dict[str, Verdict]:
-    verdicts = confront(ws, [lesson.lesson for lesson in lessons], rules, judge)
-    return {lesson.id: verdict for lesson, verdict in zip(lessons, verdicts, strict=True)}
+    if client:
+        comparisons = compare_with_model(ws, client, memory, lessons, pending, sessions, taken)
+    else:
+        comparisons = compare_locally(ws, memory, lessons, pending)
+    for compared in comparisons:
+        if repeat := _as_repeat(ws, compared):
+            judged.repeats.append(repeat)
+        elif compared.verdict is None:
+            judged.settled.append(replace(compared.lesson, status="waiting", edits=()))
+        else:
+            lesson = replace(with_free_id(compared.lesson, taken), status="reported")
+            judged.settled.append(explain_and_route(ws, memory, compared._replace(lesson=lesson), sessions))
+    return judged
 
 
-def _by_judge(
-    ws: Workspace, lessons: Sequence[Lesson], memory: Memory, others: Sequence[Rule], judge: Judge
-) -> tuple[dict[str, Verdict], dict[str, Verdict]]:
-    """Verdicts against `others`, and against memory, from one paid call that shows the judge both."""
-    # A judge names one rule, and may pass over a proposal for the rule that the proposal changes.
-    outside = {name: x for name, x in beside(without_download(ws), lessons, others).items() if x.sure}
-    in_memory = {}
-    for name, verdict in _confronted(ws, lessons, [*memory.rules, *others], judge).items():
-        if verdict.target not in others:
-            in_memory[name] = replace(verdict, also=tuple(x for x in verdict.also if x not in others))
-        elif matters(verdict):
-            outside[name] = verdict
-    return outside, in_memory
-
-
-def _repeat(ws: Workspace, lesson: Lesson, verdict: Verdict | None) -> Lesson | None:
-    rule = verdict.target if verdict and verdict.tag == "REDUNDANT" else None
-    if not verdict or not rule or not is_pending(rule) or (lesson.verdict and lesson.verdict.overruled):
+def _as_repeat(ws: Workspace, compared: Compared) -> Lesson | None:
+    lesson = compared.lesson
+    if lesson.verdict and lesson.verdict.overruled:
         return None
-    # A memory repository files each project's lessons apart, so two projects may each need one.
-    if ws.config.memory_repo and rule.scope and lesson.project not in ("", *rule.scope):
-        return None
-    # A person's own sentence is set aside only on a sure verdict.
-    return as_repeat(lesson, verdict, rule) if verdict.sure or lesson.source != "learn" else None
+    for verdict in compared.others:
+        rule = verdict.target
+        if verdict.tag != "REDUNDANT" or not rule or not is_pending(rule):
+            continue
+        # A memory repository files each project's lessons apart, so two projects may each need one.
+        if ws.config.memory_repo and rule.scope and lesson.project not in ("", *rule.scope):
+            continue
+        # A person's own sentence is set aside only on a sure verdict.
+        if verdict.sure or lesson.source != "learn":
+            return as_repeat(lesson, verdict, rule)
+    return None
 
 
-def standing_choice(memory: Memory, lesson: Lesson) -> Verdict | None:
-    """A verdict that the reviewer overruled stays overruled, for as long as its rule exists."""
-    verdict = lesson.verdict
-    if not verdict or not verdict.overruled:
-        return None
-    rule = same_rule(memory, verdict.target)
-    return replace(verdict, target=rule) if rule or not verdict.target else None
-
-
-def same_rule(memory: Memory, old: Rule | None) -> Rule | None:
-    return next(
-        (rule for rule in memory.rules if old and (rule.path, rule.text) == (old.path, old.text)), None
-    )
-
-
-def settle(
-    ws: Workspace,
-    memory: Memory,
-    lesson: Lesson,
-    verdict: Verdict,
-    sessions: Mapping[str, Session],
-    others: Sequence[Verdict] = (),
+def explain_and_route(
+    ws: Workspace, memory: Memory, compared: Compared, sessions: Mapping[str, Session]
 ) -> Lesson:
-    """The lesson with its verdict, cause and edits. `others` are against what the base does not have."""
-    said = [other for other in others if other.tag == "REDUNDANT" and other.target]
-    if verdict.tag != "REDUNDANT" and not verdict.overruled:
-        verdict = next((other for other in said if other.target and not is_pending(other.target)), verdict)
-    lesson = recommend(ws, replace(lesson, verdict=verdict, edits=(), notes=(), rivals=()))
+    """The lesson with its verdict, cause and edits."""
+    verdict, written = compared.verdict or Verdict("NEW", sure=False), compared.written
+    for other in compared.others if verdict.tag != "REDUNDANT" and not verdict.overruled else ():
+        if other.tag == "REDUNDANT" and other.target and not is_pending(other.target):
+            verdict, written = other, written and written._replace(plan=None)
+            break
+    lesson = recommend(ws, replace(compared.lesson, verdict=verdict, edits=(), notes=(), rivals=()))
     agents = {session.ref.agent for session in sessions.values()}
-    lesson = route(ws, memory, explain(ws, lesson, sessions), sorted(agents))
-    for other in others:
+    lesson = route(ws, memory, explain(ws, lesson, sessions), sorted(agents), written)
+    for other in compared.others:
         if other.tag == "CONFLICTS":
-            lesson = opposed(ws, lesson, other)
+            lesson = mark_conflict(ws, lesson, other)
         elif other.target and is_pending(other.target) and not other.sure:
             lesson = replace(lesson, notes=(*lesson.notes, may_repeat(other.target)))
     return lesson

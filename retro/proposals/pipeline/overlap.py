@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retro.confront.verdicts import Judge, among, confront
+from retro.confront.verdicts import among, confront
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Verdict
@@ -16,47 +16,39 @@ Rivals = dict[str, list[Verdict]]
 """By a lesson's id, a CONFLICTS verdict against each lesson that it contradicts."""
 
 
-def fold_rewordings(
-    ws: Workspace, lessons: Sequence[Lesson], judge: Judge | None
-) -> tuple[list[Lesson], Rivals]:
+def fold_rewordings(ws: Workspace, lessons: Sequence[Lesson]) -> tuple[list[Lesson], Rivals]:
     """One lesson for those that say the same, in the place of the first."""
     if len(lessons) < 2:
         return list(lessons), {}
-    verdicts = among(without_download(ws) if judge else ws, [lesson.lesson for lesson in lessons])
+    verdicts = among(ws, [lesson.lesson for lesson in lessons])
     kept: dict[int, Lesson] = {}
     folded_into: dict[int, int] = {}
     rivals: Rivals = {}
-    for at, (lesson, verdict) in enumerate(zip(lessons, verdicts, strict=True)):
+    for index, (lesson, verdict) in enumerate(zip(lessons, verdicts, strict=True)):
         earlier = verdict.target.line - 1 if verdict.target and verdict.sure else -1
         earlier = folded_into.get(earlier, earlier)
         other = kept.get(earlier)
         # Each promoted note is retired by its own lesson, so those stay apart.
         if other and verdict.tag == "REDUNDANT" and lesson.source != "promote":
-            kept[earlier], folded_into[at] = united(other, lesson), earlier
+            kept[earlier], folded_into[index] = united(other, lesson), earlier
             continue
         if other and verdict.tag == "CONFLICTS":
             for one, rival in ((lesson, other), (other, lesson)):
                 rivals.setdefault(one.id, []).append(replace(verdict, target=as_pending(ws, rival), also=()))
-        kept[at] = lesson
+        kept[index] = lesson
     return list(kept.values()), rivals
 
 
-def without_download(ws: Workspace) -> Workspace:
-    """Whoever has a judge never needs the large model, so it is used only if it is on disk."""
-    models = replace(ws.config.models, download=False)
-    return ws._replace(config=replace(ws.config, models=models), notify=lambda message: None)
-
-
-def beside(ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]) -> dict[str, Verdict]:
+def compare_with_pending(ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]) -> dict[str, Verdict]:
     """By id, the verdict of each lesson that repeats or contradicts one of `others`."""
     if not lessons or not others:
         return {}
     verdicts = confront(ws, [lesson.lesson for lesson in lessons], others)
     pairs = zip(lessons, verdicts, strict=True)
-    return {lesson.id: verdict for lesson, verdict in pairs if matters(verdict)}
+    return {lesson.id: verdict for lesson, verdict in pairs if is_repeat_or_conflict(verdict)}
 
 
-def matters(verdict: Verdict) -> bool:
+def is_repeat_or_conflict(verdict: Verdict) -> bool:
     """Two proposals are set against each other only on a sure verdict."""
     if verdict.target and verdict.tag == "CONFLICTS":
         return verdict.sure or not is_pending(verdict.target)
@@ -67,7 +59,7 @@ def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rul
     """By id, a note for each lesson that surely says what something pending does."""
     return {
         name: _already(verdict.target)
-        for name, verdict in beside(ws, lessons, pending).items()
+        for name, verdict in compare_with_pending(ws, lessons, pending).items()
         if verdict.tag == "REDUNDANT" and verdict.sure and verdict.target
     }
 
@@ -97,7 +89,7 @@ def _already(rule: Rule) -> str:
     return f"Already proposed on {rule.section[0] if rule.section else rule.lesson_id}"
 
 
-def opposed(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
+def mark_conflict(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
     """The routed lesson, marked as contradicting something that its branch cannot replace."""
     rule, own = conflict.target, lesson.verdict
     if rule is None or own is None:

@@ -9,28 +9,54 @@ from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.workspace import Workspace
-from retro.memory.load import load_memory
+from retro.memory.load import Memory, load_memory
 from retro.proposals import ledger
-from retro.proposals.pipeline.judging import same_rule, settle, standing_choice
-from retro.proposals.pipeline.overlap import beside
+from retro.proposals.pipeline.comparing import Compared, from_result, reviewer_override, same_rule
+from retro.proposals.pipeline.judging import explain_and_route
+from retro.proposals.writing.reply import Task
+from retro.proposals.writing.write import write_all
+from retro.proposals.pipeline.overlap import compare_with_pending
 from retro.proposals.pipeline.pending import pending_rules, unmerged_rules
 
 
-def revise(ws: Workspace, lesson: Lesson, *, tag: Tag | None = None, target: str | None = None) -> Lesson:
+def revise(
+    ws: Workspace, lesson: Lesson, client: str | None, tag: Tag | None = None, target: str | None = None
+) -> Lesson:
     """`target` is PATH:LINE. With a target and no tag, the lesson is confronted with that rule alone."""
     memory = load_memory(ws, ws.base)
     rule = _rule_at(ws, memory.rules, target) if target else None
-    if not tag and not rule and (choice := standing_choice(memory, lesson)):
+    if not tag and not rule and (choice := reviewer_override(memory, lesson)):
         tag, rule = choice.tag, choice.target
-    verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
-    if tag or rule:
-        earlier = lesson.verdict.target if lesson.verdict else None
-        rule = rule or verdict.target or same_rule(memory, earlier)
-        verdict = _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
     proposals = [other for other in ledger.load(ws) if other.status == "open"]
-    pending = (rule for rule in pending_rules(ws, proposals) if rule.lesson_id != lesson.id)
-    others = beside(ws, [lesson], [*pending, *unmerged_rules(ws, memory)])
-    return settle(ws, memory, lesson, verdict, {}, list(others.values()))
+    pending = [other for other in pending_rules(ws, proposals) if other.lesson_id != lesson.id]
+    pending += unmerged_rules(ws, memory)
+    if client:
+        compared = _by_model(ws, client, memory, Task(lesson, tag, rule), pending)
+    else:
+        others = compare_with_pending(ws, [lesson], pending)
+        compared = Compared(lesson, _local_verdict(ws, memory, Task(lesson, tag, rule)), [*others.values()])
+    return explain_and_route(ws, memory, compared, {})
+
+
+def _by_model(ws: Workspace, client: str, memory: Memory, task: Task, pending: Sequence[Rule]) -> Compared:
+    lesson = task.lesson
+    result = write_all(ws, client, memory, [task], pending).get(lesson.id)
+    if result is None:
+        raise RetroError(f"{client} wrote no edit, so nothing was changed", "Try again, or add --judge local.")
+    if lesson.branch and result.is_refused and result.written.plan:
+        hint = "Nothing was changed. Try other words, or add --judge local."
+        raise RetroError(result.written.plan.notes[0].rstrip("."), hint)
+    return from_result(ws, memory, lesson, result)
+
+
+def _local_verdict(ws: Workspace, memory: Memory, task: Task) -> Verdict:
+    lesson, tag, rule = task
+    verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
+    if not (tag or rule):
+        return verdict
+    earlier = lesson.verdict.target if lesson.verdict else None
+    rule = rule or verdict.target or same_rule(memory, earlier)
+    return _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
 
 
 def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:

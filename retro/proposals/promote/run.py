@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.confront.verdicts import Judge
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
 from retro.core.store import locked
@@ -28,11 +27,11 @@ class Promoted(NamedTuple):
     skipped: list[str]  # notes that could not be used, each with the reason
 
 
-def promote(ws: Workspace, any_project: bool, judge: Judge | None, wording_allowed: bool) -> list[Promoted]:
+def promote(ws: Workspace, any_project: bool, judge: str | None, wording_allowed: bool) -> list[Promoted]:
     return [_promote(ws, place, judge, wording_allowed) for place in places(ws, any_project)]
 
 
-def _promote(ws: Workspace, place: Place, judge: Judge | None, wording_allowed: bool) -> Promoted:
+def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bool) -> Promoted:
     notes, skipped = _read(place)
     if place.repo and not ws.config.memory_repo:
         ws = ws.in_repo(place.repo)

@@ -1,0 +1,1 @@
+"""A model writes each lesson's edit, and retro checks it."""

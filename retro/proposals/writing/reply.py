@@ -1,0 +1,60 @@
+"""What the model is asked about, and what it answers. `agents/prompts/write.txt` explains each field."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.rule import Rule, Tag
+from retro.proposals.homes.written_check import WrittenCheck
+
+# Their lessons mend the rule that they point at, whatever their tag.
+REPAIR_SOURCES = ("audit", "effect")
+
+
+class Task(NamedTuple):
+    lesson: Lesson
+    tag: Tag | None = None  # where the person has decided it
+    rule: Rule | None = None  # likewise
+
+    @property
+    def is_repair(self) -> bool:
+        return self.lesson.source in REPAIR_SOURCES
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Literal["insert", "replace", "create"]
+    file: str
+    line: int
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    lesson: int
+    reason: str
+    tag: Tag
+    rule_file: str
+    rule_line: int
+    repeats: str
+    opposes: str
+    destination: Destination
+    overturns: tuple[str, ...]
+    changes: tuple[Change, ...]
+    check: WrittenCheck | None
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    answers: tuple[Answer, ...]
+
+
+class Refusal(Exception):
+    """Why an answer is not used. The message goes to the model, and to the person if it is not mended."""
+
+
+class Refused(NamedTuple):
+    answer: Answer | None
+    problem: str

@@ -1,0 +1,181 @@
+"""Check one answer of the model, and turn it into a verdict and edits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from retro.confront.llm_judge import model_verdict
+from retro.core.records.lesson import Destination, Edit, Lesson
+from retro.core.records.rule import Rule, Verdict
+from retro.guard.own import check_own
+from retro.memory.frontmatter import body_start
+from retro.proposals.editing.verbatim import edits_for
+from retro.proposals.homes.budget import overflow
+from retro.proposals.homes.plan import HOME_OF, Case, Plan, listed
+from retro.proposals.homes.rule_files import home_of, missing_note
+from retro.proposals.homes.rules import project_file
+from retro.proposals.writing.changes import Revision, quote, read_changes
+from retro.proposals.writing.losses import states_lesson, what_is_lost, what_is_made_up
+from retro.proposals.writing.new_files import create_file
+from retro.proposals.writing.reply import Answer, Refusal, Task
+from retro.proposals.writing.request import Setting, is_bound
+from retro.proposals.writing.structure import require_inert, require_same_structure
+from retro.proposals.writing.wording import share_in
+
+MOST_NAMED = 6
+
+
+def read_verdict(setting: Setting, task: Task, answer: Answer) -> Verdict:
+    if task.is_repair and task.lesson.verdict:
+        return task.lesson.verdict
+    if task.tag and answer.tag != task.tag:
+        raise Refusal(f"The tag was decided: it is {task.tag}.")
+    if task.rule and answer.tag == "NEW":
+        raise Refusal("The rule was decided, so the tag cannot be NEW.")
+    target = None if answer.tag == "NEW" else task.rule or _named_rule(setting, task.lesson, answer)
+    verdict = model_verdict(answer.tag, answer.sure, target, answer.reason)
+    return replace(verdict, sure=True, overruled=True) if task.tag or task.rule else verdict
+
+
+def _named_rule(setting: Setting, lesson: Lesson, answer: Answer) -> Rule:
+    page, line = setting.pages.get(answer.rule_file), answer.rule_line
+    if page is None or not 0 < line <= len(page.lines) or not page.lines[line - 1].strip():
+        raise Refusal(f"There is no rule at line {line} of {quote(answer.rule_file)}.")
+    in_passing = Rule(page.lines[line - 1].strip(), page.file.path, line, line, origin=page.file.origin)
+    return max(page.rules_at(line), key=lambda rule: share_in(lesson.lesson, rule.text), default=in_passing)
+
+
+def vet_changes(setting: Setting, task: Task, answer: Answer, verdict: Verdict) -> tuple[Verdict, Plan | None]:
+    """No plan where the answer leaves the edit to the lesson's home. The verdict may come back unsure."""
+    case = setting.case(replace(task.lesson, verdict=verdict))
+    revisions = read_changes(setting.pages, [change for change in answer.changes if change.action != "create"])
+    added = "\n".join(revision.added for revision in revisions)
+    created = [create_file(case, change, added) for change in answer.changes if change.action == "create"]
+    if not (revisions or created) or _strays_from_project(case, revisions):
+        return verdict, None
+    if len(created) > 1:
+        raise Refusal("A lesson may create one file at most.")
+    destination = created[0][0] if created else _destination_of(revisions, verdict)
+    _require_destination(task.lesson, destination, revisions)
+    for revision in revisions:
+        require_inert(revision.page.name, revision.page.document.text, revision.text, revision.added)
+        require_same_structure(revision)
+    lost = _check_losses(task, answer, verdict, revisions)
+    new_files = [edit for _, edit in created]
+    doubts = _doubts(setting, task, revisions, "\n".join([added, *(edit.text for edit in new_files)]))
+    _require_no_quote(case, revisions, new_files)
+    plan = _plan(setting, case, destination, revisions, new_files)
+    plan = plan.noting(f"Removes {_some(lost)}." if lost else "", *doubts)
+    return replace(verdict, sure=verdict.sure and not doubts), plan
+
+
+def _strays_from_project(case: Case, revisions: Sequence[Revision]) -> bool:
+    """A repository that only holds memory files each project's lessons apart."""
+    own = project_file(case)
+    return bool(own) and any(revision.page.file.path != own for revision in revisions)
+
+
+def _destination_of(revisions: Sequence[Revision], verdict: Verdict) -> Destination:
+    holding = [each for each in revisions if verdict.target and each.page.file.path == verdict.target.path]
+    homes = [HOME_OF.get(each.page.file.origin, "project-rule") for each in (*holding, *revisions)]
+    return "project-rule" if "project-rule" in homes else homes[0]
+
+
+def _require_destination(lesson: Lesson, destination: Destination, revisions: Sequence[Revision]) -> None:
+    if len({revision.page.repo for revision in revisions}) > 1:
+        raise Refusal("It changes the files of two repositories.")
+    if is_bound(lesson) and destination != lesson.destination:
+        raise Refusal(f"It must go to {lesson.destination}. Give no changes if no file can take it there.")
+    if destination == "personal-rule" and lesson.destination != "personal-rule":
+        raise Refusal("A project's lesson does not change a personal file.")
+
+
+def _check_losses(task: Task, answer: Answer, verdict: Verdict, revisions: Sequence[Revision]) -> list[str]:
+    rules = [*filter(None, [verdict.target]), *verdict.also]
+    if task.is_repair:
+        return what_is_lost(task.lesson, "CONFLICTS", rules, answer.overturns, revisions)
+    if verdict.tag == "REDUNDANT":
+        return what_is_lost(task.lesson, "EXTENDS", list(map(_description, revisions)), (), revisions)
+    if verdict.tag == "CONFLICTS" and verdict.target and not task.lesson.chosen:
+        _require_mended(verdict.target, revisions)
+    # Each agent's own file may state the same rule.
+    texts = {rule.text for rule in rules}
+    copies = [rule for revision in revisions for rule in revision.page.file.rules if rule.text in texts]
+    return what_is_lost(task.lesson, verdict.tag, [*rules, *copies], answer.overturns, revisions)
+
+
+def _description(revision: Revision) -> Rule:
+    text = revision.page.file.text
+    last = text.count("\n", 0, body_start(text))
+    if revision.page.file.kind != "skill" or any(hunk.end > last for hunk in revision.hunks):
+        raise Refusal("A lesson that is REDUNDANT changes nothing but a skill's description.")
+    return Rule("", revision.page.file.path, 1, last)
+
+
+def _require_mended(rule: Rule, revisions: Sequence[Revision]) -> None:
+    if rule.origin == "personal" and not any(revision.page.repo for revision in revisions):
+        return  # one project's lesson does not overturn a rule for all of them
+    for revision in revisions:
+        hunks = revision.hunks if revision.page.file.path == rule.path else ()
+        if any(hunk.start <= rule.end_line and rule.line - 1 <= hunk.end and hunk.end > hunk.start for hunk in hunks):
+            return
+    raise Refusal(f"It leaves the rule that it contradicts, at line {rule.line}, as it is.")
+
+
+def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: str) -> list[str]:
+    """What a person must look at, though it may well be right."""
+    removed = "\n".join(revision.removed_by(hunk) for revision in revisions for hunk in revision.hunks)
+    memory_text = "\n".join(page.file.text for page in setting.pages.values() if not page.file.outside)
+    made_up = what_is_made_up(task.lesson, f"{memory_text}\n{removed}", added, removed)
+    doubts = [f"Adds {_some(made_up)}, which neither the lesson nor memory names."] if made_up else []
+    if task.is_repair:
+        return doubts
+    if not added.strip():
+        return [*doubts, "It only removes text."]
+    return doubts if states_lesson(task.lesson, added) else [*doubts, "Its words differ much from the lesson's."]
+
+
+def _some(texts: Sequence[str]) -> str:
+    more = [f"{len(texts) - MOST_NAMED} more"] if len(texts) > MOST_NAMED else []
+    return listed([*map(quote, texts[:MOST_NAMED]), *more])
+
+
+def _require_no_quote(case: Case, revisions: Sequence[Revision], new_files: Sequence[Edit]) -> None:
+    texts = {edit.path: edit.text for edit in new_files}
+    for revision in revisions:
+        texts[revision.page.path] = revision.added if revision.page.repo else revision.text
+    logs = list(dict.fromkeys(Path(cited.path) for cited in case.lesson.evidence if cited.path))
+    for hit in check_own(case.ws, texts, logs):
+        what = "repeats words of a session: say it another way" if hit.kind == "transcript" else "holds private text"
+        raise Refusal(f"The new text in {hit.path} {what}.")
+
+
+def _plan(
+    setting: Setting, case: Case, destination: Destination, revisions: Sequence[Revision], new_files: list[Edit]
+) -> Plan:
+    edits = list(new_files)
+    for revision in revisions:
+        edits += edits_for(revision.page.document, revision.page.path, revision.hunks)
+    if revisions and revisions[0].page.repo:
+        return Plan(destination, tuple(edits), repo=revisions[0].page.repo)
+    plan = Plan(destination, setting.ownership.with_copies(edits))
+    if problem := overflow(case, plan.edits) or _skill_overflow(case, revisions):
+        raise Refusal(problem)
+    return plan.noting(_who_misses_it(setting, case, revisions), *setting.ownership.notes(plan.edits))
+
+
+def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
+    limit = case.memory.limits["skill_lines"]
+    for revision in revisions:
+        if revision.page.file.kind == "skill" and len(revision.page.lines) <= limit < revision.text.count("\n"):
+            return f"No room: {revision.page.name} would pass {limit} lines."
+    return ""
+
+
+def _who_misses_it(setting: Setting, case: Case, revisions: Sequence[Revision]) -> str:
+    paths = [revision.page.file.path for revision in revisions if revision.page.file.origin == "project"]
+    paths += [copy for path in paths for copy in setting.ownership.of(path).copies]
+    homes = [home_of(case, file) for path in paths if (file := setting.ownership.file(path))]
+    if not homes or case.ws.config.memory_repo:
+        return ""
+    return missing_note(case, homes[0]._replace(reaches=frozenset().union(*(home.reaches for home in homes))))

@@ -1,0 +1,203 @@
+"""Ask the model for every lesson's verdict and edit in one call, and give it one try to mend them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.agents.calls import ask, tokens_left
+from retro.agents.failure import CapReachedError, PromptRefusedError, PromptTooLongError
+from retro.agents.prompt import prompt_budget
+from retro.confront.gates import gates_for
+from retro.confront.models import similarity_on_disk
+from retro.core.errors import RetroError
+from retro.core.lessons import TYPED_SOURCES
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.rule import Gate, Rule, Verdict
+from retro.core.workspace import Workspace
+from retro.memory.files import Memory
+from retro.memory.load import load_memory
+from retro.memory.loading import agents_in_use
+from retro.memory.ownership import Ownership
+from retro.proposals.homes.plan import Plan, Written, reported
+from retro.proposals.homes.route import with_plan
+from retro.proposals.homes.written_check import InvalidCheckError, plan_written_check
+from retro.proposals.writing.headings import share_headings
+from retro.proposals.writing.pages import list_pages
+from retro.proposals.writing.reply import Answer, Refusal, Refused, Reply, Task
+from retro.proposals.writing.request import Setting, build_request, is_bound
+from retro.proposals.writing.vetting import read_verdict, vet_changes
+
+# A first run has 100,000 tokens for all of its calls.
+PROMPT_TOKENS, MEND_TOKENS, FEWEST_TOKENS = 22_000, 14_000, 3_500
+
+
+class Result(NamedTuple):
+    verdict: Verdict
+    destination: Destination
+    written: Written = Written()
+    repeats: Rule | Lesson | None = None  # something pending, or an earlier lesson of the run
+    opposes: Rule | Lesson | None = None
+    is_refused: bool = False
+
+
+def write_edits(ws: Workspace, client: str, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """For findings whose sentence says what to mend. One with no edits says why in its first note."""
+    tasks = [Task(lesson, rule=lesson.verdict.target if lesson.verdict else None) for lesson in lessons]
+    results = write_all(ws, client, load_memory(ws, ws.base), tasks)
+    done = []
+    for lesson in lessons:
+        plan = reported(lesson.destination, f"{client} wrote no edit for it.")
+        if result := results.get(lesson.id):
+            lesson = replace(lesson, verdict=result.verdict)
+            plan = result.written.check or result.written.plan or plan
+        done.append(with_plan(replace(lesson, repo=str(ws.repo.root)), plan))
+    return done
+
+
+def write_all(
+    ws: Workspace,
+    client: str,
+    memory: Memory,
+    tasks: Sequence[Task],
+    pending: Sequence[Rule] = (),
+    agents: Collection[str] = (),
+) -> dict[str, Result]:
+    """By lesson id. A lesson is missing where the token cap or the model's refusal kept it from being read."""
+    if not tasks:
+        return {}
+    ownership = Ownership(ws, memory)
+    seen = [*agents, *(cited.agent for task in tasks for cited in task.lesson.evidence)]
+    pages = list_pages(ws, memory, ownership)
+    setting = Setting(ws, memory, ownership, pages, pending, tuple(agents_in_use(memory, seen)))
+    writer = _Writer(setting, client, dict(enumerate(tasks, 1)))
+    writer.write()
+    results = {writer.tasks[number].lesson.id: result for number, result in sorted(writer.results.items())}
+    plans = share_headings({name: result.written.plan for name, result in results.items()})
+    return {
+        name: result._replace(written=result.written._replace(plan=plans[name]))
+        for name, result in results.items()
+    }
+
+
+class _Writer:
+    def __init__(self, setting: Setting, client: str, tasks: Mapping[int, Task]) -> None:
+        self.setting = setting
+        self.ws = setting.ws
+        self.client = client
+        self.tasks = tasks
+        self.results: dict[int, Result] = {}
+        self.refused: dict[int, Refused] = {}
+
+    def write(self) -> None:
+        try:
+            self.ask_about(list(self.tasks), PROMPT_TOKENS, f"{self.client} writes the edits")
+        except (CapReachedError, PromptRefusedError) as error:
+            if any(task.lesson.source in TYPED_SOURCES for task in self.tasks.values()):
+                raise
+            self.ws.notify(f"{error.message}, so some lessons wait for their edits. {error.hint}")
+        try:
+            if self.refused:
+                self.ask_about(list(self.refused), MEND_TOKENS, f"{self.client} mends its edits")
+        except RetroError as error:
+            self.ws.notify(f"The refused edits were not mended. {error.message}.")
+        for number, refused in self.refused.items():
+            self.results[number] = self.given_up(self.tasks[number], refused)
+
+    def ask_about(self, numbers: list[int], tokens: int, doing: str) -> None:
+        tokens = max(FEWEST_TOKENS, min(tokens, prompt_budget(self.ws), tokens_left(self.ws)))
+        tasks = {number: self.tasks[number] for number in numbers}
+        request = build_request(self.setting, tasks, self.refused, tokens)
+        self.ws.progress(f"{doing} (about {request.tokens:,} tokens)", 0, 1)
+        try:
+            reply = ask(self.ws, self.client, request, Reply)
+        except PromptTooLongError:
+            if len(numbers) == 1 and tokens == FEWEST_TOKENS:
+                raise
+            half = (len(numbers) + 1) // 2
+            for part in filter(None, (numbers[:half], numbers[half:])):
+                self.ask_about(part, min(tokens, request.tokens) // 2, doing)
+            return
+        finally:
+            self.ws.progress(f"{doing} (about {request.tokens:,} tokens)", 1, 1)
+        answers = {answer.lesson: answer for answer in reversed(reply.answers)}
+        for number in numbers:
+            self.take(number, answers.get(number))
+
+    def take(self, number: int, answer: Answer | None) -> None:
+        try:
+            if answer is None:
+                raise Refusal("There was no answer for this lesson.")
+            self.results[number] = self.vetted(number, answer)
+            self.refused.pop(number, None)
+        except Refusal as refusal:
+            self.refused[number] = Refused(answer, str(refusal))
+
+    def vetted(self, number: int, answer: Answer) -> Result:
+        task = self.tasks[number]
+        repeats = self.named(answer.repeats, range(1, number))
+        opposes = self.named(answer.opposes, [other for other in self.tasks if other != number])
+        # A typed lesson is a project rule unless the person, or the rule that it bears on, says otherwise.
+        is_fixed = is_bound(task.lesson) or task.lesson.source == "learn"
+        destination = task.lesson.destination if is_fixed else answer.destination
+        if repeats and not (answer.changes or task.tag or task.rule):
+            verdict = Verdict("NEW", answer.sure)
+            return Result(self.gated(task.lesson, verdict, None), destination, repeats=repeats)
+        if answer.repeats and not repeats and not answer.changes and answer.tag != "REDUNDANT":
+            raise Refusal("`repeats` names no pending entry or earlier lesson.")
+        task = task._replace(lesson=replace(task.lesson, destination=destination))
+        verdict = read_verdict(self.setting, task, answer)
+        is_clash = verdict.tag == "CONFLICTS" and not task.is_repair
+        plan = None
+        if verdict.sure or not is_clash:
+            verdict, plan = vet_changes(self.setting, task, answer, verdict)
+        if is_clash and plan is None and not is_bound(task.lesson):
+            plan = reported(destination, self.clash_note(task.lesson, verdict))
+        written = Written(plan, self.check_of(task.lesson, verdict, answer))
+        return Result(self.gated(task.lesson, verdict, plan), destination, written, repeats, opposes)
+
+    def named(self, label: str, lessons: Collection[int]) -> Rule | Lesson | None:
+        kind, digits = label.strip()[:1].upper(), label.strip()[1:]
+        number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
+        if kind == "P" and 0 < number <= len(self.setting.pending):
+            return self.setting.pending[number - 1]
+        return self.tasks[number].lesson if kind == "L" and number in lessons else None
+
+    def check_of(self, lesson: Lesson, verdict: Verdict, answer: Answer) -> Plan | None:
+        is_broken = verdict.tag == "REDUNDANT" and lesson.evidence
+        if answer.check is None or not (is_broken or lesson.destination == "checkpoint"):
+            return None
+        try:
+            check = plan_written_check(self.ws, replace(lesson, verdict=verdict), answer.check)
+        except InvalidCheckError as error:
+            raise Refusal(str(error)) from None
+        return Plan("checkpoint", check.edits, check.notes)
+
+    def clash_note(self, lesson: Lesson, verdict: Verdict) -> str:
+        rule = verdict.target
+        if rule is None:
+            return "It contradicts memory."
+        place = self.setting.case(lesson).place(rule)
+        why = self.setting.ownership.refusal(rule.path, rule.line, rule.end_line)
+        says = "says otherwise" if verdict.sure else "may say otherwise"
+        return f"{place} {says}, and is left for you to change. {why}".strip()
+
+    def given_up(self, task: Task, refused: Refused) -> Result:
+        lesson, verdict = task.lesson, Verdict("NEW", sure=False)
+        try:
+            verdict = read_verdict(self.setting, task, refused.answer) if refused.answer else verdict
+        except Refusal:
+            verdict = lesson.verdict if task.is_repair and lesson.verdict else verdict
+        note = f"The edit by {self.client} was refused. {refused.problem}"
+        plan = reported(lesson.destination, note, f"`retro edit {lesson.id} --again` tries again.")
+        return Result(self.gated(lesson, verdict, None), lesson.destination, Written(plan), is_refused=True)
+
+    def gated(self, lesson: Lesson, verdict: Verdict, plan: Plan | None) -> Verdict:
+        """By retro's own reading of the lesson and of the new text, whatever the model says of them."""
+        texts = [lesson.lesson]
+        for edit in plan.edits if plan else ():
+            texts += [line for line in edit.text.splitlines() if line not in edit.old and " " in line.strip()]
+        similarity = similarity_on_disk(self.ws)
+        found = gates_for(texts, similarity.vectors if similarity else None)
+        gates: list[Gate] = ["conflict"] if verdict.tag == "CONFLICTS" else []
+        gates += [*verdict.gates, *(gate for each in found for gate in each)]
+        return replace(verdict, gates=tuple(dict.fromkeys(gates)))
