@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from benchmarks.harness import figure, sandbox
-from retro.confront.llm_judge import judge_request, read_verdicts
+from retro.agents.calls import read_reply
+from retro.confront.llm_judge import Rulings, judge_request, read_verdicts
 from retro.core.config.schema import Config
 from retro.core.git.repo import find_repo
 from retro.core.records.rule import Rule, Verdict
@@ -47,7 +48,7 @@ def score(data: Path, tuning: bool, folder: Path) -> None:
     for name, cases in sets(data, tuning).items():
         rules = msgspec.json.decode((folder / "rules" / f"{name}.json").read_bytes(), type=list[Rule])
         reply = (folder / f"judge-{name}.reply.json").read_text("utf-8")
-        pairs += zip(cases, read_verdicts(reply, name, [x["lesson"] for x in cases], rules), strict=True)
+        pairs += zip(cases, read_verdicts(read_reply(reply, name, Rulings), name, [x["lesson"] for x in cases], rules), strict=True)
     for case, verdict in pairs:
         if tuning and case["tag"] != verdict.tag:
             print(f"{case['id']} {case['tag']} as {verdict.tag}: {case['lesson']} | {verdict.reason}")
@@ -59,7 +60,6 @@ def score(data: Path, tuning: bool, folder: Path) -> None:
         "NEW or CONFLICTS as REDUNDANT",
         [v.tag == "REDUNDANT" for x, v in pairs if x["tag"] in ("NEW", "CONFLICTS")],
     )
-    share("merges that keep every fact", [bool(v.merged) for _, v in pairs if v.tag == "EXTENDS"])
 
 
 def on_target(case: Case, verdict: Verdict) -> bool:

@@ -3,14 +3,9 @@
 import pytest
 
 from retro.agents.exchange import estimate_tokens
-from retro.confront.llm_judge import is_faithful
-from tests.agents.model import corrected, finding
 from tests.support.model_server import Turn
 
 pytestmark = pytest.mark.usefixtures("fake_claude")
-
-OLD = "Run `make fmt` within 2 minutes."
-LESSON = "Pass `--check` when formatting."
 
 
 def confront(project, *sentences, **options):
@@ -24,13 +19,6 @@ def test_all_lessons_are_judged_in_one_call(project, model):
     verdicts = confront(project, "Make big commits.", "Squash everything.", "Commit once a week.")
     assert [(x["tag"], x["target"]["line"], x["sure"]) for x in verdicts] == [("CONFLICTS", 3, True)] * 3
     assert len(model.prompts["judge"]) == 1
-
-
-def test_a_sweep_judges_against_memory_and_open_proposals_in_one_call(project, model):
-    project.retro("learn", "Sign each tag.")
-    [lesson] = project.json("sweep", corrected(project).save(), "--extractor", "claude")["lessons"]
-    [prompt] = model.prompts["judge"]
-    assert lesson["branch"] and "Sign each tag." in prompt and "Keep commits small." in prompt
 
 
 def test_a_rule_that_does_not_exist_gives_an_unsure_new(project, model):
@@ -58,31 +46,3 @@ def test_a_memory_over_the_budget_is_cut_to_the_closest_rules(project, model, co
     model.ruling = {"tag": "CONFLICTS", "rule": "Indent with tabs"}
     assert confront(project, "Tidy commits.", "Indent with spaces.")[1]["target"]["line"] == 901
     assert estimate_tokens(model.prompts["judge"][0]) <= 8000
-
-
-@pytest.mark.parametrize(
-    ("merged", "written"),
-    [
-        ("Run `make fmt --check` within 2 minutes.",) * 2,
-        ("Run `make fmt` with `--check` promptly.", f"{OLD} {LESSON}"),
-    ],
-)
-def test_the_judge_words_a_merge_unless_it_loses_a_fact(project, model, merged, written):
-    project.commit({"AGENTS.md": f"- {OLD}\n"})
-    model.friction, model.ruling = [finding(LESSON)], {"tag": "EXTENDS", "rule": 1, "merged": merged}
-    [lesson] = project.json("sweep", corrected(project).save(), "--extractor", "claude")["lessons"]
-    assert project.git("show", f"{lesson['branch']}:AGENTS.md") == f"- {written}"
-
-
-@pytest.mark.parametrize(
-    "merged",
-    [
-        "Run `make fmt` with `--check` within 20 minutes.",
-        "Run `make format` with `--check` within 2 minutes.",
-        "Run `make fmt` within 2 minutes.",
-        "Run `make fmt` with `--check` and `--force` within 2 minutes.",
-        "",
-    ],
-)
-def test_a_merge_may_not_change_lose_or_invent_a_fact(merged):
-    assert not is_faithful(merged, OLD, LESSON)

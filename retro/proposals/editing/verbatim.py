@@ -1,6 +1,7 @@
 """Edits of whole lines, kept by the text that they replace or follow so that they can be made again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from retro.core.records.lesson import Edit
@@ -27,6 +28,12 @@ def edits_for(document: Document, path: str, hunks: Sequence[Hunk]) -> list[Edit
             old = _text_of(document.lines[first : hunk.end])
             edits.append(Edit("rewrite", path, context + _text_of(hunk.lines), section, old=old))
     return edits
+
+
+def inverse(edit: Edit) -> Edit:
+    if edit.action == "insert":
+        return replace(edit, action="rewrite", text=edit.old, old=edit.old + edit.text)
+    return replace(edit, text=edit.old, old=edit.text)
 
 
 def insert_lines(document: Document, edit: Edit) -> Document:
