@@ -48,7 +48,11 @@ def score(data: Path, tuning: bool, folder: Path) -> None:
     for name, cases in sets(data, tuning).items():
         rules = msgspec.json.decode((folder / "rules" / f"{name}.json").read_bytes(), type=list[Rule])
         reply = (folder / f"judge-{name}.reply.json").read_text("utf-8")
-        pairs += zip(cases, read_verdicts(read_reply(reply, name, Rulings), name, [x["lesson"] for x in cases], rules), strict=True)
+        pairs += zip(
+            cases,
+            read_verdicts(read_reply(reply, name, Rulings), name, [x["lesson"] for x in cases], rules),
+            strict=True,
+        )
     for case, verdict in pairs:
         if tuning and case["tag"] != verdict.tag:
             print(f"{case['id']} {case['tag']} as {verdict.tag}: {case['lesson']} | {verdict.reason}")

@@ -54,7 +54,9 @@ def run(args: argparse.Namespace) -> int:
             return report(ws, [lesson], args.json)
     if wording and not cleared(ws, wording, args.allow_wording, args.json):
         return Exit.FOUND
-    changed = amended(ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to, judge=args.judge)
+    changed = amended(
+        ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to, judge=args.judge
+    )
     if not (result := proposed(ws, changed, args.discard)):
         return Exit.FOUND
     if args.json or not result.branch:

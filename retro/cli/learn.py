@@ -28,7 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.proposals.learn import own_lesson
-    from retro.proposals.pipeline.process import named_judge, process
+    from retro.proposals.pipeline.judging import named_judge
+    from retro.proposals.pipeline.process import process
 
     ws = open_workspace(args)
     ws.repo.require_ready()

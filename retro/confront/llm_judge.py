@@ -1,25 +1,21 @@
 """An agent as the judge of `retro confront`: all lessons against all rules, in one call."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from retro.agents.catalog import require
-from retro.agents.exchange import Request, reply_object
-from retro.agents.failure import off_schema
 from retro.agents.calls import ask, describe_cost
+from retro.agents.catalog import require
+from retro.agents.exchange import Request
+from retro.agents.failure import off_schema
 from retro.agents.prompt import compose, prompt_budget, quoted
 from retro.agents.schema import schema_of
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.llm.paid import save_reply, saved_reply
 from retro.extract.llm.related import RuleIndex, size
 
 if TYPE_CHECKING:
@@ -62,7 +58,9 @@ def _judge(ws: Workspace, client: str, sentences: Sequence[str], rules: Sequence
     for start in range(0, len(sentences), LESSONS_A_CALL):
         batch = sentences[start : start + LESSONS_A_CALL]
         request, shown = judge_request(ws, batch, rules)
-        ws.notify(f"For {client} to judge: about {request.tokens:,} tokens, {len(shown)} of {len(rules)} rules")
+        ws.notify(
+            f"For {client} to judge: about {request.tokens:,} tokens, {len(shown)} of {len(rules)} rules"
+        )
         verdicts += read_verdicts(ask(ws, client, request, Rulings), client, batch, shown)
     if cost := describe_cost(ws):
         ws.notify(f"Judging took {cost}.")
@@ -98,7 +96,9 @@ def _listing(rules: Sequence[Rule], redactor: Redactor) -> Iterator[str]:
                 yield f"{'  ' if lead_in else ' '}R{number}{step} {quoted(redactor.clean(rule.text))}"
 
 
-def read_verdicts(reply: Rulings, sender: str, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Verdict]:
+def read_verdicts(
+    reply: Rulings, sender: str, sentences: Sequence[str], rules: Sequence[Rule]
+) -> list[Verdict]:
     by_lesson = {ruling.lesson: ruling for ruling in reply.verdicts}
     if by_lesson.keys().isdisjoint(range(1, len(sentences) + 1)):
         raise off_schema(sender, "it has no verdict on any lesson")

@@ -217,7 +217,7 @@ class _FileDraft:
             with _blaming(lesson, self.path):
                 self.require_free(lesson, edits)
                 reviser.apply(edits, lesson.lesson)
-        return Wish(differences(document.lines, reviser.document.lines), reviser.additions)
+        return Wish(differences(document.lines, reviser.document.lines), reviser.additions, reviser.inserted)
 
     def require_free(self, lesson: Lesson, edits: list[Edit]) -> None:
         """A file that is there already may stand in for a new one, unless it was the lesson's whole point."""

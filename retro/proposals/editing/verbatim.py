@@ -95,7 +95,9 @@ def _gap_after(document: Document, edit: Edit, section: Section | None) -> int:
         return next((span for span in spans if section and _is_in(section, span)), spans[0])[-1] + 1
     if section is None:
         raise Misfit(f'it no longer has the text "{plain(edit.old)[:LONGEST_QUOTE]}"')
-    blocks = [block for block in outline(document.text).blocks if section.line <= block.line <= section.end_line]
+    blocks = [
+        block for block in outline(document.text).blocks if section.line <= block.line <= section.end_line
+    ]
     ends = {}
     for block in blocks:
         for line in document.lines[block.line - 1 : block.end_line]:

@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from retro.core.records.lesson import Destination, Edit, Lesson
-from retro.core.records.rule import Origin, Rule
+from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
+from retro.proposals.homes import personal, project
 from retro.proposals.homes.amend import conflict_notes, only_runs_tool, other_places, withdrawal
 from retro.proposals.homes.budget import tokens_note
 from retro.proposals.homes.existing import amend_here, bring_into_reach
-from retro.proposals.homes import personal, project
+from retro.proposals.homes.plan import HOME_OF, Case, Plan, Written, gated, overrule_hint, reported
 from retro.proposals.homes.registry import HOMES
-from retro.proposals.homes.plan import HOME_OF, Written, Case, Plan, gated, overrule_hint, reported
-from retro.proposals.homes.rules import folder_of, project_file, project_rule
+from retro.proposals.homes.rules import folder_of, project_file
 from retro.proposals.homes.skills import matching_skill, no_match, skill_update
 
 ENFORCED = ("checkpoint", "harness-artefact")
@@ -110,7 +110,11 @@ def _wants_check(case: Case) -> bool:
 def _by_verdict(case: Case) -> Plan:
     lesson, target = case.lesson, case.target
     file = case.memory.file(target.path) if target else None
-    if target and case.tag == "REDUNDANT" and not (file and any(rule.text == target.text for rule in file.rules)):
+    if (
+        target
+        and case.tag == "REDUNDANT"
+        and not (file and any(rule.text == target.text for rule in file.rules))
+    ):
         return _as_own_rule(case) if lesson.chosen else _unmerged(case, target)
     if not target or not file or _of_another_project(case, file):
         return _as_own_rule(case)
@@ -208,4 +212,6 @@ def _in_skill(case: Case, target: Rule) -> Plan:
         return skill_update(case, skill)
     if case.lesson.chosen:
         return no_match(case)
-    return _beside_rule(case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target)
+    return _beside_rule(
+        case._replace(lesson=replace(case.lesson, destination="project-rule", chosen=True)), target
+    )

@@ -39,7 +39,9 @@ def fold_rewordings(ws: Workspace, lessons: Sequence[Lesson]) -> tuple[list[Less
     return list(kept.values()), rivals
 
 
-def compare_with_pending(ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]) -> dict[str, Verdict]:
+def compare_with_pending(
+    ws: Workspace, lessons: Sequence[Lesson], others: Sequence[Rule]
+) -> dict[str, Verdict]:
     """By id, the verdict of each lesson that repeats or contradicts one of `others`."""
     if not lessons or not others:
         return {}

@@ -13,10 +13,10 @@ from retro.memory.load import Memory, load_memory
 from retro.proposals import ledger
 from retro.proposals.pipeline.comparing import Compared, from_result, reviewer_override, same_rule
 from retro.proposals.pipeline.judging import explain_and_route
-from retro.proposals.writing.reply import Task
-from retro.proposals.writing.write import write_all
 from retro.proposals.pipeline.overlap import compare_with_pending
 from retro.proposals.pipeline.pending import pending_rules, unmerged_rules
+from retro.proposals.writing.reply import Task
+from retro.proposals.writing.write import write_all
 
 
 def revise(
@@ -42,7 +42,9 @@ def _by_model(ws: Workspace, client: str, memory: Memory, task: Task, pending: S
     lesson = task.lesson
     result = write_all(ws, client, memory, [task], pending).get(lesson.id)
     if result is None:
-        raise RetroError(f"{client} wrote no edit, so nothing was changed", "Try again, or add --judge local.")
+        raise RetroError(
+            f"{client} wrote no edit, so nothing was changed", "Try again, or add --judge local."
+        )
     if lesson.branch and result.is_refused and result.written.plan:
         hint = "Nothing was changed. Try other words, or add --judge local."
         raise RetroError(result.written.plan.notes[0].rstrip("."), hint)

@@ -83,13 +83,11 @@ def _locate(page: Page, change: Change) -> range:
     """The lines that `old` copies. Its text counts: the number only tells apart lines that read alike."""
     wanted = [flat(line) for line in change.old.split("\n") if line.strip()]
     filled = [
-        index
-        for index, line in enumerate(page.document.lines)
-        if line.strip() and not ANCHOR.fullmatch(line)
+        index for index, line in enumerate(page.document.lines) if line.strip() and not ANCHOR.fullmatch(line)
     ]
-    if not wanted and change.action == "insert" and 0 < change.line <= len(page.lines):
-        if change.line - 1 not in filled:
-            return range(change.line - 1, change.line)
+    is_blank_line = 0 < change.line <= len(page.lines) and change.line - 1 not in filled
+    if is_blank_line and not wanted and change.action == "insert":
+        return range(change.line - 1, change.line)
     keys = [flat(page.redacted_lines[index]) for index in filled]
     spans = [
         range(filled[start], filled[start + len(wanted) - 1] + 1)
@@ -138,7 +136,9 @@ def _joined(page: Page, hunks: list[Hunk]) -> list[Hunk]:
 def _require_free(page: Page, hunk: Hunk) -> None:
     for block in page.managed:
         if hunk.start < block.stop - 1 and block.start - 1 < hunk.end:
-            raise Refusal(f"A tool rewrites {page.name}:{block.start}-{block.stop - 1}, so an edit there is lost.")
+            raise Refusal(
+                f"A tool rewrites {page.name}:{block.start}-{block.stop - 1}, so an edit there is lost."
+            )
     for index in range(hunk.start, hunk.end):
         if page.lines[index] != page.redacted_lines[index] or "\ufffd" in page.lines[index]:
             raise Refusal(f"{page.name}:{index + 1} could not be shown in full, so it must stay as it is.")

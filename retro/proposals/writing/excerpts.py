@@ -43,7 +43,12 @@ def show_pages(pages: Sequence[Page], queries: Sequence[str], room: int) -> list
         chosen.take_while(pages, whole, room)
     else:
         _choose_closest(chosen, pages, queries)
-    return [line for page in pages if page.name in chosen.lines for line in _listing(page, chosen.lines[page.name])]
+    return [
+        line
+        for page in pages
+        if page.name in chosen.lines
+        for line in _listing(page, chosen.lines[page.name])
+    ]
 
 
 class _Choice:

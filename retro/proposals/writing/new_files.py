@@ -44,7 +44,9 @@ def _require_skill(case: Case, path: str, name: str, text: str) -> None:
     front, limits = front_matter(text), case.memory.limits
     description = text_of(front.get("description"))
     if front.keys() != {"name", "description"} or front["name"] != name or not description:
-        raise Refusal(f"{path}: its front matter must be valid YAML with only `name: {name}` and `description`.")
+        raise Refusal(
+            f"{path}: its front matter must be valid YAML with only `name: {name}` and `description`."
+        )
     if len(description) > limits["skill_description_characters"] or text.count("\n") > limits["skill_lines"]:
         raise Refusal(f"{path} or its description is over the limit for a skill.")
     if any(skill.name == name for skill in skills_in(case.memory)):

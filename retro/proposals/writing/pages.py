@@ -62,10 +62,13 @@ def list_pages(ws: Workspace, memory: Memory, ownership: Ownership) -> dict[str,
         is_copy = path not in editable and not read_only
         if is_copy:
             read_only = f"It is kept identical to {owner.copies[0]}."
-        elif file.kind == "check" or (file.kind == "import" and not path.lower().endswith((*MARKDOWN, ".txt"))):
+        elif file.kind == "check" or (
+            file.kind == "import" and not path.lower().endswith((*MARKDOWN, ".txt"))
+        ):
             read_only = "It is not a Markdown file."
-        elif file.outside and not file.plugin and (held := owner_of(ws, ws.repo.root / path)):
-            if held.text == file.text:
+        elif file.outside and not file.plugin:
+            held = owner_of(ws, ws.repo.root / path)
+            if held and held.text == file.text:
                 read_only, repo, path = "", held.repo, held.path
         has_own_text = not (is_copy or (owner.edit_instead and file.rules[3:]))
         pages.append(Page(name, file, redactor, read_only, has_own_text, owner.managed, repo, path))

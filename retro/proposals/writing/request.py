@@ -80,7 +80,7 @@ def _about_project(setting: Setting, lesson: Lesson) -> list[str]:
         *(f"- {name}: {home.PURPOSE}" for name, home in HOMES.items()),
         f"A new skill is {quoted(f'{skills}/NAME/SKILL.md')}, where NAME says its task and not its commands. "
         "Its front matter holds only `name` and a `description` that says when to use it.",
-        f"A new note is {quoted(f'{notes}/TOPIC.md')}, with one line in a loaded file that says when to read it.",
+        f"A new note is {quoted(f'{notes}/TOPIC.md')}, and a loaded file says when to read it.",
     ]
 
 

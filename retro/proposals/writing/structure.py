@@ -76,7 +76,9 @@ def _require_same_front_matter(name: str, before: str, after: str) -> None:
         return
     old, new = front_matter(before), front_matter(after)
     if not old or not new.get("description") or {**old, "description": ""} != {**new, "description": ""}:
-        raise Refusal(f"{name}: in the front matter only `description` may change, and it must stay valid YAML.")
+        raise Refusal(
+            f"{name}: in the front matter only `description` may change, and it must stay valid YAML."
+        )
 
 
 def _new_numbers(hunks: Sequence[Hunk], count: int) -> dict[int, int]:
@@ -94,7 +96,9 @@ def _roles(text: str) -> dict[int, Role]:
     for block in outline(text).blocks:
         heading = block.line if block.kind == "heading" else heading
         item = block.item
-        role = Role(block.kind, item.line if item else 0, item.parent.line if item and item.parent else 0, heading)
+        role = Role(
+            block.kind, item.line if item else 0, item.parent.line if item and item.parent else 0, heading
+        )
         roles |= dict.fromkeys(range(block.line, block.end_line + 1), role)
     return roles
 

@@ -45,10 +45,14 @@ def _named_rule(setting: Setting, lesson: Lesson, answer: Answer) -> Rule:
     return max(page.rules_at(line), key=lambda rule: share_in(lesson.lesson, rule.text), default=in_passing)
 
 
-def vet_changes(setting: Setting, task: Task, answer: Answer, verdict: Verdict) -> tuple[Verdict, Plan | None]:
+def vet_changes(
+    setting: Setting, task: Task, answer: Answer, verdict: Verdict
+) -> tuple[Verdict, Plan | None]:
     """No plan where the answer leaves the edit to the lesson's home. The verdict may come back unsure."""
     case = setting.case(replace(task.lesson, verdict=verdict))
-    revisions = read_changes(setting.pages, [change for change in answer.changes if change.action != "create"])
+    revisions = read_changes(
+        setting.pages, [change for change in answer.changes if change.action != "create"]
+    )
     added = "\n".join(revision.added for revision in revisions)
     created = [create_file(case, change, added) for change in answer.changes if change.action == "create"]
     if not (revisions or created) or _strays_from_project(case, revisions):
@@ -117,7 +121,10 @@ def _require_mended(rule: Rule, revisions: Sequence[Revision]) -> None:
         return  # one project's lesson does not overturn a rule for all of them
     for revision in revisions:
         hunks = revision.hunks if revision.page.file.path == rule.path else ()
-        if any(hunk.start <= rule.end_line and rule.line - 1 <= hunk.end and hunk.end > hunk.start for hunk in hunks):
+        if any(
+            hunk.start <= rule.end_line and rule.line - 1 <= hunk.end and hunk.end > hunk.start
+            for hunk in hunks
+        ):
             return
     raise Refusal(f"It leaves the rule that it contradicts, at line {rule.line}, as it is.")
 
@@ -132,7 +139,9 @@ def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: 
         return doubts
     if not added.strip():
         return [*doubts, "It only removes text."]
-    return doubts if states_lesson(task.lesson, added) else [*doubts, "Its words differ much from the lesson's."]
+    return (
+        doubts if states_lesson(task.lesson, added) else [*doubts, "Its words differ much from the lesson's."]
+    )
 
 
 def _some(texts: Sequence[str]) -> str:
@@ -146,12 +155,20 @@ def _require_no_quote(case: Case, revisions: Sequence[Revision], new_files: Sequ
         texts[revision.page.path] = revision.added if revision.page.repo else revision.text
     logs = list(dict.fromkeys(Path(cited.path) for cited in case.lesson.evidence if cited.path))
     for hit in check_own(case.ws, texts, logs):
-        what = "repeats words of a session: say it another way" if hit.kind == "transcript" else "holds private text"
+        what = (
+            "repeats words of a session: say it another way"
+            if hit.kind == "transcript"
+            else "holds private text"
+        )
         raise Refusal(f"The new text in {hit.path} {what}.")
 
 
 def _plan(
-    setting: Setting, case: Case, destination: Destination, revisions: Sequence[Revision], new_files: list[Edit]
+    setting: Setting,
+    case: Case,
+    destination: Destination,
+    revisions: Sequence[Revision],
+    new_files: list[Edit],
 ) -> Plan:
     edits = list(new_files)
     for revision in revisions:
@@ -167,7 +184,9 @@ def _plan(
 def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
     limit = case.memory.limits["skill_lines"]
     for revision in revisions:
-        if revision.page.file.kind == "skill" and len(revision.page.lines) <= limit < revision.text.count("\n"):
+        if revision.page.file.kind == "skill" and len(revision.page.lines) <= limit < revision.text.count(
+            "\n"
+        ):
             return f"No room: {revision.page.name} would pass {limit} lines."
     return ""
 

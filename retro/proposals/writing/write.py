@@ -62,7 +62,7 @@ def write_all(
     pending: Sequence[Rule] = (),
     agents: Collection[str] = (),
 ) -> dict[str, Result]:
-    """By lesson id. A lesson is missing where the token cap or the model's refusal kept it from being read."""
+    """By lesson id. A lesson is missing where the token cap or a refusal kept it from the model."""
     if not tasks:
         return {}
     ownership = Ownership(ws, memory)

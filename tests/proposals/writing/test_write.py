@@ -16,7 +16,17 @@ from retro.proposals.pipeline.process import process, submit
 from retro.proposals.writing.write import write_edits
 from retro.sessions.catalog import identify, read
 from tests.proposals.writing.conftest import MEMORY, learn, proposed
-from tests.proposals.writing.test_checks import BUN, FMT, PNPM, PUSH, SIGN, SMALL, TO_PNPM, adding, overturning
+from tests.proposals.writing.test_checks import (
+    BUN,
+    FMT,
+    PNPM,
+    PUSH,
+    SIGN,
+    SMALL,
+    TO_PNPM,
+    adding,
+    overturning,
+)
 from tests.support.homes import link, skill_text
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import Turn
@@ -85,7 +95,9 @@ def test_two_rules_for_one_gap_merge_in_any_order_with_nothing_between(project, 
     branches = {sentence: learn(project, sentence)["branch"] for sentence in (SIGN, REBASE)}
     for sentence in sentences:
         project.git("merge", "-q", "--no-edit", branches[sentence])
-    assert sorted(project.read("AGENTS.md").split("\n")) == sorted(f"- {SIGN}\n- {REBASE}\n{MEMORY}".split("\n"))
+    assert sorted(project.read("AGENTS.md").split("\n")) == sorted(
+        f"- {SIGN}\n- {REBASE}\n{MEMORY}".split("\n")
+    )
 
 
 def test_one_call_writes_all_lessons_and_a_new_heading_comes_once(project, writer, server):
@@ -125,7 +137,11 @@ def test_a_rule_on_the_checked_out_branch_is_not_proposed_again(project, writer)
 
 def test_a_rule_that_its_session_wrote_is_not_proposed_again(project, home, writer):
     written = "- Put a signature on every release."
-    log = ClaudeLog(home, project.root).user("Note that").edit(str(project.root / "AGENTS.md"), SMALL, f"{SMALL}\n{written}")
+    log = (
+        ClaudeLog(home, project.root)
+        .user("Note that")
+        .edit(str(project.root / "AGENTS.md"), SMALL, f"{SMALL}\n{written}")
+    )
     writer.says(answer(repeats="P1"))
     (lesson,) = swept(project, SIGN, log=log).lessons
     assert f'P1 (written, not merged) "{written}"' in writer.prompts[0]
@@ -195,7 +211,9 @@ def test_a_finding_of_an_audit_gets_its_repair(project, writer):
 
 
 def test_a_large_memory_is_shown_as_its_outline_and_closest_sections(project, writer):
-    filler = "".join(f"\n## Module {n}\n\n" + f"- Keep part {n} of the parser tidy and short.\n" * 30 for n in range(90))
+    filler = "".join(
+        f"\n## Module {n}\n\n" + f"- Keep part {n} of the parser tidy and short.\n" * 30 for n in range(90)
+    )
     project.commit({"AGENTS.md": f"# Rules\n{filler}\n## Tools\n\n{BUN}\n"})
     writer.says(answer())
     learn(project, "Do not commit the lock file.")
