@@ -49,18 +49,20 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _judge_sentences(ws: Workspace, args: argparse.Namespace) -> Judged:
-    from retro.confront.llm_judge import judge_for
+    from retro.confront.llm_judge import named_agent_judge
     from retro.confront.question import as_rule
     from retro.confront.verdicts import confront
     from retro.proposals.pipeline import rules_in_scope
 
     sentences = _sentences(args.sentence)
-    verdicts = confront(ws, sentences, rules_in_scope(ws), judge_for(ws, args.judge or ws.config.judge))
+    verdicts = confront(
+        ws, sentences, rules_in_scope(ws), named_agent_judge(ws, args.judge or ws.config.judge)
+    )
     return list(zip(map(as_rule, sentences), verdicts, strict=True))
 
 
 def _judge_patch(ws: Workspace, args: argparse.Namespace) -> Judged:
-    from retro.confront.llm_judge import judge_for
+    from retro.confront.llm_judge import named_agent_judge
     from retro.confront.patch import read_change, staged_patch
     from retro.confront.verdicts import confront_added
     from retro.memory.load import load_memory
@@ -74,7 +76,7 @@ def _judge_patch(ws: Workspace, args: argparse.Namespace) -> Judged:
         ws = ws._replace(
             config=replace(ws.config, judge="local", models=replace(ws.config.models, download=False))
         )
-    judge = judge_for(ws, args.judge or ws.config.judge)
+    judge = named_agent_judge(ws, args.judge or ws.config.judge)
     return list(zip(change.added, confront_added(ws, change.added, change.kept, judge), strict=True))
 
 

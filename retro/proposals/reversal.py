@@ -153,6 +153,8 @@ def _inverse(head: Snapshot, edit: Edit) -> Iterator[Edit]:
         yield replace(edit, action="add", text=edit.old, old="")
     elif edit.action == "replace":
         yield from _restoring(edit, text)
+    elif edit.action in ("insert", "rewrite"):
+        yield replace(edit, action="rewrite", text=edit.old, old=edit.text)
     elif edit.action == "splice":
         yield replace(edit, text=edit.old, old=edit.text)
     elif edit.action == "create" and text == edit.text:

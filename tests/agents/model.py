@@ -7,7 +7,6 @@ from pathlib import Path
 from retro.core.records.session import OWN_SESSION_MARK
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import Turn
-from tests.support.writer import WRITE_MARK, all_new
 
 CHECKOUT = Path(__file__).parents[2]
 CORRECTION = "No, that is wrong: we use pnpm here and never npm, because the lock file belongs to it."
@@ -43,8 +42,6 @@ def finding(lesson=RULE, quote="we use pnpm here", line=None, **fields):
 def task_of(prompt):
     if OWN_SESSION_MARK not in prompt:
         return "chat"
-    if WRITE_MARK in prompt:
-        return "write"
     return (
         "judge"
         if "find the rule that bears" in prompt
@@ -61,7 +58,7 @@ class Model:
         self.ruling = {"tag": "NEW", "rule": 0}  # `rule` may be a part of the rule's text
         self.rewording = {}
         self.instead = {}  # a Turn by (task, how many of that task came before)
-        self.prompts = {"extract": [], "judge": [], "reword": [], "write": [], "chat": []}
+        self.prompts = {"extract": [], "judge": [], "reword": [], "chat": []}
 
     def __call__(self, received):
         task = task_of(received.text)
@@ -86,9 +83,6 @@ class Model:
             ruling["rule"] = int(re.search(rf"R(\d+) .*{re.escape(ruling['rule'])}", prompt)[1])
         numbers = re.findall(r'^(\d+)\. "', prompt, re.MULTILINE)
         return {"verdicts": [{"lesson": int(number), **ruling} for number in numbers]}
-
-    def write(self, prompt):
-        return all_new(prompt)
 
     def reword(self, prompt):
         drafts = [json.loads(line) for line in prompt.split("\n") if line.startswith('{"number"')]

@@ -60,7 +60,7 @@ class Edit:
     create:  a new file holds exactly `text`
     splice:  the first `old` in any text file becomes `text`; with no `old`, `text` is appended
     delete:  the file goes
-    insert:  the whole lines `text` follow the lines `old`, exactly as given; with no `old`, they come first
+    insert:  `text` is the whole lines `old`, then new ones that follow them; with no `old`, they come first
     rewrite: the whole lines `old` become the lines `text`, exactly as given
     """
 

@@ -16,7 +16,7 @@ from retro.proposals.editing.rewriting import (
     replace_rule,
     rules_of,
 )
-from retro.proposals.editing.verbatim import insert_lines, rewrite_lines
+from retro.proposals.editing.verbatim import insert_lines, inserted_by, rewrite_lines
 
 LONGEST_QUOTE = 60
 
@@ -48,7 +48,7 @@ class Reviser:
                 self._splice(edit)
             elif edit.action == "insert":
                 self.document = insert_lines(self.document, edit)
-                self.inserted.append(edit.text)
+                self.inserted.append(inserted_by(edit))
             elif edit.action == "rewrite":
                 self._rewrite(edit, sentence)
 

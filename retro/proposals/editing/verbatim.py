@@ -1,7 +1,6 @@
 """Edits of whole lines, kept by the text that they replace or follow so that they can be made again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 
 from retro.core.records.lesson import Edit
@@ -22,25 +21,20 @@ def edits_for(document: Document, path: str, hunks: Sequence[Hunk]) -> list[Edit
         first = _unique_start(document, hunk, needs_context=is_insertion or not hunk.lines)
         context = _text_of(document.lines[first : hunk.start])
         section = _section_at(document, hunk.start if is_insertion else hunk.start + 1).path
-        if is_insertion:
-            edits.append(Edit("insert", path, _text_of(hunk.lines), section, old=context))
-        else:
-            old = _text_of(document.lines[first : hunk.end])
-            edits.append(Edit("rewrite", path, context + _text_of(hunk.lines), section, old=old))
+        old, text = _text_of(document.lines[first : hunk.end]), context + _text_of(hunk.lines)
+        edits.append(Edit("insert" if is_insertion else "rewrite", path, text, section, old))
     return edits
 
 
-def inverse(edit: Edit) -> Edit:
-    if edit.action == "insert":
-        return replace(edit, action="rewrite", text=edit.old, old=edit.old + edit.text)
-    return replace(edit, text=edit.old, old=edit.text)
+def inserted_by(edit: Edit) -> str:
+    return edit.text.removeprefix(edit.old)
 
 
 def insert_lines(document: Document, edit: Edit) -> Document:
     """Where the line that it follows is gone, the text still goes into its section."""
-    new = _lines_in(edit.text)
+    new = _lines_in(inserted_by(edit))
     section = _section_named(document, edit.section)
-    filled = _lines_in(edit.text.strip("\n"))
+    filled = _lines_in(inserted_by(edit).strip("\n"))
     if section and any(_is_in(section, span) for span in _find(document, filled)):
         return document
     if same_heading := _section_headed(document, filled[0] if filled else ""):
@@ -103,7 +97,7 @@ def _gap_after(document: Document, edit: Edit, section: Section | None) -> int:
         for line in document.lines[block.line - 1 : block.end_line]:
             ends[plain(line)] = block.item.end_line if block.item else block.end_line
     closest = get_close_matches(plain(edit.old.rstrip().rpartition("\n")[2]), ends, n=1, cutoff=SIMILAR)
-    if edit.text.startswith((" ", "\t", "|")) and not closest:
+    if inserted_by(edit).startswith((" ", "\t", "|")) and not closest:
         raise Misfit(f'it no longer has the text "{plain(edit.old)[:LONGEST_QUOTE]}"')
     gap = ends[closest[0]] if closest else section.end_line
     return gap + (not followed[-1].strip() and gap < len(document.lines) and document.is_blank(gap))

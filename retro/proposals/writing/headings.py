@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from retro.core.records.lesson import Edit
 from retro.memory.outline import flat, outline
+from retro.proposals.editing.verbatim import inserted_by
 from retro.proposals.homes.plan import Plan
 
 
@@ -24,7 +25,7 @@ def share_headings(plans: Mapping[str, Plan | None]) -> dict[str, Plan | None]:
 
 
 def _as_addition(edit: Edit) -> Edit | None:
-    blocks = outline(edit.text).blocks if edit.action == "insert" else ()
+    blocks = outline(inserted_by(edit)).blocks if edit.action == "insert" else ()
     if [block.kind for block in blocks] != ["heading", "paragraph"]:
         return None
     heading, rule = blocks
