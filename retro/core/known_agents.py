@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 
 class Place(NamedTuple):
-    """A folder in which an agent keeps logs."""
+    """Where an agent keeps something of the person's."""
 
     usual: str  # below the home folder
-    patterns: tuple[str, ...]  # of the logs below it; a database comes before the files that it replaced
-    overrides: tuple[str, ...] = ()  # each `VARIABLE` or `VARIABLE/folder`; the first that is set wins
+    patterns: tuple[str, ...] = ()  # of the logs below it; a database before the files that it replaced
+    overrides: tuple[str, ...] = ()  # each `VARIABLE` or `VARIABLE/path`; the first that is set wins
 
-    def folder(self, home: Path, env: Mapping[str, str]) -> Path:
+    def path(self, home: Path, env: Mapping[str, str]) -> Path:
         for override in self.overrides:
             variable, _, below = override.partition("/")
             if chosen := env.get(variable):
@@ -39,6 +39,9 @@ class Agent(NamedTuple):
     session_variables: tuple[str, ...] = ()  # that tell a command which session started it
     database_variable: str = ""  # names one more database, from the main place
     settings: str = ""  # where the person changes its permissions
+    instructions: tuple[str, ...] = ()  # the files of a repository that it loads
+    skill_folders: tuple[str, ...] = ()
+    personal_rules: Place | None = None  # the file that it loads in every project
 
 
 TURNS = ("user", "assistant")
@@ -75,6 +78,9 @@ REGISTRY = (
         subagent_logs=("{log}/subagents/**/agent-*.jsonl", "agent-*.jsonl"),
         session_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
         settings="Claude Code: /permissions or /config, or .claude/settings.json",
+        instructions=("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
+        skill_folders=(".claude/skills",),
+        personal_rules=Place(".claude/CLAUDE.md", overrides=("CLAUDE_CONFIG_DIR/CLAUDE.md",)),
     ),
     Agent(
         "codex",
@@ -92,6 +98,9 @@ REGISTRY = (
         aliases=("codex-cli",),
         session_variables=("CODEX_THREAD_ID",),
         settings="Codex: /approvals, or ~/.codex/config.toml",
+        instructions=("AGENTS.md", "AGENTS.override.md"),
+        skill_folders=(".agents/skills", ".codex/skills"),
+        personal_rules=Place(".codex/AGENTS.md", overrides=("CODEX_HOME/AGENTS.md",)),
     ),
     Agent(
         "gemini",
@@ -105,27 +114,32 @@ REGISTRY = (
         subagent_logs=("../chats/*/*.jsonl",),
         session_variables=("GEMINI_SESSION_ID",),  # told only to its hooks
         settings="Gemini CLI: /settings, or .gemini/settings.json",
+        instructions=("GEMINI.md",),
+        skill_folders=(".agents/skills", ".gemini/skills"),
+        personal_rules=Place(".gemini/GEMINI.md", overrides=("GEMINI_CLI_HOME/.gemini/GEMINI.md",)),
     ),
     Agent(
-        "pi",
+        "copilot",
         places=(
-            Place(
-                ".pi/agent/sessions",
-                ("**/*.jsonl",),
-                ("PI_CODING_AGENT_SESSION_DIR", "PI_CODING_AGENT_DIR/sessions"),
-            ),
+            Place(".copilot", ("session-state/*/events.jsonl", "session-state/*.jsonl"), ("COPILOT_HOME",)),
+            *EDITOR_PLACES,
         ),
-        shapes=(PI_MESSAGE,),
-        session_variables=("PI_SESSION_ID",),
+        shapes=(Shape({"data", "timestamp"}, ("user.message", "assistant.message")),),
+        aliases=("copilot-cli", "vscode"),
+        session_variables=("COPILOT_AGENT_SESSION_ID",),
+        settings="Copilot CLI: --allow-tool, or ~/.copilot/config.json",
+        instructions=("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"),
+        skill_folders=(".claude/skills", ".agents/skills", ".github/skills"),
+        personal_rules=Place(".copilot/copilot-instructions.md"),
     ),
     Agent(
-        "openclaw",
-        places=(
-            Place(".openclaw", OPENCLAW_LOGS, ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME/.openclaw")),
-            Place(".clawdbot", OPENCLAW_LOGS, ("OPENCLAW_HOME/.clawdbot",)),
-            Place(".moltbot", OPENCLAW_LOGS, ("OPENCLAW_HOME/.moltbot",)),
-        ),
-        shapes=(PI_MESSAGE,),
+        "cursor",
+        places=(Place(".cursor", ("projects/*/agent-transcripts/**/*.jsonl",)),),
+        subagent_logs=("subagents/*.jsonl",),
+        session_variables=("CURSOR_CONVERSATION_ID",),
+        settings="Cursor: .cursor/cli.json",
+        instructions=("AGENTS.md", ".cursorrules"),
+        skill_folders=(".claude/skills", ".agents/skills", ".cursor/skills"),
     ),
     Agent(
         "opencode",
@@ -138,24 +152,33 @@ REGISTRY = (
         ),
         database_variable="OPENCODE_DB",
         settings="OpenCode: opencode.json",
+        instructions=("AGENTS.md", "CLAUDE.md"),
+        skill_folders=(".claude/skills", ".agents/skills"),
+        personal_rules=Place(".config/opencode/AGENTS.md", overrides=("XDG_CONFIG_HOME/opencode/AGENTS.md",)),
     ),
     Agent(
-        "copilot",
+        "pi",
         places=(
-            Place(".copilot", ("session-state/*/events.jsonl", "session-state/*.jsonl"), ("COPILOT_HOME",)),
-            *EDITOR_PLACES,
+            Place(
+                ".pi/agent/sessions",
+                ("**/*.jsonl",),
+                ("PI_CODING_AGENT_SESSION_DIR", "PI_CODING_AGENT_DIR/sessions"),
+            ),
         ),
-        shapes=(Shape({"data", "timestamp"}, ("user.message", "assistant.message")),),
-        aliases=("copilot-cli", "vscode"),
-        session_variables=("COPILOT_AGENT_SESSION_ID",),
-        settings="Copilot CLI: --allow-tool, or ~/.copilot/config.json",
+        shapes=(PI_MESSAGE,),
+        session_variables=("PI_SESSION_ID",),
+        instructions=("AGENTS.md", "CLAUDE.md"),
+        skill_folders=(".agents/skills",),
+        personal_rules=Place(".pi/agent/AGENTS.md"),
     ),
     Agent(
-        "cursor",
-        places=(Place(".cursor", ("projects/*/agent-transcripts/**/*.jsonl",)),),
-        subagent_logs=("subagents/*.jsonl",),
-        session_variables=("CURSOR_CONVERSATION_ID",),
-        settings="Cursor: .cursor/cli.json",
+        "openclaw",
+        places=(
+            Place(".openclaw", OPENCLAW_LOGS, ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME/.openclaw")),
+            Place(".clawdbot", OPENCLAW_LOGS, ("OPENCLAW_HOME/.clawdbot",)),
+            Place(".moltbot", OPENCLAW_LOGS, ("OPENCLAW_HOME/.moltbot",)),
+        ),
+        shapes=(PI_MESSAGE,),
     ),
 )
 AGENTS = {agent.name: agent for agent in REGISTRY}

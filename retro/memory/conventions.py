@@ -1,28 +1,26 @@
 """Which names in a repository are memory, and which agents read a file of that name."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from retro.core.known_agents import REGISTRY, Agent
 from retro.memory.files import Kind, Surroundings, When
 from retro.memory.frontmatter import list_of, text_of
 
-AGENTS = ("claude-code", "codex", "gemini", "copilot", "cursor", "opencode", "pi", "openclaw")
+
+def _agents_by_name(names_of: Callable[[Agent], tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    names = dict.fromkeys(name for agent in REGISTRY for name in names_of(agent))
+    return {name: tuple(agent.name for agent in REGISTRY if name in names_of(agent)) for name in names}
+
+
+AGENTS = tuple(agent.name for agent in REGISTRY)
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "USER.md", "MEMORY.md")
-INSTRUCTIONS: dict[str, tuple[str, ...]] = {
-    ".claude/CLAUDE.md": ("claude-code",),
-    ".github/copilot-instructions.md": ("copilot",),
-    "AGENTS.md": ("codex", "copilot", "cursor", "opencode", "pi", "claude-code"),
-    "AGENTS.override.md": ("codex",),
-    "CLAUDE.md": ("claude-code", "copilot", "opencode", "pi"),
-    "CLAUDE.local.md": ("claude-code",),
-    "GEMINI.md": ("gemini",),
-    ".cursorrules": ("cursor",),
-    ".windsurfrules": (),
-    ".clinerules": (),
-}
+_READ = _agents_by_name(lambda agent: agent.instructions) | {".windsurfrules": (), ".clinerules": ()}
+# A name with a folder comes first, so that `.claude/CLAUDE.md` is not taken for a CLAUDE.md in `.claude`.
+INSTRUCTIONS = {name: _READ[name] for name in sorted(_READ, key=lambda name: "/" not in name)}
 RULE_FOLDERS: dict[str, tuple[str, tuple[str, ...]]] = {  # the ending of a file there, and its readers
     ".claude/rules": (".md", ("claude-code",)),
     ".cursor/rules": (".mdc", ("cursor",)),
@@ -33,14 +31,7 @@ RULE_FOLDERS: dict[str, tuple[str, tuple[str, ...]]] = {  # the ending of a file
     ".kiro/steering": (".md", ()),
     ".agents/rules": (".md", ()),
 }
-SKILL_FOLDERS: dict[str, tuple[str, ...]] = {
-    ".claude/skills": ("claude-code", "copilot", "cursor", "opencode"),
-    ".agents/skills": ("codex", "gemini", "copilot", "cursor", "opencode", "pi"),
-    ".codex/skills": ("codex",),
-    ".gemini/skills": ("gemini",),
-    ".github/skills": ("copilot",),
-    ".cursor/skills": ("cursor",),
-}
+SKILL_FOLDERS = _agents_by_name(lambda agent: agent.skill_folders)
 # A file of the first name is not read by the agent where one of the others stands beside it.
 SHADOWED: dict[tuple[str, str], tuple[str, ...]] = {
     ("AGENTS.md", "claude-code"): CLAUDE_FILES,

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from retro.core.known_agents import REGISTRY
 from retro.core.records.user import User
 from retro.core.store import read_json
 from retro.core.workspace import Workspace
@@ -15,7 +16,7 @@ from retro.memory.frontmatter import front_matter, list_of
 from retro.memory.gather import Gathered
 from retro.memory.notes import INDEX, note_paths, notes_folder
 from retro.memory.project import markdown_under
-from retro.memory.settings import claude_root, codex_root, expanded, gemini_root
+from retro.memory.settings import claude_root, codex_root, expanded
 from retro.memory.skills import installed_skills
 
 PERSONAL_FILE = "AGENTS.md"
@@ -29,14 +30,12 @@ MANAGED = {
 def global_files(user: User) -> dict[str, Path]:
     """Where each agent looks for the person's rules, whether or not a file is there."""
     override = codex_root(user) / "AGENTS.override.md"
-    return {
-        "claude-code": claude_root(user) / "CLAUDE.md",
-        "codex": override if os.path.isfile(override) else codex_root(user) / "AGENTS.md",
-        "gemini": gemini_root(user) / "GEMINI.md",
-        "copilot": user.home / ".copilot/copilot-instructions.md",
-        "opencode": user.config.parent / "opencode/AGENTS.md",
-        "pi": user.home / ".pi/agent/AGENTS.md",
+    files = {
+        agent.name: agent.personal_rules.path(user.home, user.env)
+        for agent in REGISTRY
+        if agent.personal_rules
     }
+    return files | {"codex": override} if os.path.isfile(override) else files
 
 
 def personal_folder(ws: Workspace) -> Path | None:

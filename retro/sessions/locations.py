@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from retro.core.known_agents import AGENTS as AGENTS
+from retro.core.known_agents import AGENTS
 from retro.core.records.user import User
 
 DATABASE_SUFFIXES = (".db", ".sqlite")
@@ -16,7 +16,7 @@ SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
 
 def roots(user: User, agent: str) -> list[Path]:
     """The folders that may hold an agent's logs, its own overrides honoured."""
-    return [place.folder(user.home, user.env) for place in AGENTS[agent].places]
+    return [place.path(user.home, user.env) for place in AGENTS[agent].places]
 
 
 def logs(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, Path]]:
@@ -31,7 +31,7 @@ def log_names(user: User, agents: Collection[str], problems: list[str]) -> Itera
             path
             for place in agent.places
             for pattern in place.patterns
-            for path in walk(str(place.folder(user.home, user.env)), pattern.split("/"), problems)
+            for path in walk(str(place.path(user.home, user.env)), pattern.split("/"), problems)
         ]
         if database := user.env.get(agent.database_variable):
             chosen = roots(user, agent.name)[0] / database

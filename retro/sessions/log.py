@@ -160,6 +160,8 @@ class Log:
         with suppress(ValueError, RecursionError):
             if len(records := _decoder(shape).decode_lines(chunk)) == count:
                 return enumerate(records, first)
+        if not chunk.endswith(b"\n") and not _is_json(chunk.rpartition(b"\n")[2]):
+            self.last_line -= 1  # the agent is still writing it, so it has not been read
         each = (self.decode(line, shape, skipped) for line in chunk.split(b"\n"))
         return ((number, record) for number, record in enumerate(each, first) if record is not None)
 

@@ -144,3 +144,13 @@ def test_no_damage_makes_a_reader_or_a_detector_fail(write, home):
         session = catalog.read(ref)
         json.dumps([session.title, *(event.text for event in session.events)], ensure_ascii=False).encode()
         assert all(moment.at.line >= 1 for moment in find_moments(session, redactor))
+
+
+def test_a_half_written_last_record_does_not_count_as_read(project, home):
+    log = ClaudeLog(home, project.root, "s1").user("First").user("Second")
+    log.save()
+    whole = log.path.read_bytes()
+    lines = whole.count(b"\n")
+    for data, last_line in ((whole[:-30], lines - 1), (whole[:-1], lines), (whole, lines)):
+        log.path.write_bytes(data)
+        assert catalog.read(catalog.identify(log.path)[0]).last_line == last_line

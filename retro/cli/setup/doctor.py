@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from retro.core import known_agents
 from retro.core.workspace import Workspace
 from retro.guard.database import INDEX_FILE
 from retro.guard.status import HookStatus, hook_statuses
@@ -33,7 +34,7 @@ class Diagnosis(NamedTuple):
 
 def diagnose(ws: Workspace) -> Diagnosis:
     """It changes nothing, and builds no index."""
-    logs = [_logs(ws, agent) for agent in locations.AGENTS]
+    logs = [_logs(ws, agent) for agent in known_agents.AGENTS]
     index = ws.user.state / INDEX_FILE
     index_size = index.stat().st_size if index.exists() else None
     if not ws.checkout:
