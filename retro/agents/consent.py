@@ -1,11 +1,8 @@
 """Which model retro may ask. `auto` asks the person once, and remembers the answer."""
 
-from pathlib import Path
-from typing import Any
-
 from retro.agents.catalog import CLIENTS, require
 from retro.agents.process import find_program
-from retro.core.store import locked, read_json, write_json
+from retro.core.store import CONSENT
 from retro.core.workspace import Workspace
 
 NO_MODEL = ("builtin", "local")
@@ -53,43 +50,19 @@ def candidate_client(ws: Workspace) -> str | None:
 
 def saved_consent(ws: Workspace, client: str) -> bool | None:
     """Whether `client` may read the sessions that it wrote. The wide yes includes that."""
-    answer = saved_wide_consent(ws, client) or read_json(_file(ws)).get(client)
+    answer = saved_wide_consent(ws, client) or CONSENT.read(ws.user).get(client)
     return answer if isinstance(answer, bool) else None
 
 
 def saved_wide_consent(ws: Workspace, client: str) -> bool | None:
-    answer = read_json(_file(ws)).get(f"{client}:wide")
+    answer = CONSENT.read(ws.user).get(f"{client}:wide")
     return answer if isinstance(answer, bool) else None
 
 
-def ask_wide_consent(ws: Workspace, client: str) -> bool | None:
+def ask_wide_consent(ws: Workspace, *clients: str) -> bool | None:
     """None where there is no terminal to ask on."""
-    answer = ws.ask(WIDE_QUESTION.format(client=client))
+    answer = ws.ask(WIDE_QUESTION.format(client=" and ".join(clients)))
     if answer is not None:
-        _save(ws, {f"{client}:wide": answer})
+        with CONSENT.changing(ws.user) as answers:
+            answers.update({f"{client}:wide": answer for client in clients})
     return answer
-
-
-def ask_consent(ws: Workspace, client: str) -> bool:
-    answer = saved_consent(ws, client)
-    if answer is None:
-        answer = ws.ask(f"Send redacted digests of its own sessions to {client}, now and in later runs?")
-        if answer is not None:
-            _save(ws, {client: answer})
-    if not answer:
-        reason = "there is no terminal to ask on" if answer is None else "you said no"
-        ws.notify(declined_notice(client, reason))
-    return bool(answer)
-
-
-def declined_notice(client: str, reason: str) -> str:
-    return f"Using builtin, not {client}: {reason}. `--extractor {client}` sends without asking."
-
-
-def _save(ws: Workspace, answers: dict[str, Any]) -> None:
-    with locked(_file(ws).parent):
-        write_json(_file(ws), {**read_json(_file(ws)), "format": 1, **answers})
-
-
-def _file(ws: Workspace) -> Path:
-    return ws.user.state / "consent.json"

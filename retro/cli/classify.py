@@ -1,4 +1,4 @@
-"""`retro classify ID`: have a fresh agent answer a queued session's prompts."""
+"""`retro classify ID`: have a fresh agent answer the prompts of a queued session or a batch."""
 
 import argparse
 
@@ -19,28 +19,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.extract.llm.choose import plan
-    from retro.extract.queue.store import find
-    from retro.proposals.by_hand import classify, project_of, write_prompts
+    from retro.agents.calls import describe_cost
+    from retro.extract.llm.choose import sole_client
+    from retro.extract.queue.tasks import find_task
+    from retro.proposals.by_hand import classify, project_of, refs_of, write_prompts
 
     ws = open_queue(args)
-    entry = find(ws, args.id)
-    ws = project_of(ws, entry)
+    task = find_task(ws, args.id)
+    ws = project_of(ws, task)
     requested = "builtin" if args.by_hand else args.extractor or ws.config.extractor
-    client = plan(ws, [entry.ref], requested)[entry.ref]
-    if client == "builtin":
-        prompts = write_prompts(ws, entry)
+    client = sole_client(ws, refs_of(ws, task), requested)
+    if client is None:
+        prompts = write_prompts(ws, task)
         notice("No agent was run; `--extractor` names one.")
         if args.json:
-            say_json(
-                {"session": entry.id, "extractor": None, "prompts": prompts_json(prompts), "replies": []}
-            )
+            say_json({"session": task.id, "extractor": None, "prompts": prompts_json(prompts), "replies": []})
         else:
-            say_prompts(entry.id, prompts)
+            say_prompts(task.id, prompts)
         return Exit.DONE
-    replies = [str(sheet.reply) for sheet in classify(ws, entry, client)]
+    try:
+        replies = [str(path) for path in classify(ws, task, client)]
+    finally:
+        if cost := describe_cost(ws):
+            notice(f"Asked {client}: {cost}.")
     if args.json:
-        say_json({"session": entry.id, "extractor": client, "prompts": [], "replies": replies})
+        say_json({"session": task.id, "extractor": client, "prompts": [], "replies": replies})
     else:
-        say(f"{counted(len(replies), 'reply is', 'replies are')} saved. Go on with `retro record {entry.id}`")
+        say(f"{counted(len(replies), 'reply is', 'replies are')} saved. Go on with `retro record {task.id}`")
     return Exit.DONE

@@ -15,14 +15,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.extract.llm.paid import forget_paid
-    from retro.extract.queue.store import find, remove
+    from retro.extract.queue.tasks import find_task, remove_task
 
     ws = open_queue(args)
-    entry = find(ws, args.id)
-    forget_paid(ws, entry.ref)
-    remove(ws, entry.ref)
+    task = find_task(ws, args.id)
+    for entry in task.sessions:
+        forget_paid(ws, entry.ref)
+    remove_task(ws, task)
     if args.json:
-        say_json({"session": entry.id})
+        say_json({"session": task.id})
     else:
-        say(f"Dropped {entry.id}; the agent's own log is untouched.")
+        say(f"Dropped {task.id}; the agent's own log is untouched.")
     return Exit.DONE

@@ -1,57 +1,59 @@
-"""`retro prompt`: write the extractor's prompt for a session, to be answered by any model."""
+"""`retro prompt`: write the retrospective's prompts for some sessions, to be answered by any model."""
 
 import argparse
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.context import add_json
 from retro.cli.queue import open_queue
+from retro.cli.selection import add_selection, selection_from
 from retro.cli.terminal import counted, say, say_json
-from retro.core.errors import Exit
+from retro.core.errors import Exit, RetroError
 
 if TYPE_CHECKING:
-    from retro.extract.llm.parts import Part
-    from retro.extract.queue.sheets import Sheet
+    from retro.agents.by_hand import Prompt
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument("session", nargs="?", metavar="SESSION", help="default: the oldest that is queued")
-    which.add_argument("--current", action="store_true", help="take the running session")
+    add_selection(parser)
     add_json(parser)
+    parser.epilog = "With no session and no option, it takes the oldest session that is queued."
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.extract.queue.pick import pick
     from retro.extract.queue.store import entries
+    from retro.extract.queue.tasks import pick_task
     from retro.proposals.by_hand import project_of, write_prompts
 
+    if args.sessions and args.current:
+        raise RetroError("SESSION and --current do not go together", "Leave one out.", Exit.USAGE)
     ws = open_queue(args)
-    entry = pick(ws, args.session, args.current)
-    prompts = write_prompts(project_of(ws, entry), entry) if entry else {}
+    task = pick_task(ws, selection_from(args))
+    prompts = write_prompts(project_of(ws, task), task) if task else []
     waiting = len(entries(ws))
     if args.json:
-        say_json({"session": entry and entry.id, "prompts": prompts_json(prompts), "waiting": waiting})
-    elif entry:
-        say_prompts(entry.id, prompts)
-        say(f"{counted(waiting, 'session waits', 'sessions wait')}, this one included.")
+        say_json({"session": task and task.id, "prompts": prompts_json(prompts), "waiting": waiting})
+    elif task is None:
+        say("No session waits. Name one, or use --current or --since all.")
     else:
-        say("No session waits. Name one, or use --current.")
+        if task.is_batch:
+            say(f"{task.id} stands for {counted(sum(not one.parent for one in task.sessions), 'session')}.")
+        else:
+            say(f"{counted(waiting, 'session waits', 'sessions wait')}, this one included.")
+        say_prompts(task.id, prompts)
     return Exit.DONE
 
 
-def prompts_json(prompts: dict["Sheet", "Part"]) -> list[dict[str, Any]]:
-    return [
-        {"prompt": str(sheet.prompt), "reply": str(sheet.reply), "tokens": part.request.tokens}
-        for sheet, part in prompts.items()
-    ]
+def prompts_json(prompts: Sequence["Prompt"]) -> list[dict[str, Any]]:
+    return [{"prompt": str(one.prompt), "reply": str(one.reply), "tokens": one.tokens} for one in prompts]
 
 
-def say_prompts(session: str, prompts: dict["Sheet", "Part"]) -> None:
+def say_prompts(name: str, prompts: Sequence["Prompt"], options: str = "") -> None:
     if not prompts:
-        say(f"Nothing in {session} needs an answer. Finish with `retro record {session}`")
+        say(f"Nothing in {name} needs an answer. Finish with `retro record {name}`")
         return
-    say(f"{counted(len(prompts), 'prompt')} for {session}. Give each to a fresh model with no tools.")
-    for sheet, part in prompts.items():
-        say(f"  Prompt (about {part.request.tokens:,} tokens): {sheet.prompt}")
-        say(f"  Save its reply as: {sheet.reply}")
-    say(f"Then run `retro record {session}`")
+    say(f"{counted(len(prompts), 'prompt')} for {name}. Give each to a fresh model with no tools.")
+    for one in prompts:
+        say(f"  Prompt (about {one.tokens:,} tokens): {one.prompt}")
+        say(f"  Save its reply as: {one.reply}")
+    say(f"Then run `retro record {name}{options}`")

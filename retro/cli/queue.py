@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.terminal import notice, say, say_json, say_table
+from retro.cli.terminal import counted, notice, say, say_json, say_table
 from retro.core.errors import Exit
 from retro.core.workspace import Workspace
 
@@ -28,13 +28,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.extract.queue.store import entries
+    from retro.extract.queue.tasks import batches
 
     ws = open_queue(args)
     rows = [_row(ws, entry) for entry in entries(ws)]
+    waiting = [
+        {"id": batch.id, "sessions": [entry.id for entry in batch.sessions], "project": batch.project}
+        for batch in batches(ws)
+    ]
     if args.json:
-        say_json({"sessions": rows, "waiting": len(rows)})
-    elif rows:
-        say_table(tuple(COLUMNS), [[row[key] for key in COLUMNS.values()] for row in rows])
+        say_json({"sessions": rows, "waiting": len(rows), "batches": waiting})
+    elif rows or waiting:
+        if rows:
+            say_table(tuple(COLUMNS), [[row[key] for key in COLUMNS.values()] for row in rows])
+        for batch in waiting:
+            say(f"{batch['id']}: {counted(len(batch['sessions']), 'session')} of {batch['project']}")
         say("Go on with `retro classify ID` and `retro record ID`, or forget one with `retro drop ID`.")
     else:
         say("No session waits.")
@@ -53,7 +61,7 @@ def open_queue(args: argparse.Namespace) -> Workspace:
 
 
 def add_id(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="a queued session's id, or its prefix")
+    parser.add_argument("id", metavar="ID", help="the id of a queued session or a batch, or its prefix")
 
 
 def _row(ws: Workspace, entry: "Queued") -> dict[str, Any]:

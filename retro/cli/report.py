@@ -23,8 +23,10 @@ def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True)
         return
     if numbered:
         ledger.note_listing(ws, lessons)
-    rows = [row for at, x in enumerate(lessons, 1) for row in _rows(ws, x, f"{at:>2}" if numbered else "-")]
-    say_table(("#", "Tag", "Lesson", "Where", "Seen"), rows, wrap=2)
+    rows = []
+    for number, lesson in enumerate(lessons, 1):
+        rows += _rows(ws, lesson, f"{number:>2}" if numbered else "-")
+    say_table(("#", "Sessions", "Tag", "Lesson", "Where"), rows, wrap=3)
     if any(lesson.verdict and not lesson.verdict.sure for lesson in lessons):
         say(Styled("? marks an unsure verdict; `retro edit ID --tag TAG` overrules it.", "dim"))
 
@@ -32,8 +34,9 @@ def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True)
 def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]]:
     verdict = lesson.verdict
     tag = Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag]) if verdict else ""
-    main: list[str | Styled] = [number, tag, lesson.lesson, _where(ws, lesson), _seen(lesson)]
-    below: list[list[str | Styled]] = [["", "", Styled(remark, "dim")] for remark in _remarks(lesson)]
+    sessions = str(session_count(lesson.evidence) or "")
+    main: list[str | Styled] = [number, sessions, tag, lesson.lesson, _where(ws, lesson)]
+    below: list[list[str | Styled]] = [["", "", "", Styled(remark, "dim")] for remark in _remarks(lesson)]
     return [main, *below]
 
 
@@ -43,6 +46,8 @@ def _remarks(lesson: Lesson) -> list[str]:
     if verdict and verdict.target and verdict.target.text and verdict.tag in ("CONFLICTS", "REDUNDANT"):
         text = verdict.target.text
         remarks.append(f"Rule: {text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + '...'}")
+    if lesson.elsewhere:
+        remarks.append(f"Seen only in {lesson.elsewhere}.")
     if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:
         remarks.append("Loaded, yet broken: a check is proposed.")
     elif lesson.cause == "not-loaded" and lesson.edits:
@@ -75,13 +80,6 @@ def _where(ws: Workspace, lesson: Lesson) -> str:
     return paths[0] if is_here(ws, lesson) else f"{paths[0]} ({lesson.destination})"
 
 
-def _seen(lesson: Lesson) -> str:
-    sessions = session_count(lesson.evidence)
-    times = f"{len(lesson.evidence)}x" if sessions else ""
-    seen = f"{times} in {sessions} sessions" if sessions > 1 else times
-    return f"{seen}, only in {lesson.elsewhere}" if lesson.elsewhere else seen
-
-
 def say_processed(ws: Workspace, processed: "Processed", stored: bool = True) -> None:
     say_lessons(ws, [lesson for lesson in processed.lessons if lesson.status != "waiting"], stored)
     if processed.waiting:
@@ -105,3 +103,9 @@ def processed_json(processed: "Processed") -> dict[str, Any]:
         "waiting": processed.waiting,
         "repeats": processed.repeats,
     }
+
+
+def spending_json(ws: Workspace) -> dict[str, Any]:
+    spent = ws.spending
+    counts = {"calls": spent.calls, "tokens_in": spent.tokens_in, "tokens_out": spent.tokens_out}
+    return {"spent": {**counts, "dollars": spent.dollars}}

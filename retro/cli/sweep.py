@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
-from retro.cli.report import processed_json, say_processed
+from retro.cli.report import processed_json, say_processed, spending_json
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import Styled, counted, interactive, notice, say, say_json
 from retro.core.config.schema import Extractor, Judge
@@ -48,14 +48,21 @@ def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "")
     from retro.proposals.report import Request
     from retro.sweep import sweep
 
-    extractor, judge = args.extractor or ws.config.extractor, args.judge or ws.config.judge
     request = Request(
-        selection_from(args), extractor, judge, problem, args.thorough, args.review_only, args.out
+        selection=selection_from(args),
+        extractor=args.extractor or ws.config.extractor,
+        judge=args.judge or ws.config.judge,
+        problem=problem,
+        thorough=args.thorough,
+        review_only=args.review_only,
+        out=args.out,
+        can_ask=interactive(),
     )
     report, buffer = sweep(ws, request)
     report, applied = _apply(ws, args, report)
     if args.json:
-        say_json(_as_json(report, buffer, applied))
+        say_json({**_as_json(report, buffer, applied), **spending_json(ws)})
+        _say_left(ws, report)
     else:
         _say(ws, report, buffer, applied)
     if report.error:
@@ -125,8 +132,7 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
     elif not any(lesson.status == "open" for lesson in report.processed.lessons):
         _say_still_open(ws)
     _say_questions(report)
-    if report.queued:
-        notice(f"{counted(report.queued, 'session waits', 'sessions wait')} in the queue; see `retro queue`.")
+    _say_left(ws, report)
     if unplaced := report.dropped - report.processed.dropped:
         notice(f"{counted(unplaced, 'finding')} dropped: not found in the log, or too close to its words.")
     say_unread(report.unread)
@@ -135,15 +141,34 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
 
 
 def _headline(report: "Report") -> str:
+    """Such as "Read 82 sessions with claude: 3 calls, 61,000 tokens."."""
     if not report.sessions:
         return report.empty_note or "No session was read."
+    read = counted(len(report.sessions), "session")
+    if report.queued:
+        read = f"{max(len(report.sessions) - report.queued, 0)} of {read}"
+    if report.extractors:
+        read += f" with {' and '.join(report.extractors)}"
+    headline = f"Read {read}: {report.cost}." if report.cost else f"Read {read}."
     processed = report.processed
-    read = f"{counted(len(report.sessions), 'session')} ({report.agents})"
-    if report.request.problem and not (report.bearing or processed.lessons or report.error or report.queued):
-        return f"{read}: nothing in them bears on that. Try other words, or `--since 30d`."
-    found = f"{counted(report.moments.total(), 'moment')}, {counted(len(processed.lessons), 'lesson')}"
-    more = (processed.lessons, processed.repeats, report.open_questions, report.dropped, report.queued)
-    return f"{read}, {found}" + ("" if any(more) or report.error else ": nothing to learn.")
+    if processed.lessons or report.error or report.queued:
+        return headline
+    if report.request.problem and not report.bearing:
+        return f"{headline} Nothing in them bears on that. Try other words, or `--since 30d`."
+    if processed.repeats or report.open_questions or report.dropped:
+        return headline
+    return f"{headline} There is nothing to learn."
+
+
+def _say_left(ws: Workspace, report: "Report") -> None:
+    left = counted(report.queued, "session was", "sessions were")
+    if report.capped:
+        notice(
+            f"{left} left for the cap of {ws.config.agent.run_tokens:,} tokens (`agent.run_tokens`). "
+            "`retro --since all` reads on, and pays for nothing twice."
+        )
+    elif report.queued:
+        notice(f"{left} not read to the end; see `retro queue`. `retro --since all` tries again.")
 
 
 def _say_applied(applied: "Applied") -> None:

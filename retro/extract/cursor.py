@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from retro.core.git.repo import Repo
-from retro.core.store import locked, read_json, write_json
-
-FILE = "sweeps.json"
+from retro.core.store import SWEEPS
 
 
 class Mark(NamedTuple):
@@ -21,14 +19,13 @@ class Cursor(NamedTuple):
 
 
 def read_cursor(repo: Repo) -> Cursor:
-    stored = read_json(repo.state / FILE)
+    stored = SWEEPS.read(repo)
     return Cursor({key: Mark(**mark) for key, mark in stored.get("sessions", {}).items()}, stored.get("time"))
 
 
 def advance(repo: Repo, marks: Mapping[str, Mark], swept_at: float | None) -> None:
     if not marks:
         return
-    with locked(repo.state):
-        old = read_cursor(repo)
-        sessions = {key: mark._asdict() for key, mark in {**old.marks, **marks}.items()}
-        write_json(repo.state / FILE, {"format": 1, "time": swept_at or old.swept_at, "sessions": sessions})
+    with SWEEPS.changing(repo) as stored:
+        stored.setdefault("sessions", {}).update({key: mark._asdict() for key, mark in marks.items()})
+        stored["time"] = swept_at or stored.get("time")

@@ -1,55 +1,106 @@
-"""Hand each session to its extractor."""
+"""Have each agreed model read its digests, and say what that will cost."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from retro.agents.failure import CapReachedError, PromptRefusedError
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Findings
+from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.session import SessionRef
-from retro.extract import builtin
-from retro.extract.llm import run as fresh
-from retro.extract.llm.choose import plan
+from retro.core.workspace import Workspace
+from retro.extract.llm.digest import Digest
+from retro.extract.llm.paid import one_run_at_a_time, prune_paid
+from retro.extract.llm.retrospective import Retrospective
 from retro.extract.merge import merge
-from retro.extract.reading import Reading, Scanned
-from retro.memory.load import load_memory
+
+MOST_SESSIONS_NAMED = 5
+
+Assigned = Mapping[str, Sequence[Digest]]
+"""By client, the digests that it is to read, the oldest first."""
 
 
-class Extraction(NamedTuple):
-    findings: Findings
-    used: dict[SessionRef, str]  # the extractor of each session that was handled
-    left: list[SessionRef]  # past the token cap, or after a failure
+@dataclass
+class Extraction:
+    findings: Findings = field(default_factory=Findings)
+    read: dict[SessionRef, str] = field(default_factory=dict)  # to the end, and by which extractor
+    unread: list[SessionRef] = field(default_factory=list)  # refused, past the cap, or after a failure
+    clients: list[str] = field(default_factory=list)  # those that were asked, and did not fail
+    capped: bool = False
     error: RetroError | None = None
 
+    def add(self, found: Findings, extractor: str, read: Iterable[SessionRef]) -> None:
+        earlier = self.findings
+        self.findings = replace(
+            found,
+            lessons=tuple(merge([*earlier.lessons, *found.lessons])),
+            possible=(*earlier.possible, *found.possible),
+            dropped=earlier.dropped + found.dropped,
+        )
+        self.read.update(dict.fromkeys(read, extractor))
 
-def extract(reading: Reading, scanned: Iterable[Scanned], requested: str) -> Extraction:
-    ws = reading.ws
-    extractors = plan(ws, reading.refs, requested)
-    for_agents: list[Scanned] = []
-
-    def for_builtin() -> Iterator[Scanned]:
-        for session, moments in scanned:
-            if extractors.get(session.ref, "builtin") == "builtin":
-                yield session, moments
-            else:
-                for_agents.append((session, moments))
-
-    found = reading.only_new(builtin.extract(ws, for_builtin()))
-    used = {ref: extractors.get(ref, "builtin") for ref in reading.outlines}
-    if not for_agents:
-        return Extraction(found, used, [])
-    rules = load_memory(ws, ws.base).rules
-    asked = fresh.extract(ws, for_agents, extractors, rules, reading.problem, requested=requested)
-    answered = asked.findings if reading.problem else reading.only_new(asked.findings)
-    declined = reading.only_new(builtin.extract(ws, (x for x in for_agents if x[0].ref in asked.fallback)))
-    left = [session.ref for session, _ in for_agents if session.ref not in (*asked.done, *asked.fallback)]
-    used = {
-        ref: "builtin" if ref in asked.fallback else name for ref, name in used.items() if ref not in left
-    }
-    return Extraction(_together(answered, found, declined), used, left, asked.error)
+    @property
+    def read_by_models(self) -> list[SessionRef]:
+        return [ref for ref, extractor in self.read.items() if extractor != "builtin"]
 
 
-def _together(*parts: Findings) -> Findings:
-    questions = sorted((x for part in parts for x in part.open_questions), key=lambda x: -x.score)
-    lessons = merge([lesson for part in parts for lesson in part.lessons])
-    possible = tuple(lesson for part in parts for lesson in part.possible)
-    return Findings(tuple(lessons), tuple(questions), sum(part.dropped for part in parts), possible)
+def assign(digests: Sequence[Digest], clients: Mapping[SessionRef, str]) -> dict[str, list[Digest]]:
+    assigned: dict[str, list[Digest]] = {}
+    for digest in digests:
+        if digest.ref in clients:
+            assigned.setdefault(clients[digest.ref], []).append(digest)
+    return assigned
+
+
+def show_cost(ws: Workspace, assigned: Assigned, notes: Sequence[Lesson], problem: str) -> None:
+    for client, digests in assigned.items():
+        parts = Retrospective(ws, client, digests, notes, problem).affordable_parts()
+        if not parts:
+            continue
+        refs = list({digest.ref: None for part, _ in parts for digest in part if not digest.ref.parent})
+        sessions = f"{len(refs)} session{'s' * (len(refs) != 1)}"
+        if published := sum(bool(ref.published) for ref in refs):
+            sessions += f" ({published} published)"
+        if 0 < len(refs) <= MOST_SESSIONS_NAMED:
+            sessions += f": {', '.join(ref.id for ref in refs)}"
+        ws.notify(
+            f"For {client}: about {sum(tokens for _, tokens in parts):,} tokens, from {sessions}. "
+            f"Writing the edits takes more; the run stops at {ws.config.agent.run_tokens:,}."
+        )
+
+
+def find_lessons(ws: Workspace, assigned: Assigned, notes: Sequence[Lesson], problem: str) -> Extraction:
+    """A client that fails is asked no more. What it has answered is kept for the next run."""
+    done = Extraction()
+    if not assigned:
+        return done
+    prune_paid(ws)
+    errors: list[RetroError] = []
+    with one_run_at_a_time(ws):
+        for client, digests in assigned.items():
+            retrospective = Retrospective(ws, client, digests, notes, problem)
+            try:
+                retrospective.send(retrospective.parts())
+                found = retrospective.finish(client)
+                unread = {digest.ref for digest in retrospective.answers.unread()}
+                done.add(found, client, [digest.ref for digest in digests if digest.ref not in unread])
+                done.clients.append(client)
+            except RetroError as error:
+                errors.append(error)
+                unread = {digest.ref for digest in digests}
+            errors += retrospective.skipped
+            done.capped = done.capped or retrospective.capped
+            done.unread += [digest.ref for digest in digests if digest.ref in unread]
+    done.capped = done.capped or any(isinstance(error, CapReachedError) for error in errors)
+    done.error = _first_failure(ws, errors, bool(done.read))
+    return done
+
+
+def _first_failure(ws: Workspace, errors: Sequence[RetroError], read_some: bool) -> RetroError | None:
+    """Reaching the cap is no failure, and nor is a refused part beside others that were read."""
+    errors = [error for error in errors if not isinstance(error, CapReachedError)]
+    failures = [error for error in errors if not (read_some and isinstance(error, PromptRefusedError))]
+    first = failures[0] if failures else None
+    for message in dict.fromkeys(error.message for error in errors):
+        if first is None or message != first.message:
+            ws.notify(f"A part was left unread. {message}")
+    return first

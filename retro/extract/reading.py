@@ -1,15 +1,18 @@
-"""Pick the sessions for a sweep, and stream them while keeping only what later stages need."""
+"""The sessions of one sweep: which they are, where to read on from, and what was seen in them."""
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from retro.core.records.lesson import Findings, Lesson, OpenQuestion
 from retro.core.records.session import Evidence, Moment, Session, SessionRef, Unread
+from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.cursor import Mark, read_cursor
+from retro.extract.cursor import Mark, advance, read_cursor
+from retro.extract.llm.digest import Digest
+from retro.extract.llm.gather import digest_session
 from retro.extract.spotlight import bearing_on
 from retro.extract.traces.store import keep_trace
 from retro.sessions.moments.scan import scan
@@ -21,102 +24,141 @@ Found = TypeVar("Found", Lesson, OpenQuestion)
 NOTHING_NEW = "Nothing is new since the last sweep; `--hours 4` reads those sessions again."
 
 
-@dataclass
-class Reading:
-    """The sessions of one sweep. Its counts fill in as `stream` is consumed."""
-
-    ws: Workspace
-    refs: Sequence[SessionRef]
-    empty_note: str
-    problem: str = ""
-    earlier: dict[str, Mark] = field(default_factory=dict)  # where to read on from
-    outlines: dict[SessionRef, Session] = field(default_factory=dict)
-    kinds: Counter[str] = field(default_factory=Counter)
-    bearing: list[Moment] = field(default_factory=list)  # of a spotlight
-    unread_parts: list[Unread] = field(default_factory=list)
+@dataclass(frozen=True)
+class Window:
+    refs: Sequence[SessionRef]  # oldest first
+    empty_note: str = ""
+    unread: Unread = field(default_factory=Unread)
+    starts: Mapping[SessionRef, int] = field(default_factory=dict)  # the last line that was read before
     began: float | None = None  # set where this sweep takes all that is new
+    first_run: bool = False
     ours: bool = False  # whether they were picked as this repository's
-    named: bool = False  # whether the person named them outright
-    blank: int = 0  # sessions of which nothing could be used
-
-    def stream(self) -> Iterator[Scanned]:
-        for session, moments in scan(self.ws, self.refs):
-            self.outlines[session.ref] = _outline(session)
-            self.unread_parts.append(session.unread)
-            keep_trace(self.ws, session, moments, self.ours)
-            self.blank += not session.events and session.unread != Unread()
-            if self.problem:
-                moments = bearing_on(self.problem, session, moments)
-                self.bearing += moments
-            self.kinds.update(m.kind for m in moments if m.at.line > self.start_of(session.ref))
-            # A fresh agent may see a bearing that matching words does not.
-            if moments or not self.problem or self.named:
-                yield session, moments
-
-    def skip_what_was_read(self, marks: Mapping[str, Mark], extractor: str) -> None:
-        """An extractor that the person names reads again what another one has read."""
-        self.earlier = {name: mark for name, mark in marks.items() if extractor in ("auto", mark.extractor)}
-        sizes = {name: mark.size for name, mark in self.earlier.items()}
-        new = [ref for ref in self.refs if sizes.get(key(ref)) != ref.size]
-        if self.refs and not new:
-            self.empty_note = NOTHING_NEW
-        self.refs = new
-
-    def start_of(self, ref: SessionRef) -> int:
-        mark = self.earlier.get(key(ref))
-        return mark.line if mark and mark.size <= ref.size else 0
-
-    def only_new(self, findings: Findings) -> Findings:
-        """Whole sessions are read, since a fix may follow an old failure; old findings end here."""
-        starts = {(str(ref.path), ref.id): self.start_of(ref) for ref in self.refs}
-        bearing = {(moment.at.session, moment.at.line) for moment in self.bearing}
-
-        def wanted(evidence: Sequence[Evidence]) -> bool:
-            return any(at.line > starts.get((at.path, at.session), 0) for at in evidence)
-
-        def on_topic(evidence: Sequence[Evidence]) -> bool:
-            return not self.problem or any((at.session, at.line) in bearing for at in evidence)
-
-        def only(found: Sequence[Found]) -> tuple[Found, ...]:
-            return tuple(each for each in found if wanted(each.evidence) and on_topic(each.evidence))
-
-        return Findings(
-            only(findings.lessons), only(findings.open_questions), findings.dropped, only(findings.possible)
-        )
-
-    @property
-    def unread(self) -> Unread:
-        return total(self.unread_parts)
-
-    @property
-    def main_sessions(self) -> list[Session]:
-        """Those that a person started; a subagent's log counts only where it stands alone."""
-        sessions = list(self.outlines.values())
-        return [session for session in sessions if session.mode != "subagent"] or sessions
-
-    @property
-    def failed(self) -> bool:
-        """Whether there were logs, and none of them could be read."""
-        return bool(self.blank or self.unread.unreadable) and self.blank == len(self.outlines)
 
 
-def start_reading(ws: Workspace, selection: Selection, extractor: str, problem: str, whole: bool) -> Reading:
-    """With no session or window named, skip what earlier sweeps have read, unless `whole`."""
+def pick_window(ws: Workspace, selection: Selection, extractor: str, whole: bool) -> Window:
+    """With no session or span of time named, skip what earlier sweeps have read, unless `whole`."""
     began = time.time()
     marks, swept_at = read_cursor(ws.repo)
     # Until a plain sweep has run, it is still the first run, whatever was swept by name.
     sizes = {name: mark.size for name, mark in marks.items()} if swept_at else None
     picked = select(ws, selection, sizes, swept_at)
-    reading = Reading(ws, picked.refs, picked.empty_note, problem, unread_parts=[picked.unread])
-    reading.ours = not (selection.names or selection.any_project)
-    reading.named = bool(selection.names or selection.current)
-    if not reading.named and selection.hours is None and selection.since is None:
-        reading.began = None if selection.agents else began
-        reading.skip_what_was_read({} if problem or whole else marks, extractor)
-    return reading
+    ours = not (selection.names or selection.any_project)
+    window = Window(picked.refs, picked.empty_note, picked.unread, ours=ours)
+    if selection.names or selection.current or (selection.hours, selection.since) != (None, None):
+        return window
+    refs, starts = [], {}
+    for ref in picked.refs:
+        mark = None if whole else marks.get(key(ref))
+        # An extractor that the person names reads again what another one has read.
+        if mark and extractor in ("auto", mark.extractor) and mark.size <= ref.size:
+            if mark.size == ref.size:
+                continue
+            starts[ref] = mark.line
+        refs.append(ref)
+    return replace(
+        window,
+        refs=refs,
+        starts=starts,
+        empty_note=NOTHING_NEW if picked.refs and not refs else picked.empty_note,
+        began=None if selection.agents else began,
+        first_run=swept_at is None,
+    )
 
 
-def _outline(session: Session) -> Session:
+class Reader:
+    """Streams a window's sessions, and keeps only what later stages need of each, unless `keep_whole`."""
+
+    def __init__(self, ws: Workspace, window: Window, problem: str = "", keep_whole: bool = False) -> None:
+        self.ws, self.window, self.problem, self.keep_whole = ws, window, problem, keep_whole
+        self.sessions: dict[SessionRef, Session] = {}
+        self.moments: dict[SessionRef, Sequence[Moment]] = {}
+        self._blank: set[SessionRef] = set()  # of which nothing could be used
+
+    def digests(self, refs: Iterable[SessionRef]) -> list[Digest]:
+        """For a model: what is new in each session, the oldest first."""
+        redactor = Redactor(self.ws.config, self.ws.user)
+        return [
+            digest_session(session, moments, redactor).cut(self._start(session.ref) + 1, session.last_line)
+            for session, moments in self._scan(refs)
+        ]
+
+    def stream(self, refs: Iterable[SessionRef]) -> Iterator[Scanned]:
+        """For `builtin`: whole sessions, since a fix may follow an old failure. See `only_new`."""
+        for session, moments in self._scan(refs):
+            if self.moments[session.ref] or not self.problem:
+                yield session, self.moments[session.ref] if self.problem else moments
+
+    def only_new(self, findings: Findings) -> Findings:
+        """Without what an earlier sweep has found, or what does not bear on a spotlight's problem."""
+        starts = {(str(ref.path), ref.id): line for ref, line in self.window.starts.items()}
+        bearing = {(moment.at.session, moment.at.line) for moment in self.bearing}
+
+        def is_wanted(evidence: Sequence[Evidence]) -> bool:
+            if self.problem:
+                return any((pointer.session, pointer.line) in bearing for pointer in evidence)
+            return any(pointer.line > starts.get((pointer.path, pointer.session), 0) for pointer in evidence)
+
+        def only(found: Sequence[Found]) -> tuple[Found, ...]:
+            return tuple(each for each in found if is_wanted(each.evidence))
+
+        return replace(
+            findings,
+            lessons=only(findings.lessons),
+            open_questions=only(findings.open_questions),
+            possible=only(findings.possible),
+        )
+
+    def mark_read(self, extractors: Mapping[SessionRef, str], caught_up: bool) -> None:
+        """Only if `caught_up` may the next sweep pass over what is older than this one."""
+        marks = {
+            key(ref): Mark(ref.size, self.sessions[ref].last_line, extractor)
+            for ref, extractor in extractors.items()
+            if ref in self.sessions
+        }
+        advance(self.ws.repo, marks, self.window.began if caught_up else None)
+
+    @property
+    def main_sessions(self) -> list[Session]:
+        """Those that a person started; a subagent's log counts only where it stands alone."""
+        sessions = sorted(self.sessions.values(), key=lambda session: session.ref.modified)
+        return [session for session in sessions if session.mode != "subagent"] or sessions
+
+    @property
+    def bearing(self) -> list[Moment]:
+        """The moments that bear on a spotlight's problem."""
+        return [moment for moments in self.moments.values() for moment in moments] if self.problem else []
+
+    @property
+    def moment_counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for ref, moments in self.moments.items():
+            counts.update(moment.kind for moment in moments if moment.at.line > self._start(ref))
+        return counts
+
+    @property
+    def unread(self) -> Unread:
+        return total([self.window.unread, *(session.unread for session in self.sessions.values())])
+
+    @property
+    def failed(self) -> bool:
+        """Whether there were logs, and none of them could be read."""
+        return bool(self._blank or self.unread.unreadable) and len(self._blank) == len(self.sessions)
+
+    def _scan(self, refs: Iterable[SessionRef]) -> Iterator[Scanned]:
+        for session, moments in scan(self.ws, list(refs)):
+            ref = session.ref
+            keep_trace(self.ws, session, moments, self.window.ours)
+            self.sessions[ref] = session if self.keep_whole else outline(session)
+            self.moments[ref] = bearing_on(self.problem, session, moments) if self.problem else moments
+            if not session.events and session.unread != Unread():
+                self._blank.add(ref)
+            yield session, moments
+
+    def _start(self, ref: SessionRef) -> int:
+        return self.window.starts.get(ref, 0)
+
+
+def outline(session: Session) -> Session:
     """What finding a cause needs: what was loaded, and which files were touched."""
     events = (
         event if event.kind != "call" else event._replace(text="", input=None)

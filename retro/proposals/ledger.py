@@ -10,7 +10,7 @@ from retro.core.git.repo import find_repo
 from retro.core.records.lesson import Lesson
 from retro.core.store import LISTING
 from retro.core.workspace import Workspace
-from retro.extract.merge import remoteness, weight
+from retro.extract.merge import other_project_penalty, rank_key
 from retro.proposals import store
 from retro.proposals.recovery import exclusive, tidy_after_kill
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
@@ -51,7 +51,7 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
 
 
 def _rank(lesson: Lesson) -> tuple[float, ...]:
-    return STATUSES.index(lesson.status), remoteness(lesson), -weight(lesson)
+    return STATUSES.index(lesson.status), other_project_penalty(lesson), *rank_key(lesson)
 
 
 def other_homes(ws: Workspace) -> list[Workspace]:

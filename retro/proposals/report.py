@@ -5,11 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from retro.core.errors import RetroError
-from retro.core.records.lesson import OpenQuestion
+from retro.agents.calls import describe_cost
+from retro.core.errors import Exit, RetroError
+from retro.core.lessons import pointer
+from retro.core.records.lesson import Findings, OpenQuestion
 from retro.core.records.session import Moment, Session, Unread
+from retro.core.workspace import Workspace
+from retro.extract.day import describe
+from retro.extract.extraction import Extraction
+from retro.extract.reading import Reader
+from retro.proposals import ledger
 from retro.proposals.pipeline.process import Processed
 from retro.sessions.select import Selection
+
+MOST_QUESTIONS = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Request:
     thorough: bool = False
     review_only: bool = False
     out: Path | None = None
+    can_ask: bool = False  # there is a terminal to ask for consent on
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,9 @@ class Report:
     processed: Processed
     open_questions: Sequence[OpenQuestion]
     dropped: int
-    queued: int
+    queued: int  # sessions that a model has yet to read
+    capped: bool
+    cost: str  # of the model calls
     unread: Unread
     empty_note: str
     day: Mapping[str, Sequence[str]]
@@ -44,3 +56,44 @@ class Report:
         """Such as "claude-code 2, codex 1"."""
         counts = Counter(session.ref.agent for session in self.sessions)
         return ", ".join(f"{agent} {number}" for agent, number in counts.most_common())
+
+
+def make_report(
+    ws: Workspace,
+    request: Request,
+    reader: Reader,
+    extraction: Extraction,
+    findings: Findings,
+    processed: Processed,
+) -> Report:
+    error = extraction.error
+    if reader.failed and not error:
+        hint = "`retro doctor` lists the logs that retro sees; a newer retro may know this format."
+        error = RetroError("None of the sessions could be read", hint, Exit.UNCHECKED)
+    scanned = [(session, reader.moments[ref]) for ref, session in reader.sessions.items()]
+    return Report(
+        request=request,
+        sessions=reader.main_sessions,
+        extractors=sorted({*extraction.read.values(), *extraction.clients}),
+        moments=reader.moment_counts,
+        bearing=reader.bearing,
+        processed=processed,
+        open_questions=_unanswered(ws, findings.open_questions),
+        dropped=findings.dropped + processed.dropped,
+        queued=len({ref.parent or ref.id for ref in extraction.unread}),
+        capped=extraction.capped,
+        cost=describe_cost(ws),
+        unread=reader.unread,
+        empty_note=reader.window.empty_note,
+        day=describe(ws, scanned) if request.thorough else {},
+        error=error,
+    )
+
+
+def _unanswered(ws: Workspace, questions: Sequence[OpenQuestion]) -> list[OpenQuestion]:
+    """The likeliest few, without those that `learn --from` has answered."""
+    if not questions:
+        return []
+    cited = {pointer(place) for lesson in ledger.load(ws) for place in lesson.evidence}
+    unanswered = [question for question in questions if cited.isdisjoint(map(pointer, question.evidence))]
+    return unanswered[:MOST_QUESTIONS]

@@ -7,10 +7,17 @@ from pathlib import Path
 from retro.core.records.session import OWN_SESSION_MARK
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import Turn
+from tests.support.writer import WRITE_MARK, all_new
 
 CHECKOUT = Path(__file__).parents[2]
 CORRECTION = "No, that is wrong: we use pnpm here and never npm, because the lock file belongs to it."
 RULE = "Install packages with `pnpm`, not `npm`."
+MARKS = {
+    "write": WRITE_MARK,
+    "combine": "were read in parts, and each part",
+    "judge": "find the rule that bears",
+    "reword": "Each was refused",
+}
 
 
 def corrected(project, kind=ClaudeLog, **options):
@@ -42,13 +49,7 @@ def finding(lesson=RULE, quote="we use pnpm here", line=None, **fields):
 def task_of(prompt):
     if OWN_SESSION_MARK not in prompt:
         return "chat"
-    return (
-        "judge"
-        if "find the rule that bears" in prompt
-        else "reword"
-        if "Each was refused" in prompt
-        else "extract"
-    )
+    return next((task for task, mark in MARKS.items() if mark in prompt), "extract")
 
 
 class Model:
@@ -57,8 +58,10 @@ class Model:
         self.learnings = []
         self.ruling = {"tag": "NEW", "rule": 0}  # `rule` may be a part of the rule's text
         self.rewording = {}
+        self.combining = {"groups": [], "withdrawn": []}
         self.instead = {}  # a Turn by (task, how many of that task came before)
-        self.prompts = {"extract": [], "judge": [], "reword": [], "chat": []}
+        self.prompts = {task: [] for task in (*MARKS, "extract", "chat")}
+        self.write = all_new
 
     def __call__(self, received):
         task = task_of(received.text)
@@ -77,6 +80,9 @@ class Model:
         lists = {"friction": self.friction, "learnings": self.learnings}
         return {name: [y for x in found if (y := _cited(x, prompt))] for name, found in lists.items()}
 
+    def combine(self, prompt):
+        return self.combining
+
     def judge(self, prompt):
         ruling = {"reason": "Compared.", "sure": True, "merged": "", **self.ruling}
         if isinstance(ruling["rule"], str):
@@ -90,8 +96,12 @@ class Model:
 
 
 def _cited(found, prompt):
-    citation = found["evidence"][0]
-    if citation["line"] is not None:
+    """With one citation for each session in which an entry holds a quote."""
+    if found["evidence"][0]["line"] is not None:
         return found
-    entry = re.search(rf"^L(\d+) .*{re.escape(citation['quote'])}", prompt, re.MULTILINE)
-    return entry and {**found, "evidence": [{**citation, "line": int(entry[1])}]}
+    evidence = []
+    for number, entries in re.findall(r"^## Session (\d+) .*\n((?:L\d.*\n)+)", prompt, re.MULTILINE):
+        for citation in found["evidence"]:
+            if entry := re.search(rf"^L(\d+) .*{re.escape(citation['quote'])}", entries, re.MULTILINE):
+                evidence.append({**citation, "session": int(number), "line": int(entry[1])})
+    return evidence and {**found, "evidence": evidence}

@@ -1,1 +1,1 @@
-"""Lessons and verdicts from a fresh agent: what it is sent, and how its reply is checked."""
+"""The retrospective: what a model is sent from many sessions, and how its reply is checked."""

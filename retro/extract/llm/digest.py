@@ -1,124 +1,125 @@
-"""A session as a fresh agent sees it: every message of the person's, and each moment in its context."""
+"""What a model may be shown of one source of evidence, and how that shrinks to fit a budget."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-from retro.agents.prompt import quoted
-from retro.core.records.session import Cost, Event, Moment, Session
+from retro.core.records.session import Cost, Evidence, SessionRef
 from retro.core.redact import Redactor
 
-# Characters kept of a text's start and end.
-PERSON_LIMITS = (2400, 600)
-AGENT_LIMITS = (220, 330)
-CALL_LIMITS = (160, 60)
-OUTPUT_LIMITS = (160, 160)
-# Redacted beyond each cut, so that a secret which straddles it is still recognised.
-REDACTION_MARGIN = 4000
-GAP = " [...] "
+Span = tuple[int, int]
+"""A first and a last line of a log."""
 
-STEPS_BEFORE_MESSAGE = 3
-STEPS_AFTER_MESSAGE = 1
-STEPS_AFTER_MOMENT = 3
-SHOWN_KINDS = ("human", "assistant", "call", "interruption", "skill")
-FAILURES = ("error", "hook", "rule", "automode-blocked")
-CARRIERS = {"rejection": "refusing that call", "typed-answer": "answering a question"}
+GAP = " [...] "
+RULED_LINE = re.compile(r"[-=\u2500-\u257f]{4,}")
+# Text is redacted this far past each cut, so that a secret which straddles the cut is still recognised.
+REDACTION_MARGIN = 4000
+# A stretch that starts in mid-session opens with these earlier entries, as context.
+LEAD_UP_ENTRIES = 2
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: str  # what the prompt calls it
+    sizes: tuple[int, ...]  # characters kept at each level of detail, from the fullest; then it is left out
+    end_share: float = 0.0  # of those characters, the share that comes from the text's end
+    by_person: bool = False
+
+
+LEVELS = 8
+MESSAGE = Kind("PERSON", (4000, 2400, 1400, 900, 600, 440, 320, 240), 0.25, by_person=True)
+SHORT_MESSAGE = Kind("PERSON", (100, 100, 100, 100), by_person=True)
+PASTED = Kind("pasted", (2000, 700, 300, 160), 0.25)
+REVIEW = Kind("review", (2400, 1600, 900, 600, 440, 320, 240, 200), 0.2)
+MEMORY_EDIT = Kind("wrote to memory", (900, 600, 300, 200, 160, 120, 100, 100))
+PRIVATE_NOTE = Kind("noted for itself", (900, 600, 400, 300, 240, 200, 160))
+PROVOKING = Kind("agent", (5000, 1600, 600, 300, 200, 140, 100), 0.6)
+ADMISSION = Kind("agent", (1600, 700, 400, 260, 180, 140))
+SUMMARY = Kind("agent", (5000, 1600, 500, 240), 0.4)
+RESPONSE = Kind("agent", (600, 300, 160))
+DIAGNOSIS = Kind("agent", (2000, 900, 500, 300, 240, 200))
+PLAN = Kind("plan", (4000, 1600, 700, 400, 260))
+REPORT = Kind("subagent", (3000, 700))
+DOCUMENT = Kind("read", (4000, 1200))
+STOPPED = Kind("stopped", (300, 200, 160, 120, 100, 80, 80))
+COMMAND = Kind("ran", (300, 200, 140, 100, 80))
+FAILURE = Kind("failed", (1000, 600, 400, 280, 220, 180))
+FIX = Kind("worked", (300, 200, 140, 120, 100, 100))
+MINOR_FAILURE = Kind("failed", (600, 400, 240))
+MINOR_FIX = Kind("worked", (300, 200, 120))
+EFFORT = Kind("effort", (400, 300, 200, 140, 120))
+STEPS = Kind("steps", (500, 300, 200))
+SKILL = Kind("used skill", (80, 80, 80))
 
 
 @dataclass(frozen=True)
 class Entry:
-    event: Event
-    text: str  # redacted and shortened: all that the agent sees of the event
-    shown: str
-    notable: bool  # the person's, or a moment; the rest is context
-    cost: Cost
+    kind: Kind
+    evidence: Evidence
+    text: str  # redacted: make it with `clean_text`
+    cost: Cost = field(default_factory=Cost)
+
+    @property
+    def line(self) -> int:
+        return self.evidence.line
 
 
-def digest(session: Session, moments: Sequence[Moment], redactor: Redactor) -> list[Entry]:
-    """The entries, in the order of their lines."""
-    if session.own:
-        return []
-    events = session.events
-    marks: dict[int, list[Moment]] = defaultdict(list)
-    # The agent reads the person's words for itself: a detector's guess would only bias it.
-    for moment in moments:
-        if events[moment.event].kind != "human":
-            marks[moment.event].append(moment)
-    steps = [at for at, event in enumerate(events) if event.kind in SHOWN_KINDS]
-    chosen = {steps[step] for step in _chosen(events, steps, marks) if 0 <= step < len(steps)}
-    costs = {moment.event: moment.cost for moment in sorted(moments, key=lambda x: x.cost.seconds)}
-    ordered = sorted(chosen, key=lambda at: (events[at].line, at))
-    return [_entry(events[at], marks.get(at, []), costs.get(at, Cost()), redactor) for at in ordered]
+@dataclass(frozen=True)
+class Digest:
+    """One session, or anything else that has an id and numbered entries. `ref.size` grows as it does."""
+
+    ref: SessionRef
+    heading: str  # redacted
+    entries: tuple[Entry, ...]  # in the order of their lines
+    span: Span  # the lines that it stands for; an earlier entry is only context
+    project: str = ""
+    shared: bool = False  # other people's text, which is never merged unasked
+
+    @property
+    def new_entries(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.line >= self.span[0]]
+
+    def cut(self, first: int, last: int) -> "Digest":
+        earlier = [entry for entry in self.entries if entry.line < first][-LEAD_UP_ENTRIES:]
+        inside = [entry for entry in self.entries if first <= entry.line <= last]
+        return replace(self, entries=(*earlier, *inside), span=(first, last))
+
+    def without(self, spans: Iterable[Span]) -> Iterator["Digest"]:
+        """Each stretch that lies outside those spans and holds an entry."""
+        start, end = self.span
+        for first, last in [*sorted(spans), (end + 1, end + 1)]:
+            stretch = self.cut(start, min(first - 1, end))
+            if stretch.new_entries:
+                yield stretch
+            start = max(start, last + 1)
+
+    def at_level(self, level: int) -> "Digest":
+        entries = []
+        for entry in self.entries:
+            if level < len(entry.kind.sizes):
+                text = _shorten(entry.text, entry.kind.sizes[level], entry.kind.end_share)
+                entries.append(replace(entry, text=text))
+        return replace(self, entries=tuple(entries))
 
 
-def _chosen(events: Sequence[Event], steps: list[int], marks: dict[int, list[Moment]]) -> Iterator[int]:
-    last_prose = -1
-    for step, at in enumerate(steps):
-        if events[at].kind == "human":
-            yield last_prose
-            yield from range(step - STEPS_BEFORE_MESSAGE, step + STEPS_AFTER_MESSAGE + 1)
-        elif at in marks:
-            yield from range(step, step + STEPS_AFTER_MOMENT + 1)
-            yield from (_end_of_search(events, steps, step, moment) for moment in marks[at])
-        if events[at].kind == "assistant":
-            last_prose = step
-    yield last_prose
+def clean_text(text: str, kind: Kind, redactor: Redactor) -> str:
+    """Redacted, on one line, and no longer than an entry of that kind can be."""
+    size = kind.sizes[0]
+    tail = int(size * kind.end_share)
+    head = size - tail
+    if len(text) <= size + 2 * REDACTION_MARGIN:
+        return _shorten(_compact(redactor.clean(text)), size, kind.end_share)
+    start = redactor.clean(text[: head + REDACTION_MARGIN])[:head]
+    end = redactor.clean(text[-tail - REDACTION_MARGIN :])[-tail:] if tail else ""
+    return _compact(f"{start}{GAP}{end}")
 
 
-def _end_of_search(events: Sequence[Event], steps: list[int], start: int, moment: Moment) -> int:
-    """The step that ended a long search: it shows what was being looked for."""
-    later = range(start, len(steps)) if moment.kind == "search" else ()
-    return next((step for step in later if events[steps[step]].action not in ("read", "search")), start)
+def _compact(text: str) -> str:
+    return RULED_LINE.sub("--", " ".join(text.split()))
 
 
-def _entry(event: Event, moments: list[Moment], cost: Cost, redactor: Redactor) -> Entry:
-    notes = "".join(f" ({_note(moment)})" for moment in moments)
-    if event.kind == "call":
-        text, body = _call(event, bool(moments), redactor)
-    elif event.kind == "human":
-        text = _shortened(event.text, PERSON_LIMITS, redactor)
-        how = f", {CARRIERS[event.carrier]}" if event.carrier in CARRIERS else ""
-        body = f"PERSON{how}: {quoted(text)}"
-    elif event.kind == "assistant":
-        text = _shortened(event.text, AGENT_LIMITS, redactor)
-        body = f"agent: {quoted(text)}"
-    elif event.kind == "skill":
-        text = _shortened(event.tool, CALL_LIMITS, redactor)
-        body = f"skill loaded: {quoted(text)}"
-    else:
-        text = body = "interrupted by the person"
-    notable = event.kind == "human" or bool(moments)
-    return Entry(event, text, f"L{event.line} {body}{notes}", notable, cost)
-
-
-def _call(event: Event, marked: bool, redactor: Redactor) -> tuple[str, str]:
-    given = json.dumps(dict(event.input or {}), ensure_ascii=False, default=str)
-    subject = _shortened(f"{event.tool} {_subject(event) or given}", CALL_LIMITS, redactor)
-    telling = event.outcome in FAILURES or (marked and event.action == "shell" and event.outcome == "ok")
-    output = _shortened(event.text, OUTPUT_LIMITS, redactor) if telling else ""
-    body = f"call: {quoted(subject)} -> {event.outcome}" + (f" {quoted(output)}" if output else "")
-    return f"{subject} {event.outcome} {output}", body
-
-
-def _subject(event: Event) -> str:
-    """The command or the file, and for an edit how its new text begins."""
-    given = event.input or {}
-    written = next((given[key] for key in ("new_string", "newText", "content") if key in given), "")
-    name = event.path.replace("\\", "/").rpartition("/")[2] if written else event.path
-    return f"{event.command or name} {written}".strip()
-
-
-def _note(moment: Moment) -> str:
-    times = f" x{moment.times}" if moment.times > 1 else ""
-    seconds = f", {moment.cost.seconds:.0f} s" if moment.kind == "slow" else ""
-    return f"{moment.kind}{times}{seconds}"
-
-
-def _shortened(text: str, limits: tuple[int, int], redactor: Redactor) -> str:
-    head, tail = limits
-    if len(text) > head + tail + 2 * REDACTION_MARGIN:
-        start, end = text[: head + REDACTION_MARGIN], text[-tail - REDACTION_MARGIN :]
-        return " ".join((redactor.clean(start)[:head] + GAP + redactor.clean(end)[-tail:]).split())
-    clean = " ".join(redactor.clean(text).split())
-    return clean if len(clean) <= head + tail + len(GAP) else clean[:head] + GAP + clean[-tail:]
+def _shorten(text: str, size: int, end_share: float) -> str:
+    if len(text) <= size + len(GAP):
+        return text
+    tail = int(size * end_share)
+    return f"{text[: size - tail]}{GAP}{text[len(text) - tail :]}".rstrip()

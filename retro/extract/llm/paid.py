@@ -1,36 +1,34 @@
-"""What was paid for, kept so that it is never sent again."""
+"""The lessons that a model found in each session, kept so that no line is paid for twice."""
 
 import hashlib
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
-from retro.core.records.lesson import Lesson
-from retro.core.records.session import SessionRef
-from retro.core.store import locked, write_whole
+from retro.agents.reply_cache import KEPT_SECONDS
+from retro.core.records.lesson import Findings, Lesson
+from retro.core.records.session import Cost, SessionRef
+from retro.core.store import REPLIES, locked, write_whole
 from retro.core.workspace import Workspace
-
-FORMAT = 1
-KEPT_SECONDS = 30 * 24 * 3600
-
-Span = tuple[int, int]
-"""The first and last line of the log that one prompt covers."""
+from retro.extract.llm.digest import Digest, Span
+from retro.extract.llm.parts import Part
+from retro.extract.merge import join_copies
 
 
 @dataclass(frozen=True)
 class Answered:
-    """One prompt's lessons. Once `reworded`, they hold no transcript text."""
+    """What one reply found in those lines. A lesson from several sessions has a copy in each."""
 
     span: Span
     reply_hash: str
     lessons: tuple[Lesson, ...]
     dropped: int
-    reworded: bool = False
+    reworded: bool = False  # the guard has passed them, so they hold no transcript text
 
 
 @dataclass
@@ -40,15 +38,97 @@ class Paid:
     client: str
     size: int = 0
     answers: list[Answered] = field(default_factory=list)
-    format: int = FORMAT
+    format: int = REPLIES.format
 
     @property
     def spans(self) -> list[Span]:
         return [answer.span for answer in self.answers]
 
-    def put(self, answer: Answered) -> None:
-        others = [other for other in self.answers if other.span != answer.span]
-        self.answers = sorted([*others, answer], key=lambda kept: kept.span)
+
+class Answers:
+    """The stored answers for some digests. Every change is saved at once."""
+
+    def __init__(self, ws: Workspace, digests: Sequence[Digest], client: str, problem: str) -> None:
+        self.ws, self.digests, self.client, self.problem = ws, digests, client, problem
+        self.paid = {digest.ref: load_paid(ws, digest.ref, client, problem) for digest in digests}
+
+    def unread(self) -> list[Digest]:
+        """The stretches that have no answer yet."""
+        return [rest for digest in self.digests for rest in digest.without(self.paid[digest.ref].spans)]
+
+    def add(self, part: Part, reply_hash: str, findings: Findings) -> None:
+        for number, digest in enumerate(part):
+            paid = self.paid[digest.ref]
+            if any((kept.span, kept.reply_hash) == (digest.span, reply_hash) for kept in paid.answers):
+                continue
+            lessons = tuple(_copies_in(digest, findings.lessons))
+            answer = Answered(digest.span, reply_hash, lessons, 0 if number else findings.dropped)
+            paid.answers = [*(kept for kept in paid.answers if kept.span != digest.span), answer]
+            paid.client = self.client or paid.client
+            self._save(digest.ref)
+
+    def current(self) -> Iterator[tuple[Digest, Answered]]:
+        """Those that cover lines of this run, the oldest first."""
+        for digest in self.digests:
+            for answer in sorted(self.paid[digest.ref].answers, key=lambda answer: answer.span):
+                if answer.span[1] >= digest.span[0]:
+                    yield digest, answer
+
+    def findings(self) -> Findings:
+        lessons, dropped = [], 0
+        for digest, answer in self.current():
+            dropped += answer.dropped
+            for lesson in answer.lessons:
+                if any(pointer.line >= digest.span[0] for pointer in lesson.evidence):
+                    lessons.append(lesson)
+        return Findings(tuple(join_copies(lessons)), dropped=dropped)
+
+    def mark_combined(self, changes: Mapping[str, Lesson | None]) -> None:
+        """From now on the answers count as one reply. None stands for a lesson that was withdrawn."""
+        reply_hash = hashed(*(answer.reply_hash for _, answer in self.current()))
+        for digest, answer in list(self.current()):
+            lessons = _changed(answer.lessons, changes)
+            if answer.lessons:
+                self._put(digest.ref, replace(answer, lessons=lessons, reply_hash=reply_hash, reworded=False))
+
+    def mark_reworded(self, changes: Mapping[str, Lesson | None]) -> None:
+        """None stands for a lesson that the guard still stops, which is counted once."""
+        uncounted = {name for name, lesson in changes.items() if lesson is None}
+        for digest, answer in list(self.current()):
+            lost = uncounted.intersection(lesson.id for lesson in answer.lessons)
+            uncounted -= lost
+            lessons, dropped = _changed(answer.lessons, changes), answer.dropped + len(lost)
+            if answer.lessons:
+                self._put(digest.ref, replace(answer, lessons=lessons, dropped=dropped, reworded=True))
+
+    def _put(self, ref: SessionRef, answer: Answered) -> None:
+        paid = self.paid[ref]
+        if answer not in paid.answers:
+            paid.answers = [answer if kept.span == answer.span else kept for kept in paid.answers]
+            self._save(ref)
+
+    def _save(self, ref: SessionRef) -> None:
+        self.paid[ref].size = ref.size
+        # Not msgspec's encoder, which refuses a path that is not UTF-8.
+        data = json.dumps(asdict(self.paid[ref])).encode()
+        with REPLIES.lock(self.ws.user):
+            write_whole(_session_file(self.ws, ref, self.problem), data)
+
+
+def _copies_in(digest: Digest, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+    costs = {entry.evidence: entry.cost for entry in digest.new_entries}
+    for lesson in lessons:
+        if evidence := tuple(pointer for pointer in lesson.evidence if pointer in costs):
+            yield replace(lesson, evidence=evidence, cost=sum(map(costs.__getitem__, evidence), Cost()))
+
+
+def _changed(copies: Iterable[Lesson], changes: Mapping[str, Lesson | None]) -> tuple[Lesson, ...]:
+    """Each copy keeps its own share of the evidence."""
+    changed = []
+    for copy in copies:
+        if lesson := changes.get(copy.id, copy):
+            changed.append(replace(lesson, evidence=copy.evidence, cost=copy.cost))
+    return tuple(changed)
 
 
 def covers(spans: Iterable[Span], line: int) -> bool:
@@ -67,55 +147,24 @@ def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "
     except (FileNotFoundError, ValueError, msgspec.ValidationError):
         return Paid(client)
     same_client = not client or paid.client in ("", client)
-    return paid if same_client and paid.format == FORMAT and paid.size <= ref.size else Paid(client)
-
-
-def save_paid(ws: Workspace, ref: SessionRef, paid: Paid, problem: str = "") -> None:
-    paid.size = ref.size
-    # Not msgspec's encoder, which refuses a path that is not UTF-8.
-    _save(_session_file(ws, ref, problem), json.dumps(asdict(paid)).encode())
+    return paid if same_client and paid.format == REPLIES.format and paid.size <= ref.size else Paid(client)
 
 
 def forget_paid(ws: Workspace, ref: SessionRef) -> None:
     _session_file(ws, ref, "").unlink(missing_ok=True)
 
 
-def saved_reply(ws: Workspace, *key: str) -> str | None:
-    try:
-        return _file(ws, "reply", *key).read_text("utf-8", "replace")
-    except FileNotFoundError:
-        return None
-
-
-def save_reply(ws: Workspace, reply: str, *key: str) -> None:
-    _save(_file(ws, "reply", *key), reply.encode("utf-8", "replace"))
-
-
 def prune_paid(ws: Workspace) -> None:
-    if _folder(ws).exists():
-        with locked(_folder(ws)):
-            for file in _folder(ws).glob("*.json"):
+    if REPLIES.path(ws.user).exists():
+        with REPLIES.lock(ws.user):
+            for file in REPLIES.path(ws.user).glob("*.json"):
                 if time.time() - file.stat().st_mtime > KEPT_SECONDS:
                     file.unlink()
-
-
-def _save(path: Path, data: bytes) -> None:
-    path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with locked(path.parent):
-        write_whole(path, data)
-
-
-def _session_file(ws: Workspace, ref: SessionRef, problem: str) -> Path:
-    return _file(ws, "session", ref.agent, ref.parent, ref.id, problem)
 
 
 def hashed(*texts: str) -> str:
     return hashlib.sha256(ascii(texts).encode()).hexdigest()[:24]
 
 
-def _file(ws: Workspace, *key: str) -> Path:
-    return _folder(ws) / f"{hashed(*key)}.json"
-
-
-def _folder(ws: Workspace) -> Path:
-    return ws.user.state / "paid"
+def _session_file(ws: Workspace, ref: SessionRef, problem: str) -> Path:
+    return REPLIES.path(ws.user, f"{hashed('session', ref.agent, ref.parent, ref.id, problem)}.json")

@@ -1,90 +1,120 @@
-"""Split a digest into prompts that each keep to the token budget, so a long session is covered whole."""
+"""Fit digests into prompts: less detail for more sessions, and several parts for a long history."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from retro.agents.exchange import Request, estimate_tokens
-from retro.agents.prompt import compose, prompt_budget, quoted
-from retro.core.records.rule import Rule
-from retro.core.redact import Redactor
-from retro.core.workspace import Workspace
-from retro.extract.llm.digest import Entry
-from retro.extract.llm.paid import Span, covers
-from retro.extract.llm.related import RuleIndex
-from retro.extract.llm.reply import SCHEMA
+from retro.agents.exchange import estimate_tokens
+from retro.agents.prompt import quoted
+from retro.extract.llm.digest import LEVELS, PLAN, Digest
 
-RULES_SHARE = 0.08
-# A later part opens with the end of the one before, so that its first message has its context.
-OVERLAP_ENTRIES = 4
-OVERLAP_TOKENS = 600
-LOG_HEADING = "The log. L numbers are its lines; routine steps are left out, and [...] marks a cut"
+Part = tuple[Digest, ...]
+"""The digests of one prompt, oldest first. The prompt numbers them from 1."""
 
-
-@dataclass(frozen=True)
-class Part:
-    span: Span
-    request: Request
+# What a long history is cut down to, on average, if the person's own words allow it.
+TOKENS_A_SESSION = 560
+# A few long sessions may take this many, rather than lose the context of the person's messages.
+TOKENS_FOR_A_FEW = 45_000
+READABLE_LEVEL = 2
+FILL = 0.94  # whole sessions never fill a part to the brim
+SMALLEST_LAST_PART = 0.3  # less is not worth the instructions that come with it
+SMALLEST_SPLIT = 600  # tokens; the instructions are longer, so halving less cannot make a prompt fit
 
 
-class Prompter:
-    def __init__(self, ws: Workspace, rules: Sequence[Rule], problem: str = "") -> None:
-        self.budget = prompt_budget(ws)
-        self.rules = RuleIndex(rules)
-        self.redactor = Redactor(ws.config, ws.user)
-        self.problem = problem
-
-    def parts(self, entries: Sequence[Entry], covered: Sequence[Span] = ()) -> list[Part]:
-        """Prompts for all that is not `covered`; none where that holds nothing of note."""
-        new = [entry for entry in entries if not covers(covered, entry.event.line)]
-        if not any(entry.notable for entry in new):
-            return []
-        room = int(self.budget * (1 - RULES_SHARE)) - self._request([]).tokens - OVERLAP_TOKENS
-        return [
-            Part((chunk[0].event.line, chunk[-1].event.line), self._request(_lead_up(entries, chunk) + chunk))
-            for chunk in _chunks(new, room)
-        ]
-
-    def _request(self, entries: list[Entry]) -> Request:
-        clean = self.redactor.clean
-        notable = [entry.text for entry in entries if entry.notable]
-        rules = self.rules.related(notable, int(self.budget * RULES_SHARE))
-        sections = {
-            "Report only lessons that bear on this problem": [quoted(clean(self.problem))]
-            if self.problem
-            else [],
-            "Rules that the project has now": [quoted(clean(rule.text)) for rule in rules],
-            LOG_HEADING: [entry.shown for entry in entries],
-        }
-        return compose("extract", sections, SCHEMA)
+def render(part: Part) -> Iterator[str]:
+    for number, digest in enumerate(part, 1):
+        if digest.entries:
+            yield from _lines(digest, number)
 
 
-def shown_in(entries: Sequence[Entry], span: Span) -> list[Entry]:
-    """The entries that the prompt for `span` held."""
-    chunk = [entry for entry in entries if covers([span], entry.event.line)]
-    return _lead_up(entries, chunk) + chunk if chunk else []
+def _lines(digest: Digest, number: int) -> Iterator[str]:
+    yield f"## Session {number} {quoted(digest.heading)}"
+    for entry in digest.entries:
+        earlier = " (read before)" if entry.line < digest.span[0] else ""
+        yield f"L{entry.line}{earlier} {entry.kind.label}: {quoted(entry.text)}"
 
 
-def _chunks(entries: list[Entry], room: int) -> Iterator[list[Entry]]:
-    chunk: list[Entry] = []
+def size(digests: Iterable[Digest]) -> int:
+    """In tokens."""
+    return sum(estimate_tokens("\n".join(_lines(digest, 99))) for digest in digests if digest.entries)
+
+
+def plan_parts(digests: Sequence[Digest], room: int) -> list[Part]:
+    """Parts of at most `room` tokens each, the newest first. `digests` come oldest first."""
+    digests = _without_repeated_plans(digests)
+    sessions = sum(not digest.ref.parent for digest in digests)
+    readable = min(size(digest.at_level(READABLE_LEVEL) for digest in digests), TOKENS_FOR_A_FEW)
+    allowance = max(sessions * TOKENS_A_SESSION, readable)
+    full_parts, rest = divmod(allowance, int(room * FILL))
+    if full_parts and rest < room * SMALLEST_LAST_PART:
+        allowance -= rest
+    return pack(_shrink(digests, max(allowance, room)), room)
+
+
+def _without_repeated_plans(digests: Sequence[Digest]) -> list[Digest]:
+    """A plan that one session hands to the next is one event, and must not count as two sessions."""
+    seen, kept = set(), []
+    for digest in digests:
+        entries = [entry for entry in digest.entries if entry.kind is not PLAN or entry.text not in seen]
+        seen.update(entry.text for entry in entries if entry.kind is PLAN)
+        kept.append(replace(digest, entries=tuple(entries)))
+    return kept
+
+
+def _shrink(digests: Sequence[Digest], allowance: int) -> list[Digest]:
+    """All at the fullest level that fits. What room is left gives the newest sessions one level more."""
+    fuller: list[Digest] = []
+    chosen: list[Digest] = []
+    for level in range(LEVELS):
+        fuller, chosen = chosen, [digest.at_level(level) for digest in digests]
+        if size(chosen) <= allowance:
+            break
+    spare = allowance - size(chosen)
+    for number in reversed(range(len(fuller))):
+        extra = size([fuller[number]]) - size([chosen[number]])
+        if extra <= spare:
+            chosen[number] = fuller[number]
+            spare -= extra
+    return chosen
+
+
+def pack(digests: Sequence[Digest], room: int) -> list[Part]:
+    parts: list[list[Digest]] = []
     used = 0
-    for _, same_line in groupby(entries, lambda entry: entry.event.line):
-        group = list(same_line)
-        size = _size(group)
-        if chunk and used + size > room:
-            yield chunk
-            chunk, used = [], 0
-        chunk += group
-        used += size
-    yield chunk
+    pieces = [piece for digest in digests for piece in _pieces(digest, room)]
+    for piece in reversed(pieces):
+        needed = size([piece])
+        if not parts or used + needed > room:
+            parts.append([])
+            used = 0
+        parts[-1].insert(0, piece)
+        used += needed
+    return [tuple(part) for part in parts]
 
 
-def _lead_up(entries: Sequence[Entry], chunk: list[Entry]) -> list[Entry]:
-    earlier = [entry for entry in entries if entry.event.line < chunk[0].event.line][-OVERLAP_ENTRIES:]
-    while _size(earlier) > OVERLAP_TOKENS:
-        del earlier[0]
-    return earlier
+def _pieces(digest: Digest, room: int) -> list[Digest]:
+    if size([digest]) <= room:
+        return [digest]
+    halves = _halve_digest(digest)
+    if halves:
+        return [piece for half in halves for piece in _pieces(half, room)]
+    smaller = [digest.at_level(level) for level in range(LEVELS)]
+    return [next((each for each in smaller if size([each]) <= room), smaller[-1])]
 
 
-def _size(entries: list[Entry]) -> int:
-    return sum(estimate_tokens(entry.shown + "\n") for entry in entries)
+def halve(part: Part) -> list[Part]:
+    """Two smaller parts, the newer first; none where it is too small to split."""
+    if len(part) > 1:
+        middle = len(part) // 2
+        return [part[middle:], part[:middle]]
+    if size(part) < SMALLEST_SPLIT:
+        return []
+    return [(half,) for half in reversed(_halve_digest(part[0]))]
+
+
+def _halve_digest(digest: Digest) -> list[Digest]:
+    lines = sorted({entry.line for entry in digest.new_entries})
+    if len(lines) < 2:
+        return []
+    first, last = digest.span
+    middle = lines[len(lines) // 2]
+    return [digest.cut(first, middle - 1), digest.cut(middle, last)]

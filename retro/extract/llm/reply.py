@@ -1,7 +1,7 @@
-"""The shape of the extractor's reply. The prompt says what each field means."""
+"""The shape of the model's reply. The prompt says what each field means."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -10,25 +10,28 @@ from retro.agents.schema import object_of, schema_of
 from retro.core.records.lesson import Area, Category, Confidence, Destination, Experiment, Severity
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Citation:
+    session: int = 1
     line: int
     quote: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
+    """A model that was not held to the schema may leave out what has a default."""
+
     evidence: tuple[Citation, ...]
-    what_happened: str
+    what_happened: str = ""
     lesson: str
-    why: str
-    how_to_apply: str
-    cost_of_skipping: str
+    why: str = ""
+    how_to_apply: str = ""
+    cost_of_skipping: str = ""
+    same_as: str = ""
     category: Category
     confidence: Confidence
     severity: Severity
     area: Area
-    # A model that was not held to the schema may leave these out.
     basis: Literal["checked", "hypothesis"] = "checked"
     check: Experiment | None = None
     destination: Destination = "project-rule"
@@ -41,39 +44,43 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Reply:
-    friction: tuple[Finding, ...]
-    learnings: tuple[Finding, ...]
+class RawReply:
+    """Its items are checked one by one, so that a malformed finding does not cost the others."""
+
+    friction: list[Any]
+    learnings: list[Any]
+
+
+class Reply(NamedTuple):
+    friction: list[Finding]
+    learnings: list[Finding]
     malformed: int
 
 
-LISTS = ("friction", "learnings")
-SCHEMA = object_of(dict.fromkeys(LISTS, tuple[Finding, ...]))
+SCHEMA = object_of({"friction": tuple[Finding, ...], "learnings": tuple[Finding, ...]})
 CHOICES = {name: kind.get("enum", ()) for name, kind in schema_of(Finding)["properties"].items()}
 
 
-def parse_reply(reply: dict[str, Any], sender: str) -> Reply:
-    """One malformed finding is counted. A reply with nothing else is an error, never "no lessons"."""
-    if not all(isinstance(reply.get(name), list) for name in LISTS):
-        raise off_schema(sender, "it needs the lists `friction` and `learnings`")
+def parse_reply(raw: RawReply, sender: str) -> Reply:
+    """A reply that holds only malformed findings is an error, never "no lessons"."""
     problems: list[str] = []
-    friction, learnings = (_findings(reply[name], problems) for name in LISTS)
+    friction, learnings = _findings(raw.friction, problems), _findings(raw.learnings, problems)
     if problems and not (friction or learnings):
         raise off_schema(sender, problems[0])
     return Reply(friction, learnings, len(problems))
 
 
-def _findings(items: list[Any], problems: list[str]) -> tuple[Finding, ...]:
+def _findings(items: list[Any], problems: list[str]) -> list[Finding]:
     found = []
     for item in items:
         try:
-            found.append(msgspec.convert(_tidied(item), Finding, strict=False))
+            found.append(msgspec.convert(_tidy(item), Finding, strict=False))
         except (msgspec.ValidationError, UnicodeError) as error:
             problems.append(str(error)[:200])
-    return tuple(found)
+    return found
 
 
-def _tidied(item: Any) -> Any:
+def _tidy(item: Any) -> Any:
     """A model that was not held to the schema writes nulls, and `Tool-Use` for `tool use`."""
     if not isinstance(item, dict):
         return item

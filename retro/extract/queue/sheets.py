@@ -1,43 +1,59 @@
-"""A queued session's prompts and replies: files named after the lines that they cover."""
+"""A task's prompts and replies as files, each pair with a note of the lines that it covers."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.agents.exchange import reply_object
+from retro.agents.by_hand import read_reply_file
+from retro.agents.calls import read_reply
 from retro.core.errors import RetroError
-from retro.extract.llm.paid import Span
-from retro.extract.llm.reply import parse_reply
+from retro.core.store import read_json, write_json
+from retro.extract.llm.digest import Digest
+from retro.extract.llm.paid import hashed
+from retro.extract.llm.parts import Part
+from retro.extract.llm.reply import RawReply, parse_reply
 
-NAME = re.compile(r"prompt-(\d+)-(\d+)\.txt|reply-(\d+)-(\d+)\.json")
-MAX_REPLY_BYTES = 1 << 20
+NAME = re.compile(r"prompt-([\w-]+)\.txt|reply-([\w-]+)\.json")
+LINES_IN_NAME = re.compile(r"(\d+)-(\d+)")
 
 
 class Sheet(NamedTuple):
     folder: Path
-    span: Span
+    name: str
 
     @property
     def prompt(self) -> Path:
-        return self.folder / "prompt-{}-{}.txt".format(*self.span)
+        return self.folder / f"prompt-{self.name}.txt"
 
     @property
     def reply(self) -> Path:
-        return self.folder / "reply-{}-{}.json".format(*self.span)
+        return self.folder / f"reply-{self.name}.json"
 
-    def read_reply(self) -> str:
+    @property
+    def lines(self) -> Path:
+        return self.folder / f"lines-{self.name}.json"
+
+    def part(self, digests: Sequence[Digest]) -> Part:
+        """What its prompt was made from, in full detail."""
+        # Earlier releases wrote sheets for one session, and named them after their lines.
+        if span := LINES_IN_NAME.fullmatch(self.name):
+            return tuple(digest.cut(int(span[1]), int(span[2])) for digest in digests[:1])
+        by_name = {_name_of(digest): digest for digest in digests}
+        spans = read_json(self.lines).get("spans", [])
+        return tuple(by_name[name].cut(first, last) for name, first, last in spans if name in by_name)
+
+    def read_reply(self) -> RawReply:
         """The saved reply, which is sure to follow the schema."""
         hint = f"Save a model's JSON answer to {self.prompt} there, or run `retro classify`."
         if not self.reply.is_file():
             raise RetroError(f"There is no reply at {self.reply}", hint)
-        if self.reply.stat().st_size > MAX_REPLY_BYTES:
-            raise RetroError(f"{self.reply} is over the 1 MiB limit for a reply", hint)
-        text = self.reply.read_text("utf-8-sig", "replace")
         try:
-            parse_reply(reply_object(text, str(self.reply)), str(self.reply))
+            reply = read_reply(read_reply_file(self.reply), str(self.reply), RawReply)
+            parse_reply(reply, str(self.reply))
         except RetroError as error:
             raise RetroError(error.message, hint) from None
-        return text
+        return reply
 
     def is_answered(self) -> bool:
         try:
@@ -45,8 +61,22 @@ class Sheet(NamedTuple):
         except RetroError:
             return False
 
+    def delete(self) -> None:
+        for file in (self.prompt, self.reply, self.lines):
+            file.unlink(missing_ok=True)
+
+
+def new_sheet(folder: Path, part: Part) -> Sheet:
+    spans = [(_name_of(digest), *digest.span) for digest in part]
+    sheet = Sheet(folder, hashed(ascii(spans))[:8])
+    write_json(sheet.lines, {"format": 1, "spans": spans})
+    return sheet
+
 
 def sheets_in(folder: Path) -> list[Sheet]:
-    names = filter(None, (NAME.fullmatch(file.name) for file in folder.glob("*")))
-    spans = {(int(name[1] or name[3]), int(name[2] or name[4])) for name in names}
-    return [Sheet(folder, span) for span in sorted(spans)]
+    matches = filter(None, (NAME.fullmatch(file.name) for file in folder.glob("*")))
+    return [Sheet(folder, name) for name in sorted({match[1] or match[2] for match in matches})]
+
+
+def _name_of(digest: Digest) -> str:
+    return f"{digest.ref.agent}/{digest.ref.parent}/{digest.ref.id}"

@@ -3,20 +3,23 @@
 import os
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import msgspec
 
+from retro.agents.reply_cache import KEPT_SECONDS
 from retro.core.errors import Exit, RetroError
-from retro.core.records.session import SessionRef
+from retro.core.records.session import SessionRef, is_published_path
 from retro.core.store import locked, read_json, write_json
 from retro.core.workspace import Workspace
-from retro.extract.llm.paid import KEPT_SECONDS, hashed
+from retro.extract.llm.paid import hashed
 from retro.extract.queue.notes import queue_folder
 
 FORMAT = 1
+MOST_UNREAD_COPIES = 20
 RECORD = "entry.json"
 # Any other log is a database of many sessions, which is read where it lies.
 COPIED_SUFFIXES = (".jsonl", ".json")
@@ -46,7 +49,9 @@ def folder_of(ws: Workspace, ref: SessionRef) -> Path:
 
 
 def log_of(ws: Workspace, ref: SessionRef) -> Path:
-    return folder_of(ws, ref) / "log" / ref.path.name if ref.path.suffix in COPIED_SUFFIXES else ref.path
+    if ref.path.suffix not in COPIED_SUFFIXES or is_published_path(str(ref.path)):
+        return ref.path
+    return folder_of(ws, ref) / "log" / ref.path.name
 
 
 def lock(ws: Workspace) -> AbstractContextManager[None]:
@@ -71,6 +76,13 @@ def keep(
             _copy(ref.path, log_of(ws, ref))
         write_json(folder / RECORD, asdict(entry))
         return entry
+
+
+def queue_unread(ws: Workspace, refs: Iterable[SessionRef]) -> None:
+    """Keep copies of the newest that a model has yet to read. Git keeps the published ones."""
+    local = sorted((ref for ref in refs if not ref.published), key=lambda ref: ref.modified)
+    for ref in local[-MOST_UNREAD_COPIES:]:
+        keep(ws, ref)
 
 
 def _copy(log: Path, target: Path) -> None:
@@ -124,7 +136,8 @@ def release(ws: Workspace, ref: SessionRef) -> None:
 
 def prune(ws: Workspace) -> None:
     """Delete what has not been touched for 30 days. Hold the lock."""
-    for folder in queue_folder(ws.user).glob("sessions/*"):
+    queue = queue_folder(ws.user)
+    for folder in (*queue.glob("sessions/*"), *queue.glob("batches/*")):
         dated = folder / RECORD if (folder / RECORD).exists() else folder
         if time.time() - dated.stat().st_mtime > KEPT_SECONDS:
             shutil.rmtree(folder)

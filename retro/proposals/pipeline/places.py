@@ -9,6 +9,7 @@ from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit
 from retro.proposals import ledger
+from retro.proposals.pipeline.displace import displaceable, standing, withdraw
 from retro.proposals.store import UNWRITTEN
 from retro.proposals.write import Proposed, propose
 
@@ -29,7 +30,9 @@ def free_places(ws: Workspace, lessons: Iterable[Lesson]) -> int:
 def store(ws: Workspace, known: Sequence[Lesson], lessons: Sequence[Lesson]) -> Processed:
     """`lessons` come best first."""
     ready = [x for x in lessons if x.edits and x.basis == "checked" and x.status != "waiting"]
-    proposed = _open_best(ws, known, ready)
+    proposed, queue = _fill_free_places(ws, known, ready)
+    displaced = _take_weaker_places(ws, known, queue, proposed)
+    known = [replace(one, status="waiting", branch=None) if one in displaced else one for one in known]
     blocked = {lesson.id for lesson, _ in proposed.blocked}
     final = {lesson.id: lesson for lesson in (*lessons, *proposed.lessons) if lesson.id not in blocked}
     # A blocked lesson that had been waiting would otherwise be tried again on every run.
@@ -46,8 +49,10 @@ def store(ws: Workspace, known: Sequence[Lesson], lessons: Sequence[Lesson]) -> 
     return Processed(shown, len(blocked), statuses["waiting"], hits=hits)
 
 
-def _open_best(ws: Workspace, known: Sequence[Lesson], ready: Sequence[Lesson]) -> Proposed:
-    """Fill the free places in order; a lesson that the guard blocks passes its place on."""
+def _fill_free_places(
+    ws: Workspace, known: Sequence[Lesson], ready: Sequence[Lesson]
+) -> tuple[Proposed, list[Lesson]]:
+    """What was proposed, and what found no place. A lesson that the guard blocks passes its place on."""
     done = Proposed([], [])
     typed = [lesson for lesson in ready if lesson.source == "learn"]
     queue = [lesson for lesson in ready if lesson.source != "learn"]
@@ -56,5 +61,23 @@ def _open_best(ws: Workspace, known: Sequence[Lesson], ready: Sequence[Lesson]) 
         proposed = propose(ws, batch)
         done.lessons.extend(proposed.lessons)
         done.blocked.extend(proposed.blocked)
-    done.lessons.extend(replace(lesson, status="waiting") for lesson in queue)
-    return done
+    return done, queue
+
+
+def _take_weaker_places(
+    ws: Workspace, known: Sequence[Lesson], queue: Sequence[Lesson], done: Proposed
+) -> list[Lesson]:
+    """Add the queue to `done`, as open or waiting. Returns the proposals that lost their places."""
+    queue = sorted(queue, key=standing, reverse=True)
+    weak = displaceable(ws, known, queue[0]) if queue else []
+    better = [new for new, old in zip(queue, weak, strict=False) if standing(new) > standing(old)]
+    proposed = propose(ws, better)
+    displaced = weak[: sum(lesson.status == "open" for lesson in proposed.lessons)]
+    if displaced:
+        withdraw(ws, displaced)
+        names = ", ".join(lesson.id for lesson in displaced)
+        ws.notify(f"Stronger lessons took the places of these, which wait again: {names}")
+    done.lessons.extend(proposed.lessons)
+    done.lessons.extend(replace(lesson, status="waiting") for lesson in queue[len(better) :])
+    done.blocked.extend(proposed.blocked)
+    return displaced

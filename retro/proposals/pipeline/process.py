@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from retro.confront.llm_judge import judge_for
-from retro.confront.verdicts import Judge
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Session
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.merge import rank, remoteness
+from retro.extract.merge import other_project_penalty, rank
 from retro.proposals import ledger
 from retro.proposals.pipeline.judging import judge_all
 from retro.proposals.pipeline.pending import accepted_elsewhere
@@ -18,7 +16,7 @@ from retro.proposals.pipeline.recurrence import credited, join
 from retro.proposals.recovery import exclusive
 from retro.proposals.store import UNWRITTEN
 
-__all__ = ["Processed", "named_judge", "process", "redacted", "submit"]
+__all__ = ["Processed", "process", "redacted", "submit"]
 
 # Judging costs about a second a lesson, and only ten can be open. The rest wait their turn.
 MOST_JUDGED = 40
@@ -31,7 +29,7 @@ def process(
     lessons: Sequence[Lesson],
     *,
     sessions: Mapping[str, Session] | None = None,
-    judge: Judge | None = None,
+    judge: str | None = None,
     write: bool = True,
     backlog: bool = False,
     again: bool = False,
@@ -41,7 +39,7 @@ def process(
     `backlog` lets waiting and stalled lessons take free places, and `again` sets earlier decisions aside.
     """
     with exclusive(ws):
-        known = _pardoned(ws, ledger.load(ws)) if again else ledger.load(ws)
+        known = _ignore_past_decisions(ws, ledger.load(ws)) if again else ledger.load(ws)
         clean = redacted(ws, lessons)
         joined = join(ws, clean, known)
         ranked = _ranked(ws, known, [*(_due(ws, known) if backlog and write else ()), *joined.candidates])
@@ -71,11 +69,6 @@ def submit(ws: Workspace, lessons: Sequence[Lesson]) -> Processed:
         return store(ws, known, new)._replace(repeats=len(lessons) - len(new))
 
 
-def named_judge(ws: Workspace, name: str) -> Judge | None:
-    """None stands for the local models."""
-    return None if name in ("auto", "local") else judge_for(ws, name)
-
-
 def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Nothing private is stored or shown. A rule with a part blanked out would be useless, so it goes."""
     if not lessons:
@@ -95,7 +88,7 @@ def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
     ]
 
 
-def _pardoned(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+def _ignore_past_decisions(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
     aside = [*accepted_elsewhere(ws, known), *(x for x in known if x.status in ("rejected", "undone"))]
     return [replace(lesson, status="reported") if lesson in aside else lesson for lesson in known]
 
@@ -110,11 +103,11 @@ def _due(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
 def _ranked(ws: Workspace, known: Sequence[Lesson], candidates: Sequence[Lesson]) -> list[Lesson]:
     """The person's own sentences, then this repository's lessons, then other projects'."""
     ranked = rank({lesson.id: lesson for lesson in candidates}.values(), free_places(ws, known))
-    return sorted(ranked, key=lambda lesson: (lesson.source != "learn", remoteness(lesson)))
+    return sorted(ranked, key=lambda lesson: (lesson.source != "learn", other_project_penalty(lesson)))
 
 
 def _deserves_a_look(repeat: Lesson) -> bool:
-    """Other repeats are only counted."""
+    """A repeat is shown if the person typed it or the verdict is unsure, and else only counted."""
     return repeat.source == "learn" or not (repeat.verdict and repeat.verdict.sure)
 
 

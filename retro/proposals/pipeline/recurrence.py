@@ -10,7 +10,7 @@ from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
-from retro.extract.merge import gist_of, merge, place_of, says_the_same, unite
+from retro.extract.merge import place_of, same_lesson, unite
 from retro.proposals.store import UNWRITTEN
 
 # Where one lesson has several entries, the latest stage of its life decides.
@@ -27,15 +27,13 @@ def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Lesson]) -> Joi
     """A typed sentence or a note is always a candidate, in its wording: half a match would lose the rest."""
     candidates, strengthened, repeats = [], [], 0
     now = {lesson.id: lesson for lesson in known}
-    gists = {lesson.id: gist_of(lesson.lesson) for lesson in known} if found else {}
     for lesson in found:
         if lesson.source in ("learn", "promote"):
             earlier = now.get(lesson.id)
             candidates.append(unite(lesson, earlier) if earlier and earlier.status in UNWRITTEN else lesson)
             continue
-        gist = gist_of(lesson.lesson)
-        near = (x for x in now.values() if x.id == lesson.id or says_the_same(gists[x.id], gist))
-        twins = sorted((x for x in near if _is_twin(ws, x, lesson)), key=lambda x: PRECEDENCE.index(x.status))
+        twins = [other for other in now.values() if _is_twin(ws, other, lesson)]
+        twins.sort(key=lambda other: PRECEDENCE.index(other.status))
         if not twins:
             candidates.append(with_free_id(lesson, now))
             continue
@@ -55,7 +53,7 @@ def _is_twin(ws: Workspace, known: Lesson, lesson: Lesson) -> bool:
     """In a memory repository, each project needs its own copy."""
     if ws.config.memory_repo and known.project and known.project != lesson.project:
         return False
-    return len(merge([known, lesson])) == 1
+    return same_lesson(known, lesson)
 
 
 def _unseen(lesson: Lesson, others: Sequence[Lesson]) -> tuple[Evidence, ...]:

@@ -8,7 +8,7 @@ from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
 from retro.core.store import locked
 from retro.core.workspace import Workspace
-from retro.extract.merge import gist_of, says_the_same
+from retro.extract.merge import same_lesson
 from retro.guard.own import allow_wording, check_own
 from retro.memory.notes import note_paths
 from retro.proposals import ledger
@@ -55,14 +55,8 @@ def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bo
 def known_as(lesson: Lesson, known: Sequence[Lesson]) -> Lesson | None:
     """The ledger's entry for a note's lesson, which may have come first in another wording."""
     same = (other for other in known if other.id == lesson.id)
-    reworded = (other for other in known if _says_all(other.lesson, lesson.lesson))
+    reworded = (other for other in known if same_lesson(other, lesson))
     return next(same, None) or next(reworded, None)
-
-
-def _says_all(sentence: str, statement: str) -> bool:
-    said, needed = gist_of(sentence), gist_of(statement)
-    covers = needed.wanted <= said.wanted and needed.unwanted <= said.unwanted
-    return covers and says_the_same(said, needed, in_part=False)
 
 
 def _read(place: Place) -> tuple[list[Note], list[str]]:

@@ -22,6 +22,7 @@ NO_OUTPUT = re.compile(
 CAUSE = re.compile(
     r"error|fail|fatal|denied|not found|no such|cannot|can't|invalid|unknown|panic", re.IGNORECASE
 )
+CANCELLED = re.compile("Sibling tool call errored|Cancelled: parallel tool call")
 WRAPPING = re.compile(r"^Exit code \d+\n|</?tool_use_error>")
 ENTERING = re.compile(r"cd \S+ && ")
 SEARCHED_CHARS = 1500
@@ -64,7 +65,7 @@ def retries(timeline: Timeline) -> Iterator[Found]:
 def failed(step: Step) -> bool:
     """Whether something went wrong. A search that finds nothing has not, nor a diff that finds something."""
     event = step.event
-    if event.outcome != "error" or "Sibling tool call errored" in event.text[:60]:
+    if event.outcome != "error" or CANCELLED.search(event.text[:60]):
         return False
     if step.name in COMPARISONS and step.looks_up:
         return bool(TROUBLE.search(event.text[:SEARCHED_CHARS]))
