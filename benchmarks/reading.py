@@ -5,12 +5,16 @@ import os
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
+from retro.sessions import catalog
+from retro.sessions.log import Log
+from retro.sessions.recorder import Recorder
 from tests.support.logs import ClaudeLog
 
 MB = 1_000_000
@@ -130,9 +134,34 @@ def totals(data: Path) -> None:
         figure(f"totals, {count}: off by {off} of {whole}", 1 - off / whole)
 
 
+def own_words(teams: Path) -> None:
+    """Of what the longest copy of each session sends in the person's name, how much is their words."""
+    longest: dict[str, Path] = {}
+    for log in sorted(teams.glob("projects/*/checkpoints/*/*/*/full.jsonl"), key=os.path.getsize):
+        longest[json.loads(log.with_name("metadata.json").read_bytes())["session_id"][-36:]] = log
+    counts, characters = Counter[str](), Counter[str]()
+    for log in longest.values():
+        ref = catalog.describe(Log(log, data=log.read_bytes(), written=time.time()))[0].ref
+        out = Recorder(ref, output_limit=2)
+        catalog.reader_for(ref.agent).read(reading := Log(log, data=log.read_bytes()), out)
+        session = out.session(reading)
+        for event in session.set_aside:
+            counts[event.carrier] += 1
+            characters[event.carrier] += len(event.text)
+        for event in (event for event in session.events if event.kind == "human"):
+            counts.update(["kept", *(["with a paste"] if event.whole else [])])
+            characters["kept"] += len(event.text)
+            characters["with a paste"] += len(event.whole or event.text) - len(event.text)
+    for kind, count in counts.items():
+        figure(f"{len(longest)} sessions, {kind}: messages, characters", f"{count}, {characters[kind]}")
+
+
 def main() -> None:
     args = options(__doc__).parse_args()
     limits()
+    with unpacked(args.data, "teams") as teams:
+        if teams:
+            own_words(teams)
     with unpacked(args.data, "transcripts") as data:
         if data:
             totals(data)

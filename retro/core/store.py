@@ -221,6 +221,7 @@ SCRATCH = Store("repo", "trial/", "Scratch files of trial merges", disposable=Tr
 RESCUED = Store("repo", "rescued/", "Your files as a failing hook left them; retro never deletes these")
 LISTING = Store("repo", "cache/listing.json", "The numbers of the last list", disposable=True)
 RECORDS = Store("repo", "cache/records.json", "Lesson records, parsed", disposable=True)
+CHECKPOINTS = Store("repo", "cache/checkpoints.json", "The agent of each published log", disposable=True)
 UNDONE = Store("repo", "cache/undone.json", "Lesson records that history deleted", disposable=True)
 
 # In the user's state folder.

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
@@ -18,6 +17,8 @@ from retro.core.errors import RetroError
 from retro.core.git import stream
 from retro.core.git.repo import Repo
 from retro.core.records.session import CHECKPOINT_BRANCH, Evidence, Published, SessionRef, is_published_path
+from retro.core.records.user import Progress
+from retro.core.store import CHECKPOINTS
 from retro.sessions import catalog
 from retro.sessions.log import MAX_DOCUMENT_BYTES, MIB, Log, UnreadableError
 from retro.sessions.shapes import Record, Stamp, seconds
@@ -27,6 +28,8 @@ LOG_NAME, METADATA_NAME = "full.jsonl", "metadata.json"
 SESSION_ID = re.compile(r"(?:\d{4}-\d\d-\d\d-)?(\w[\w.-]{0,127})", re.ASCII)
 # A copy's last record may be this much later than the session's own, as clocks and hooks lag.
 SAME_MOMENT_SECONDS = 60
+UNDATED = 1e12  # later than any time in a log
+WORTH_KEEPING_BYTES = 16 * MIB  # looking into less takes no time to speak of
 
 
 class Metadata(Record):
@@ -42,12 +45,26 @@ class Copy(NamedTuple):
     saved: float  # nothing in it is later
 
 
+class Facts(NamedTuple):
+    """What only a look into a log tells."""
+
+    agent: str
+    cwd: str
+    active: float
+
+
 class Checkpoints:
     """What cannot be read is added to `problems`. No log is opened twice."""
 
-    def __init__(self, repo: Repo | None, problems: list[str], agents: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        repo: Repo | None,
+        problems: list[str],
+        agents: Collection[str] = (),
+        progress: Progress = lambda task, done, total: None,
+    ) -> None:
         self._repo, self._problems, self._agents = repo, problems, agents
-        self._described: dict[Copy, SessionRef | None] = {}
+        self._progress = progress
 
     def sessions(self, start: float = -math.inf) -> list[SessionRef]:
         """The longest copy of each session that was active from `start` on."""
@@ -85,32 +102,44 @@ class Checkpoints:
         return list(copies.values())
 
     def _refs(self, copies: list[Copy]) -> list[SessionRef]:
-        due = [copy for copy in copies if copy not in self._described]
-        if due and self._repo:
-            contents = stream.stream_blobs(self._repo.root, [copy.blobs[0] for copy in due])
-            for copy, data in zip(due, contents, strict=True):
-                self._described[copy] = self._describe(self._repo, copy, data)
-        refs = filter(None, (self._described[copy] for copy in copies))
-        return [ref for ref in refs if not self._agents or ref.agent in self._agents]
+        if self._repo is None or not copies:
+            return []
+        self._look_into(self._repo, [copy for copy in copies if copy.blobs[0] not in self._facts])
+        refs = []
+        for copy in copies:
+            facts = self._facts[copy.blobs[0]]
+            if facts and (not self._agents or facts.agent in self._agents):
+                active = min(copy.saved, facts.active if len(copy.blobs) == 1 else math.inf)
+                place = facts.cwd, active if active < UNDATED else 0.0, copy.size
+                published = Published(self._repo.root, copy.blobs)
+                refs.append(SessionRef(copy.session, facts.agent, Path(copy.path), *place, "", published))
+        return refs
 
-    def _describe(self, repo: Repo, copy: Copy, data: bytes | None) -> SessionRef | None:
-        """The metadata often names no agent, or the wrong one, so the log's own shape decides."""
-        try:
-            if data is None:
-                raise UnreadableError("git cannot read it")
-            ref = catalog.describe(Log(Path(copy.path), data=data, written=copy.saved))[0].ref
-        except UnreadableError as error:
-            self._problems.append(f"{copy.path}: {error}")
-            return None
-        active = ref.modified if len(copy.blobs) == 1 else copy.saved
-        return replace(
-            ref,
-            id=copy.session,
-            modified=active if math.isfinite(active) else 0.0,
-            size=copy.size,
-            parent="",
-            published=Published(repo.root, copy.blobs),
-        )
+    @cached_property
+    def _facts(self) -> dict[str, Facts | None]:
+        """By blob; None for one that could not be read in this run."""
+        stored = self._repo and CHECKPOINTS.load(self._repo, "logs", dict[str, Facts])
+        return dict(stored or {})
+
+    def _look_into(self, repo: Repo, copies: list[Copy]) -> None:
+        contents = stream.stream_blobs(repo.root, [copy.blobs[0] for copy in copies])
+        for done, (copy, data) in enumerate(zip(copies, contents, strict=True), 1):
+            try:
+                self._facts[copy.blobs[0]] = _facts_of(copy, data)
+            except UnreadableError as error:
+                self._facts[copy.blobs[0]] = None
+                self._problems.append(f"{copy.path}: {error}")
+            self._progress("Listing published sessions", done, len(copies))
+        if sum(copy.size for copy in copies) >= WORTH_KEEPING_BYTES:
+            CHECKPOINTS.write(repo, {"logs": {blob: facts for blob, facts in self._facts.items() if facts}})
+
+
+def _facts_of(copy: Copy, data: bytes | None) -> Facts:
+    """The metadata often names no agent, or the wrong one, so the log's own shape decides."""
+    if data is None:
+        raise UnreadableError("git cannot read it")
+    ref = catalog.describe(Log(Path(copy.path), data=data, written=UNDATED))[0].ref
+    return Facts(ref.agent, ref.cwd, ref.modified)
 
 
 def cited(repo: Repo | None, evidence: Iterable[Evidence]) -> list[SessionRef]:
@@ -154,7 +183,7 @@ def _copies_on(repo: Repo, ref: str, problems: list[str]) -> Iterator[Copy]:
         elif size > MAX_DOCUMENT_BYTES:
             problems.append(f"{place}{LOG_NAME}: it is over {MAX_DOCUMENT_BYTES // MIB} MiB")
         elif size:
-            saved = seconds(metadata.created_at) or math.inf
+            saved = seconds(metadata.created_at) or UNDATED
             yield Copy(session, place + LOG_NAME, parts, size, saved + SAME_MOMENT_SECONDS)
 
 

@@ -22,7 +22,7 @@ class Search:
         self._everywhere = any_project or ws.config.memory_repo
         self.problems: list[str] = []
         self.folders = copies.copied_folders(ws, logs, self.problems)
-        self.checkpoints = Checkpoints(ws.checkout, self.problems, self._agents)
+        self.checkpoints = Checkpoints(ws.checkout, self.problems, self._agents, ws.progress)
         self._own = _Logs(partial(locations.log_names, ws.user, self._agents, self.problems), self.problems)
         self._copied = _Logs(self._copied_logs, self.problems)
 

@@ -107,3 +107,11 @@ def test_a_lesson_can_cite_one(project, home):
     (lesson,) = project.json("learn", "Use tabs in Makefiles.", "--from", "s1:1")["lessons"]
     assert f"{BRANCH}:" in lesson["evidence"][0]["path"]
     assert "Work on s1" in project.retro("show", lesson["id"]).stdout
+
+
+def test_a_large_branch_is_looked_into_once(project, home, monkeypatch):
+    publish(project, "s1", started(home, "s1").path)
+    monkeypatch.setattr("retro.sessions.published.WORTH_KEEPING_BYTES", 1)
+    first = select(project.workspace(), Selection()).refs
+    monkeypatch.delattr(catalog, "describe")
+    assert select(project.workspace(), Selection()).refs == first != ()
