@@ -23,6 +23,7 @@ Trials = Iterator[tuple[str, list[str]]]  # where each fault struck, and the har
 
 NAMESPACE = ("unshare", "--map-root-user", "--mount", "sh", "-c")
 MOUNT = 'mount -t tmpfs -o size=32m faults "$0" && exec "$@"'
+GIT_3_FORMATS = {"GIT_DEFAULT_HASH": "sha256", "GIT_DEFAULT_REF_FORMAT": "reftable"}
 # The hooks that each command's git runs. The other two commands run none, and sign nothing.
 HOOKS = {
     "sweep": ("reference-transaction",),
@@ -120,7 +121,7 @@ def _failing(project: Project, name: str, nth: int) -> Iterator[Path]:
 
 
 @contextmanager
-def staged(command: str, disk: Path | None) -> Iterator[Scene]:
+def staged(command: str, disk: Path | None, formats: dict[str, str]) -> Iterator[Scene]:
     """The scene's environment becomes this process's, for the forks to inherit."""
     outer = dict(os.environ)
     rule_cache = Path(MODEL_CACHE, "secret-rules")
@@ -131,10 +132,13 @@ def staged(command: str, disk: Path | None) -> Iterator[Scene]:
         scratch.mkdir()
         (home / ".gitconfig").write_text("[user]\nname = Test Person\nemail = test@example.com\n")
         own = {"TMPDIR": str(scratch), "KF_RULE_CACHE_DIR": str(rule_cache)}
-        _set_environment(sealed_environment(home, outer) | own)
+        _set_environment(sealed_environment(home, outer) | own | formats)
         try:
             files = {"AGENTS.md": RULES, "work.txt": "saved\n"}
-            yield Scene(Project.create(home.with_name("app"), home, files), command)
+            project = Project.create(home.with_name("app"), home, files)
+            if formats and not (project.root / ".git/reftable").is_dir():
+                raise SystemExit("The git on the PATH does not know reftable")
+            yield Scene(project, command)
         finally:
             _set_environment(outer)
 
@@ -146,7 +150,7 @@ def _set_environment(env: dict[str, str]) -> None:
 
 def measure(command: str, args: argparse.Namespace) -> bool:
     chance, whole = random.Random(f"{args.seed} {command}"), True
-    with staged(command, args.disk) as scene:
+    with staged(command, args.disk, GIT_3_FORMATS if args.reftable else {}) as scene:
         kinds = {
             "killed": kills(scene, chance, args.kills * args.scale),
             "disk filled" if args.disk else "file size limited": full_disks(
@@ -191,6 +195,7 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=3, metavar="N", help="double runs of each command")
     parser.add_argument("--calls", type=int, default=3, metavar="N", help="fail a hook at calls 1 to N")
     parser.add_argument("--no-mount", action="store_true", help="limit file sizes, and fill no tmpfs")
+    parser.add_argument("--reftable", action="store_true", help="with SHA-256 and reftable; needs git 2.45")
     parser.add_argument("--verbose", action="store_true", help="print every trial")
     parser.add_argument("--disk", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()

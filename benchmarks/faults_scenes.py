@@ -16,7 +16,7 @@ from tests.support.proposals import SENTENCES, checkout_state, merged
 CORRECTIONS = ("No, we use pnpm, not npm.", "No, never push to main.", "Always run ruff before you commit.")
 UNSAVED = {"work.txt": "unsaved\n", "untracked.txt": "unsaved\n", "memory/working/mine.md": "My notes.\n"}
 # Named after the time of the run, so no two runs make the same.
-DATED = re.compile(r"/objects/[0-9a-f]{2}(?:/[0-9a-f]{38})?$|/RETRO_\w+\.md$")
+DATED = re.compile(r"/objects/[0-9a-f]{2}(?:/[0-9a-f]{38,62})?$|/reftable/0x[\w-]+\.ref$|/RETRO_\w+\.md$")
 
 
 class Scene:

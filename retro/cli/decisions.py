@@ -11,6 +11,7 @@ from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.store import DECIDED, UNWRITTEN
+from retro.proposals.team.published import announce_decisions
 
 ID_HELP = "an id, its start, or a number from the last list"
 OUTCOMES = {
@@ -29,16 +30,17 @@ def add_id(parser: argparse.ArgumentParser, many: bool = False) -> None:
 
 def current_lessons(ws: Workspace) -> list[Lesson]:
     """All that the person may decide on, after catching up with what they did with git."""
-    known = ledger.load(ws)
-    if not any(lesson.status == "waiting" for lesson in known) or not ledger.discarded(ws):
-        return known
-    from retro.proposals.restack import reopen_discarded
+    known = ledger.load(ws, teammates=True)
+    if any(lesson.status == "waiting" for lesson in known) and ledger.discarded(ws):
+        from retro.proposals.restack import reopen_discarded
 
-    try:
-        reopen_discarded(ws)
-    except RetroError as error:  # as in the middle of a rebase, when the list must still be shown
-        notice(f"A lesson whose branch was thrown away cannot open again yet: {error.message}")
-    return ledger.load(ws)
+        try:
+            reopen_discarded(ws)
+        except RetroError as error:  # as in the middle of a rebase, when the list must still be shown
+            notice(f"A lesson whose branch was thrown away cannot open again yet: {error.message}")
+        known = ledger.load(ws, teammates=True)
+    announce_decisions(ws, known)
+    return known
 
 
 def with_companions(ws: Workspace, words: Sequence[str]) -> list[Lesson]:
@@ -78,6 +80,8 @@ def renew_rivals(ws: Workspace) -> None:
 def say_outcome(ws: Workspace, lesson: Lesson) -> None:
     elsewhere = "" if is_here(ws, lesson) else f" in {lesson.repo}"
     say(OUTCOMES[lesson.status], f" {lesson.id}{elsewhere}: {lesson.lesson}")
+    if lesson.teammate and lesson.status in ("accepted", "rejected"):
+        say(f"The decision is committed. It reaches {lesson.teammate.name} once it is pushed to {ws.base}.")
     if lesson.status in UNWRITTEN and lesson.notes:
         say("It has no branch. ", " ".join(lesson.notes))
 

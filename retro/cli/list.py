@@ -6,8 +6,9 @@ from collections import Counter
 from retro.cli.context import add_json, open_workspace
 from retro.cli.decisions import current_lessons
 from retro.cli.report import say_lessons
-from retro.cli.terminal import say, say_json
+from retro.cli.terminal import notice, say, say_json
 from retro.core.lessons import lesson_json
+from retro.core.workspace import Workspace
 from retro.proposals import ledger
 
 SHOWN_UNASKED = ("open", "reported")
@@ -18,11 +19,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--status", choices=ledger.STATUSES, action="append", help="only lessons with this status"
     )
+    parser.add_argument("--fetch", action="store_true", help="first fetch teammates' proposals and decisions")
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
+    if args.fetch:
+        _catch_up(ws)
     known = current_lessons(ws)
     wanted = args.status or (ledger.STATUSES if args.all or args.json else SHOWN_UNASKED)
     lessons = [lesson for lesson in known if lesson.status in wanted]
@@ -41,3 +45,13 @@ def run(args: argparse.Namespace) -> int:
         counts = ", ".join(f"{number} {status}" for status, number in hidden.items())
         say(f"Also {counts}: see `retro list --all`.")
     return 0
+
+
+def _catch_up(ws: Workspace) -> None:
+    from retro.proposals.team.remote import open_remote
+    from retro.proposals.team.sent import dismiss_closed, reject_closed
+
+    notice("Fetching proposals and decisions.")
+    open_remote(ws)
+    reject_closed(ws)
+    dismiss_closed(ws)

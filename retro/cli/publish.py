@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.context import add_base, add_json, open_workspace
+from retro.cli.decisions import current_lessons
 from retro.cli.hits import hit_json, say_hits
 from retro.cli.terminal import ask, counted, say, say_json
 from retro.core.errors import Exit, RetroError
@@ -35,10 +36,11 @@ def run(args: argparse.Namespace) -> int:
         )
     ws = open_workspace(args)
     reject_closed(ws)
-    known = ledger.load(ws)
+    known = current_lessons(ws)
     own = [lesson for lesson in known if lesson.status == "open" and lesson.repo == str(ws.repo.root)]
+    own = [lesson for lesson in own if not lesson.teammate]
     named = own if args.all else ledger.find_all(ws, args.ids, known)
-    lessons = list({x.id: x for lesson in named for x in ledger.sharing(lesson, known)}.values())
+    lessons = list({one.id: one for lesson in named for one in ledger.sharing(lesson, known)}.values())
     done = []
     for publication in publish(ws, lessons, partial(_agreed, args.yes), with_request=not args.no_request):
         done.append(publication)

@@ -3,7 +3,7 @@
 import argparse
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.decisions import add_id, renew_rivals, report
+from retro.cli.decisions import add_id, current_lessons, renew_rivals, report
 from retro.cli.terminal import notice
 from retro.proposals import ledger
 
@@ -18,9 +18,9 @@ def run(args: argparse.Namespace) -> int:
     from retro.proposals.decide import reject
 
     ws = open_workspace(args)
-    rejected = reject(ws, ledger.find_all(ws, args.id), args.share)
+    rejected = reject(ws, ledger.find_all(ws, args.id, current_lessons(ws)), args.share)
     report(ws, rejected, args.json)
     renew_rivals(ws)
-    if args.share:
+    if args.share and not any(lesson.teammate for lesson in rejected):
         notice("The rejection is committed; teammates get it once you push.")
     return 0

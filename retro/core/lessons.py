@@ -90,6 +90,7 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
         "repo": lesson.repo,
         "branch": lesson.branch,
         "status": lesson.status,
+        "author": lesson.teammate.name if lesson.teammate else None,
     }
 
 
@@ -168,7 +169,7 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
     # A record can come from a clone, so it never says what to edit, or which file to read.
     local = {"edits": (), "repo": "", "branch": None, "status": "reported", "notes": (), "rivals": ()}
     try:
-        lesson = msgspec.convert({**fields, **body, **local, "verdict": verdict}, Lesson)
+        lesson = msgspec.convert({**fields, **body, **local, "teammate": None, "verdict": verdict}, Lesson)
     except msgspec.ValidationError:
         return None
     return replace(lesson, evidence=tuple(replace(cited, path="", agent="") for cited in lesson.evidence))

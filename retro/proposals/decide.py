@@ -15,7 +15,7 @@ from retro.proposals.rebase import change_on, proposals_of, require_clean
 from retro.proposals.records import REJECTED, record_path
 from retro.proposals.reversal import reversal
 from retro.proposals.stack import Stack, opened
-from retro.proposals.store import Entry
+from retro.proposals.store import UNWRITTEN, Entry
 from retro.proposals.trees import Files, Snapshot
 
 
@@ -72,7 +72,9 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
     try:
         for proposal in proposals:
             head = _head(stack)
-            _commit(stack, head, change_on(stack, proposal, head), message_of(ws, proposal))
+            teammate = proposal.lessons[0].teammate
+            author = (teammate.name, teammate.email) if teammate else None
+            _commit(stack, head, change_on(stack, proposal, head), message_of(ws, proposal), author)
             for lesson in proposal.lessons:
                 note(_decided(stack, lesson, "accepted"))
             stack.save()
@@ -83,19 +85,22 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
 
 def _entry(stack: Stack, lesson: Lesson) -> Entry:
     """A lesson that only a record tells of has no entry yet."""
-    return stack.entries.get(lesson.id) or Entry(
-        lesson, since=stack.survey.targets(stack.survey.default_base)
-    )
+    entry = stack.entries.get(lesson.id)
+    if entry is None or (lesson.teammate and entry.lesson.status in UNWRITTEN):
+        return Entry(lesson, since=stack.survey.targets(stack.survey.default_base))
+    return entry
 
 
 def _head(stack: Stack) -> Snapshot:
     return stack.snapshot(stack.ws.repo.head())
 
 
-def _commit(stack: Stack, head: Snapshot, files: Files, message: str) -> None:
+def _commit(
+    stack: Stack, head: Snapshot, files: Files, message: str, author: tuple[str, str] | None = None
+) -> None:
     if files:
         require_clean(stack.ws, files, message)
-        commit_here(stack.ws, head, files, message)
+        commit_here(stack.ws, head, files, message, author)
 
 
 def _decided(stack: Stack, lesson: Lesson, status: Status, release: bool = True) -> Lesson:
@@ -116,17 +121,29 @@ def _settle(stack: Stack) -> None:
 
 
 def reject(ws: Workspace, lessons: Sequence[Lesson], share: bool = False) -> list[Lesson]:
-    """With `share`, the rejections are also committed on the checked-out branch, for the team."""
+    """With `share`, the rejections are also committed on the checked-out branch, for the team.
+
+    That of a teammate's proposal always is, or its author would never hear of it.
+    """
     rejected = []
     for home, group in ledger.group_by_repository(ws, lessons):
         with opened(home) as stack:
             _require_rejectable(stack, group)
-            if share:
-                _share(stack, [_entry(stack, lesson).lesson for lesson in group])
+            known = [_entry(stack, lesson).lesson for lesson in group]
+            if shared := [lesson for lesson in known if share or lesson.teammate]:
+                _share(stack, shared)
             rejected += [_decided(stack, lesson, "rejected") for lesson in group]
             stack.save()
             _settle(stack)
     return rejected
+
+
+def dismiss(ws: Workspace, lessons: Sequence[Lesson]) -> None:
+    """Remember teammates' proposals as rejected, where the forge has told their authors already."""
+    with opened(ws) as stack:
+        for lesson in lessons:
+            _decided(stack, lesson, "rejected")
+        stack.save()
 
 
 def _require_rejectable(stack: Stack, lessons: Sequence[Lesson]) -> None:
@@ -134,7 +151,9 @@ def _require_rejectable(stack: Stack, lessons: Sequence[Lesson]) -> None:
     for lesson in known:
         if lesson.status == "accepted":
             raise RetroError(f"{lesson.id} is accepted", f"Take it out again with `retro undo {lesson.id}`.")
-    for proposal in proposals_of(stack, [lesson for lesson in known if lesson.branch]):
+    for proposal in proposals_of(
+        stack, [lesson for lesson in known if lesson.branch and not lesson.teammate]
+    ):
         if proposal.hand:
             stack.ws.notify(
                 f"{proposal.branch} held changes made by hand; they are in commit {proposal.tip[:12]}"

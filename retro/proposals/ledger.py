@@ -15,14 +15,18 @@ from retro.proposals import store
 from retro.proposals.recovery import exclusive, tidy_after_kill
 from retro.proposals.store import DECIDED, UNWRITTEN, Entry
 from retro.proposals.survey import PREFIX, Survey
+from retro.proposals.teammates import published_lessons
 
 PENDING = ("open", "reported", "waiting")
 STATUSES = (*PENDING, *DECIDED)
 MOST_NAMED = 5
 
 
-def load(ws: Workspace) -> list[Lesson]:
-    """The lessons of this repository, those it sent to others, and personal ones; best first."""
+def load(ws: Workspace, teammates: bool = False) -> list[Lesson]:
+    """The lessons of this repository, those it sent to others, and personal ones; best first.
+
+    What `teammates` have published is there to be decided on, and takes none of the person's own places.
+    """
     tidy_after_kill(ws)
     survey = Survey(ws)
     entries = survey.entries()
@@ -32,6 +36,9 @@ def load(ws: Workspace) -> list[Lesson]:
             newer = name not in entries or entry.seen >= entries[name].seen
             if newer and concerns(ws, entry):
                 lessons[name] = at_home(home, entry.lesson)
+    if teammates:
+        written = {name for name, lesson in lessons.items() if lesson.status not in UNWRITTEN}
+        lessons |= {lesson.id: lesson for lesson in published_lessons(survey, leaving_out=written)}
     return sorted(lessons.values(), key=_rank)
 
 
@@ -51,7 +58,7 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
 
 
 def _rank(lesson: Lesson) -> tuple[float, ...]:
-    return STATUSES.index(lesson.status), other_project_penalty(lesson), *rank_key(lesson)
+    return STATUSES.index(lesson.status), bool(lesson.teammate), other_project_penalty(lesson), *rank_key(lesson)
 
 
 def other_homes(ws: Workspace) -> list[Workspace]:
@@ -132,8 +139,9 @@ def find(
 
     Where a prefix fits several, those with a status in `prefer` are meant.
     """
-    known = load(ws) if known is None else known
-    name = _last_listing(ws).get(word) or word.removeprefix(PREFIX)
+    if known is None:
+        return require_own(find(ws, word, load(ws, teammates=True), prefer))
+    name = _last_listing(ws).get(word) or word.rpartition(PREFIX)[2]
     # A mistyped number must not pick a lesson whose id happens to start with that digit.
     by_prefix = [lesson for lesson in known if name and not name.isdecimal() and lesson.id.startswith(name)]
     likely = [lesson for lesson in by_prefix if lesson.status in prefer]
@@ -148,13 +156,23 @@ def find(
     return matches[0]
 
 
-def find_all(ws: Workspace, words: Iterable[str], known: Sequence[Lesson] | None = None) -> list[Lesson]:
-    known = load(ws) if known is None else known
+def require_own(lesson: Lesson) -> Lesson:
+    """A teammate's open proposal can be accepted or rejected, but only they can change it."""
+    if lesson.teammate and lesson.status == "open":
+        hint = "Accept or reject it, or comment on its request. `retro learn` proposes a wording of your own."
+        raise RetroError(f"{lesson.id} is {lesson.teammate.name}'s proposal", hint, Exit.USAGE)
+    return lesson
+
+
+def find_all(ws: Workspace, words: Iterable[str], known: Sequence[Lesson]) -> list[Lesson]:
     return list({lesson.id: lesson for lesson in (find(ws, word, known) for word in words)}.values())
 
 
 def sharing(lesson: Lesson, known: Iterable[Lesson]) -> list[Lesson]:
-    """The lesson, then the others on its branch."""
-    place = (lesson.repo, lesson.branch)
-    others = [x for x in known if x.branch and (x.repo, x.branch) == place and x.id != lesson.id]
-    return [lesson, *others]
+    """The lesson, then the others that are accepted with it."""
+
+    def place(member: Lesson) -> tuple[object, ...]:
+        return member.repo, member.branch, member.teammate
+
+    others = [other for other in known if other.branch and place(other) == place(lesson)]
+    return [lesson, *(other for other in others if other.id != lesson.id)]

@@ -1,4 +1,4 @@
-"""What a reviewer is shown of a proposal: its diff, and its evidence as the logs still have it."""
+"""What a reviewer is shown of a proposal: its diff."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,17 +9,14 @@ from retro.core.git.database import Database
 from retro.core.git.history import list_commits, merge_base
 from retro.core.git.patches import patch_between
 from retro.core.records.lesson import Lesson
-from retro.core.records.session import Event, Evidence, Session
-from retro.core.redact import Redactor
+from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
-from retro.memory.cause import read_again
 from retro.proposals import ledger
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import record_path
 from retro.proposals.survey import Survey
+from retro.proposals.team import evidence
 from retro.proposals.trees import File, Snapshot
-
-GONE = "(the log is no longer here)"
 
 
 class Change(NamedTuple):
@@ -29,6 +26,9 @@ class Change(NamedTuple):
 
 def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> Change | None:
     """The branch's own diff: without the records, and without a parent commit that it shares."""
+    if lesson.teammate and lesson.status == "open":
+        start, tip = lesson.teammate.start, lesson.teammate.tip
+        return Change(_patch(ws, start, tip, [lesson, *sharing]), f"{start[:12]} {tip[:12]}")
     home = ledger.home_of(ws, lesson) if lesson.branch else ws
     survey = Survey(home)
     entry = survey.entries().get(lesson.id)
@@ -61,31 +61,6 @@ def _text_patch(path: str, old: File | None, new: File | None) -> str:
     return "".join(f"{line}\n" for line in unified_diff(lines[0], lines[1], *names, lineterm=""))
 
 
-class Excerpts:
-    """Redacted words for pointers. Each log is read once."""
-
-    def __init__(self, ws: Workspace) -> None:
-        self.ws, self.redactor = ws, Redactor(ws.config, ws.user)
-        self.sessions: dict[tuple[str, str], Session | None] = {}
-
+class Excerpts(evidence.Excerpts):
     def at(self, place: Evidence) -> str:
-        key = place.path, place.session
-        if key not in self.sessions:
-            self.sessions[key] = read_again(self.ws, place)
-        session = self.sessions[key]
-        event = _cited(session, place) if session else None
-        return self.redactor.excerpt(_words(event)) if event else GONE
-
-
-def _cited(session: Session, place: Evidence) -> Event | None:
-    """The record's id finds it even in a log that was rewritten. A person's words come first."""
-    on_line = [event for event in session.events if place.line in (event.line, event.result_line)]
-    by_record = [event for event in session.events if place.record and event.record == place.record]
-    return min(by_record or on_line, key=lambda event: event.kind != "human", default=None)
-
-
-def _words(event: Event) -> str:
-    if event.kind != "call":
-        return event.text or f"({event.kind})"
-    doing = event.command or f"{event.tool} {event.path}".strip()
-    return doing if event.outcome == "ok" else f"{doing} ({event.outcome}) {event.text}"
+        return self.of(Lesson("", ""), place)

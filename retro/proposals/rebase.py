@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retro.core.errors import Exit, RetroError
-from retro.core.records.lesson import Lesson
+from retro.core.git.database import FILE
+from retro.core.records.lesson import Lesson, Teammate
 from retro.core.workspace import Workspace
 from retro.guard.own import check_own
 from retro.proposals.draft import Unfit, draft, paths_of, records
 from retro.proposals.editing.document import ANCHOR, Document, is_markdown
-from retro.proposals.proposal import Proposal
+from retro.proposals.proposal import HandWork, Proposal, read_work
+from retro.proposals.records import record_name
 from retro.proposals.stack import Stack
-from retro.proposals.trees import File, Files, Snapshot
+from retro.proposals.trees import File, Files, Snapshot, is_editable
 
 
 def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
     """The lessons by branch. One that shares a branch comes alone, unless that was changed by hand."""
-    wanted, found = {lesson.id for lesson in lessons}, []
+    found = _of_teammates(stack, [lesson for lesson in lessons if lesson.teammate])
+    lessons = [lesson for lesson in lessons if not lesson.teammate]
+    wanted = {lesson.id for lesson in lessons}
     branches = [stack.entries[x.id].lesson.branch if x.id in stack.entries else None for x in lessons]
     for lesson, branch in zip(lessons, branches, strict=True):
         if branch is None:
@@ -33,6 +37,39 @@ def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
     return found
 
 
+def _of_teammates(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
+    """Oldest first, because a later commit of one branch may add to what an earlier one made."""
+    groups: dict[Teammate, list[Lesson]] = {}
+    for lesson in lessons:
+        if lesson.teammate:
+            groups.setdefault(lesson.teammate, []).append(lesson)
+    base = stack.snapshot(stack.survey.default_base)
+    proposals = []
+    for teammate in sorted(groups, key=lambda one: len(stack.objects.commits_ahead(one.tip, base.commit))):
+        work = read_work(base, groups[teammate], teammate.start, teammate.tip)
+        _require_only_memory(stack, groups[teammate][0], work)
+        proposals.append(Proposal(tuple(groups[teammate]), hand=(work,)))
+    return proposals
+
+
+def _require_only_memory(stack: Stack, lesson: Lesson, work: HandWork) -> None:
+    """Accepting runs the person's hooks, so someone else's commit may bring no hook, program or setting."""
+    config = stack.ws.config
+    for path, file in work.after.items():
+        record = record_name(config, path)
+        is_check = path.startswith(f"{config.memory_dir}/checks/") and path.endswith(".yaml")
+        is_text = all(version.mode == FILE for version in (file, work.before[path]) if version)
+        if record and file and record not in work.lessons:
+            problem = f"{lesson.id} comes in one change with {record}"
+        elif not (is_text and is_editable(path) and (is_markdown(path) or is_check)):
+            problem = f"{lesson.id} also changes {path}, which is not a memory file"
+        else:
+            continue
+        raise RetroError(
+            problem, f"Review {lesson.branch} as you would code, and merge it with git or the forge."
+        )
+
+
 def change_on(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files:
     try:
         files = _as_reviewed(stack, proposal, onto)
@@ -40,6 +77,8 @@ def change_on(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files:
             files = draft(onto, stack.ws.config, [proposal]).files[proposal.branch]
     except Unfit as problem:
         hint = f"`retro edit {problem.lesson.id} --again` confronts it with memory as it is now."
+        if teammate := problem.lesson.teammate:
+            hint = f"Pull first, or ask {teammate.name} to run `retro restack` and publish it again."
         raise RetroError(f"{problem.lesson.id} does not fit here. {problem.reason}", hint) from None
     return {path: file for path, file in files.items() if file != onto.file(path)}
 

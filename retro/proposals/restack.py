@@ -8,6 +8,7 @@ from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.stack import Stack, opened
 from retro.proposals.survey import PREFIX, Survey
+from retro.proposals.team.published import announce_decisions, read_sent
 from retro.proposals.write import propose
 
 
@@ -33,6 +34,8 @@ def restack(ws: Workspace) -> Restacked:
 def tidy(ws: Workspace) -> None:
     """After git was used by hand: remove decided branches, and move only those that no longer merge."""
     reopen_discarded(ws)
+    if read_sent(ws.repo):
+        announce_decisions(ws, ledger.load(ws))
     if any(branch.startswith(PREFIX) for branch in Survey(ws).tips):
         with opened(ws) as stack:
             stack.warn(stack.rebuild())

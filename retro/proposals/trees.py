@@ -127,6 +127,14 @@ class Snapshot:
         return items
 
 
+def is_editable(path: str) -> bool:
+    """Whether it is a plain path to a file of the repository, and not to settings."""
+    try:
+        return "/".join(_parts(path)) == path
+    except Misfit:
+        return False
+
+
 def _parts(path: str) -> list[str]:
     clean = posixpath.normpath(path)
     parts = clean.split("/")

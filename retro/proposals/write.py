@@ -65,7 +65,7 @@ class _Writer:
         self.revised: list[str] = []
 
     def write(self, lessons: Sequence[Lesson], sign: bool) -> Proposed:
-        unique = {lesson.id: lesson for lesson in lessons}
+        unique = {lesson.id: replace(lesson, teammate=None) for lesson in lessons}
         blocked = [(lesson, hits) for lesson in unique.values() if (hits := self.admit(lesson))]
         if self.ws.repo.common_dir != self.origin.repo.common_dir:
             store.add_homes(self.ws.user, [self.ws.repo.root])

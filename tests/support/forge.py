@@ -15,6 +15,7 @@ class ForgeMock:
     def __init__(self, program):
         self.program, self.url = program, f"http://{HOSTS[program]}/acme/app"
         self.requests, self.tickets = [], []
+        self.comments = {}  # the first of each review thread, by (request, thread)
         self.private, self.logged_in, self.stall_after_filing = False, True, False
         self.closed = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -55,7 +56,8 @@ class ForgeMock:
     def github(self, query, variables):
         given = variables.get("input", {})
         if "createPullRequest" in query:
-            fields = {"branch": given["headRefName"], "base": given["baseRefName"]}
+            fork, _, branch = given["headRefName"].rpartition(":")
+            fields = {"branch": branch, "base": given["baseRefName"], "from_fork": fork}
             number = self.add(self.requests, **fields, title=given["title"], body=given["body"])
             return {
                 "createPullRequest": {"pullRequest": {"id": "P", "url": self.address("requests", number)}}
@@ -63,7 +65,17 @@ class ForgeMock:
         if "createIssue" in query:
             number = self.add(self.tickets, title=given["title"], body=given["body"])
             return {"createIssue": {"issue": {"id": "I", "url": self.address("tickets", number)}}}
+        if "node(id: $id)" in query and "PullRequestReviewThread" in query:
+            comment = self.comment(variables["id"])
+            return {"node": comment and {"comments": {"nodes": [comment]}}}
         return {"repository": self._github_repository(query, variables)} if "repository(" in query else {}
+
+    def comment(self, wanted):
+        for (request, thread), body in self.comments.items():
+            if thread == wanted:
+                url = f"{self.url}/pull/{request}#discussion_r7"
+                return {"url": url, "html_url": url, "body": body}
+        return None
 
     def _github_repository(self, query, variables):
         if "pullRequests(" in query:
@@ -96,6 +108,7 @@ class ForgeMock:
             "baseRefName": "main",
             "closedAt": request.get("ended"),
             "isCrossRepository": bool(request.get("from_fork")),
+            "headRepositoryOwner": {"login": str(request.get("from_fork") or "acme")},
             "mergeCommit": {"oid": request["merged_as"]} if "merged_as" in request else None,
             "reviews": {"nodes": [{"state": "CHANGES_REQUESTED"}] * bool(request.get("changes_requested"))},
             "statusCheckRollup": {
@@ -103,7 +116,18 @@ class ForgeMock:
             },
         }
 
+    def gitlab_fork(self, path, body):
+        """The project me/app."""
+        if path == "/merge_requests" and body.get("target_project_id") == 1:
+            made = self.gitlab(path, {}, body)
+            self.requests[-1]["from_fork"] = "me"
+            return made
+        return None if path else {"id": 3}
+
     def gitlab(self, path, query, body):
+        if thread := re.fullmatch(r"/merge_requests/(\d+)/discussions/(\w+)", path):
+            comment = self.comments.get((int(thread[1]), thread[2]))
+            return comment and {"notes": [{"id": 7, "body": comment}]}
         if path == "/merge_requests" and body:
             fields = {"branch": body["source_branch"], "base": body["target_branch"], "title": body["title"]}
             number = self.add(self.requests, **fields, body=body["description"])
@@ -123,7 +147,7 @@ class ForgeMock:
             return self._issue(self.add(self.tickets, title=body["title"], body=body["description"]))
         if path == "/issues":
             return [self._issue(number + 1) for number in range(len(self.tickets))]
-        return {"visibility": "private" if self.private else "public"}
+        return {"id": 1, "visibility": "private" if self.private else "public"}
 
     def _issue(self, number):
         return {
@@ -141,7 +165,7 @@ class ForgeMock:
             "sha": request.get("head"),
             "merge_commit_sha": request.get("merged_as"),
             "closed_at": request.get("ended"),
-            "source_project_id": 2 if request.get("from_fork") else 1,
+            "source_project_id": {"me": 3, False: 1}.get(request.get("from_fork") or False, 2),
             "target_project_id": 1,
             "head_pipeline": {"status": "failed" if request.get("failed") else "success"},
         }
@@ -159,12 +183,18 @@ class _Handler(BaseHTTPRequestHandler):
             status, reply = 200, {"data": mock.github(body["query"], body.get("variables") or {})}
         elif found := re.fullmatch(r"/api/v4/projects/acme%2Fapp(.*)", address.path):
             status, reply = 200, mock.gitlab(found[1], parse_qs(address.query), body)
+        elif found := re.fullmatch(r"/api/v4/projects/me%2Fapp(.*)", address.path):
+            status, reply = 200, mock.gitlab_fork(found[1], body)
+        elif found := re.fullmatch(r"/repos/acme/app/pulls/comments/(\d+)", address.path):
+            status, reply = 200, mock.comment(found[1])
         elif self.command == "PATCH" and (
             found := re.fullmatch(r"/repos/acme/app/pulls/(\d+)", address.path)
         ):
             mock.requests[int(found[1]) - 1].update(body)
             status, reply = 200, {}
         else:
+            reply = None
+        if reply is None:
             status, reply = 404, {"message": "Not Found"}
         data = json.dumps(reply).encode()
         if mock.closed.is_set():

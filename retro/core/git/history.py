@@ -9,7 +9,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.git.files import parse_changes
 from retro.core.git.repo import REAL_OBJECTS, Repo, literal, run_git, start_git
 
-COMMIT_FORMAT = "--format=%x00%H %at %ct %P%n%ae%n%an%n%B"
+COMMIT_FORMAT = "--format=%x00%H %at %ct %P%n%ae%n%an%n%cn%n%B"
 
 
 class Commit(NamedTuple):
@@ -20,6 +20,7 @@ class Commit(NamedTuple):
     author: str
     email: str
     message: str
+    committer: str = ""
 
 
 class BlamedLine(NamedTuple):
@@ -59,10 +60,10 @@ def list_commits(
 
 
 def _parse_commit(entry: str) -> Commit:
-    header, email, author, message = entry.split("\n", 3)
+    header, email, author, committer, message = entry.split("\n", 4)
     sha, time, commit_time, parents = header.split(" ", 3)
     times = int(time or 0), int(commit_time or 0)
-    return Commit(sha, tuple(parents.split()), *times, author, email, message.removesuffix("\n"))
+    return Commit(sha, tuple(parents.split()), *times, author, email, message.removesuffix("\n"), committer)
 
 
 def is_range(repo: Repo, revisions: str) -> bool:

@@ -72,6 +72,16 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Teammate:
+    """Who published a proposal, and the commits that hold it."""
+
+    name: str
+    email: str
+    start: str
+    tip: str
+
+
+@dataclass(frozen=True)
 class Lesson:
     id: str
     lesson: str
@@ -116,6 +126,7 @@ class Lesson:
 
     status: Status = "reported"
     branch: str | None = None
+    teammate: Teammate | None = None  # None for the person's own
 
 
 @dataclass(frozen=True)

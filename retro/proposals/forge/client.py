@@ -21,7 +21,12 @@ QUIET = {
     "CLICOLOR_FORCE": "0",
 }
 NOT_LOGGED_IN = re.compile(r"\b401\b|auth login|unauthori[sz]ed|bad credentials|not logged in", re.IGNORECASE)
+NOT_FOUND = re.compile(r"\b404\b|could not resolve to", re.IGNORECASE)
 SAFE_TO_REPEAT = "Try again: retro files nothing twice."
+
+
+class NotFoundError(RetroError):
+    pass
 
 
 class Client(NamedTuple):
@@ -67,4 +72,5 @@ class Client(NamedTuple):
         if NOT_LOGGED_IN.search(said):
             hint = f"Run `{self.program} auth login`, then try again."
             return RetroError(f"`{self.program}` is not logged in", hint)
-        return RetroError(f"`{self.program}` failed: {said[:300]}", SAFE_TO_REPEAT)
+        failure = NotFoundError if NOT_FOUND.search(said) else RetroError
+        return failure(f"`{self.program}` failed: {said[:300]}", SAFE_TO_REPEAT)

@@ -6,10 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from retro.proposals.forge.client import Client
-from retro.proposals.forge.kinds import MOST_LISTED, Request, Review, Ticket, seconds, state_of
+from retro.proposals.forge.client import Client, NotFoundError
+from retro.proposals.forge.kinds import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
 
 FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+PULL_FIELDS = (
+    "number,url,state,headRefName,headRefOid,mergeCommit,closedAt,isCrossRepository,headRepositoryOwner"
+)
+THREAD_QUERY = """query($id: ID!) { node(id: $id) {
+  ... on PullRequestReviewThread { comments(first: 1) { nodes { url body } } } } }"""
 
 
 class _Repository(msgspec.Struct, rename="camel"):
@@ -18,6 +23,15 @@ class _Repository(msgspec.Struct, rename="camel"):
 
 class _Commit(msgspec.Struct):
     oid: str
+
+
+class _Owner(msgspec.Struct):
+    login: str = ""
+
+
+class _Comment(msgspec.Struct):
+    url: str
+    body: str
 
 
 class _Pull(msgspec.Struct, rename="camel"):
@@ -29,6 +43,7 @@ class _Pull(msgspec.Struct, rename="camel"):
     merge_commit: _Commit | None = None
     closed_at: datetime | None = None
     is_cross_repository: bool = False
+    head_repository_owner: _Owner | None = None
 
 
 class _Status(msgspec.Struct):
@@ -57,6 +72,7 @@ class _Issue(msgspec.Struct):
 class GitHub(NamedTuple):
     client: Client
     name: str  # HOST/OWNER/REPO; empty where `gh` is left to work it out
+    fork: str = ""  # OWNER/REPO, where branches are pushed to a fork
 
     @property
     def _in(self) -> tuple[str, ...]:
@@ -67,10 +83,32 @@ class GitHub(NamedTuple):
         return self.client.json(_Repository, "repo", "view", *named, "--json", "isPrivate").is_private
 
     def requests(self, branch: str = "") -> list[Request]:
+        return list(map(_request, self._pulls(branch)))
+
+    def own_requests(self, branch: str) -> list[Request]:
+        owner = self.fork.partition("/")[0].lower()
+        return [_request(pull) for pull in self._pulls(branch) if _fork_owner(pull) == owner]
+
+    def _pulls(self, branch: str) -> list[_Pull]:
         only = (f"--head={branch}",) if branch else ()
-        fields = "number,url,state,headRefName,headRefOid,mergeCommit,closedAt,isCrossRepository"
-        pulls = self.client.json(list[_Pull], "pr", "list", *only, *self._all(fields))
-        return list(map(_request, pulls))
+        return self.client.json(list[_Pull], "pr", "list", *only, *self._all(PULL_FIELDS))
+
+    def thread_start(self, request: int, thread: str) -> Comment | None:
+        """A thread is named by its node id, or by the number of its first comment."""
+        parts = self.name.split("/")
+        host = (f"--hostname={parts[0]}",) if len(parts) == 3 else ()
+        if thread.isdecimal():
+            project = "/".join(parts[-2:]) or "{owner}/{repo}"
+            question = [f"repos/{project}/pulls/comments/{thread}", "--jq=[{url: .html_url, body}]"]
+        else:
+            fields = [f"--raw-field=query={THREAD_QUERY}", f"--raw-field=id={thread}"]
+            question = ["graphql", *fields, "--jq=.data.node.comments.nodes // []"]
+        try:
+            comments = self.client.json(list[_Comment], "api", *host, *question)
+        except NotFoundError:
+            return None
+        # An id from a file of threads may be another request's on this forge.
+        return next((Comment(c.url, c.body) for c in comments if f"/pull/{request}#" in c.url), None)
 
     def review(self, request: Request) -> Review:
         asked = ("pr", "view", str(request.number), *self._in, "--json", "reviews,statusCheckRollup")
@@ -80,7 +118,8 @@ class GitHub(NamedTuple):
         return Review(any(x.state == "CHANGES_REQUESTED" for x in verdicts), tuple(dict.fromkeys(failed)))
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
-        return self._create("pr", title, body, f"--head={branch}", f"--base={base}")
+        head = f"{self.fork.partition('/')[0]}:{branch}" if self.fork else branch
+        return self._create("pr", title, body, f"--head={head}", f"--base={base}")
 
     def reword_request(self, request: Request, title: str, body: str) -> None:
         # `gh pr edit` also reads the repository's projects, which many tokens may not.
@@ -104,6 +143,13 @@ class GitHub(NamedTuple):
             kind, "create", *self._in, *options, f"--title={title}", "--body-file=-", stdin=body
         )
         return said.rpartition("\n")[2]
+
+
+def _fork_owner(pull: _Pull) -> str | None:
+    """Empty for a branch of the repository itself, and None for a fork that is gone."""
+    if not pull.is_cross_repository:
+        return ""
+    return (pull.head_repository_owner.login.lower() or None) if pull.head_repository_owner else None
 
 
 def _request(pull: _Pull) -> Request:

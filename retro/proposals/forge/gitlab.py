@@ -7,12 +7,22 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
-from retro.proposals.forge.client import Client, Reply
-from retro.proposals.forge.kinds import MOST_LISTED, Request, Review, Ticket, seconds, state_of
+from retro.proposals.forge.client import Client, NotFoundError, Reply
+from retro.proposals.forge.kinds import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
 
 
 class _Project(msgspec.Struct):
+    id: int = 0
     visibility: str = "private"
+
+
+class _Note(msgspec.Struct):
+    id: int
+    body: str = ""
+
+
+class _Discussion(msgspec.Struct):
+    notes: list[_Note] = []
 
 
 class _Pipeline(msgspec.Struct):
@@ -45,6 +55,7 @@ class GitLab(NamedTuple):
     client: Client
     host: str
     project: str  # GROUP/…/NAME
+    fork: str = ""  # the project that branches are pushed to, if it is another
 
     def is_private(self) -> bool:
         return self._api(_Project, "").visibility != "public"
@@ -52,6 +63,25 @@ class GitLab(NamedTuple):
     def requests(self, branch: str = "") -> list[Request]:
         only = {"source_branch": branch} if branch else {}
         return [_request(item) for item in self._listed("merge_requests", **only)]
+
+    def own_requests(self, branch: str) -> list[Request]:
+        items = self._listed("merge_requests", source_branch=branch)
+        fork = self._pushed_to._api(_Project, "").id if self.fork else None
+        return [
+            _request(item) for item in items if item.source_project_id == (fork or item.target_project_id)
+        ]
+
+    @property
+    def _pushed_to(self) -> "GitLab":
+        return self._replace(project=self.fork or self.project)
+
+    def thread_start(self, request: int, thread: str) -> Comment | None:
+        try:
+            notes = self._api(_Discussion, f"/merge_requests/{request}/discussions/{quote(thread)}").notes
+        except NotFoundError:
+            return None
+        page = f"https://{self.host}/{self.project}/-/merge_requests/{request}"
+        return Comment(f"{page}#note_{notes[0].id}", notes[0].body) if notes else None
 
     def review(self, request: Request) -> Review:
         path = f"/merge_requests/{request.number}"
@@ -62,8 +92,10 @@ class GitLab(NamedTuple):
         return Review(any(reviewer.state == "requested_changes" for reviewer in reviewers), failed)
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
-        branches = {"source_branch": branch, "target_branch": base}
-        return self._send("POST", "/merge_requests", **branches, title=title, description=body)
+        branches: dict[str, str | int] = {"source_branch": branch, "target_branch": base}
+        if self.fork:  # the request is then made in the fork, and names the project that it goes into
+            branches["target_project_id"] = self._api(_Project, "").id
+        return self._pushed_to._send("POST", "/merge_requests", **branches, title=title, description=body)
 
     def reword_request(self, request: Request, title: str, body: str) -> None:
         self._send("PUT", f"/merge_requests/{request.number}", title=title, description=body)
@@ -78,7 +110,7 @@ class GitLab(NamedTuple):
         query = urlencode({"state": "all", "scope": "all", "per_page": MOST_LISTED, **filters})
         return self._api(list[_Item], f"/{kind}?{query}")
 
-    def _send(self, method: str, path: str, **fields: str) -> str:
+    def _send(self, method: str, path: str, **fields: str | int) -> str:
         options = (f"--method={method}", "--header=Content-Type: application/json", "--input=-")
         return self._api(_Item, path, *options, stdin=json.dumps(fields)).web_url
 

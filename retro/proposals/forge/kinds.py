@@ -27,6 +27,11 @@ class Review(NamedTuple):
     failed_checks: tuple[str, ...]
 
 
+class Comment(NamedTuple):
+    url: str
+    body: str
+
+
 class Ticket(NamedTuple):
     url: str
     body: str
@@ -47,6 +52,12 @@ class Forge(Protocol):
 
     def requests(self, branch: str = "") -> list[Request]:
         """Newest first, in any state; only those from `branch`, if one is named."""
+
+    def own_requests(self, branch: str) -> list[Request]:
+        """Those from the branch of that name in the repository that this clone pushes to."""
+
+    def thread_start(self, request: int, thread: str) -> Comment | None:
+        """The first comment of a review thread; None where the request has no such thread."""
 
     def review(self, request: Request) -> Review: ...
 

@@ -8,18 +8,14 @@ from retro.proposals import ledger
 from retro.proposals.pipeline.overlap import repeat_notes
 from retro.proposals.pipeline.pending import pending_rules
 from retro.proposals.records import REJECTED
+from retro.proposals.team.published import read_sent
 from retro.proposals.team.remote import Remote
-from retro.proposals.team.sent import read_sent
 
 
 def settled_there(remote: Remote, lessons: Sequence[Lesson]) -> dict[str, str]:
     """By id, why a lesson needs no request: it, or a rewording, is there already."""
-    reasons = {
-        name: f"Already proposed on {remote.name}/{branch}"
-        for name, branch in remote.proposed().items()
-        if not remote.is_own(branch)
-    }
-    for record in remote.records(remote.default):
+    reasons = {name: f"Already proposed on {branch}" for name, branch in remote.proposed_by_others().items()}
+    for record in remote.records(remote.default_tip):
         if record.startswith(REJECTED):
             reasons[record.removeprefix(REJECTED)] = "The team has rejected it."
         else:

@@ -1,19 +1,21 @@
 """Push proposals, and open one request for them in each repository. Nothing is ever merged."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
+from retro.core.git.files import changed_paths
 from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_draft, check_range
 from retro.proposals import ledger
 from retro.proposals.forge.kinds import Forge
-from retro.proposals.forge.locate import forge_of
+from retro.proposals.forge.locate import forge_for_requests
 from retro.proposals.recovery import exclusive
 from retro.proposals.team.batches import batches, settled_there
+from retro.proposals.team.published import Sent, note_sent, read_sent
 from retro.proposals.team.remote import Remote, open_remote
-from retro.proposals.team.sent import Sent, note_sent, read_sent
 from retro.proposals.team.wording import Draft, request_draft
 from retro.proposals.write import rebuild_on
 
@@ -31,13 +33,13 @@ def publish(
     ws: Workspace, lessons: Sequence[Lesson], agree: Callable[[str], bool], with_request: bool
 ) -> Iterator[Publication]:
     """`agree` is asked once for each repository that is private or not this one."""
-    for lesson in lessons:
+    for lesson in map(ledger.require_own, lessons):
         if lesson.status != "open":
             hint = "Only open proposals can be published; `retro list` shows them."
             raise RetroError(f"{lesson.id} is {lesson.status}", hint, Exit.USAGE)
     for home, group in ledger.group_by_repository(ws, lessons):
         home.repo.require_ready()
-        forge = forge_of(home) if with_request else None
+        forge = forge_for_requests(home) if with_request else None
         question = _question(ws, home, forge)
         if question and not agree(question):
             yield _skipped(home, group, "You said no.")
@@ -63,7 +65,7 @@ def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) 
 
 
 def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Lesson]) -> Publication:
-    ws, base = remote.ws, remote.tip(remote.default) or remote.default
+    ws, base = remote.ws, remote.default_tip
     commit = rebuild_on(ws, lessons, base, sign=False)
     if commit == base:
         return _skipped(ws, lessons, f"{remote.name}/{remote.default} has it already.")
@@ -71,7 +73,7 @@ def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Le
     if hits := [*check_draft(ws, "request", draft.text), *check_range(ws, f"{base}..{commit}")]:
         return _skipped(ws, lessons, "The guard blocked it.")._replace(hits=hits)
     if not _push(remote, branch, commit, lessons):
-        return _skipped(ws, lessons, f"Already proposed on {remote.name}/{branch}")
+        return _skipped(ws, lessons, f"Already proposed on {remote.push_name}/{branch}")
     url = _request(remote, forge, branch, draft) if forge else ""
     return Publication(str(ws.repo.root), lessons, branch, url)
 
@@ -81,21 +83,22 @@ def _skipped(ws: Workspace, lessons: Sequence[Lesson], reason: str) -> Publicati
 
 
 def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Lesson]) -> bool:
-    """False where a teammate got there first."""
-    repo, there = remote.ws.repo, remote.tip(branch)
+    """False where a teammate got there first. `commit` is unsigned: only what is pushed costs a signature."""
+    repo, there = remote.ws.repo, remote.pushed_tip(branch)
     if there and not remote.is_own(branch):
         return False
-    if there and repo.maybe("diff-tree", "--quiet", there, commit) is not None:
+    if there and not changed_paths(repo, there, commit):
         return True
-    commit = rebuild_on(remote.ws, lessons, remote.tip(remote.default) or remote.default)
+    commit = rebuild_on(remote.ws, lessons, remote.default_tip)
     # Noted first, so that a push whose answer is lost is still known as retro's own.
-    sent = read_sent(repo).get(branch, Sent([], []))
-    note_sent(repo, branch, sent._replace(lessons=[x.id for x in lessons], commits=[*sent.commits, commit]))
+    sent = read_sent(repo).get(branch, Sent())
+    names = tuple(lesson.id for lesson in lessons)
+    note_sent(repo, branch, replace(sent, lessons=names, commits=(*sent.commits, commit)))
     try:
         remote.push(commit, branch, there or "")
     except RetroError:
         remote.fetch()
-        if remote.tip(branch) == there:
+        if remote.pushed_tip(branch) == there:
             raise
         return remote.is_own(branch)
     return True
@@ -104,9 +107,9 @@ def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Lesson]) -
 def _request(remote: Remote, forge: Forge, branch: str, draft: Draft) -> str:
     """The address of the branch's one request. Its text is rewritten only when the lessons have changed."""
     sent = read_sent(remote.ws.repo)[branch]
-    standing = next((x for x in forge.requests(branch) if x.state == "open" and not x.from_fork), None)
+    standing = next((request for request in forge.own_requests(branch) if request.state == "open"), None)
     if standing and sent.wording not in ("", draft.digest):
         forge.reword_request(standing, *draft)
     url = standing.url if standing else forge.open_request(branch, remote.default, *draft)
-    note_sent(remote.ws.repo, branch, sent._replace(url=url, wording=draft.digest))
+    note_sent(remote.ws.repo, branch, replace(sent, url=url, wording=draft.digest))
     return url

@@ -1,39 +1,17 @@
-"""What this clone has published, and what became of it."""
-
-from typing import NamedTuple
+"""A request that was closed unmerged is a rejection."""
 
 from retro.core.errors import RetroError
-from retro.core.git.repo import Repo
 from retro.core.records.lesson import Lesson
-from retro.core.store import locked, read_json, write_json
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.proposals.decide import reject
-from retro.proposals.forge.locate import forge_of
-
-FILE = "published.json"
-
-
-class Sent(NamedTuple):
-    lessons: list[str]
-    commits: list[str]  # each that retro pushed or tried to: a branch at one of them is its own
-    url: str = ""
-    wording: str = ""  # a digest of the request's text
-
-
-def read_sent(repo: Repo) -> dict[str, Sent]:
-    """By remote branch."""
-    return {branch: Sent(**sent) for branch, sent in read_json(repo.state / FILE).get("branches", {}).items()}
-
-
-def note_sent(repo: Repo, branch: str, sent: Sent) -> None:
-    with locked(repo.state):
-        branches = {name: entry._asdict() for name, entry in (read_sent(repo) | {branch: sent}).items()}
-        write_json(repo.state / FILE, {"format": 1, "branches": branches})
+from retro.proposals.decide import dismiss, reject
+from retro.proposals.forge.locate import forge_for_requests, forge_of
+from retro.proposals.survey import PREFIX
+from retro.proposals.team.published import read_sent
 
 
 def reject_closed(ws: Workspace) -> list[Lesson]:
-    """A request that was closed unmerged is a rejection. The forge is asked only if one is outstanding."""
+    """Of the person's own. The forge is asked only if one is outstanding."""
     requested = [
         (home, branch, sent)
         for home in (ws, *ledger.other_homes(ws))
@@ -52,11 +30,28 @@ def reject_closed(ws: Workspace) -> list[Lesson]:
     return rejected
 
 
+def dismiss_closed(ws: Workspace) -> None:
+    """Of teammates'. A closed request's branch often stays on the remote."""
+    branches: dict[str, list[Lesson]] = {}
+    for lesson in ledger.load(ws, teammates=True):
+        if lesson.teammate and lesson.branch:
+            branches.setdefault(PREFIX + lesson.branch.partition(f"/{PREFIX}")[2], []).append(lesson)
+    try:
+        forge = forge_of(ws) if branches else None
+        requests = [request for request in forge.requests() if not request.from_fork] if forge else []
+    except RetroError as error:
+        ws.notify(f"Teammates' requests were not checked: {error.message}")
+        return
+    for branch, lessons in branches.items():
+        if {request.state for request in requests if request.branch == branch} == {"closed"}:
+            dismiss(ws, lessons)
+
+
 def _was_closed(ws: Workspace, branch: str) -> bool:
     try:
-        forge = forge_of(ws)
-        requests = forge.requests(branch) if forge else []
+        forge = forge_for_requests(ws)
+        requests = forge.own_requests(branch) if forge else []
     except RetroError as error:
         ws.notify(f"The request for {branch} was not checked: {error.message}")
         return False
-    return {request.state for request in requests if not request.from_fork} == {"closed"}
+    return {request.state for request in requests} == {"closed"}

@@ -2,7 +2,7 @@
 
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
-from retro.core.store import locked, read_json, write_json
+from retro.core.store import TICKETS
 from retro.core.workspace import Workspace
 from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_of
@@ -15,12 +15,11 @@ def file_ticket(ws: Workspace, lesson: Lesson, draft: Draft) -> tuple[str, bool]
     if forge is None:
         hint = "File the draft by hand, or log in to the remote's host with `gh` or `glab`."
         raise RetroError("This repository's remote is on no forge that gh or glab knows", hint)
-    store = ws.repo.state / "tickets.json"
-    with locked(ws.repo.state):
-        filed: dict[str, str] = read_json(store).get("tickets", {})
+    with TICKETS.lock(ws.repo):
+        filed = TICKETS.load(ws.repo, "tickets", dict[str, str]) or {}
         known = filed.get(lesson.id) or _filed_by_anyone(forge, lesson)
         url = known or forge.open_ticket(*draft)
-        write_json(store, {"format": 1, "tickets": filed | {lesson.id: url}})
+        TICKETS.write(ws.repo, {"tickets": filed | {lesson.id: url}})
     return url, not known
 
 
