@@ -10,6 +10,7 @@ from retro.cli.context import add_json, open_workspace
 from retro.cli.terminal import Styled, notice, say
 from retro.core.config.schema import Config
 from retro.core.errors import Exit
+from retro.core.git.patches import branch_patch
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 
@@ -48,7 +49,7 @@ def _sealed(ws: Workspace, home: Path, offline: bool) -> Workspace:
 
 def _say_first_diff(ws: Workspace) -> None:
     for lesson in [lesson for lesson in ledger.load(ws) if lesson.status == "open"][:1]:
-        words = ("diff", f"{ws.base}...{lesson.branch}", "--", lesson.edits[0].path)
-        say(Styled(f"\n$ git {' '.join(words)}", "bold"))
-        for line in ws.repo.git(words[0], "--no-color", "--no-ext-diff", *words[1:]).split("\n"):
+        path = lesson.edits[0].path
+        say(Styled(f"\n$ git diff {ws.base}...{lesson.branch} -- {path}", "bold"))
+        for line in branch_patch(ws.repo, ws.base, lesson.branch or "", path).split("\n"):
             say(Styled(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))

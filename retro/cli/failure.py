@@ -7,6 +7,7 @@ import traceback
 from retro.cli.terminal import end_progress, notice
 from retro.cli.user import current_user
 from retro.core.errors import Exit, RetroError
+from retro.core.store import CRASH_LOG
 
 
 def report(error: Exception, failed: Exit) -> int:
@@ -30,7 +31,7 @@ def _explain(error: Exception) -> RetroError:
         return RetroError("Out of memory", "Free some memory or name less input, then try again.")
     # The exception's own message may quote a transcript, so only its type and frames are kept.
     frames = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + "\n"
-    log = current_user().state / "crash.log"
+    log = CRASH_LOG.path(current_user())
     try:
         log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         log.write_text(frames, "utf-8")

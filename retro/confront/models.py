@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from retro.confront import hub
 from retro.core.config.schema import ModelsConfig
+from retro.core.store import MODEL_RESULTS
 from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -65,6 +66,6 @@ def _similarity(ws: Workspace) -> "Similarity":
         from retro.confront.nn.minilm import MiniLM
         from retro.confront.similarity import Similarity
 
-        cache = ResultCache(ws.user.cache / "confront.sqlite")
+        cache = ResultCache(MODEL_RESULTS.path(ws.user))
         _similarities[setting] = Similarity(MiniLM(folder), cache, ws.progress)
     return _similarities[setting]

@@ -11,6 +11,8 @@ from unidiff.patch import PatchedFile, PatchSet
 from retro.confront.context import is_forbidden
 from retro.confront.words import copy_key
 from retro.core.errors import Exit, RetroError
+from retro.core.git.files import staged_changes
+from retro.core.git.patches import staged_patch_of
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.conventions import scope_of, slot_of
@@ -46,14 +48,11 @@ def staged_patch(ws: Workspace, memory: Memory) -> str:
     """What is staged in memory files, whole, whatever the person's diff settings are."""
     # A commit of named paths, or with -a, stages into an index of its own.
     index = {name: value for name, value in ws.user.env.items() if name == "GIT_INDEX_FILE"}
-    staged = ws.repo.git("diff", "--cached", "--name-only", "--no-renames", "-z", env=index)
-    names = [name for name in staged.split("\0") if memory.file(name) or _new_memory_file(ws, name)]
-    if not names:
-        return ""
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--src-prefix=a/", "--dst-prefix=b/")
-    whole = ("--find-renames", f"--unified={MAX_FILE_LINES}")
-    paths = (f":(literal){name}" for name in names)
-    return ws.repo.raw("diff", "--cached", *plain, *whole, "--", *paths, env=index).decode(errors="replace")
+    staged = staged_changes(ws.repo, ws.repo.commit_of("HEAD"), index, renames=False)
+    names = [
+        change.path for change in staged if memory.file(change.path) or _new_memory_file(ws, change.path)
+    ]
+    return staged_patch_of(ws.repo, names, MAX_FILE_LINES, index) if names else ""
 
 
 def _parse(patch: str) -> PatchSet:

@@ -5,6 +5,7 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
+from retro.core.git.history import Commit, list_commits
 from retro.core.workspace import Workspace
 from retro.effect.chances import DAY
 from retro.extract.traces.trace import Trace
@@ -51,20 +52,19 @@ def _calls(traces: Sequence[Trace]) -> int:
 
 def memory_tokens(ws: Workspace) -> list[Point]:
     """What the most burdened agent loads at the start, at commits that changed memory."""
-    paths = [f":(literal){file.path}" for file in load_memory(ws, ws.base, personal=False).files]
-    options = ("--first-parent", "--reverse", "--no-show-signature", "--format=%H %ct")
-    log = ws.repo.git("log", *options, ws.base, "--", *paths).splitlines() if paths else []
+    paths = [file.path for file in load_memory(ws, ws.base, personal=False).files]
+    log = list_commits(ws.repo, [ws.base], paths=paths, first_parent=True, oldest_first=True) if paths else []
     points, time = [], 0
-    for sha, committed in map(str.split, _evenly_picked(log)):
-        time = max(time, int(committed))  # a wrong clock must not draw the line backwards
-        points.append(Point(time, _at_start(load_memory(ws, sha, personal=False))))
+    for commit in _evenly_picked(log):
+        time = max(time, commit.commit_time)  # a wrong clock must not draw the line backwards
+        points.append(Point(time, _at_start(load_memory(ws, commit.sha, personal=False))))
     return points
 
 
-def _evenly_picked(lines: list[str]) -> list[str]:
-    if len(lines) <= MOST_POINTS:
-        return lines
-    return [lines[step * (len(lines) - 1) // (MOST_POINTS - 1)] for step in range(MOST_POINTS)]
+def _evenly_picked(commits: list[Commit]) -> list[Commit]:
+    if len(commits) <= MOST_POINTS:
+        return commits
+    return [commits[step * (len(commits) - 1) // (MOST_POINTS - 1)] for step in range(MOST_POINTS)]
 
 
 def _at_start(memory: Memory) -> int:

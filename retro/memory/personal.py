@@ -8,7 +8,7 @@ from pathlib import Path
 
 from retro.core.known_agents import REGISTRY
 from retro.core.records.user import User
-from retro.core.store import read_json
+from retro.core.store import PERSONAL
 from retro.core.workspace import Workspace
 from retro.memory.conventions import OPENCLAW_FILES
 from retro.memory.files import Kind, Load, MemoryFile, When
@@ -20,7 +20,6 @@ from retro.memory.settings import claude_root, codex_root, expanded
 from retro.memory.skills import installed_skills
 
 PERSONAL_FILE = "AGENTS.md"
-POINTER = "personal.json"
 MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode/CLAUDE.md",
     "win32": "C:/Program Files/ClaudeCode/CLAUDE.md",
@@ -40,7 +39,7 @@ def global_files(user: User) -> dict[str, Path]:
 
 def personal_folder(ws: Workspace) -> Path | None:
     """The repository that the config names, or else the one that `init --personal` made."""
-    named = ws.config.personal_repo or read_json(ws.user.state / POINTER).get("folder")
+    named = ws.config.personal_repo or PERSONAL.read(ws.user).get("folder")
     return expanded(ws.user, named) if named and isinstance(named, str) else None
 
 

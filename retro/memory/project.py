@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from retro.core.git.files import untracked
+from retro.core.git.settings import is_enabled
 from retro.core.records.rule import Origin
 from retro.memory.conventions import (
     OPENCLAW_FILES,
@@ -19,7 +21,7 @@ from retro.memory.files import Load, MemoryFile, Surroundings
 from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
 from retro.memory.settings import claude_root, dig, gemini_root, json_file, json_object, strings
-from retro.memory.tree import Tree, untracked
+from retro.memory.tree import Tree
 
 AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
 ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
@@ -143,7 +145,7 @@ def _settings(found: Gathered, tree: Tree) -> Surroundings:
     excludes = tuple(
         glob.removeprefix(root) for each in claude for glob in strings(each.get("claudeMdExcludes"))
     )
-    any_case = tree.repo.maybe("config", "--bool", "core.ignoreCase") == "true"
+    any_case = is_enabled(tree.repo, "core.ignoreCase")
     return Surroundings((), any_case, next(filter(None, renamed), ("GEMINI.md",)), excludes)
 
 

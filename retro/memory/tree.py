@@ -9,7 +9,6 @@ from pathlib import Path
 from retro.core.errors import RetroError
 from retro.core.git.blobs import Blobs
 from retro.core.git.files import LINK, SUBMODULE, list_index, list_tree
-from retro.core.git.files import untracked as untracked
 from retro.core.git.repo import Repo
 from retro.memory.limits import MAX_FILE_BYTES, decoded, require_size
 

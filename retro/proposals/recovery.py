@@ -130,7 +130,7 @@ def _left_off_disk(running: Journal, old: str, new: str) -> set[str]:
 
 
 def _blob(repo: Repo, tree: str, path: str) -> bytes | None:
-    return checked_out_form(repo, f"{tree}:{path}", path)
+    return checked_out_form(repo.root, f"{tree}:{path}", path)
 
 
 def _is_part_of(repo: Repo, tree: str, path: str) -> bool:

@@ -74,6 +74,19 @@ def test_commits_come_with_their_fields_and_added_lines(project, repo):
         history.list_commits(repo, ["--all"])
 
 
+def test_each_commit_comes_with_its_own_paths(project, repo):
+    made = [
+        project.commit({ODD: "1", "b": "1"}, "two\n\nfiles"),
+        project.commit({}),
+        project.commit({"b": "2"}),
+    ]
+    found = {
+        commit.sha: paths for commit, paths in history.commits_with_paths(repo, "main", 0, "x/*").items()
+    }
+    assert [found[sha] for sha in made] == [(ODD, "b"), (), ("b",)]
+    assert history.commit_with_paths(repo, made[0]) == (history.list_commits(repo, [made[0]])[0], (ODD, "b"))
+
+
 def test_blame_survives_a_missing_ignore_file_and_text_that_looks_like_its_own(project, repo):
     project.git("config", "blame.ignoreRevsFile", "absent")
     commit = project.commit({"a": "author-time 5\n"})

@@ -49,7 +49,13 @@ def test_its_proposals_are_listed_published_accepted_restacked_and_undone(projec
     project.retro("accept", "name-tests")
     project.commit({"later.txt": ""})
     assert len(project.json("restack")["moved"]) == 2
-    assert [merged(project, project.branches()).count(text.encode()) for text in SENTENCES[:5]] == [1, 1, 1, 0, 1]
+    assert [merged(project, project.branches()).count(text.encode()) for text in SENTENCES[:5]] == [
+        1,
+        1,
+        1,
+        0,
+        1,
+    ]
     project.retro("undo", "paginate")
     project.retro("undo", "name-tests")
     assert project.read("AGENTS.md") == RULES

@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from retro.core.git.checkout import commit_files
 from retro.core.git.repo import Repo, create_repo
+from retro.core.git.settings import set_setting
 
 MEMORY = """\
 # Bookshop
@@ -73,7 +75,7 @@ def build(folder: Path) -> Repo:
     root.mkdir()
     repo = create_repo(root)
     for key, value in GIT_SETTINGS.items():
-        repo.git("config", key, value)
+        set_setting(repo, key, value)
     start = datetime.now(UTC) - timedelta(hours=3)
     _commit(repo, "AGENTS.md", MEMORY, "Add the rules for agents", start - timedelta(days=200))
     _commit(repo, "basket.ts", "export const basket = [];\n", CREDITED, start + timedelta(hours=1))
@@ -88,9 +90,7 @@ def build(folder: Path) -> Repo:
 
 def _commit(repo: Repo, name: str, text: str, message: str, when: datetime) -> None:
     (repo.root / name).write_bytes(text.encode())
-    repo.git("add", "--force", name)
-    date = when.isoformat(timespec="seconds")
-    repo.git("commit", "-q", "-m", message, env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+    commit_files(repo, [name], message, date=when.isoformat(timespec="seconds"))
 
 
 def _records(root: Path, turns: Sequence[Turn]) -> Iterator[dict[str, Any]]:

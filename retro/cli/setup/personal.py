@@ -6,9 +6,9 @@ from pathlib import Path
 from retro.cli.setup.init import commit_options
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import Repo, create_repo, find_repo
-from retro.core.store import locked, write_json
+from retro.core.store import PERSONAL
 from retro.core.workspace import Workspace
-from retro.memory.personal import PERSONAL_FILE, POINTER, data_folder, global_files, personal_folder, shown
+from retro.memory.personal import PERSONAL_FILE, data_folder, global_files, personal_folder, shown
 from retro.proposals.homes.owners import owner_of
 
 FIRST_TEXT = "# Personal rules\n"
@@ -23,9 +23,9 @@ def init_personal(ws: Workspace, folder: Path | None) -> list[str]:
     if ws.config.personal_repo and known and known.resolve() != folder.resolve():
         message = f"Your config sets `personal_repo` to {known}"
         raise RetroError(message, "Change or remove that key, then try again.", Exit.USAGE)
-    with locked(ws.user.state):
+    with PERSONAL.lock(ws.user):
         is_new = _prepare(ws, folder)
-        write_json(ws.user.state / POINTER, {"format": 1, "folder": str(folder)})
+        PERSONAL.write(ws.user, {"folder": str(folder)})
     opening = "Made a repository for your personal rules" if is_new else "Your personal rules are in"
     return [f"{opening}: {shown(ws.user, folder)}", *_how_to_load(ws, folder / PERSONAL_FILE)]
 

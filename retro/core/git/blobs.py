@@ -3,11 +3,13 @@
 import subprocess
 import threading
 import weakref
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
-from retro.core.git.repo import REAL_OBJECTS, Repo, as_bytes, run_git, start_git
+from retro.core.git.repo import OFFLINE, REAL_OBJECTS, Repo, as_bytes, run_git, start_git
 
 
 class ObjectInfo(NamedTuple):
@@ -19,15 +21,15 @@ class ObjectInfo(NamedTuple):
 class BatchGit:
     """A git command that answers one question after another. It starts at the first, and ends when closed."""
 
-    def __init__(self, repo: Repo, *args: str) -> None:
-        self._repo = repo
+    def __init__(self, root: Path, *args: str, env: Mapping[str, str] | None = None) -> None:
+        self._root = root
+        self._env = {**REAL_OBJECTS, "GIT_FLUSH": "1", **(env or {})}
         self._args = args
         self._git: subprocess.Popen[bytes] | None = None
 
     def ask(self, question: bytes) -> None:
         if self._git is None:
-            env = REAL_OBJECTS | {"GIT_FLUSH": "1"}
-            self._git = start_git(self._repo.root, *self._args, env=env, stderr=subprocess.DEVNULL)
+            self._git = start_git(self._root, *self._args, env=self._env, stderr=subprocess.DEVNULL)
             self._end = weakref.finalize(self, _end_git, self._git)
         assert self._git.stdin
         try:
@@ -76,10 +78,12 @@ def _unreadable() -> RetroError:
 class Blobs:
     """Objects by id, or by a name such as `HEAD:AGENTS.md`. Keep one for many reads."""
 
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
-        self._objects = BatchGit(repo, "cat-file", "--batch-command", "-z")
-        self._attributes = BatchGit(repo, "check-attr", "--stdin", "-z", "filter")
+    def __init__(self, repo: Repo | Path, offline: bool = False) -> None:
+        self.root = repo if isinstance(repo, Path) else repo.root
+        self._objects = BatchGit(
+            self.root, "cat-file", "--batch-command", "-z", env=OFFLINE if offline else {}
+        )
+        self._attributes = BatchGit(self.root, "check-attr", "--stdin", "-z", "filter")
         self._filtered: dict[str, bool] = {}
         self._turn = threading.Lock()
 
@@ -129,7 +133,7 @@ class Blobs:
 
     def read_file(self, blob: str, path: str) -> bytes:
         """A file's text as people read it: smudged where it has a filter, else as stored."""
-        smudged = checked_out_form(self.repo, blob, path) if self.is_filtered(path) else None
+        smudged = checked_out_form(self.root, blob, path) if self.is_filtered(path) else None
         # A blob from before the filter was set up may make the filter fail.
         return self.read(blob) if smudged is None else smudged
 
@@ -144,9 +148,9 @@ class Blobs:
         return ObjectInfo(words[0], words[1], int(words[2]))
 
 
-def checked_out_form(repo: Repo, blob: str, path: str) -> bytes | None:
+def checked_out_form(root: Path, blob: str, path: str) -> bytes | None:
     """A blob as a checkout would write it at `path`, line ends included."""
-    done = run_git(repo.root, "cat-file", "--filters", f"--path={path}", "--end-of-options", blob)
+    done = run_git(root, "cat-file", "--filters", f"--path={path}", "--end-of-options", blob)
     return None if done.returncode else done.stdout
 
 

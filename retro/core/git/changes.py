@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from retro.core.git.files import changes_between, empty_tree, list_tree, untracked
 from retro.core.git.repo import Repo
 
 NAMES = ("--name-status", "--no-renames", "-z")
@@ -42,20 +43,17 @@ def _base_refs(base: str) -> list[str]:
 
 
 def changed_between(repo: Repo, start: str, end: str) -> list[ChangedFile]:
-    return _changed(repo.git("diff-tree", "-r", *NAMES, "--end-of-options", start, end, "--"))
+    return [ChangedFile(change.path, change.status == "D") for change in changes_between(repo, start, end)]
 
 
 def changed_in_work_tree(repo: Repo, start: str) -> list[ChangedFile]:
     """Committed or not, new files included."""
-    from retro.core.git.files import untracked
-
     tracked = _changed(repo.git("--no-optional-locks", "diff", *NAMES, "--end-of-options", start, "--"))
     return [*tracked, *map(ChangedFile, untracked(repo))]
 
 
 def changed_in_range(repo: Repo, revisions: str) -> list[ChangedFile]:
     """`A..B` as a pull request shows it: from where B left A. One revision is taken from its root."""
-    from retro.core.git.files import empty_tree
     from retro.core.git.history import merge_base
 
     start, dots, end = revisions.replace("...", "..").partition("..")
@@ -79,7 +77,7 @@ def landings_on(repo: Repo, branch: str, most: int) -> list[Landing]:
 
 
 def tracked_paths(repo: Repo, revision: str) -> list[str]:
-    return repo.fields("ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision)
+    return [entry.path for entry in list_tree(repo, revision)]
 
 
 def _changed(listing: str) -> list[ChangedFile]:

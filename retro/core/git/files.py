@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from retro.core.git.repo import REAL_OBJECTS, Repo, as_bytes, as_text, literal, run_git
+from retro.core.git.repo import OFFLINE, REAL_OBJECTS, Repo, as_bytes, as_text, literal, run_git
 
 LINK, SUBMODULE = "120000", "160000"
 RAW_DIFF = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
@@ -25,10 +25,11 @@ class FileChange(NamedTuple):
     old_blob: str  # empty where it is new
 
 
-def list_tree(repo: Repo, commit: str, under: Sequence[str] = ()) -> list[TreeEntry]:
+def list_tree(repo: Repo, commit: str, under: Sequence[str] = (), offline: bool = False) -> list[TreeEntry]:
     """Every file, link and submodule of a commit, or those in some folders."""
     entries = []
-    for row in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", "--end-of-options", commit, *under):
+    question = ("--literal-pathspecs", "ls-tree", "-r", "-z", "--end-of-options", commit, *under)
+    for row in repo.fields(*question, env=OFFLINE if offline else None):
         about, _, path = row.partition("\t")
         mode, _, blob = about.split(" ")
         entries.append(TreeEntry(path, mode, blob))
@@ -100,7 +101,9 @@ def empty_tree(repo: Repo) -> str:
 def changes_between(repo: Repo, old: str, new: str, renames: bool = False) -> list[FileChange]:
     """Between two commits or trees. No colour, attribute or diff driver can hide a file from this."""
     find = "-M" if renames else "--no-renames"
-    return parse_changes(repo.fields("diff-tree", *RAW_DIFF, find, old, new, "--", env=REAL_OBJECTS))
+    return parse_changes(
+        repo.fields("diff-tree", *RAW_DIFF, find, "--end-of-options", old, new, "--", env=REAL_OBJECTS)
+    )
 
 
 def changed_paths(repo: Repo, old: str, new: str) -> list[str]:

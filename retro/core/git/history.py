@@ -66,6 +66,41 @@ def _parse_commit(entry: str) -> Commit:
     return Commit(sha, tuple(parents.split()), *times, author, email, message.removesuffix("\n"), committer)
 
 
+def commits_with_paths(repo: Repo, tip: str, since: float, leaving_out: str) -> dict[Commit, tuple[str, ...]]:
+    """What every branch, tag and reflog has from then on, but for the branches that match a glob."""
+    everywhere = (f"--exclude={leaving_out}", "--branches", f"--exclude=*/{leaving_out}", "--remotes")
+    walk = (f"--since-as-filter=@{max(int(since), 1):010}", *everywhere, "--tags", "--reflog", "HEAD", tip)
+    return _log_with_paths(repo, *walk)
+
+
+def commit_with_paths(repo: Repo, sha: str) -> tuple[Commit, tuple[str, ...]]:
+    return _log_with_paths(repo, "-1", sha).popitem()
+
+
+def _log_with_paths(repo: Repo, *walk: str) -> dict[Commit, tuple[str, ...]]:
+    shape = (f"{COMMIT_FORMAT}%x00", "-z", "--name-only", "--no-renames", "--root", "--no-show-signature")
+    # Each commit is an empty field, its text, another empty field, and its paths.
+    fields = iter(repo.fields("log", *shape, *walk, "--"))
+    found: dict[Commit, list[str]] = {}
+    paths: list[str] = []
+    for field in fields:
+        if field:
+            paths.append(field if paths else field.removeprefix("\n"))
+        else:
+            found[_parse_commit(next(fields) + "\n")] = paths = []
+            next(fields)
+    return {commit: tuple(paths) for commit, paths in found.items()}
+
+
+def commit_graph(repo: Repo, tip: str) -> list[Commit]:
+    """All of history, children first. To stay small, it has only ids, parents and commit times."""
+    commits = []
+    for row in repo.git("rev-list", "--topo-order", "--parents", "--timestamp", tip, "--").split("\n"):
+        time, sha, *parents = row.split()
+        commits.append(Commit(sha, tuple(parents), int(time), int(time), "", "", ""))
+    return commits
+
+
 def is_range(repo: Repo, revisions: str) -> bool:
     return repo.maybe("rev-list", "-n0", "--end-of-options", revisions, "--") is not None
 

@@ -1,4 +1,4 @@
-"""Opening a repository with pygit2, for trees, trial merges and history. Slow to import."""
+"""Opening a repository with pygit2, to walk history. Slow to import."""
 
 import pygit2
 
@@ -12,7 +12,7 @@ def open_objects(repo: Repo) -> pygit2.Repository:
     except (pygit2.GitError, KeyError, ValueError) as error:
         raise RetroError(
             f"pygit2 cannot open this repository: {error}",
-            "It reads neither SHA-256 nor reftable repositories; use a clone in git's default format.",
+            "This command cannot read SHA-256, reftable or some partial clones. Run it in a plain clone.",
         ) from None
 
 

@@ -12,7 +12,7 @@ from unidiff.patch import PatchSet
 
 from retro.core.git.files import empty_tree
 from retro.core.git.history import Commit, list_commits
-from retro.core.git.repo import Repo
+from retro.core.git.repo import Repo, literal
 
 COMMITS_AT_ONCE = 25
 BINARY_SNIFF_CHARS = 8000  # as far as git looks for a NUL
@@ -65,6 +65,18 @@ def patch_between(repo: Repo, old: str, new: str, leaving_out: Sequence[str] = (
     hidden = [f":(exclude,literal){path}" for path in leaving_out]
     patch = repo.raw("-c", "core.quotePath=false", "diff-tree", *options, old, new, "--", *hidden)
     return patch.decode("utf-8", "replace")
+
+
+def branch_patch(repo: Repo, base: str, branch: str, path: str) -> str:
+    """What `git diff BASE...BRANCH -- PATH` prints."""
+    return repo.git("diff", "--no-color", "--no-ext-diff", f"{base}...{branch}", "--", *literal([path]))
+
+
+def staged_patch_of(repo: Repo, paths: Sequence[str], context: int, env: Mapping[str, str]) -> str:
+    """The same whatever the person's diff settings are. `env` may name another index."""
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--src-prefix=a/", "--dst-prefix=b/")
+    options = ("--cached", *plain, "--find-renames", f"--unified={context}")
+    return repo.raw("diff", *options, "--", *literal(paths), env=env).decode(errors="replace")
 
 
 def _staged_over(repo: Repo, revision: str, env: Mapping[str, str]) -> list[Added]:

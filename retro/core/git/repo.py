@@ -29,6 +29,8 @@ UNFINISHED = {
 
 # A replacement ref would show another object than the one that a push sends.
 REAL_OBJECTS = {"GIT_NO_REPLACE_OBJECTS": "1"}
+# A partial clone would fetch each object that it lacks. Git before 2.44 may know only the second.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 Stream = int | IO[bytes] | None
 

@@ -1,31 +1,24 @@
 """Reading many files of a branch at once, with no checkout and no download."""
 
-import os
-import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from retro.core.git.repo import Repo, start_git
-
-# A partial clone would fetch each object that it lacks. Git before 2.44 may know only the second.
-OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+from retro.core.errors import RetroError
+from retro.core.git.blobs import Blobs
+from retro.core.git.files import SUBMODULE, list_tree
+from retro.core.git.refs import list_refs
+from retro.core.git.repo import OFFLINE, Repo
 
 
 def copies_of_branch(repo: Repo, branch: str) -> list[str]:
     """The local branch and each remote's, by their full names."""
-    patterns = (f"refs/heads/{branch}", f"refs/remotes/**/{branch}")
-    names = repo.git("for-each-ref", "--format=%(refname)", *patterns).splitlines()
-    return [name for name in names if name.endswith(f"/{branch}")]
+    refs = list_refs(repo, f"refs/heads/{branch}", f"refs/remotes/**/{branch}")
+    return [ref.name for ref in refs if ref.name.endswith(f"/{branch}")]
 
 
 def blob_ids(repo: Repo, ref: str) -> dict[str, str]:
     """The id of each file of `ref`, by path."""
-    found = {}
-    for entry in repo.git("ls-tree", "-r", "-z", "--full-tree", ref, env=OFFLINE).split("\0"):
-        facts, _, path = entry.partition("\t")
-        if " blob " in facts:
-            found[path] = facts.rpartition(" ")[2]
-    return found
+    return {entry.path: entry.id for entry in list_tree(repo, ref, offline=True) if entry.mode != SUBMODULE}
 
 
 def blob_sizes(repo: Repo, ref: str, ids: Iterable[str]) -> dict[str, int]:
@@ -40,26 +33,9 @@ def blob_sizes(repo: Repo, ref: str, ids: Iterable[str]) -> dict[str, int]:
 
 def stream_blobs(root: Path, ids: Iterable[str]) -> Iterator[bytes | None]:
     """Each file's bytes in turn, from one process; None for one that git cannot give."""
-    left = iter(ids)
-    for first in left:  # git dies on a damaged object, and is started again for the rest
-        with start_git(root, "cat-file", "--batch", env=OFFLINE, stderr=subprocess.DEVNULL) as git:
-            blob: str | None = first
-            while blob and (data := _ask(git, blob)) is not None:
-                yield data
-                blob = next(left, None)
-        if blob:
-            yield None
-
-
-def _ask(git: "subprocess.Popen[bytes]", blob: str) -> bytes | None:
-    assert git.stdin and git.stdout
-    try:
-        os.write(git.stdin.fileno(), f"{blob}\n".encode())
-    except OSError:
-        return None
-    facts = git.stdout.readline().split()
-    if len(facts) != 3:
-        return None
-    size = int(facts[2])
-    data = git.stdout.read(size)
-    return data if git.stdout.read(1) else None
+    with Blobs(root, offline=True) as blobs:
+        for blob in ids:
+            try:
+                yield blobs.read(blob)
+            except RetroError:  # git dies on a damaged object, and is started again for the next
+                yield None

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from retro.core.git.settings import get_setting
 from retro.core.workspace import Workspace
 from retro.effect.outcome.changes import Changes
 from retro.effect.outcome.fate import SOON, Fates, revert_on_branch
@@ -49,7 +50,7 @@ def follow(
     """The wanted sessions' commits, and what was not checked. The other traces may show repairs."""
     since = min((trace.started for trace in traces if trace.session in wanted), default=time.time()) - DAY
     history, changes = History(ws, since), Changes(ws.repo)
-    person = (ws.repo.maybe("config", "user.email") or "").lower()
+    person = (get_setting(ws.repo, "user.email") or "").lower()
     links = links_of(history, [trace for trace in traces if trace.ended >= since], person)
     reviewed, unchecked = requests_of(ws, history, [link for link in links if link.session in wanted])
     works = _works(Forms(history, changes), links, reviewed)

@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from retro.core.git import history as git
 from retro.core.workspace import Workspace
 
 DAY = 86_400
-FIELDS = "--format=%x01%H%x00%P%x00%at%x00%ct%x00%ae%x00%B%x00"
-EVERYWHERE = ("--exclude=retro/*", "--branches", "--exclude=*/retro/*", "--remotes", "--tags", "--reflog")
 LONGEST_BRANCH = 100
 
 
@@ -38,9 +37,8 @@ class History:
 
     def __init__(self, ws: Workspace, since: float) -> None:
         self.repo, self.tip = ws.repo, _furthest(ws)
-        self.commits = self._log(
-            f"--since-as-filter=@{max(int(since), 1):010}", *EVERYWHERE, "HEAD", self.tip
-        )
+        recent = git.commits_with_paths(self.repo, self.tip, since, leaving_out="retro/*")
+        self.commits = {commit.sha: _with_paths(commit, paths) for commit, paths in recent.items()}
         landed = self._landed()
         self.commits |= {commit.sha: commit for commit in landed}
         self.trunk = self._first_parents()
@@ -50,24 +48,12 @@ class History:
         # Evened out, so that a wrong clock cannot break the order.
         self.times = list(accumulate((commit.committed for commit in self.trunk), max))
 
-    def _log(self, *revisions: str) -> dict[str, Commit]:
-        options = (FIELDS, "-z", "--name-only", "--no-renames", "--root", "--no-show-signature")
-        entries = (
-            entry.split("\0") for entry in self.repo.git("log", *options, *revisions, "--").split("\x01")
-        )
-        return {fields[0]: _parsed(*fields) for fields in entries if len(fields) > 5}
-
     def _landed(self) -> list[Commit]:
         """Parents first. A commit that a wrong clock dates before `since` still joins those around it."""
-        graph = self.repo.git("rev-list", "--topo-order", "--parents", "--timestamp", self.tip, "--").split(
-            "\n"
-        )
-        while graph and graph[-1].split()[1] not in self.commits:
+        graph = git.commit_graph(self.repo, self.tip)
+        while graph and graph[-1].sha not in self.commits:
             graph.pop()
-        return [
-            self.commits.get(sha) or Commit(sha, parents, int(time), int(time))
-            for time, sha, *parents in map(str.split, reversed(graph))
-        ]
+        return [self.commits.get(commit.sha) or _with_paths(commit, ()) for commit in reversed(graph)]
 
     def _first_parents(self) -> list[Commit]:
         line, commit = [], self.commits.get(self.tip)
@@ -103,7 +89,7 @@ class History:
         if commit := next(listed, None):
             return commit
         sha = self.repo.commit_of(short_id) if short_id else None
-        return self._log("-1", sha)[sha] if sha else None
+        return _with_paths(*git.commit_with_paths(self.repo, sha)) if sha else None
 
     def written_between(self, start: float, end: float) -> list[Commit]:
         """A rebase, a cherry-pick and an amend all keep this time."""
@@ -157,13 +143,9 @@ class History:
         return {commit.parents[0]: commit for commit in sorted(waiting, key=lambda commit: commit.committed)}
 
 
-def _parsed(
-    sha: str, parents: str, written: str, committed: str, author: str, message: str, *rest: str
-) -> Commit:
-    paths = tuple(name for field in rest if (name := field.lstrip("\n")))
-    return Commit(
-        sha, parents.split(), int(written or 0), int(committed or 0), author.lower(), message, paths
-    )
+def _with_paths(commit: git.Commit, paths: tuple[str, ...]) -> Commit:
+    times = commit.time, commit.commit_time
+    return Commit(commit.sha, list(commit.parents), *times, commit.email.lower(), commit.message, paths)
 
 
 def _written(commit: Commit) -> int:
@@ -174,6 +156,6 @@ def _furthest(ws: Workspace) -> str:
     """The base; or its copy on the remote, where that was fetched and not yet pulled."""
     local = ws.repo.commit_of(ws.base) or ""
     fetched = ws.repo.commit_of(f"{ws.base}@{{upstream}}") or ws.repo.commit_of(f"origin/{ws.base}")
-    if fetched and ws.repo.maybe("merge-base", "--is-ancestor", local, fetched) is not None:
+    if fetched and git.is_ancestor(ws.repo, local, fetched):
         return fetched
     return local

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from retro.core.records.session import Moment, Session, SessionRef
-from retro.core.store import locked, write_whole
+from retro.core.store import TRACES, locked, write_whole
 from retro.core.workspace import Workspace
 from retro.extract.traces.commits import commits_made
 from retro.extract.traces.trace import FORMAT, Step, Trace, disguise_shape, name_checksum
@@ -111,7 +111,7 @@ def _read(path: Path) -> Trace | None:
 
 
 def _folder(ws: Workspace) -> Path:
-    return ws.repo.state / "traces"
+    return TRACES.path(ws.repo)
 
 
 def _path(ws: Workspace, ref: SessionRef) -> Path:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from retro.core.git.history import merge_base
+from retro.core.git.refs import list_refs
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Origin, Rule
 from retro.core.workspace import Workspace
@@ -63,7 +65,7 @@ def unmerged_rules(ws: Workspace, base: Memory) -> list[Rule]:
     """Rules that this checkout adds to the base's: on its branch, or not committed yet."""
     added = _without(load_memory(ws).rules, base)
     # A rule that the base has dropped since this branch left it is not on its way there.
-    fork = ws.repo.maybe("merge-base", "--end-of-options", ws.base, "HEAD") if added else None
+    fork = merge_base(ws.repo, ws.base, "HEAD") if added else None
     return _without(added, load_memory(ws, fork)) if fork else added
 
 
@@ -76,8 +78,8 @@ def _teammates(ws: Workspace) -> Iterator[Rule]:
     """Records on fetched `retro/*` branches and remote default branches that the base does not have."""
     repo, config = ws.repo, ws.config
     patterns = ("refs/remotes/*/retro/*", f"refs/remotes/*/{ws.base}")
-    for ref in repo.git("for-each-ref", "--format=%(refname)", *patterns).splitlines():
-        if not (fork := repo.maybe("merge-base", "--end-of-options", ws.base, ref)):
+    for ref in (found.name for found in list_refs(repo, *patterns)):
+        if not (fork := merge_base(repo, ws.base, ref)):
             continue
         shared = records_at(repo, config, fork)
         added = {name: blob for name, blob in records_at(repo, config, ref).items() if name not in shared}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from retro.core.errors import RetroError
+from retro.core.git.blobs import read_blob
 from retro.core.git.repo import find_repo
 from retro.core.records.lesson import Lesson
 from retro.core.store import locked, write_whole
@@ -89,7 +90,7 @@ def _unmerged(ws: Workspace, lesson: Lesson | None) -> str:
         return f"{lesson.id} is {lesson.status}, not merged"
     home = ledger.home_of(ws, lesson)
     record = f"{home.base}:{home.config.lessons_dir}/{lesson.id}.md"
-    is_merged = home.repo.maybe("rev-parse", "-q", "--verify", "--end-of-options", record)
+    is_merged = read_blob(home.repo, record) is not None
     return "" if is_merged else f"{lesson.id} has not reached {home.base} yet"
 
 

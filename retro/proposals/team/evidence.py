@@ -41,7 +41,7 @@ class Excerpts:
                 return f"(the log is on {author}'s machine)"
             if place.session not in self._own_logs:
                 return "(the log is not on this machine, but may be on another of yours)"
-            session = self._session(place.session, self._own_logs[place.session].path)
+            session = self._session(place.session, str(self._own_logs[place.session].path))
         event = _cited(session, place) if session else None
         return self.redactor.excerpt(_words(event)) if event else GONE
 

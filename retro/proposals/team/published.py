@@ -35,7 +35,7 @@ def announce_decisions(ws: Workspace, known: Sequence[Lesson]) -> None:
     """Say, once, which of the published lessons someone else has accepted or rejected."""
     told = PUBLISHED.load(ws.repo, "announced", dict[str, str]) or {}
     statuses = {lesson.id: lesson.status for lesson in known}
-    news = {}
+    news: dict[str, str] = {}
     for sent in read_sent(ws.repo).values():
         for name in sent.lessons:
             status = statuses.get(name)

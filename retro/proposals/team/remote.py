@@ -48,7 +48,7 @@ class Remote(NamedTuple):
         """By lesson id, the branch that holds it, is not merged, and is not this clone's own."""
         merged, sent = self.records(self.default_tip), read_sent(self.ws.repo)
         own = {commit for entry in sent.values() for commit in entry.commits}
-        found = {}
+        found: dict[str, str] = {}
         for mirror in self._mirrors():
             for ref in list_refs(self.ws.repo, mirror.prefix + PREFIX):
                 names = set() if ref.commit in own else self.records(ref.commit) - merged
