@@ -58,7 +58,12 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
 
 
 def _rank(lesson: Lesson) -> tuple[float, ...]:
-    return STATUSES.index(lesson.status), bool(lesson.teammate), other_project_penalty(lesson), *rank_key(lesson)
+    return (
+        STATUSES.index(lesson.status),
+        bool(lesson.teammate),
+        other_project_penalty(lesson),
+        *rank_key(lesson),
+    )
 
 
 def other_homes(ws: Workspace) -> list[Workspace]:
