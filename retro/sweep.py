@@ -17,7 +17,7 @@ from retro.proposals.pipeline.process import Processed, process
 from retro.proposals.pipeline.tally import add_tally, earlier_notes, save_tally
 from retro.proposals.report import Report, Request, make_report
 from retro.proposals.restack import tidy
-from retro.proposals.team.sent import reject_closed
+from retro.proposals.team.closed import reject_closed
 
 
 def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from retro.agents.exchange import Request
-from retro.core.store import locked, write_whole
+from retro.core.store import REPLIES, write_whole
 from retro.core.workspace import Workspace
 
 KEPT_SECONDS = 30 * 24 * 3600
@@ -20,8 +20,7 @@ def load(ws: Workspace, client: str, request: Request) -> str | None:
 
 def save(ws: Workspace, client: str, request: Request, reply: str) -> None:
     path = _file(ws, client, request)
-    ws.user.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with locked(path.parent):
+    with REPLIES.lock(ws.user):
         for old in path.parent.glob("*.json"):
             if time.time() - old.stat().st_mtime > KEPT_SECONDS:
                 old.unlink()
@@ -35,4 +34,4 @@ def forget(ws: Workspace, client: str, request: Request) -> None:
 
 def _file(ws: Workspace, client: str, request: Request) -> Path:
     key = ("reply", client, ws.config.agent.model, ws.config.api.model, request.prompt)
-    return ws.user.state / "paid" / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.json"
+    return REPLIES.path(ws.user) / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.json"

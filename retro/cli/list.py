@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _catch_up(ws: Workspace) -> None:
+    from retro.proposals.team.closed import dismiss_closed, reject_closed
     from retro.proposals.team.remote import open_remote
-    from retro.proposals.team.sent import dismiss_closed, reject_closed
 
     notice("Fetching proposals and decisions.")
     open_remote(ws)

@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from retro.proposals.team.closed import reject_closed
     from retro.proposals.team.publish import publish
-    from retro.proposals.team.sent import reject_closed
 
     if bool(args.ids) == args.all:
         raise RetroError(

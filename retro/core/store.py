@@ -139,7 +139,9 @@ class Store(NamedTuple):
 
     def read(self, owner: "Repo | User", key: str = "") -> Stored:
         """The stored fields in today's format; empty where nothing is stored."""
-        path = self.path(owner, key)
+        return self.read_file(self.path(owner, key))
+
+    def read_file(self, path: Path) -> Stored:
         try:
             return self._migrated(path, read_json(path))
         except (RetroError, OSError):
@@ -161,14 +163,18 @@ class Store(NamedTuple):
 
     def write(self, owner: "Repo | User", fields: Mapping[str, Any], key: str = "") -> None:
         """Replace the file in one step. Values may be records: dataclasses, structs or named tuples."""
-        data = json.dumps({"format": self.format, **fields}, default=_as_builtins).encode()
         try:
             self.folder(owner, key)
             with self.lock(owner, 0 if self.disposable else LOCK_WAIT_SECONDS):
-                write_whole(self.path(owner, key), data, durable=not self.disposable)
+                self.write_file(self.path(owner, key), fields)
         except (RetroError, OSError):
             if not self.disposable:
                 raise
+
+    def write_file(self, path: Path, fields: Mapping[str, Any]) -> None:
+        """With no lock, for a file that no other run can be writing."""
+        data = json.dumps({"format": self.format, **fields}, default=_as_builtins).encode()
+        write_whole(path, data, durable=not self.disposable)
 
     @contextmanager
     def changing(self, owner: "Repo | User", key: str = "") -> Iterator[Stored]:
@@ -213,6 +219,7 @@ HINTS = Store("repo", "hints.json", "Lessons seen once, which a second session m
 THEMES = Store("repo", "themes.json", "Redacted sentences of yours, and the themes among them")
 SCORES = Store("repo", "scores/", "Which rules each session loaded, and a model's marks", disposable=True)
 TRACES = Store("repo", "traces/", "What each session did, for `effect` and `outcome`", disposable=True)
+ASKING = Store("repo", "asking/", "The lock that keeps two runs from paying for one prompt", disposable=True)
 PUBLISHED = Store("repo", "published.json", "The branches and requests that this clone published")
 TICKETS = Store("repo", "tickets.json", "The tickets that were filed")
 REPO_EXCEPTIONS = Store("repo", "guard-allowed.json", "Digests of lines allowed in this repository")

@@ -13,7 +13,7 @@ import msgspec
 from retro.agents.reply_cache import KEPT_SECONDS
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.session import Cost, SessionRef
-from retro.core.store import REPLIES, locked, write_whole
+from retro.core.store import ASKING, REPLIES, write_whole
 from retro.core.workspace import Workspace
 from retro.extract.llm.digest import Digest, Span
 from retro.extract.llm.parts import Part
@@ -137,7 +137,7 @@ def covers(spans: Iterable[Span], line: int) -> bool:
 
 def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
     """Hold this from loading answers to saving them, or two runs would pay for the same prompts."""
-    return locked(ws.checkout.state / "asking") if ws.checkout else nullcontext()
+    return ASKING.lock(ws.checkout) if ws.checkout else nullcontext()
 
 
 def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:

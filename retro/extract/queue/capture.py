@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retro.core.errors import RetroError
 from retro.core.records.session import Session
-from retro.core.store import read_json
+from retro.core.store import QUEUE
 from retro.core.workspace import Workspace
 from retro.extract.llm.paid import covers, load_paid, prune_paid
 from retro.extract.queue import store
@@ -48,7 +48,7 @@ def _remember_failure(ws: Workspace, reason: str) -> None:
 
 
 def _capture(ws: Workspace, note: Path) -> None:
-    noted = read_json(note)
+    noted = QUEUE.read_file(note)
     for ref in identify(Path(noted["log"])):
         session = read(ref)
         if not (session.own or ref.parent) and (reason := _worth_keeping(ws, session)):

@@ -5,20 +5,17 @@ import time
 from pathlib import Path
 
 from retro.core.records.user import User
-from retro.core.store import write_json
+from retro.core.store import QUEUE
 
 
 def queue_folder(user: User) -> Path:
-    return user.state / "queue"
+    return QUEUE.path(user)
 
 
 def leave_note(user: User, log: Path, project: str) -> None:
     """Each note has a name of its own, so that no lock can hold the hook up."""
-    folder = queue_folder(user) / "notes"
-    for private in (user.state, folder.parent, folder):
-        private.mkdir(mode=0o700, parents=True, exist_ok=True)
-    note = {"format": 1, "log": str(log), "project": project}
-    write_json(folder / f"{time.time_ns()}-{os.getpid()}.json", note)
+    path = QUEUE.folder(user, "notes/") / f"{time.time_ns()}-{os.getpid()}.json"
+    QUEUE.write_file(path, {"log": str(log), "project": project})
 
 
 def notes(user: User) -> list[Path]:

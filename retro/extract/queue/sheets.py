@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retro.agents.by_hand import read_reply_file
 from retro.agents.calls import read_reply
 from retro.core.errors import RetroError
-from retro.core.store import read_json, write_json
+from retro.core.store import QUEUE
 from retro.extract.llm.digest import Digest
 from retro.extract.llm.paid import hashed
 from retro.extract.llm.parts import Part
@@ -40,7 +40,7 @@ class Sheet(NamedTuple):
         if span := LINES_IN_NAME.fullmatch(self.name):
             return tuple(digest.cut(int(span[1]), int(span[2])) for digest in digests[:1])
         by_name = {_name_of(digest): digest for digest in digests}
-        spans = read_json(self.lines).get("spans", [])
+        spans = QUEUE.read_file(self.lines).get("spans", [])
         return tuple(by_name[name].cut(first, last) for name, first, last in spans if name in by_name)
 
     def read_reply(self) -> RawReply:
@@ -69,7 +69,7 @@ class Sheet(NamedTuple):
 def new_sheet(folder: Path, part: Part) -> Sheet:
     spans = [(_name_of(digest), *digest.span) for digest in part]
     sheet = Sheet(folder, hashed(ascii(spans))[:8])
-    write_json(sheet.lines, {"format": 1, "spans": spans})
+    QUEUE.write_file(sheet.lines, {"spans": spans})
     return sheet
 
 

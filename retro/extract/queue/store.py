@@ -13,12 +13,11 @@ import msgspec
 from retro.agents.reply_cache import KEPT_SECONDS
 from retro.core.errors import Exit, RetroError
 from retro.core.records.session import SessionRef, is_published_path
-from retro.core.store import locked, read_json, write_json
+from retro.core.store import QUEUE
 from retro.core.workspace import Workspace
 from retro.extract.llm.paid import hashed
 from retro.extract.queue.notes import queue_folder
 
-FORMAT = 1
 MOST_UNREAD_COPIES = 20
 RECORD = "entry.json"
 # Any other log is a database of many sessions, which is read where it lies.
@@ -36,7 +35,6 @@ class Queued:
     project: str  # the folder whose repository gets the proposals
     reason: str
     queued: float
-    format: int = FORMAT
 
     @property
     def ref(self) -> SessionRef:
@@ -55,8 +53,7 @@ def log_of(ws: Workspace, ref: SessionRef) -> Path:
 
 
 def lock(ws: Workspace) -> AbstractContextManager[None]:
-    ws.user.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return locked(queue_folder(ws.user))
+    return QUEUE.lock(ws.user)
 
 
 def keep(
@@ -74,7 +71,7 @@ def keep(
         entry = replace(_read(folder) or new, path=str(ref.path), size=ref.size)
         if log_of(ws, ref) != ref.path:
             _copy(ref.path, log_of(ws, ref))
-        write_json(folder / RECORD, asdict(entry))
+        QUEUE.write_file(folder / RECORD, asdict(entry))
         return entry
 
 
@@ -144,13 +141,10 @@ def prune(ws: Workspace) -> None:
 
 
 def _read(folder: Path) -> Queued | None:
-    stored = read_json(folder / RECORD)
+    stored = QUEUE.read_file(folder / RECORD)
     try:
-        entry = msgspec.convert(stored, Queued) if stored else None
+        return msgspec.convert(stored, Queued) if stored else None
     except msgspec.ValidationError:
         raise RetroError(
             f"{folder / RECORD} is damaged", f"Delete {folder}, and queue the session again."
         ) from None
-    if entry and entry.format > FORMAT:
-        raise RetroError(f"{folder} was written by a newer retro", "Upgrade retro.")
-    return entry

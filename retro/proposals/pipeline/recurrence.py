@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import count
 from typing import NamedTuple
 
+from retro.core.git.history import commit_that_added
 from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Evidence
@@ -94,9 +95,10 @@ def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:
 def accepted_at(ws: Workspace, lesson: Lesson) -> int | None:
     """When its record reached the base, or else the checked-out branch."""
     record = f"{ws.config.lessons_dir}/{lesson.id}.md"
-    arrival = ("log", "-1", "--first-parent", "--diff-filter=A", "--no-patch", "--no-show-signature")
-    times = (ws.repo.maybe(*arrival, "--format=%ct", branch, "--", record) for branch in (ws.base, "HEAD"))
-    return next((int(time) for time in times if time), None)
+    for branch in (ws.base, "HEAD"):
+        if arrival := commit_that_added(ws.repo, branch, record, first_parent=True):
+            return arrival.commit_time
+    return None
 
 
 def _after_acceptance(ws: Workspace, accepted: Lesson, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
