@@ -5,12 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.core.store import locked
+from retro.core.store import locked, remove_tree
 from retro.core.workspace import Workspace
 
-CONNECT_SECONDS = 5
-LEAST_READ_SECONDS = 20
-CHUNK_BYTES = 1 << 20
+NOTICE_BYTES = 10_000_000
+QUESTION_BYTES = 200_000_000
 OTHER_DOWNLOAD_SECONDS = 3600
 
 
@@ -76,6 +75,7 @@ def obtain(ws: Workspace, model: Model) -> Path:
     folder = folder_of(ws, model)
     if missing := _missing(ws, model):
         _require_download_allowed(ws, folder / missing[0].name)
+        _require_consent(ws, model, sum(file.size for file in missing))
         try:
             with locked(folder, OTHER_DOWNLOAD_SECONDS):
                 for file in _missing(ws, model):
@@ -93,6 +93,18 @@ def _require_download_allowed(ws: Workspace, path: Path) -> None:
         raise Unavailable("none is on disk, and this run downloads nothing")
     if ws.user.env.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise Unavailable("none is on disk, and HF_HUB_OFFLINE is set")
+
+
+def _require_consent(ws: Workspace, model: Model, size: int) -> None:
+    """With no terminal nobody is asked, and `models.download` decides."""
+    if size < QUESTION_BYTES:
+        return
+    question = (
+        f"The local judge needs {model.name} ({size / 1e6:.0f} MB, downloaded once). Your own agent can judge"
+        " instead, and writes better edits: use `--judge claude`, `codex`, `gemini` or `api`. Download it?"
+    )
+    if ws.ask(question) is False:
+        raise Unavailable("you declined the download (`models.download: false` stops the question)")
 
 
 def _missing(ws: Workspace, model: Model) -> list[ModelFile]:
@@ -123,39 +135,47 @@ def _digest(path: Path) -> str:
 
 
 def _download(ws: Workspace, model: Model, file: ModelFile) -> None:
-    path = folder_of(ws, model) / file.name
-    part = path.with_name(f"{file.name}.part")
-    if file.size > 10 * CHUNK_BYTES:
-        ws.notify(f"Downloading {model.repo} ({file.size / 1e6:.0f} MB), once, into {path.parent}")
+    folder = folder_of(ws, model)
+    if file.size > NOTICE_BYTES:
+        ws.notify(f"Downloading {model.repo} ({file.size / 1e6:.0f} MB), once, into {folder}")
+    staging = folder / ".download"
     try:
-        _fetch(ws, model, file, part)
-    except Exception as error:  # the hub's HTTP library, and so its errors, differ between versions
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise Unavailable(
-            f"the download of {model.repo} failed ({cause}); the next run goes on from there"
-        ) from None
+        fetched = _fetch(ws, model, file, staging)
+        if _digest(fetched) != file.sha256:
+            fault = "does not match its pinned checksum, and was deleted"
+            raise Unavailable(f"the download of {model.repo} {fault}")
+        fetched.replace(folder / file.name)
     finally:
         ws.progress(model.name, file.size, file.size)
-    if _digest(part) != file.sha256:
-        part.unlink()
-        raise Unavailable(f"the download of {model.repo} does not match its pinned checksum, and was deleted")
-    part.replace(path)
+        remove_tree(staging)
 
 
-def _fetch(ws: Workspace, model: Model, file: ModelFile, part: Path) -> None:
-    """One attempt, from where the last one stopped. The hub's own retries take minutes to give up."""
-    from huggingface_hub import constants, get_session, hf_hub_url
+def _fetch(ws: Workspace, model: Model, file: ModelFile, staging: Path) -> Path:
+    from huggingface_hub import hf_hub_download, logging
+    from tqdm import tqdm
 
-    have = part.stat().st_size if part.exists() else 0
-    headers = {"Range": f"bytes={have}-"} if 0 < have < file.size else {}
-    patience = max(LEAST_READ_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT)
-    timeout = (CONNECT_SECONDS, patience, patience, CONNECT_SECONDS)
-    url = hf_hub_url(model.repo, file.name, revision=model.revision)
-    with get_session().stream("GET", url, headers=headers, timeout=timeout, follow_redirects=True) as reply:
-        reply.raise_for_status()
-        with part.open("ab" if reply.status_code == 206 else "wb") as target:
-            for chunk in reply.iter_bytes(CHUNK_BYTES):
-                target.write(chunk)
-                if target.tell() > file.size:
-                    break
-                ws.progress(model.name, target.tell(), file.size)
+    class Reporter(tqdm):  # type: ignore[misc]
+        """Draws retro's bar in place of the library's."""
+
+        def __init__(self, *args: object, **options: object) -> None:
+            super().__init__(disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += int(n or 0)
+            ws.progress(model.name, self.n, file.size)
+
+    logging.set_verbosity_error()
+    try:
+        # Without `force_download` the library retries for minutes where there is no network.
+        path = hf_hub_download(
+            model.repo,
+            file.name,
+            revision=model.revision,
+            local_dir=staging,
+            force_download=True,
+            tqdm_class=Reporter,
+        )
+    except Exception as error:  # the hub's HTTP library, and so its errors, differ between versions
+        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        raise Unavailable(f"the download of {model.repo} failed ({cause})") from None
+    return Path(path)

@@ -7,6 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from retro.confront.hub import PAIR_MODEL, Unavailable
+from retro.confront.hub import obtain as obtain_model
+
 CONTENT = bytes(range(256)) * 12_000
 OBTAIN = f"""
 from argparse import Namespace
@@ -21,13 +24,23 @@ except hub.Unavailable as cause:
 
 
 class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.server.requests.append((self.path, start))
+    def do_HEAD(self, start=0):
+        self.server.tokens.add(self.headers["Authorization"])
+        self.server.requests.append((self.command, start))
         self.send_response(self.server.status or (206 if start else 200))
         self.send_header("Content-Length", len(CONTENT) - start)
+        self.send_header("ETag", '"tag"')
+        self.send_header("X-Repo-Commit", "abc123")
         self.end_headers()
+
+    def do_GET(self):
+        if "/resolve/" not in self.path:
+            self.send_error(404)
+            return
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.do_HEAD(start)
         self.wfile.write(CONTENT[start : self.server.cut])
+        self.server.cut = None
 
     def log_message(self, *_):
         pass
@@ -37,6 +50,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.status, server.cut = [], None, None
+        server.tokens = set()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.delenv("HF_HUB_OFFLINE")
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
@@ -53,14 +67,23 @@ def obtain(project):
     return project.run(sys.executable, "-c", OBTAIN).stdout.strip()
 
 
-def test_a_broken_download_goes_on_where_it_stopped_and_is_not_made_again(project, hub):
+def test_a_broken_download_is_taken_up_with_the_token_and_is_not_made_again(project, hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
     hub.cut = 2_500_000
-    assert "failed" in obtain(project)
-    hub.cut = None
     folder = project.home / ".cache/retro/models/tiny"
     assert obtain(project) == obtain(project) == str(folder)
     assert (folder / "weights").read_bytes() == CONTENT
-    assert hub.requests == [("/some/tiny/resolve/abc123/weights", start) for start in (0, 2 << 20)]
+    assert [method for method, _ in hub.requests] == ["HEAD", "GET", "GET"]
+    assert hub.tokens == {"Bearer made-up"}
+
+
+def test_a_large_download_asks_first_and_names_the_alternative(project, hub):
+    questions = []
+    ws = project.workspace()._replace(ask=lambda question: questions.append(question) or False)
+    with pytest.raises(Unavailable, match="declined"):
+        obtain_model(ws, PAIR_MODEL)
+    assert "879 MB" in questions[0] and "--judge" in questions[0]
+    assert hub.requests == []
 
 
 def test_a_file_that_was_damaged_on_disk_is_fetched_again(project, hub):
@@ -74,10 +97,10 @@ def test_a_file_that_was_damaged_on_disk_is_fetched_again(project, hub):
 @pytest.mark.parametrize(("status", "cause"), [(None, "pinned checksum"), (503, "503")])
 def test_a_bad_download_falls_back_to_words_after_one_try(project, hub, status, cause):
     hub.status = status
-    done = project.retro("confront", "Use yarn.")
+    done = project.spawn("confront", "Use yarn.")  # the hub's library reads its settings on import
     assert done.stdout.startswith("NEW (unsure)")
     assert cause in done.stderr
-    assert len(hub.requests) == 1
+    assert len(hub.requests) == (1 if status else 2)
     assert not list(project.home.glob(".cache/retro/models/*/tokenizer.json*"))
 
 
