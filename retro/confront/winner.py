@@ -1,15 +1,17 @@
 """Which side of a conflict to keep, from the lesson's evidence and the rule's age in git."""
 
-import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
+from retro.core.git.history import blame
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
+from retro.memory.parse import parse_rules
+from retro.memory.tree import open_tree
 
 FRESH_DAYS = 30  # a rule this young was meant, and one session should not overturn it
 FROM_THE_PERSON = ("mistake-correction", "preference-uncovered", "communication-pattern")
@@ -49,9 +51,11 @@ def _weigh(lesson: Lesson, written: datetime | None) -> Recommendation:
 def _last_changed(ws: Workspace, rule: Rule) -> datetime | None:
     if ws.checkout is None or not rule.path or rule.line < 1 or PurePath(rule.path).is_absolute():
         return None
-    lines = f"-L{rule.line},{rule.end_line}"
-    blame = ws.repo.maybe("blame", "--porcelain", "-w", "-M", "--no-textconv", lines, "--", rule.path) or ""
-    times = [int(stamp) for stamp in re.findall(r"^author-time (\d+)$", blame, re.MULTILINE)]
+    tree = open_tree(ws.repo, ws.base)
+    on_base = parse_rules(tree.read(rule.path) or "", rule.path) if rule.path in tree.blobs else []
+    # The rule's line numbers are the base branch's, unless only this checkout has the rule.
+    commit = tree.commit if any((each.line, each.text) == (rule.line, rule.text) for each in on_base) else ""
+    times = [line.time for line in blame(ws.repo, rule.path, (rule.line, rule.end_line), commit or "")]
     return datetime.fromtimestamp(max(times), UTC) if times else None
 
 

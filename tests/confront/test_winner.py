@@ -35,3 +35,13 @@ def test_evidence_is_weighed_against_the_age_of_the_rule(project, monkeypatch, f
     verdict = recommend(project.workspace(), replace(typed_lesson("Use pnpm."), **usual | fields)).verdict
     assert verdict.winner == winner
     assert reason in verdict.winner_reason
+
+
+def test_the_date_is_that_of_the_rule_on_the_base_branch(project, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T12:00:00Z")
+    project.commit({"AGENTS.md": project.read("AGENTS.md") + "- Use npm.\n"})
+    monkeypatch.delenv("GIT_AUTHOR_DATE")
+    project.git("switch", "-qc", "feature")
+    project.commit({"AGENTS.md": project.read("AGENTS.md").replace("- Use", "- Ask first.\n- Use")})
+    lesson = recommend(project.workspace(), replace(typed_lesson("Use pnpm."), verdict=CONFLICT))
+    assert "2020-01-01" in lesson.verdict.winner_reason
