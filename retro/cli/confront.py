@@ -122,6 +122,7 @@ def _as_json(subject: Rule, verdict: Verdict) -> dict[str, Any]:
         "rule": verdict.target.text if verdict.target else None,
         "section": list(verdict.target.section) if verdict.target else [],
         "also": [place_json(rule) for rule in verdict.also],
+        "closest": [place_json(rule) for rule in verdict.closest],
         "merged": verdict.merged or None,
         "added_at": place_json(subject) if subject.path else None,
     }
@@ -132,6 +133,7 @@ def _say_verdict(subject: Rule, verdict: Verdict) -> None:
     say(tag, "  ", subject.text, Styled(f"  ({_place(subject)})" if subject.path else "", "dim"))
     rules = [verdict.target, *verdict.also] if verdict.target else []
     details = [("also" if at else "rule", f"{_place(rule)}: {rule.text}") for at, rule in enumerate(rules)]
+    details += [("close", f"{_place(rule)}: {rule.text}") for rule in verdict.closest if rule not in rules]
     details += [("why", verdict.reason), ("merged", verdict.merged), ("gates", ", ".join(verdict.gates))]
     for label, text in details:
         if text:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from retro.cli.remarks import rule_remarks, warnings_of
 from retro.cli.terminal import Styled, counted, notice, say, say_table
 from retro.core.lessons import lesson_json
 from retro.core.records.lesson import Lesson
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from retro.proposals.pipeline.process import Processed
 
 TAG_STYLES = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "dim"}
-LONGEST_QUOTE = 100
 
 
 def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True) -> None:
@@ -42,10 +42,7 @@ def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]
 
 def _remarks(lesson: Lesson) -> list[str]:
     """What the table cannot say: the rule on the other side, and why there is no branch."""
-    remarks, verdict = [], lesson.verdict
-    if verdict and verdict.target and verdict.target.text and verdict.tag in ("CONFLICTS", "REDUNDANT"):
-        text = verdict.target.text
-        remarks.append(f"Rule: {text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + '...'}")
+    remarks = rule_remarks(lesson)
     if lesson.elsewhere:
         remarks.append(f"Seen only in {lesson.elsewhere}.")
     if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:
@@ -58,8 +55,8 @@ def _remarks(lesson: Lesson) -> list[str]:
         remarks.append("A hypothesis: no branch until `retro confirm`.")
     elif not lesson.edits:
         remarks += lesson.notes
-    elif lesson.rivals:
-        remarks.append(f"It contradicts the proposal {', '.join(lesson.rivals)}.")
+    else:
+        remarks += warnings_of(lesson)
     return remarks
 
 

@@ -19,7 +19,8 @@ SKIP = "s"
 PROPOSAL_KEYS = {"a": "accept", "e": "edit", "r": "reject", "h": "another home", SKIP: "skip", QUIT: "quit"}
 REPORTED_KEYS = {key: label for key, label in PROPOSAL_KEYS.items() if key != "a"}
 NEW_KEY = {"n": "it is new"}
-HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", SKIP: "skip", QUIT: "quit"}
+CLASH_KEYS = {"o": "open the file", "n": "keep both"}
+HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", "r": "reject", SKIP: "skip", QUIT: "quit"}
 RESULT_KEYS = {"h": "it held", "w": "it was wrong", "b": "back"}
 
 
@@ -43,9 +44,15 @@ def review(ws: Workspace, lessons: Sequence[Lesson]) -> int:
 
 
 def is_in_doubt(lesson: Lesson) -> bool:
-    """Whether it has no branch only because nobody has said that it holds, or that it is new."""
+    """Whether it has no branch only because nobody has said that it holds, is new, or what it changes."""
     unsure_repeat = _is_redundant(lesson) and not (lesson.verdict and lesson.verdict.sure)
-    return lesson.status == "reported" and (lesson.basis == "hypothesis" or unsure_repeat)
+    needs_answer = lesson.basis == "hypothesis" or unsure_repeat or _needs_edit(lesson)
+    return lesson.status == "reported" and needs_answer
+
+
+def _needs_edit(lesson: Lesson) -> bool:
+    verdict = lesson.verdict
+    return bool(verdict and verdict.target and verdict.tag in ("CONFLICTS", "EXTENDS") and not lesson.edits)
 
 
 def _is_redundant(lesson: Lesson) -> bool:
@@ -114,7 +121,8 @@ class _Review:
 
             draft_ticket(self.ws, lessons[0])
         else:
-            {"e": self.reword, "h": self.move, "n": self.overrule, "c": self.check}[key](lessons[0])
+            actions = {"e": self.reword, "h": self.move, "n": self.overrule, "c": self.check, "o": self.open}
+            actions[key](lessons[0])
         return key in ("a", "r", "t")
 
     def reword(self, lesson: Lesson) -> None:
@@ -124,6 +132,16 @@ class _Review:
         wording = from_editor(self.ws, lesson)
         if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
             proposed(self.ws, amended(self.ws, lesson, wording=wording))
+
+    def open(self, lesson: Lesson) -> None:
+        from retro.cli.revision import edit_text, proposed
+        from retro.proposals.hand_edit import edited_by_hand
+
+        edited = edited_by_hand(self.ws, lesson, lambda name, text: edit_text(self.ws, name, text))
+        if edited:
+            proposed(self.ws, edited)
+        else:
+            notice("Nothing was changed.")
 
     def overrule(self, lesson: Lesson) -> None:
         from retro.cli.revision import proposed
@@ -168,4 +186,6 @@ def _keys_for(lesson: Lesson) -> dict[str, str]:
     if lesson.basis == "hypothesis":
         return HYPOTHESIS_KEYS
     keys = PROPOSAL_KEYS if lesson.branch else REPORTED_KEYS
+    if _needs_edit(lesson):
+        return CLASH_KEYS | keys
     return NEW_KEY | keys if _is_redundant(lesson) else keys

@@ -1,12 +1,12 @@
 """What the commands that revise lessons share: getting new wording, and proposing a lesson again."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
 from retro.cli.hits import say_hits
 from retro.cli.terminal import interactive, notice
 from retro.core.errors import Exit, RetroError
+from retro.core.git.settings import editor, run_editor
 from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
 from retro.proposals.learn import checked_wording
@@ -24,22 +24,22 @@ def from_editor(ws: Workspace, lesson: Lesson) -> str:
     if not interactive() and not any(map(ws.user.env.get, ("GIT_EDITOR", "VISUAL", "EDITOR"))):
         hint = f'Give the wording, as in `retro edit {lesson.id} "Use pnpm."`, or --tag, --target or --to.'
         raise RetroError("There is no terminal to open an editor in", hint, Exit.USAGE)
-    with tempfile.TemporaryDirectory(prefix="retro-edit-") as folder:
-        path = Path(folder, "LESSON.md")
-        path.write_text("\n".join([lesson.lesson, "", *INSTRUCTIONS, ""]), "utf-8", "replace")
-        _run_editor(ws, path)
-        lines = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
+    content = "\n".join([lesson.lesson, "", *INSTRUCTIONS, ""]).encode("utf-8", "replace")
+    lines = edit_text(ws, "LESSON.md", content).decode("utf-8-sig", "replace").splitlines()
     text = " ".join(line for line in lines if line.strip() not in INSTRUCTIONS)
     return checked_wording(text) if text.strip() else ""
 
 
-def _run_editor(ws: Workspace, path: Path) -> None:
-    editor = ws.repo.maybe("var", "GIT_EDITOR")
-    # An editor is a shell command. As an alias it runs in git's own shell, which Windows has too.
-    command = ["git", "-c", f"alias.retro-editor=!{editor}", "retro-editor", str(path)]
-    if not editor or subprocess.run(command, cwd=ws.repo.root).returncode:
-        hint = "Set core.editor or EDITOR, or give the wording on the command line. Nothing was changed."
-        raise RetroError(f"The editor `{editor}` failed" if editor else "git knows no editor", hint)
+def edit_text(ws: Workspace, name: str, content: bytes) -> bytes:
+    """What the person saves in git's editor, in a temporary file named like `name`."""
+    command = editor(ws.repo)
+    with tempfile.TemporaryDirectory(prefix="retro-edit-") as folder:
+        path = Path(folder, Path(name).name)
+        path.write_bytes(content)
+        if not command or not run_editor(ws.repo, command, path):
+            hint = "Set core.editor or EDITOR, or give the wording on the command line. Nothing was changed."
+            raise RetroError(f"The editor `{command}` failed" if command else "git knows no editor", hint)
+        return path.read_bytes() if path.exists() else b""
 
 
 def proposed(ws: Workspace, lesson: Lesson, discard: bool = False) -> Lesson | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
+from retro.cli.remarks import other_close_rules
 from retro.cli.report import TAG_STYLES, is_here
 from retro.cli.terminal import Styled, counted, inert, say
 from retro.core.lessons import pointer
@@ -104,9 +105,11 @@ class Screen:
 def _verdict_facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
     if (rule := verdict.target) and verdict.tag != "NEW":
         section = f" ({rule.section[-1]})" if rule.section else ""
-        yield "Rule", f"{rule.path}:{rule.line}{section}  {rule.text}"
-        if verdict.also:
-            yield "Also at", ", ".join(f"{other.path}:{other.line}" for other in verdict.also)
+        yield "Rule", f"{rule.path}:{rule.line}{section}  {rule.whole}"
+        for other in verdict.also:
+            yield "Also" if other is verdict.also[0] else "", f"{other.path}:{other.line}  {other.text}"
+    for other in (closest := other_close_rules(verdict)):
+        yield "Closest" if other is closest[0] else "", f"{other.path}:{other.line}  {other.text}"
     yield "Verdict", verdict.reason
     if verdict.winner:
         yield "Winner", f"The {verdict.winner}. {verdict.winner_reason}"

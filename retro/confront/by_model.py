@@ -1,118 +1,138 @@
-"""Judging with the local models: search for a few rules, and read only as many as it takes."""
+"""Searching and reading with the local models. Reading is slow, so only a few rules are read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from retro.confront.by_words import judge_by_words
+from retro.confront.by_words import find_by_words
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
-from retro.confront.decision import GAP, Scored, decide, is_settled, scored
-from retro.confront.features import swaps_tool
+from retro.confront.decision import Findings, Match, decide, is_settled
 from retro.confront.language import is_english
 from retro.confront.models import Models
-from retro.confront.premise import Reading, premise, readings
-from retro.confront.question import Question, together
+from retro.confront.premise import GAP, MOST_READ, Reading, premise, readings
+from retro.confront.question import MOST_SHOWN, Question, together
 from retro.confront.search import Candidate, Search
-from retro.core.records.rule import Rule, Verdict
+from retro.confront.wording import repeats_item
+from retro.confront.words import plain
+from retro.core.records.rule import Rule
 
 RESTATING_COSINE = 0.6  # a rule this like the target may state it again
-ALSO_CONFLICTS = 0.8
+RELATED_RELEVANCE = 6.0  # a rule that search ranks lower is not worth showing
 FEW_LESSONS = 3
-FOREIGN_SHARE = 0.25  # with this much of the shortlist unread, NEW is a guess
-NOT_ENGLISH = "The model reads only English, so this was judged on words alone."
 
 
 @dataclass
 class Inquiry:
-    """One question on its way through the rules that may answer it."""
+    """One lesson on its way through the rules that may answer it."""
 
-    lesson: str
+    subject: Rule
     search: Search
-    shortlist: list[Candidate]
-    read: list[Scored] = field(default_factory=list)
+    shortlist: list[Candidate]  # the rules that the model can read
+    foreign: list[bool]
+    read: list[tuple[Reading, Match]] = field(default_factory=list)
+    turned: Match | None = None
+
+    @property
+    def lesson(self) -> str:
+        return claim(self.subject)
+
+    def findings(self) -> Findings:
+        related = [found for found in self.shortlist if found.relevance >= RELATED_RELEVANCE]
+        closest = [self.search.rules[found.at] for found in related[:MOST_SHOWN]]
+        found = Findings(self.subject, closest=closest, foreign=self.foreign, turned=self.turned)
+        likely = {reading.candidate.at for reading in self.likely()}
+        matches = [match for reading, match in self.read if reading.candidate.at in likely]
+        suspects = [match for reading, match in self.read if reading.candidate.at not in likely]
+        if is_settled(matches[:1]):
+            matches, suspects = matches[:1], matches[1:] + suspects
+        return found._replace(matches=matches, suspects=suspects)
 
     def likely(self) -> list[Reading]:
         return readings(self.lesson, self.search.rules, self.shortlist, GAP)
 
     def unread(self) -> list[Reading]:
         """What to read next; nothing once the answer is known."""
-        likely = self.likely()
         if not self.read:
-            return likely[:1]
-        wanted = [*([] if is_settled(self.read) else likely), *self._restatements()]
-        covered = {at for each in self.read for at in each.reading.covers}
-        return list({each.candidate.at: each for each in wanted if each.candidate.at not in covered}.values())
+            return self.likely()[:1]
+        found = self.findings()
+        verdict = decide(found)
+        wanted = [] if is_settled(found.matches) else self.likely()
+        if verdict.tag == "CONFLICTS" or not verdict.sure:
+            wanted += self._read_alone(self._other_suspects())
+        covered = {place for reading, _ in self.read for place in reading.covers}
+        unread = {reading.candidate.at: reading for reading in reversed(wanted)}
+        return [reading for place, reading in unread.items() if place not in covered]
 
-    def verdict(self) -> Verdict:
-        decision, rules = decide(self.lesson, self.read), self.search.rules
-        if decision.best is None:
-            return Verdict("NEW", decision.sure, decision.chance)
-        target = rules[decision.best.candidate.at]
-        restated = {reading.candidate.at for reading in self._restatements()}
-        also = tuple(
-            rules[each.reading.candidate.at]
-            for each in self.read
-            if each.reading.candidate.at in restated
-            and (each.chance("CONFLICTS") >= ALSO_CONFLICTS or swaps_tool(self.lesson, each.reading.text))
-        )
-        return Verdict(decision.tag, decision.sure, decision.chance, target, also)
+    def target(self) -> Candidate | None:
+        rule = decide(self.findings()).target
+        return next((reading.candidate for reading, match in self.read if match.rule is rule), None)
 
-    def _restatements(self) -> list[Reading]:
-        """Of a conflict: the rules that may say what its target says, since all would have to go."""
-        decision, rules = decide(self.lesson, self.read), self.search.rules
-        if decision.best is None or decision.tag != "CONFLICTS":
-            return []
-        target = decision.best.candidate.at
-        others = (each for each in self.shortlist if each.at != target and self._may_restate(each.at, target))
-        return [Reading(each, *premise(self.lesson, rules, each.at, ())) for each in others]
+    def _other_suspects(self) -> list[Candidate]:
+        """The closest rules, and those that may say what the target says, since all would have to go."""
+        target = self.target()
+        suspects = [found for found in self.shortlist[:MOST_READ] if found.relevance >= RELATED_RELEVANCE]
+        if target:
+            suspects += [found for found in self.shortlist if self._may_restate(found.at, target.at)]
+        return suspects
 
-    def _may_restate(self, at: int, target: int) -> bool:
+    def _read_alone(self, candidates: list[Candidate]) -> list[Reading]:
+        return [
+            Reading(found, *premise(self.lesson, self.search.rules, found.at, ())) for found in candidates
+        ]
+
+    def _may_restate(self, other: int, target: int) -> bool:
         rules, vectors = self.search.rules, self.search.vectors
-        if together(rules[at], rules[target]) or rules[at].kind == "command" != rules[target].kind:
+        if together(rules[other], rules[target]) or rules[other].kind == "command" != rules[target].kind:
             return False
-        rivals = [contrast(self.lesson, self.search.statements[index]).rivals for index in (at, target)]
-        return bool(
-            vectors[at] @ vectors[target] >= RESTATING_COSINE or (rivals[0] and rivals[0] == rivals[1])
-        )
+        if vectors[other] @ vectors[target] >= RESTATING_COSINE:
+            return True
+        rivals = contrast(self.lesson, self.search.statements[target]).rivals
+        return bool(rivals) and rivals == contrast(self.lesson, self.search.statements[other]).rivals
 
 
-def judge_by_model(models: Models, questions: Sequence[Question], rules: Sequence[Rule]) -> list[Verdict]:
+def find_by_model(models: Models, questions: Sequence[Question], rules: Sequence[Rule]) -> list[Findings]:
     search, knows = Search(rules, models.similarity, models.pairs.ranker), models.similarity.model.knows
-    shortlists = search.shortlists(questions)
-    inquiries = [
-        Inquiry(claim(question.subject), search, [c for c in found if is_english(rules[c.at].text, knows)])
-        for question, found in zip(questions, shortlists, strict=True)
-    ]
-    _read_on(models, [inquiry for inquiry in inquiries if is_english(inquiry.lesson, knows)])
-    unread = [question for question, inquiry in zip(questions, inquiries, strict=True) if not inquiry.read]
-    by_words = iter(judge_by_words(unread, rules) if unread else ())
-    return [
-        _allowing_for(found, inquiry) if inquiry.read else _unread(found, next(by_words))
-        for inquiry, found in zip(inquiries, shortlists, strict=True)
-    ]
+    inquiries = []
+    for question, shortlist in zip(questions, search.shortlists(questions), strict=True):
+        foreign = [not is_english(rules[found.at].text, knows) for found in shortlist]
+        english = [found for found, is_foreign in zip(shortlist, foreign, strict=True) if not is_foreign]
+        inquiries.append(Inquiry(question.subject, search, english, foreign))
+    readable = [inquiry for inquiry in inquiries if is_english(inquiry.lesson, knows)]
+    _read_rules(models, readable)
+    _read_turned(models, [inquiry for inquiry in readable if inquiry.read])
+    found = []
+    for question, inquiry in zip(questions, inquiries, strict=True):
+        if inquiry.read:
+            found.append(inquiry.findings())
+        elif inquiry.foreign:
+            found += find_by_words([question], rules)
+        else:
+            found.append(Findings(question.subject, has_rules=False))
+    return found
 
 
-def _read_on(models: Models, inquiries: list[Inquiry]) -> None:
+def _read_rules(models: Models, inquiries: list[Inquiry]) -> None:
     """In rounds, since each pass through the model's weights has a price of its own."""
     if len(inquiries) <= FEW_LESSONS:
         # A second pass costs more than the few rules that it could spare; the results are kept.
         models.pairs.scores([(each.lesson, reading) for each in inquiries for reading in each.likely()])
     while asked := [(inquiry, reading) for inquiry in inquiries for reading in inquiry.unread()]:
         scores = models.pairs.scores([(inquiry.lesson, reading) for inquiry, reading in asked])
-        for (inquiry, reading), found in zip(asked, scores, strict=True):
-            inquiry.read.append(scored(inquiry.lesson, reading, found))
+        for (inquiry, reading), odds in zip(asked, scores, strict=True):
+            rule = inquiry.search.rules[reading.candidate.at]
+            inquiry.read.append((reading, Match(rule, reading.candidate.relevance, *odds)))
 
 
-def _allowing_for(found: list[Candidate], inquiry: Inquiry) -> Verdict:
-    """The verdict, unsure where rules in another language may hold a better answer."""
-    verdict = inquiry.verdict()
-    many_unread = len(found) - len(inquiry.shortlist) >= FOREIGN_SHARE * len(found)
-    if found[0] != inquiry.shortlist[0] or (verdict.tag == "NEW" and many_unread):
-        return replace(verdict, sure=False)
-    return verdict
-
-
-def _unread(found: list[Candidate], by_words: Verdict) -> Verdict:
-    if not found:
-        return Verdict("NEW", True, 1.0, reason="Every rule is for another folder or situation.")
-    return replace(by_words, reason=NOT_ENGLISH)
+def _read_turned(models: Models, inquiries: list[Inquiry]) -> None:
+    """Ask whether the lesson says all that its target's item does, by swapping the two."""
+    asked = []
+    for inquiry in inquiries:
+        target = inquiry.target()
+        if not target or decide(inquiry.findings()).tag == "CONFLICTS":
+            continue
+        rule = inquiry.search.rules[target.at]
+        if rule.kind in ("item", "sentence") and repeats_item(inquiry.subject.text, rule.whole):
+            asked.append((inquiry, plain(rule.whole), Reading(target.turned(), inquiry.lesson, set())))
+    scores = models.pairs.scores([(item, reading) for _, item, reading in asked])
+    for (inquiry, _, reading), odds in zip(asked, scores, strict=True):
+        inquiry.turned = Match(inquiry.subject, reading.candidate.relevance, *odds)

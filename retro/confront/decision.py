@@ -1,75 +1,209 @@
-"""From the pair model's scores to a tag, and when that tag is sure."""
+"""The rules that turn what was found about a lesson into its verdict. They are all in this module.
 
+`decide` is the entry point. Searching and reading only fill in its `Findings`.
+"""
+
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
+from retro.confront.context import claim, surroundings
 from retro.confront.contrast import contrast
-from retro.confront.features import TAGS, swaps_tool
-from retro.confront.nn.layers import softmax
-from retro.confront.nn.weights import Array
-from retro.confront.premise import Reading
-from retro.core.records.rule import Tag
+from retro.confront.entries import says_something
+from retro.confront.language import is_english
+from retro.confront.reasons import MAY_CONFLICT, NOT_ENGLISH, SAME_WORDS
+from retro.confront.scope import names_another_folder
+from retro.confront.wording import repeats_item
+from retro.confront.words import wording
+from retro.core.records.rule import Rule, Tag, Verdict
 
-GAP = 1.5  # how far below the best rule's relevance another is still read
-SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read
+TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
+
 SURE = 0.75
-# A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as NEW, EXTENDS
-# and CONFLICTS. Taking an extension for a repeat loses only a detail.
-REDUNDANT_MARGINS = np.array([3, 2, 3])
+SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read
+# A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as each other tag.
+REDUNDANT_MARGINS: dict[Tag, float] = {"NEW": 3, "EXTENDS": 2, "CONFLICTS": 3}
 CHANGED_NUMBER_MARGIN = 8
+# A missed conflict leaves a file contradicting itself, while a false alarm costs one key in review.
+POSSIBLE_CONFLICT = 0.2
+CLOSE_RELEVANCE = 10.0
+LIKELY_CONFLICT = 0.5  # for a rule that search ranks lower
+SURE_TO_DELETE = 0.9
+FOREIGN_SHARE = 0.25  # with this much of the shortlist in another language, NEW is a guess
+
+# With no model: shares of one side's terms that the other side has too.
+SAME_SUBJECT = 0.5
+SAME_WORDING = 0.9
+
+# Two rules of one memory, which nobody asked about.
+SURE_CONFLICT = 0.85
+AGREEING_CONFLICT = 0.3
+SURE_DUPLICATE = 0.9
 
 
-class Scored(NamedTuple):
-    reading: Reading
-    scores: Array
+class Match(NamedTuple):
+    """A rule that the model has read beside the lesson."""
+
+    rule: Rule
+    relevance: float  # as search ranked it
+    odds: Sequence[float]  # the log-odds against NEW of EXTENDS, CONFLICTS and REDUNDANT
+    unaided: Sequence[float] = ()  # the same without the list of rival tools, where that applied
 
     def chance(self, tag: Tag) -> float:
         """Of this tag, were this rule the only one."""
-        return float(chances([self])[TAGS.index(tag)])
+        return chances([self])[tag]
 
 
-class Decision(NamedTuple):
+class Findings(NamedTuple):
+    lesson: Rule
+    has_rules: bool = True  # whether memory has any rule to compare it with
+    copy: Rule | None = None  # a rule in the very same words
+    closest: Sequence[Rule] = ()  # best first
+    matches: Sequence[Match] = ()  # empty where no model could read the lesson
+    suspects: Sequence[Match] = ()  # further rules, read only to find conflicts
+    foreign: Sequence[bool] = ()  # for each rule that search found, whether it is in another language
+    turned: Match | None = None  # the target's whole item, read as if it were the lesson
+
+
+def decide(found: Findings) -> Verdict:
+    if found.copy:
+        return Verdict("REDUNDANT", True, 1.0, found.copy, reason=SAME_WORDS)
+    if not found.has_rules:
+        return Verdict("NEW", True, 1.0)
+    verdict = _by_model(found) if found.matches else _by_words(found)
+    if verdict.target and names_another_folder(found.lesson.text, verdict.target):
+        verdict = replace(verdict, sure=False)
+    return verdict if verdict.sure else replace(verdict, closest=tuple(found.closest))
+
+
+def keep_typed_lesson(sentence: str, verdict: Verdict) -> Verdict:
+    """What the person typed is dropped as REDUNDANT only if it has no word or name that the rule lacks."""
+    rule = verdict.target
+    if verdict.tag != "REDUNDANT" or verdict.overruled or rule is None:
+        return verdict
+    if wording(sentence).terms <= wording(surroundings(rule)).terms:
+        return verdict
+    reason = "It says much the same as the rule, but not only that."
+    if verdict.merged:
+        return replace(verdict, tag="EXTENDS", reason=reason)
+    return replace(verdict, tag="EXTENDS", sure=False, reason=reason, closest=verdict.closest or (rule,))
+
+
+def may_replace(sentence: str, verdict: Verdict) -> bool:
+    """Whether a conflict is sure enough to delete its rule.
+
+    The model takes two things that can both be done, such as checking two kinds of file, for a mild conflict.
+    So a lesson that does not itself rule out what the rule asks for has a higher bar.
+    """
+    if not verdict.sure or not verdict.target:
+        return False
+    return verdict.score >= SURE_TO_DELETE or bool(contrast(sentence, verdict.target.text).opposed)
+
+
+def decide_pair(later: Match, earlier: Match) -> tuple[Rule, Verdict] | None:
+    """Of two rules in one memory, each read as a lesson beside the other: the one at fault, if that is sure.
+
+    `later` holds the odds of the later rule, and names the earlier one; `earlier` is the other way round.
+    """
+    low, high = sorted(match.chance("CONFLICTS") for match in (later, earlier))
+    if high >= SURE_CONFLICT and low >= AGREEING_CONFLICT:
+        return earlier.rule, Verdict("CONFLICTS", True, high, later.rule)
+    if contrast(later.rule.text, earlier.rule.text).numbers:
+        return None
+    for rule, match in ((earlier.rule, later), (later.rule, earlier)):
+        if match.chance("REDUNDANT") >= SURE_DUPLICATE and says_something(rule):
+            return rule, Verdict("REDUNDANT", True, match.chance("REDUNDANT"), match.rule)
+    return None
+
+
+def chances(matches: Sequence[Match]) -> dict[Tag, float]:
+    weights = [1.0, *(sum(math.exp(match.odds[index]) for match in matches) for index in range(3))]
+    return {tag: weight / sum(weights) for tag, weight in zip(TAGS, weights, strict=True)}
+
+
+def is_settled(matches: Sequence[Match]) -> bool:
+    """Whether to stop reading. NEW is never settled, since the next rule may cover the lesson."""
+    return any(chance >= SETTLED for tag, chance in chances(matches).items() if tag != "NEW")
+
+
+def _by_model(found: Findings) -> Verdict:
+    verdict = _likeliest(found.lesson, found.matches)
+    if verdict.tag == "CONFLICTS":
+        verdict = _with_other_conflicts(verdict, found)
+    elif suspects := _possible_conflicts(verdict, [*found.matches, *found.suspects]):
+        best = suspects[0]
+        others = tuple(match.rule for match in suspects[1:])
+        return Verdict("CONFLICTS", False, best.chance("CONFLICTS"), best.rule, others, MAY_CONFLICT)
+    elif _restates(found, verdict):
+        verdict = replace(verdict, sure=True, merged=found.lesson.text)
+    many_foreign = sum(found.foreign) >= FOREIGN_SHARE * len(found.foreign) > 0
+    if any(found.foreign[:1]) or (verdict.tag == "NEW" and many_foreign):
+        return replace(verdict, sure=False)
+    return verdict
+
+
+def _likeliest(lesson: Rule, matches: Sequence[Match]) -> Verdict:
+    likely = chances(matches)
+    # Another number may be the same rule in another unit, or a change to it.
+    changed_number = bool(contrast(claim(lesson), claim(_best(matches, "REDUNDANT").rule)).numbers)
+    is_repeat = all(
+        likely["REDUNDANT"] > likely[tag] * (CHANGED_NUMBER_MARGIN if changed_number else margin)
+        for tag, margin in REDUNDANT_MARGINS.items()
+    )
+    tag: Tag = "REDUNDANT" if is_repeat else max(REDUNDANT_MARGINS, key=likely.__getitem__)
+    sure = likely[tag] >= SURE and not (is_repeat and changed_number)
+    return Verdict(tag, sure, likely[tag], None if tag == "NEW" else _best(matches, tag).rule)
+
+
+def _best(matches: Sequence[Match], tag: Tag) -> Match:
+    return max(matches, key=lambda match: match.odds[TAGS.index(tag) - 1])
+
+
+def _with_other_conflicts(verdict: Verdict, found: Findings) -> Verdict:
+    """The score is what the model finds without the list of rival tools, where that is less."""
+    best = _best(found.matches, "CONFLICTS")
+    others = [match for match in (*found.matches, *found.suspects) if match is not best]
+    unaided = best._replace(odds=best.unaided or best.odds).chance("CONFLICTS")
+    also = tuple(match.rule for match in others if match.chance("CONFLICTS") >= SURE)
+    return replace(verdict, score=min(verdict.score, unaided), also=also)
+
+
+def _possible_conflicts(verdict: Verdict, matches: Sequence[Match]) -> list[Match]:
+    if verdict.sure:
+        return []
+    suspects = []
+    for match in matches:
+        least = POSSIBLE_CONFLICT if match.relevance >= CLOSE_RELEVANCE else LIKELY_CONFLICT
+        if match.chance("CONFLICTS") >= least:
+            suspects.append(match)
+    return sorted(suspects, key=lambda match: -match.chance("CONFLICTS"))
+
+
+def _restates(found: Findings, verdict: Verdict) -> bool:
+    """Whether the lesson says all that the target's item says, and so can take its place."""
+    if not found.turned or not verdict.target or found.turned.chance("REDUNDANT") < SURE:
+        return False
+    return repeats_item(found.lesson.text, verdict.target.whole)
+
+
+def _by_words(found: Findings) -> Verdict:
+    """Words miss paraphrases and implied conflicts, so no verdict here is sure."""
+    if not found.closest:
+        return Verdict("NEW", sure=False)
+    lesson, rule = claim(found.lesson), found.closest[0]
+    seen = contrast(lesson, claim(rule))
+    overlap = max(seen.lesson_covered, seen.rule_covered)
+    if not is_english(lesson):
+        # The one word that differs may be "not".
+        return Verdict("CONFLICTS", False, overlap / 2, rule, reason=NOT_ENGLISH)
     tag: Tag
-    chance: float
-    sure: bool
-    best: Reading | None  # None for NEW
-
-
-def scored(lesson: str, reading: Reading, scores: Array) -> Scored:
-    """To the model, rival tools look alike. What would be a repeat but for such a tool is a conflict."""
-    if contrast(lesson, reading.text).rivals:
-        extends, conflicts, repeats = scores
-        scores = np.array([extends, np.logaddexp(conflicts, repeats), -np.inf])
-    return Scored(reading, scores)
-
-
-def chances(read: Sequence[Scored]) -> Array:
-    """Of each of TAGS."""
-    return softmax(np.array([0.0, *np.logaddexp.reduce([each.scores for each in read])]))
-
-
-def is_settled(read: Sequence[Scored]) -> bool:
-    """NEW never is: the next rule may be the one."""
-    return bool(chances(read)[1:].max() >= SETTLED)
-
-
-def decide(lesson: str, read: Sequence[Scored]) -> Decision:
-    likely = chances(read)
-    seen = contrast(lesson, _best(read, "REDUNDANT").text)
-    # Another number may be the same rule, in another unit.
-    margins = CHANGED_NUMBER_MARGIN if seen.numbers else REDUNDANT_MARGINS
-    others, repeats = likely[:-1], likely[-1]
-    at = TAGS.index("REDUNDANT") if (repeats > others * margins).all() else int(others.argmax())
-    tag, chance = TAGS[at], float(likely[at])
-    if tag == "NEW":
-        return Decision(tag, chance, chance >= SURE, None)
-    best = _best(read, tag)
-    if tag == "CONFLICTS" and swaps_tool(lesson, best.text):
-        return Decision(tag, chance, True, best)  # the words and the model agree
-    return Decision(tag, chance, chance >= SURE and not (tag == "REDUNDANT" and seen.numbers), best)
-
-
-def _best(read: Sequence[Scored], tag: Tag) -> Reading:
-    return max(read, key=lambda each: each.scores[TAGS.index(tag) - 1]).reading
+    if seen.rivals or (seen.differs and overlap >= SAME_SUBJECT):
+        tag = "CONFLICTS"
+    elif seen.lesson_covered >= SAME_WORDING and not seen.new_code:
+        tag = "REDUNDANT"
+    elif overlap >= SAME_SUBJECT:
+        tag = "EXTENDS"
+    else:
+        return Verdict("NEW", sure=False)
+    return Verdict(tag, False, overlap / 2, rule)

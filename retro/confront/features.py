@@ -4,13 +4,12 @@ from retro.confront.contrast import contrast
 from retro.confront.premise import Reading
 from retro.confront.rivals import ROLE_OF
 from retro.confront.words import wording
-from retro.core.records.rule import Tag
-
-TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
 
 
-def side_features(lesson: str, reading: Reading) -> list[float]:
+def side_features(lesson: str, reading: Reading, rivals: bool = True) -> list[float]:
     seen, clues = contrast(lesson, reading.text), reading.candidate.clues
+    if not rivals:
+        seen = seen._replace(rivals=None)
     overlap = min(seen.lesson_covered, seen.rule_covered)
     rest_covered = rest_share(lesson, reading.text)
     return [
@@ -36,8 +35,3 @@ def rest_share(lesson: str, rule: str) -> float:
     """The share of the lesson's terms that the rule has too, tools and numbers aside."""
     rest = {term for term in wording(lesson).terms if term not in ROLE_OF and not term[0].isdigit()}
     return len(rest & wording(rule).terms) / len(rest) if rest else 1.0
-
-
-def swaps_tool(lesson: str, rule: str) -> bool:
-    """Does the lesson say nothing that the rule doesn't, but for naming a rival tool?"""
-    return bool(contrast(lesson, rule).rivals) and rest_share(lesson, rule) == 1

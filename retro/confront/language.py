@@ -20,7 +20,7 @@ _FOREIGN_WORDS = """der das den dem und nicht nie niemals immer kein keine mit v
 FOREIGN_WORDS = frozenset(_FOREIGN_WORDS.split())
 
 
-def is_english(text: str, knows: Callable[[str], bool]) -> bool:
+def is_english(text: str, knows: Callable[[str], bool] = lambda word: True) -> bool:
     """`knows` tells whether a word is in an English vocabulary. Code and quotations don't count."""
     prose = QUOTED.sub(" ", CODE_SPAN.sub(" ", text))
     letters = [letter for letter in prose if letter.isalpha()] or [

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,13 @@ PAIRS_AT_ONCE = 128  # their states take about 25 MB
 TASK = "Confronting"
 
 
+class Odds(NamedTuple):
+    """The log-odds against NEW of EXTENDS, CONFLICTS and REDUNDANT."""
+
+    full: list[float]
+    unaided: list[float]  # without the list of rival tools
+
+
 class PairModel:
     def __init__(self, folder: Path, cache: ResultCache, progress: Progress) -> None:
         with np.load(TUNED_WEIGHTS) as stored:
@@ -29,13 +37,13 @@ class PairModel:
         self._cache = cache
         self._progress = progress
 
-    def scores(self, asked: Sequence[tuple[str, Reading]]) -> list[Array]:
-        """For each lesson and reading, the log-odds against NEW of EXTENDS, CONFLICTS and REDUNDANT."""
+    def scores(self, asked: Sequence[tuple[str, Reading]]) -> list[Odds]:
         read = self._cache.get(self._kind, [(reading.text, lesson) for lesson, reading in asked], self._read)
-        return [
-            scores + np.array(side_features(lesson, reading)) @ self._tuned["side"]
-            for scores, (lesson, reading) in zip(read, asked, strict=True)
-        ]
+        found = []
+        for scores, (lesson, reading) in zip(read, asked, strict=True):
+            features = [side_features(lesson, reading), side_features(lesson, reading, rivals=False)]
+            found.append(Odds(*(scores + np.array(features) @ self._tuned["side"]).tolist()))
+        return found
 
     @cached_property
     def _tokenize(self) -> PairTokenizer:

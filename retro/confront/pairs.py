@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from retro.confront.copies import Copies
+from retro.confront.decision import Findings, decide
 from retro.confront.models import load_models
 from retro.confront.question import against_earlier
-from retro.confront.reasons import SAME_WORDS
 from retro.core.records.rule import Rule, Verdict
 from retro.core.workspace import Workspace
 
@@ -34,4 +34,4 @@ def _copies(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Verdict]]:
         if rule.kind == "command" or rule.text.endswith(":") or len(rule.text.split()) < SHORTEST_COPY_WORDS:
             continue
         if same := copies.of(rule, against_earlier(rules, at)):
-            yield rule, Verdict("REDUNDANT", True, 1.0, same[0], reason=SAME_WORDS)
+            yield rule, decide(Findings(rule, copy=same[0]))

@@ -13,6 +13,7 @@ from retro.core.records.rule import Rule
 ABOUT_ORDER = re.compile(
     r"\b(?:before|after|afterwards|first|then|last|until|once|ahead|prior)\b", re.IGNORECASE
 )
+GAP = 1.5  # how far below the best rule's relevance another is still read
 NEAR_RANKS = 4  # a neighbour is read too if search ranks it this high
 MAX_JOINED_WORDS = 50
 INTRODUCED_WORDS = 14

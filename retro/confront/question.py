@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from retro.confront.scope import apart
+from retro.confront.scope import scopes_disjoint
 from retro.core.records.rule import Rule
+
+MOST_SHOWN = 3  # closest rules, beside an unsure verdict
 
 
 class Question(NamedTuple):
@@ -16,7 +18,7 @@ class Question(NamedTuple):
     least_relevance: float = -math.inf  # a rule that search ranks lower is not read
 
     def meets(self, index: int, rule: Rule) -> bool:
-        return self.admits(index) and not apart(self.subject, rule)
+        return self.admits(index) and not scopes_disjoint(self.subject.scope, rule.scope)
 
 
 def as_rule(sentence: str, line: int = 0) -> Rule:

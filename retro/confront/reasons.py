@@ -6,6 +6,8 @@ from retro.confront.words import WORD, plain, terms, wording
 from retro.core.records.rule import Rule, Verdict
 
 SAME_WORDS = "The same words are already there."
+MAY_CONFLICT = "It is close to the rule, and may contradict it."
+NOT_ENGLISH = "It is close to the rule, and retro cannot tell whether they agree: it reads only English."
 WORDS_QUOTED = 3
 NOUNS = {"proposal": "open proposal", "rejection": "rejected proposal", "lesson": "other lesson"}
 

@@ -1,31 +1,15 @@
-"""Where a rule holds. Rules for different folders, systems or languages never meet."""
+"""The folders in which a rule holds."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
-from typing import NamedTuple
 
-from retro.confront.context import heading
 from retro.confront.words import plain
 from retro.core.records.rule import Rule
-
-_SITUATIONS = {
-    "system": "windows macos linux ios android",
-    "language": "python go rust java kotlin ruby php swift javascript sql yaml markdown makefile shell css",
-    "stage": "production staging development",
-    "side": "frontend backend",
-    "place": "ci local",
-}
-_SAME = {"typescript": "javascript", "makefiles": "makefile", "locally": "local", "bash": "shell"}
-KIND_OF = {name: kind for kind, names in _SITUATIONS.items() for name in names.split()}
-VAGUE_AS_HEADING = frozenset({"development", "local", "ci", "go", "shell"})
 
 LIMITER = r"\b(?:in|inside|under|within|for|on)\s+(?:the\s+)?"
 FOLDER = re.compile(
     LIMITER + r"`?(?:\./)?([\w.@-]+(?:/[\w.@-]+)*)(?:/`?(?![\w*{<])|`? (?:folder|directory))", re.I
-)
-SITUATION = re.compile(
-    LIMITER + r"(\w+)(?:,? (?:and|or) (\w+))?|\b(\w+) (?:files|code)\b|\b(locally)\b", re.I
 )
 # After these verbs a folder or language is what the rule prescribes, and no limit on it.
 PLACING = re.compile(
@@ -35,44 +19,21 @@ PLACING = re.compile(
 )
 
 
-class Scope(NamedTuple):
-    paths: tuple[str, ...]
-    situations: frozenset[str]
+def scopes_disjoint(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether two lists of folders or globs share no file. An empty list stands for all files."""
+    return bool(one and other) and not any(_overlap(first, second) for first in one for second in other)
 
 
-def apart(one: Rule, other: Rule) -> bool:
-    """Do the two hold in places that don't overlap? A rule with no limit overlaps all."""
-    first, second = scope_of(one), scope_of(other)
-    if first.paths and second.paths and not any(_overlap(a, b) for a in first.paths for b in second.paths):
-        return True
-    shared = {KIND_OF[name] for name in first.situations & second.situations}
-    kinds = [{KIND_OF[name] for name in scope.situations} for scope in (first, second)]
-    return bool((kinds[0] & kinds[1]) - shared)
-
-
-@lru_cache(maxsize=1 << 14)
-def scope_of(rule: Rule) -> Scope:
-    texts = [_limiting_part(text) for text in (rule.text * (rule.kind != "command"), rule.lead_in)]
-    named = tuple(folder for text in texts for folder in FOLDER.findall(text))
-    words = [word for text in texts for groups in SITUATION.findall(text) for word in groups]
-    titled = _situations(re.findall(r"\w+", heading(rule))[:2])
-    return Scope(rule.scope or named, _situations(words) or titled - VAGUE_AS_HEADING)
+def names_another_folder(sentence: str, rule: Rule) -> bool:
+    """Whether the sentence limits itself to a folder in which the rule's file is not loaded."""
+    return scopes_disjoint(named_folders(sentence), rule.scope)
 
 
 def named_folders(text: str) -> list[str]:
     """Those to which a sentence limits itself."""
-    return FOLDER.findall(_limiting_part(text))
-
-
-def _limiting_part(text: str) -> str:
     text = plain(text)
     placing = PLACING.search(text.replace(" Go ", " go_ "))
-    return text[: placing.start()] if placing else text
-
-
-def _situations(words: list[str]) -> frozenset[str]:
-    names = (_SAME.get(word.lower(), word.lower()) for word in words)
-    return frozenset(name for name in names if name in KIND_OF)
+    return FOLDER.findall(text[: placing.start()] if placing else text)
 
 
 def _overlap(one: str, other: str) -> bool:
@@ -87,7 +48,7 @@ def _overlap(one: str, other: str) -> bool:
 def _folders(path: str) -> list[str]:
     """The leading parts of a folder or glob, up to the first that could be anything."""
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    open_ended = (at for at, part in enumerate(parts) if part.startswith("*") or "{" in part)
+    open_ended = (index for index, part in enumerate(parts) if part.startswith("*") or "{" in part)
     return parts[: next(open_ended, len(parts))]
 
 

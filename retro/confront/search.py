@@ -37,6 +37,12 @@ class Candidate(NamedTuple):
     clues: Clues
     relevance: float
 
+    def turned(self) -> "Candidate":
+        """With the lesson and the rule in each other's place."""
+        clues = self.clues
+        swapped = clues._replace(lesson_aligned=clues.rule_aligned, rule_aligned=clues.lesson_aligned)
+        return self._replace(clues=swapped)
+
 
 def _ranked(question: Question, found: list[Candidate]) -> list[Candidate]:
     near = (each for each in found if each.relevance >= question.least_relevance or each.clues.same_role)

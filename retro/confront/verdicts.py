@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from retro.confront.by_words import judge_by_words
+from retro.confront.by_words import find_by_words
 from retro.confront.copies import Copies
+from retro.confront.decision import Findings, decide
 from retro.confront.gates import gates_for
 from retro.confront.models import load_models, similarity_on_disk
 from retro.confront.question import Question, against_earlier, as_rule
-from retro.confront.reasons import SAME_WORDS, reason_for
+from retro.confront.reasons import reason_for
 from retro.confront.wording import merge_text
 from retro.core.records.rule import Gate, Rule, Verdict
 from retro.core.workspace import Workspace
@@ -59,12 +60,12 @@ def answer(
 ) -> list[Verdict]:
     """Verdicts with reasons and merged text, but no gates."""
     copies = Copies(rules)
-    settled = [_plain_answer(question, rules, copies) for question in questions]
-    rest = [question for question, verdict in zip(questions, settled, strict=True) if verdict is None]
+    plain = [_plain_findings(question, rules, copies) for question in questions]
+    rest = [question for question, found in zip(questions, plain, strict=True) if found is None]
     judged = iter(_judge(ws, rest, rules, judge) if rest else ())
     return [
-        _completed(question, verdict or next(judged), copies)
-        for question, verdict in zip(questions, settled, strict=True)
+        _completed(question, decide(found) if found else next(judged), copies)
+        for question, found in zip(questions, plain, strict=True)
     ]
 
 
@@ -72,11 +73,12 @@ def _builds_on_rejection(verdict: Verdict) -> bool:
     return verdict.target is not None and verdict.target.origin == "rejection" and verdict.tag != "REDUNDANT"
 
 
-def _plain_answer(question: Question, rules: Sequence[Rule], copies: Copies) -> Verdict | None:
+def _plain_findings(question: Question, rules: Sequence[Rule], copies: Copies) -> Findings | None:
+    """Those that need no search."""
     if same := copies.of(question.subject, question):
-        return Verdict("REDUNDANT", True, 1.0, same[0], reason=SAME_WORDS)
+        return Findings(question.subject, copy=same[0])
     if not any(map(question.admits, range(len(rules)))):
-        return Verdict("NEW", True, 1.0)
+        return Findings(question.subject, has_rules=False)
     return None
 
 
@@ -86,10 +88,10 @@ def _judge(
     if judge:
         return judge([question.subject.text for question in questions], rules)
     if models := load_models(ws):
-        from retro.confront.by_model import judge_by_model
+        from retro.confront.by_model import find_by_model
 
-        return judge_by_model(models, questions, rules)
-    return judge_by_words(questions, rules)
+        return [decide(found) for found in find_by_model(models, questions, rules)]
+    return [decide(found) for found in find_by_words(questions, rules)]
 
 
 def _completed(question: Question, verdict: Verdict, copies: Copies) -> Verdict:
@@ -98,7 +100,9 @@ def _completed(question: Question, verdict: Verdict, copies: Copies) -> Verdict:
     if target is None:
         return verdict
     places = dict.fromkeys([*verdict.also, *copies.of(target, question)])
-    merged = (verdict.merged or merge_text(target.text, subject.text)) if verdict.tag == "EXTENDS" else ""
+    merged = verdict.merged
+    if verdict.tag == "EXTENDS" and verdict.sure and not merged:
+        merged = merge_text(target.whole, subject.text)
     also = tuple(rule for rule in places if rule != target and rule.origin != "rejection")
     return replace(verdict, also=also, merged=merged)
 

@@ -12,7 +12,8 @@ from functools import cached_property
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Origin
 from retro.core.workspace import Workspace
-from retro.memory.files import MARKDOWN, Memory, MemoryFile
+from retro.memory.conventions import AGENTS
+from retro.memory.files import MARKDOWN, Load, Memory, MemoryFile
 from retro.memory.frontmatter import body_start
 from retro.memory.markers import generated_header, managed_blocks
 from retro.memory.settings import json_object
@@ -24,6 +25,7 @@ GENERATORS = {
     ".rulesync": "rulesync generate",
     ".ai-rulez": "ai-rulez generate",
 }
+MAIN_SOURCES = (".ruler/AGENTS.md", ".ruler/instructions.md", ".rulesync/rules/overview.md")
 SKILL_LOCKS = ("skills-lock.json", ".agents/.skill-lock.json")
 NAMED_FILE = re.compile(r"[\w.][\w./-]*\.\w+")
 SOURCE_COMMENT = re.compile(r"<!-- Source: (\S+) -->")
@@ -41,7 +43,6 @@ class Owner:
 
 class Ownership:
     def __init__(self, ws: Workspace, memory: Memory) -> None:
-        self.ws = ws
         self.memory = memory
         self.tree = open_tree(ws.repo, memory.revision)
         self._owners: dict[str, Owner] = {}
@@ -56,6 +57,12 @@ class Ownership:
     def file(self, path: str) -> MemoryFile | None:
         """A memory file, or the source of one. A source has the readers of what is built from it."""
         return self._source_files.get(path) or self.memory.file(path)
+
+    def sources(self) -> list[MemoryFile]:
+        return list(self._source_files.values())
+
+    def is_generated(self, path: str) -> bool:
+        return path in self._sources
 
     def editable(self) -> list[MemoryFile]:
         """The files that may be edited, sources included. Of identical copies, only the first."""
@@ -91,6 +98,9 @@ class Ownership:
         for path, sources in self._sources.items():
             if edited.intersection(sources):
                 outputs.setdefault(_how_to_rebuild(sources[0]), []).append(path)
+        for path in sorted(edited):
+            if _generator_of(path):
+                outputs.setdefault(_how_to_rebuild(path), ["the agents' files"])
         return [f"After merging, {how} to update {', '.join(paths)}." for how, paths in outputs.items()]
 
     def _find_owner(self, file: MemoryFile) -> Owner:
@@ -194,11 +204,26 @@ class Ownership:
                 origin: Origin = "skill" if output.kind == "skill" else "project"
                 text = self._read(path)
                 found[path] = MemoryFile(path, text, output.kind, origin, output.scope, (path,), loads)
+        # Teams often have git ignore the output, so a fresh clone holds the source alone.
+        for path in MAIN_SOURCES:
+            if path not in found and self.tree.file_at(path) == path:
+                loads = tuple(Load(agent, "start", path) for agent in AGENTS)
+                found[path] = MemoryFile(path, self._read(path), "instructions", names=(path,), loads=loads)
         return found
 
     def _read(self, name: str) -> str:
         path = self.tree.file_at(name)
         return self.tree.read(path) or "" if path else ""
+
+
+_latest: list[Ownership] = []
+
+
+def ownership_of(ws: Workspace, memory: Memory) -> Ownership:
+    """Kept for the latest memory, since every lesson of a run asks about the same one."""
+    if not _latest or _latest[0].memory is not memory:
+        _latest[:] = [Ownership(ws, memory)]
+    return _latest[0]
 
 
 def _states_more(target: MemoryFile, pointer: MemoryFile) -> bool:

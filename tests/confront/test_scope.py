@@ -1,41 +1,32 @@
-"""Which rules hold in places that never overlap."""
+"""Which rules hold in folders that never overlap."""
 
 import pytest
 
-from retro.confront.scope import apart
+from retro.confront.scope import names_another_folder, scopes_disjoint
 from retro.core.records.rule import Rule
 
 
-def rule(text, *scope):
-    return Rule(text, "AGENTS.md", 1, 1, scope=scope)
+@pytest.mark.parametrize(
+    ("one", "other", "disjoint"),
+    [
+        (["web"], ["api"], True),
+        (["**/*.go"], ["**/*.py"], True),
+        ([], ["api"], False),
+        (["apps"], ["apps/web/**"], False),
+        (["web", "api"], ["api"], False),
+    ],
+)
+def test_scopes(one, other, disjoint):
+    assert scopes_disjoint(one, other) == scopes_disjoint(other, one) == disjoint
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("sentence", "folder", "is_another"),
     [
-        (rule("Use npm.", "web"), rule("Use pnpm.", "api")),
-        (rule("Use npm in `web/`."), rule("Under api/, use pnpm.")),
-        (rule("Use tabs.", "**/*.go"), rule("Use spaces.", "**/*.py")),
-        (rule("Use tabs in Go files."), rule("Indent Python code with spaces.")),
-        (rule("On Windows, run `build.cmd`."), rule("Run `make` on Linux and macOS.")),
+        ("Use npm in `web/`.", "api", True),
+        ("In `web/`, use npm.", "apps/web", False),
+        ("Put tests in `spec/`.", "api", False),
     ],
 )
-def test_apart(one, other):
-    assert apart(one, other)
-    assert apart(other, one)
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        (rule("Use npm."), rule("Use pnpm.", "api")),
-        (rule("Use npm.", "apps"), rule("Use pnpm.", "apps/web/**")),
-        (rule("In `web/`, use npm."), rule("Use pnpm.", "apps/web")),
-        (rule("Put tests in `spec/`."), rule("Tests live in `tests/`.")),
-        (rule("Write scripts in Python."), rule("Write scripts in Ruby.")),
-        (rule("Use tabs on Windows."), rule("Use spaces in Python files.")),
-    ],
-)
-def test_overlapping(one, other):
-    assert not apart(one, other)
-    assert not apart(other, one)
+def test_the_folder_that_a_sentence_names(sentence, folder, is_another):
+    assert names_another_folder(sentence, Rule("Use pnpm.", "AGENTS.md", 1, 1, scope=(folder,))) == is_another

@@ -1,5 +1,7 @@
 """Merged text reads well, and keeps all that the rule said."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,5 +40,6 @@ SENTENCES = st.lists(WORDS, min_size=1, max_size=7).map(" ".join)
 
 
 @given(SENTENCES, SENTENCES)
-def test_the_rule_stays_word_for_word(rule, sentence):
-    assert merge_text(rule, sentence).startswith(rule.rstrip(",;"))
+def test_each_word_of_the_rule_stays_in_its_order(rule, sentence):
+    merged = iter(re.findall(r"\w+", merge_text(rule, sentence).lower()))
+    assert all(word in merged for word in re.findall(r"\w+", rule))

@@ -93,3 +93,31 @@ def test_without_a_terminal_nothing_is_asked(project):
     (made,) = opened(project, adding(SENTENCES[0]))
     assert "needs a terminal" in project.retro("review", stdin="a", code=2).stderr
     assert statuses(project) == {made.id: "open"}
+
+
+def test_a_hypothesis_can_be_rejected(project):
+    made = adding(SENTENCES[0], basis="hypothesis", check=Experiment("Time it.", "anyone", "1 minute"))
+    ledger.remember(project.workspace(), [made])
+    reviewed(project, "r")
+    assert statuses(project) == {made.id: "rejected"}
+
+
+CLASHING = "# App\r\n\r\n- Install with npm. Keep the lockfile.\r\n- Be brief.\r\n"
+
+
+def test_a_clash_is_settled_in_the_editor_and_the_result_is_the_proposal(project, tmp_path):
+    project.commit({"AGENTS.md": CLASHING, "CLAUDE.md": CLASHING})
+    project.retro("learn", "Install with yarn.")
+    editor = f'f() {{ cp "$1" {tmp_path}/seen; sed -i.old s/npm/yarn/ "$1"; }}; f'
+    shown = reviewed(project, "o", "a", env={"GIT_EDITOR": editor})
+    assert "+- Install with yarn. Keep the lockfile." in shown
+    assert "Install with yarn. -->" in (tmp_path / "seen").read_text()
+    assert project.read("AGENTS.md") == project.read("CLAUDE.md") == CLASHING.replace("npm", "yarn")
+
+
+@pytest.mark.parametrize("editor", ["true", ": >", "false"])
+def test_an_editor_that_changes_nothing_empties_the_file_or_fails_makes_no_proposal(project, editor):
+    project.commit({"AGENTS.md": CLASHING})
+    (lesson,) = project.json("learn", "Install with yarn.")["lessons"]
+    assert "Nothing was changed" in reviewed(project, "o", "r", env={"GIT_EDITOR": editor})
+    assert statuses(project) == {lesson["id"]: "rejected"} and project.read("AGENTS.md") == CLASHING

@@ -49,7 +49,7 @@ def routed(project, sentence, /, tag="NEW", target="", agents=(), answer=None, *
     ws = project.workspace()._replace(ask=lambda question: answer)
     memory = load_memory(ws, ws.base)
     rule, *also = [rule for rule in memory.rules if target in rule.text] if target else [None]
-    merged = merge_text(rule.text, sentence) if tag == "EXTENDS" else ""
+    merged = merge_text(rule.whole, sentence) if tag == "EXTENDS" else ""
     evidence = tuple(Evidence(f"session-{agent}", 3, agent=agent) for agent in agents)
     verdict = Verdict(tag, True, 1.0, rule, tuple(also), merged=merged)
     lesson = route(ws, memory, replace(typed_lesson(sentence, evidence), verdict=verdict, **fields))

@@ -9,33 +9,37 @@ import torch
 from benchmarks.training.confront.head import Head, States, stacked
 from benchmarks.training.confront.items import Item
 from benchmarks.training.confront.objective import Targets
-from retro.confront.decision import Decision, Scored, decide, is_settled, scored
+from retro.confront.decision import Findings, Match, decide, is_settled
+from retro.confront.question import as_rule
+from retro.core.records.rule import Verdict
 
 
 class Outcome(NamedTuple):
     item: Item
-    read: list[Scored]  # all that search put forward
+    read: list[Match]  # all that search put forward
 
     @property
-    def needed(self) -> list[Scored]:
+    def needed(self) -> list[Match]:
         return self.read[:1] if is_settled(self.read[:1]) else self.read
 
     @property
-    def decision(self) -> Decision:
-        return decide(self.item.lesson, self.needed)
+    def decision(self) -> Verdict:
+        return decide(Findings(as_rule(self.item.lesson), matches=self.needed))
 
 
 @torch.no_grad()
 def outcomes(head: Head, items: list[Item], states: States) -> list[Outcome]:
     targets = Targets(items)
     scores = head.scores(head.standard(stacked(states, targets)), targets).numpy()
-    return [
-        Outcome(
-            item,
-            [scored(item.lesson, *each) for each in zip(item.readings[: item.found], rows, strict=False)],
-        )
-        for item, rows in zip(items, scores, strict=True)
-    ]
+    found = []
+    for item, rows in zip(items, scores, strict=True):
+        matches = []
+        for reading, odds in zip(item.readings[: item.found], rows, strict=False):
+            # The rule's line stands for its index, which is what an example's targets hold.
+            rule = as_rule(reading.text, reading.candidate.at)
+            matches.append(Match(rule, reading.candidate.relevance, odds.tolist()))
+        found.append(Outcome(item, matches))
+    return found
 
 
 def folds(items: list[Item], count: int) -> list[tuple[list[Item], list[Item]]]:
@@ -63,7 +67,7 @@ def _figures(found: list[Outcome]) -> dict[str, float]:
         "precision": _share(said.tag == x.tag for x, said in rows if said.tag == "CONFLICTS"),
         "lost": _share(said.tag == "REDUNDANT" for x, said in rows if x.tag in ("NEW", "CONFLICTS")),
         "right rule": _share(
-            said.best.candidate.at in x.targets for x, said in rows if said.best and said.tag == x.tag
+            said.target.line in x.targets for x, said in rows if said.target and said.tag == x.tag
         ),
         "sure": _share(said.sure for _, said in rows),
         "right when sure": _share(x.tag == said.tag for x, said in rows if said.sure),

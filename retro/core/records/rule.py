@@ -23,6 +23,11 @@ class Rule:
     origin: Origin = "project"
     lesson_id: str = ""  # where it stands for a proposal, a rejection or another lesson
 
+    @property
+    def whole(self) -> str:
+        """The list item or paragraph that holds the rule, which is what an edit replaces."""
+        return self.block or self.text
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -32,8 +37,9 @@ class Verdict:
     target: Rule | None = None
     also: tuple[Rule, ...] = ()  # other places that state the target rule
     reason: str = ""
-    merged: str = ""  # of EXTENDS: what replaces the target's text
+    merged: str = ""  # what can replace the target's whole item, with nothing lost
     winner: Literal["", "lesson", "rule"] = ""  # of CONFLICTS
     winner_reason: str = ""
     gates: tuple[Gate, ...] = ()
+    closest: tuple[Rule, ...] = ()  # of an unsure verdict: the rules most like the lesson
     overruled: bool = False  # a person chose the tag or target, so no later run judges it again

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
 from retro.core.lessons import as_markdown
+from retro.memory.markers import managed_blocks
 from retro.memory.outline import Block, Item, ItemList, Section, outline
 from retro.memory.parse import introduces
 from retro.proposals.editing.document import Document, Hunk, Lines
@@ -98,7 +99,19 @@ class _Finder:
         self.document = document
         self.shape = outline(document.text)
         self.width = wrap_width(self.shape)
-        self.lists = [found for found in self.shape.lists if found.depth == 0 and self.start_of(found, -1)]
+        self.managed = managed_blocks(document.text)
+        self.lists = []
+        for found in self.shape.lists:
+            own = replace(found, items=[item for item in found.items if not self.is_managed(item.line)])
+            if own.items and own.depth == 0 and self.start_of(own, -1):
+                self.lists.append(own)
+
+    def is_managed(self, line: int) -> bool:
+        return any(line in block for block in self.managed)
+
+    def outside_managed(self, gap: int) -> int:
+        """The gap itself, or the one after the tool's block that holds it."""
+        return max([gap, *(block[-1] for block in self.managed if gap in block)])
 
     def start_of(self, found: ItemList, item: int) -> re.Match[str] | None:
         return ITEM_START.match(self.document.lines[found.items[item].line - 1])
@@ -115,7 +128,7 @@ class _Finder:
 
     def section(self, path: tuple[str, ...]) -> Section | None:
         """A renamed parent heading or another letter case does not lose the section."""
-        named = [found for found in self.shape.sections if found.path]
+        named = [found for found in self.shape.sections if found.path and not self.is_managed(found.line)]
         same_title = [found for found in named if found.path[-1].casefold() == path[-1].casefold()]
         return next(iter([found for found in same_title if found.path == path] or same_title), None)
 
@@ -129,7 +142,8 @@ class _Finder:
         return [found for found in self.lists if section.line < found.line <= section.end_line]
 
     def blocks_in(self, section: Section) -> list[Block]:
-        return [block for block in self.shape.blocks if section.line <= block.line <= section.end_line]
+        blocks = [block for block in self.shape.blocks if section.line <= block.line <= section.end_line]
+        return [block for block in blocks if not self.is_managed(block.line)]
 
     def takes_rules(self, found: ItemList, section: Section) -> bool:
         above = [block for block in self.blocks_in(section) if block.end_line < found.line]
@@ -194,6 +208,7 @@ class _Finder:
 
     def apart(self, at: int, style: Style, heading: str = "", level: int = 0) -> Spot:
         """A spot with blank lines around it."""
+        at = self.outside_managed(at)
         if at == 0:
             style = Style(
                 style.marker, space=style.space, width=style.width, spaced=style.spaced and bool(heading)

@@ -12,6 +12,7 @@ from retro.proposals.homes.plan import Case
 # A bullet, line ends, and room for a new heading or an anchor comment.
 ADDED_LINE_BYTES = 4
 MARGIN_BYTES = 48
+ADDING = ("add", "insert", "splice")
 
 
 def growth(edits: Iterable[Edit]) -> int:
@@ -28,16 +29,18 @@ def tokens_note(edits: tuple[Edit, ...]) -> str:
 
 
 def overflow(case: Case, edits: tuple[Edit, ...]) -> str:
-    """Why these edits would push rules out of an agent's reach; empty where they would not."""
-    before = {(file.path, load.agent): load for file in case.memory.files for load in file.loads}
+    """Why these edits would leave an agent in use with less than it loads now; empty where they would not."""
+    limits = case.memory.limits
     grown = [_grown(file, [edit for edit in edits if edit.path == file.path]) for file in case.memory.files]
-    for file, old in zip(with_cuts(grown, case.memory.limits), case.memory.files, strict=True):
-        for load in (load for load in file.loads if load.last_line is not None):
-            was = before[file.path, load.agent].last_line
-            worse = file.text != old.text or load.last_line != was
-            # A team that is past the limit of an agent that it doesn't use has no reason to care.
-            if worse and (was is None or not case.agents or load.agent in case.agents):
-                limit = f"{case.memory.limits[load.limit]:,} {load.limit.rpartition('_')[2]}"
+    for file, old in zip(with_cuts(grown, limits), case.memory.files, strict=True):
+        for load in file.loads:
+            before = old.load_by(load.agent)
+            if load.last_line is None or load.agent not in case.agents or before is None:
+                continue
+            # Past the limit already, a new rule may not load at all. A reworded one keeps its place.
+            adds_rule = any(edit.path == file.path and edit.action in ADDING for edit in edits)
+            if adds_rule or load.last_line != before.last_line:
+                limit = f"{limits[load.limit]:,} {load.limit.rpartition('_')[2]}"
                 return (
                     f"No room: {load.agent} would not load all of {file.path} ({limit}). "
                     f"Shorten memory (see `retro audit`), or raise `load_limits.{load.limit}`."

@@ -4,11 +4,11 @@ from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Destination, Edit
 from retro.core.records.rule import Rule
 from retro.memory.files import MemoryFile
-from retro.proposals.homes.amend import amendment, conflict_notes, other_places, withdrawal
+from retro.proposals.homes.amend import amendment, other_places, removal
 from retro.proposals.homes.budget import overflow
 from retro.proposals.homes.plan import Case, Plan, listed, reported, stalled
 from retro.proposals.homes.rule_files import Home, home_of, import_edit, missing_note, root_homes
-from retro.proposals.homes.rules import add_to, generated_note, uncommitted
+from retro.proposals.homes.rules import add_to, uncommitted
 from retro.proposals.homes.sections import forbids
 
 
@@ -18,9 +18,7 @@ def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
     edits = (*amendment(case, target, file.path, file.text), *elsewhere(case, target, home))
     if problem := uncommitted(home) or overflow(case, edits):
         return stalled(destination, problem)
-    conflict = conflict_notes(case, target, edits) if case.tag == "CONFLICTS" else ()
-    missed = "" if case.ws.config.memory_repo else missing_note(case, home)
-    return Plan(destination, edits).noting(*conflict, missed, generated_note(home))
+    return Plan(destination, edits).noting("" if case.ws.config.memory_repo else missing_note(case, home))
 
 
 def elsewhere(case: Case, target: Rule, home: Home) -> list[Edit]:
@@ -28,12 +26,16 @@ def elsewhere(case: Case, target: Rule, home: Home) -> list[Edit]:
     edits: list[Edit] = []
     told = {home.path}
     for rule in other_places(case, target) if case.tag == "CONFLICTS" else ():
-        file = case.memory.file(rule.path)
-        if not file or not file.tracked or file.origin in ("personal", "check"):
+        file = case.owners.file(rule.path)
+        if not file or not file.tracked or file.origin == "personal":
             continue
+        if file.path in case.owners.of(home.path).copies:
+            continue  # it gets the very edits of the file that it copies
         covered = home_of(case, file).reaches <= home.reaches and target.scope in ((), rule.scope)
-        change = withdrawal if file.path in told or (covered and target.origin == "project") else amendment
-        edits += change(case, rule, file.path, file.text)
+        if file.path in told or (covered and target.origin == "project"):
+            edits.append(removal(rule, file.path))
+        else:
+            edits += amendment(case, rule, file.path, file.text)
         told.add(file.path)
     return edits
 
@@ -48,7 +50,7 @@ def bring_into_reach(case: Case, target: Rule, file: MemoryFile) -> Plan:
             "project-rule", f"{said} {uncommitted(home) or 'By its loading rules, the agent gets it now.'}"
         )
     cuts = [load.last_line for load in file.loads if load.agent in agents and load.last_line]
-    if cuts and not file.scope:
+    if cuts and not file.scope and not case.owners.refusal(target.path, target.line):
         section = case.section_for(file.text, target.text, before_line=min(cuts))
         moved = Edit("add", file.path, _standalone(case, target), section)
         return Plan(
@@ -79,8 +81,9 @@ def _move(case: Case, target: Rule, source: Home, agents: list[str]) -> Plan:
     owed = [a for a in case.agents if a not in home.reaches and (a in agents or a in source.reaches)]
     imports = {agent: edit for agent in owed if (edit := import_edit(case, agent, home.path))}
     home = home._replace(reaches=home.reaches.union(imports))
-    removal = (_removal(target),) if target.kind in ("item", "sentence") and not target.step else ()
-    edits = (*removal, add_to(case, home, _standalone(case, target)), *imports.values())
+    can_go = target.kind in ("item", "sentence") and not target.step
+    taken = (_removal(target),) if can_go and not case.owners.refusal(target.path, target.line) else ()
+    edits = (*taken, add_to(case, home, _standalone(case, target)), *imports.values())
     if home.reaches.isdisjoint(agents):
         return nowhere
     if problem := uncommitted(home) or overflow(case, edits):

@@ -9,7 +9,7 @@ from retro.memory.conventions import AGENTS
 from retro.memory.files import MemoryFile, is_outside
 from retro.memory.parse import parse_rules
 from retro.memory.personal import PERSONAL_FILE, global_files, personal_folder, shown
-from retro.proposals.homes.amend import amendment, other_places, withdrawal
+from retro.proposals.homes.amend import amendment, other_places, removal
 from retro.proposals.homes.owners import Owned, base_tree, owner_of
 from retro.proposals.homes.plan import Case, Plan, listed, reported, stalled
 from retro.proposals.homes.rule_files import Home
@@ -48,7 +48,7 @@ def _amended(case: Case) -> Plan | None:
         rule for rule in other_places(case, target) if rule.path == target.path and case.tag == "CONFLICTS"
     ]
     edits: list[Edit] = [*amendment(case, target, owned.path, owned.text)]
-    edits += (edit for rule in copies for edit in withdrawal(case, rule, owned.path, owned.text))
+    edits += (removal(rule, owned.path) for rule in copies)
     return Plan("personal-rule", tuple(edits), repo=owned.repo).noting(_missing_note(case, owned))
 
 

@@ -9,6 +9,7 @@ from retro.core.records.rule import Gate, Origin, Rule, Tag, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS
 from retro.memory.files import Memory
+from retro.memory.ownership import Ownership, ownership_of
 from retro.memory.personal import shown
 from retro.proposals.homes.sections import best_section, closeness_for
 
@@ -43,6 +44,10 @@ class Case(NamedTuple):
     @property
     def sure(self) -> bool:
         return bool(self.lesson.verdict and self.lesson.verdict.sure)
+
+    @property
+    def owners(self) -> Ownership:
+        return ownership_of(self.ws, self.memory)
 
     @property
     def at_fault(self) -> list[str]:

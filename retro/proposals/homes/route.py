@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from retro.core.records.lesson import Edit, Lesson
+from retro.confront.scope import names_another_folder
+from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
 from retro.proposals.homes import personal, project
-from retro.proposals.homes.amend import conflict_notes, only_runs_tool, other_places, withdrawal
+from retro.proposals.homes.amend import other_places, removal, with_rules_at_source
 from retro.proposals.homes.budget import tokens_note
+from retro.proposals.homes.clashes import hand_over, leftovers_note
 from retro.proposals.homes.existing import amend_here, bring_into_reach
 from retro.proposals.homes.plan import HOME_OF, Case, Plan, Written, gated, overrule_hint, reported
 from retro.proposals.homes.registry import HOMES
@@ -34,7 +36,8 @@ def route(
     case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)), written)
     if shown := _only_shown(case):
         return with_plan(lesson, shown)
-    lesson = with_plan(lesson, _enforced(case) or _by_model(case) or _by_verdict(case))
+    plan = _enforced(case) or _by_model(case)
+    lesson = with_plan(lesson, plan) if plan else _without_model(with_rules_at_source(case))
     return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson))) if _may_be_new(case) else lesson
 
 
@@ -107,16 +110,43 @@ def _wants_check(case: Case) -> bool:
     return lesson.destination in ENFORCED
 
 
+def _without_model(case: Case) -> Lesson:
+    if case.target and _would_change(case, case.target) and (clash := hand_over(case, case.target)):
+        return clash
+    plan = _by_verdict(case)
+    if plan.edits and plan.repo in ("", case.lesson.repo):
+        plan = plan._replace(edits=case.owners.with_copies(plan.edits))
+        plan = plan.noting(*case.owners.notes(plan.edits), leftovers_note(case))
+    return with_plan(case.lesson, plan)
+
+
+def _would_change(case: Case, target: Rule) -> bool:
+    """False where the lesson and the rule hold in different places, so that both can stand."""
+    file = case.owners.file(target.path)
+    if not file or _of_another_project(case, file) or _is_exception(case, target):
+        return False
+    return (case.lesson.destination == "personal-rule") == (target.origin == "personal")
+
+
+def _stands_alone(case: Case, target: Rule, file: MemoryFile) -> bool:
+    """Whether an extension becomes a rule of its own, wherever the rule that it extends may be."""
+    if case.tag != "EXTENDS":
+        return False
+    if file.tracked and case.owners.refusal(target.path, target.line, target.end_line):
+        return True
+    return not case.sure and (target.origin != "project" or bool(target.scope))
+
+
 def _by_verdict(case: Case) -> Plan:
     lesson, target = case.lesson, case.target
-    file = case.memory.file(target.path) if target else None
+    file = case.owners.file(target.path) if target else None
     if (
         target
         and case.tag == "REDUNDANT"
         and not (file and any(rule.text == target.text for rule in file.rules))
     ):
         return _as_own_rule(case) if lesson.chosen else _unmerged(case, target)
-    if not target or not file or _of_another_project(case, file):
+    if not target or not file or _of_another_project(case, file) or _stands_alone(case, target, file):
         return _as_own_rule(case)
     if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
         return _beside_rule(case, target)
@@ -144,17 +174,12 @@ def _beside_rule(case: Case, target: Rule) -> Plan:
     """The lesson lives somewhere else than the rule that it bears on."""
     plan = _as_own_rule(case)
     stays_here = plan.edits and plan.destination != "personal-rule" and plan.repo in ("", case.lesson.repo)
-    loses = stays_here and case.tag == "CONFLICTS" and not _is_exception(case, target)
+    loses = stays_here and case.tag == "CONFLICTS"
     places = (target, *other_places(case, target)) if loses else ()
-    if removal := [edit for rule in places for edit in _loser_removed(case, rule)]:
-        return plan._replace(edits=(*plan.edits, *removal)).noting(*conflict_notes(case, target, removal))
+    ours = [rule for rule in places if rule.origin != "personal" and not case.owners.refusal(rule.path)]
+    if ours and _would_change(case, target):
+        return plan._replace(edits=(*plan.edits, *(removal(rule, rule.path) for rule in ours)))
     return plan.noting(f"{case.place(target)} {RELATIONS[case.tag]}, and is left as it is.")
-
-
-def _loser_removed(case: Case, rule: Rule) -> tuple[Edit, ...]:
-    file = case.memory.file(rule.path)
-    is_ours = file and file.tracked and rule.origin not in ("personal", "check")
-    return withdrawal(case, rule, file.path, file.text) if file and is_ours else ()
 
 
 def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
@@ -192,16 +217,15 @@ def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
         return _beside_rule(case, target)
     if is_personal or target.origin == "check" or _is_exception(case, target):
         return _beside_rule(case, target)
-    # A choice of tool holds in every session, also where the rule that runs the old one loads in few.
-    if target.origin != "project" and only_runs_tool(case, target) and not case.lesson.chosen:
-        return _beside_rule(case, target)
     if target.origin == "skill":
         return _in_skill(case, target)
     return amend_here(case, target, file)
 
 
 def _is_exception(case: Case, target: Rule) -> bool:
-    """A lesson about one folder does not rewrite a rule for the whole repository."""
+    """A lesson about one folder does not rewrite a rule for another, or for the whole repository."""
+    if names_another_folder(case.lesson.lesson, target):
+        return True
     folder = folder_of(case)
     return bool(folder) and not target.scope and folder not in f"{target.text} {target.section}"
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from retro.core.records.lesson import Edit
@@ -62,7 +63,7 @@ def is_free(case: Case, path: str) -> bool:
 
 def root_homes(case: Case, needed: Collection[str] = ()) -> list[Home]:
     """Best first: reaches the agents at fault, then most of those in use, then is the usual place."""
-    files = [file for file in case.memory.files if file.origin == "project" and _is_root_home(file)]
+    files = _root_files(case)
     homes = [home_of(case, file) for file in files]
     needed = set(needed or case.at_fault)
     # Never a CLAUDE.md: it would switch off an AGENTS.md, also one that another proposal brings.
@@ -86,6 +87,22 @@ def root_homes(case: Case, needed: Collection[str] = ()) -> list[Home]:
     return sorted(homes, key=merit)
 
 
+def _root_files(case: Case) -> list[MemoryFile]:
+    """In place of a pointer its target, and in place of a generated file its sources."""
+    owners = case.owners
+    found = {file.path: file for file in owners.sources() if not file.scope and file.kind != "skill"}
+    for file in case.memory.files:
+        if file.origin != "project" or not _is_root_home(file):
+            continue
+        for path in owners.of(file.path).edit_instead or (file.path,):
+            real = owners.file(path)
+            if real and not owners.of(path).edit_instead:
+                known = found.get(path, real)
+                inherited = tuple(load for load in file.loads if load not in known.loads)
+                found[path] = replace(known, loads=known.loads + inherited)
+    return list(found.values())
+
+
 def _is_root_home(file: MemoryFile) -> bool:
     is_prose = file.path.lower().endswith(MARKDOWN) and file.path not in NOT_FOR_LESSONS
     always_loaded = file.kind in ("rule", "import") and any(load.when == "start" for load in file.loads)
@@ -93,7 +110,7 @@ def _is_root_home(file: MemoryFile) -> bool:
 
 
 def _usualness(file: MemoryFile) -> int:
-    """A file that only imports or points to another comes after that one."""
+    """A file that only imports or points to others comes after them."""
     places = [USUAL_FIRST.index(name) for name in file.names if name in USUAL_FIRST]
     if (file.imports or file.pointers) and all(".md" in rule.text for rule in file.rules):
         return len(USUAL_FIRST) + 2
@@ -112,7 +129,7 @@ def folder_homes(case: Case, folder: str) -> Iterator[Home]:
     existing = [
         (depth, home_of(case, file))
         for depth, above in enumerate(_up_from(folder))
-        for file in case.memory.files
+        for file in (*case.memory.files, *case.owners.sources())
         if file.kind == "instructions" and file.origin == "project" and above in file.scope
     ]
     # Where the team keeps a file for a folder, that is the place, even if some agent must be sent there.
@@ -141,7 +158,8 @@ def import_edit(case: Case, agent: str, path: str) -> Edit | None:
     relative = posixpath.relpath(path, posixpath.dirname(own.path if own else "") or ".").replace(" ", "\\ ")
     line = f"@./{relative}\n" if agent == "gemini" and not relative.startswith("../") else f"@{relative}\n"
     if own:
-        return Edit("splice", own.path, f"\n{line}") if own.path != path else None
+        is_generated = case.owners.is_generated(own.path)
+        return Edit("splice", own.path, f"\n{line}") if own.path != path and not is_generated else None
     return Edit("create", names[0], line) if agent == "gemini" and is_free(case, names[0]) else None
 
 

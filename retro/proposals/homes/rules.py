@@ -17,8 +17,6 @@ from retro.proposals.homes.rule_files import (
     root_homes,
 )
 
-GENERATED_FILE = re.compile(r"<!--[^>]{0,200}(?:generated|do not edit)", re.IGNORECASE)
-
 
 def project_rule(case: Case) -> Plan:
     if path := project_file(case):
@@ -32,7 +30,7 @@ def add_rule(case: Case, text: str, folder: str = "") -> Plan:
     for home in chain(folder_homes(case, folder) if folder else (), _equals(case, root_homes(case))):
         is_own = folder and home.path.startswith(f"{folder}/")
         edits = (add_to(case, home, text if is_own else within(folder, text)),)
-        if not (problem := uncommitted(home) or overflow(case, edits)):
+        if not (problem := uncommitted(home) or case.owners.refusal(home.path) or overflow(case, edits)):
             return _reaching(case, home, edits)
         refusal = refusal or problem
     return stalled("project-rule", refusal or _no_file(case))
@@ -84,16 +82,7 @@ def _reaching(case: Case, home: Home, edits: tuple[Edit, ...]) -> Plan:
     plan = Plan("project-rule", (*edits, *imports.values()))
     if imports:
         plan = plan.noting(f"Also imports {home.path} for {listed(list(imports))}, which did not load it.")
-    return plan.noting(
-        missing_note(case, home._replace(reaches=home.reaches.union(imports))), generated_note(home)
-    )
-
-
-def generated_note(home: Home) -> str:
-    is_generated = GENERATED_FILE.match(home.text.lstrip())
-    return (
-        f"{home.path} says that it is generated: make the change in its source too." if is_generated else ""
-    )
+    return plan.noting(missing_note(case, home._replace(reaches=home.reaches.union(imports))))
 
 
 def project_file(case: Case) -> str:

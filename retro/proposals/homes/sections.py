@@ -11,6 +11,7 @@ from retro.confront.context import statement
 from retro.confront.models import similarity_on_disk
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
+from retro.memory.markers import managed_blocks
 from retro.memory.outline import Outline, Section, outline
 from retro.memory.parse import parse_rules
 from retro.proposals.homes.topics import SIGNALS, stems, topics_of
@@ -33,8 +34,6 @@ FORBIDDING = re.compile(
     r"(?: (?:do|use|these|this|any|of|the|following|actions|patterns|things)){0,5}\W*$",
     re.IGNORECASE,
 )
-# Tools rewrite whatever stands between such comments.
-GENERATED = re.compile(r"\s*<!--[^>]{0,80}?(?<![a-z])(?:(begin|start)|end)(?![a-z])", re.IGNORECASE)
 ENTRY = re.compile(r"(?:`[^`]+`|\*\*[^*]+\*\*|\[[^\]]+\]\([^)]+\))\s*(?:[-–—:→(]|$)")
 UNSPECIFIC = frozenset(
     stems("key core code coding development project repository agent important common best working")
@@ -87,6 +86,8 @@ def best_section(
     in_use = [(score, each) for score, each in general if each.orders]
     if choices := convincing or in_use or general or (scored if before_line else []):
         return max(choices, key=lambda pair: pair[0])[1].path
+    if not candidates and managed_blocks(text):
+        return (NEW_SECTION,)
     titles = [section for section in shape.sections[1:] if len(section.path) == 1]
     if len(shape.sections) <= 2 and (candidates or not parse_rules(text, "")):
         return candidates[-1].path if candidates else shape.sections[-1].path
@@ -101,27 +102,18 @@ def _candidates(text: str, shape: Outline, before_line: int | None) -> list[Cand
     by_section: dict[tuple[str, ...], list[Rule]] = {}
     for rule in parse_rules(text, ""):
         by_section.setdefault(rule.section, []).append(rule)
-    generated = _generated_lines(text)
+    managed = managed_blocks(text)
 
     def takes_rules(section: Section) -> bool:
         rules = by_section.get(section.path, [])
         if not rules and not GENERAL.search("".join(section.path[-1:])):
             return False
         late = before_line is not None and section.end_line >= before_line
-        is_generated = any(max(section.line, 1) in lines for lines in generated)
-        return not (late or is_generated or (rules and all(map(forbids, rules))))
+        is_managed = any(max(section.line, 1) in lines for lines in managed)
+        return not (late or is_managed or (rules and all(map(forbids, rules))))
 
     paths = dict.fromkeys(section.path for section in shape.sections if takes_rules(section))
     return [Candidate(path, by_section.get(path, [])) for path in paths]
-
-
-def _generated_lines(text: str) -> list[range]:
-    found, opened = [], 0
-    for number, line in enumerate(text.split("\n"), 1):
-        if mark := GENERATED.match(line):
-            found += [range(opened, number)] if opened and not mark[1] else []
-            opened = number if mark[1] else 0
-    return found
 
 
 def _is_general(candidate: Candidate) -> bool:

@@ -26,7 +26,8 @@ CLONE_ENVIRONMENT = {
 def source_file(case: Case, skill: Skill) -> Owned | str:
     """The SKILL.md to change, or why there is none."""
     if skill.file.tracked:
-        return Owned(open_tree(case.ws.repo, case.memory.revision), skill.file.path)
+        path = next(iter(case.owners.of(skill.file.path).edit_instead), skill.file.path)
+        return case.owners.refusal(path) or Owned(open_tree(case.ws.repo, case.memory.revision), path)
     if skill.file.plugin:
         return _in_plugin_source(case, skill)
     unowned = f"{shown(case.ws.user, skill.file.path)} is in no repository. Commit it, or edit it by hand."

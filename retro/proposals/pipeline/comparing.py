@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.confront.decision import keep_typed_lesson
 from retro.confront.llm_judge import model_verdict
 from retro.confront.reasons import SAME_WORDS
 from retro.confront.verdicts import confront
@@ -36,6 +37,8 @@ def compare_locally(
     verdicts = confront(ws, [lesson.lesson for lesson in lessons], memory.rules)
     comparisons = []
     for lesson, verdict in zip(lessons, verdicts, strict=True):
+        if lesson.source == "learn":
+            verdict = keep_typed_lesson(lesson.lesson, verdict)
         others = [*filter(None, [outside.get(lesson.id)]), *rivals.get(lesson.id, ())]
         comparisons.append(Compared(lesson, reviewer_override(memory, lesson) or verdict, others))
     return comparisons

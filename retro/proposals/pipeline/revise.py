@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from retro.confront.decision import keep_typed_lesson
 from retro.confront.verdicts import confront
 from retro.confront.wording import merge_text
 from retro.core.errors import Exit, RetroError
@@ -55,7 +56,7 @@ def _local_verdict(ws: Workspace, memory: Memory, task: Task) -> Verdict:
     lesson, tag, rule = task
     verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
     if not (tag or rule):
-        return verdict
+        return keep_typed_lesson(lesson.lesson, verdict) if lesson.source == "learn" else verdict
     earlier = lesson.verdict.target if lesson.verdict else None
     rule = rule or verdict.target or same_rule(memory, earlier)
     return _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
@@ -85,5 +86,5 @@ def _overruled(verdict: Verdict, lesson: Lesson, tag: Tag, rule: Rule | None) ->
         raise RetroError(f"{tag} needs a rule to point at", "Name it with --target PATH:LINE.", Exit.USAGE)
     chosen = replace(chosen, target=rule, also=verdict.also if verdict.target == rule else ())
     if tag == "EXTENDS":
-        return replace(chosen, merged=merge_text(rule.text, lesson.lesson))
+        return replace(chosen, merged=merge_text(rule.whole, lesson.lesson))
     return replace(chosen, gates=("conflict", *gates)) if tag == "CONFLICTS" else chosen

@@ -1,15 +1,13 @@
 """Lessons that bear on a rule which memory already has."""
 
-import pytest
-
-from tests.support.homes import merged, routed, skill_text
+from tests.support.homes import merged, routed
 
 PNPM = {"avoid": "npm", "prefer": "pnpm"}
 RULE = "Never edit generated files."
 
 
 def test_the_losing_rule_goes_from_every_place(project):
-    setup = "## Setup\n\n- Install with npm.\n- Wait.\n\n```sh\nnpm test\n```\n"
+    setup = "## Setup\n\n- Install with npm.\n- Wait.\n"
     rules = f"# Rules\n\n- Install with npm.\n- Ask.\n\n{setup}"
     project.commit({"AGENTS.md": rules, "GEMINI.md": "- Install with npm.\n"})
     lesson = routed(project, "Install with pnpm.", "CONFLICTS", "with npm", **PNPM)
@@ -18,22 +16,6 @@ def test_the_losing_rule_goes_from_every_place(project):
         "- Install with npm.\n", ""
     )
     assert project.read("GEMINI.md") == "- Install with pnpm.\n"
-    assert "AGENTS.md:12" in lesson.notes[1]
-
-
-def test_a_command_that_names_the_losing_tool_is_mended_in_place(project):
-    project.commit({"AGENTS.md": "# Rules\n\n```sh\nnpm install\n```\n"})
-    merged(project, routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm install", **PNPM))
-    assert "```sh\npnpm install\n```" in project.read("AGENTS.md")
-
-
-def test_a_lesson_is_not_put_under_a_heading_that_would_negate_it(project):
-    project.commit(
-        {"AGENTS.md": "# Guide\n\n## Never\n\n- Squash commits.\n- Guess.\n\n## Git\n\n- Sign tags.\n"}
-    )
-    merged(project, routed(project, "Squash commits before merging.", "CONFLICTS", "Squash"))
-    never, git = project.read("AGENTS.md").split("## Git")
-    assert "Squash" not in never and "Squash commits before merging." in git
 
 
 def test_an_extension_keeps_the_rule_and_stays_text(project):
@@ -49,7 +31,7 @@ def test_an_exception_for_one_folder_leaves_the_general_rule(project):
 
 def test_the_losing_rule_goes_also_where_the_lesson_is_sent_to_a_note(project):
     sent = {"destination": "memory-note", "chosen": True}
-    merged(project, routed(project, "Make one large commit.", "CONFLICTS", "Keep commits", **sent))
+    merged(project, routed(project, "Keep commits large.", "CONFLICTS", "Keep commits", **sent))
     assert "small" not in project.read("AGENTS.md") and "large" in project.read("memory/git.md")
 
 
@@ -92,36 +74,3 @@ def test_a_rule_past_the_limit_moves_above_it(project):
     project.commit({"AGENTS.md": f"## Rules\n\n- Ask.\n\n## More\n\n{filler}- {RULE}\n"})
     merged(project, not_loaded(project, "codex"))
     assert project.read("AGENTS.md") == f"## Rules\n\n- Ask.\n- {RULE}\n\n## More\n\n{filler}"
-
-
-@pytest.mark.parametrize(
-    ("rule", "replacement"),
-    [
-        ("Use npm; never commit `dist/`.", "Use pnpm, not npm. Never commit `dist/`."),
-        ("Sign each tag, and use npm.", "Use pnpm, not npm. Sign each tag."),
-        ("Install with npm and run `make lint` often.", "Use pnpm, not npm. Run `make lint` often."),
-        ("Use npm; run `npm test` before pushing.", "Use pnpm, not npm. Run `pnpm test` before pushing."),
-        ("Add packages with `npm install`.", "Use pnpm, not npm."),
-        ("Use npm for build and test scripts.", "Use pnpm, not npm."),
-        ("Use npm; it is faster.", "Use pnpm, not npm."),
-        ("When offline, use npm and run `make vendor`.", "Use pnpm, not npm."),
-    ],
-)
-def test_a_replacement_keeps_the_other_orders_in_the_losing_rule(project, rule, replacement):
-    project.commit({"AGENTS.md": f"- {rule}\n"})
-    (edit,) = routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm", **PNPM).edits
-    assert (edit.old, edit.text) == (rule, replacement)
-
-
-def test_a_replacement_that_loses_much_says_so(project):
-    project.commit({"AGENTS.md": "- Use npm with the company mirror, a frozen lockfile and audit reports.\n"})
-    assert "said more" in " ".join(routed(project, "Use pnpm, not npm.", "CONFLICTS", "npm", **PNPM).notes)
-
-
-@pytest.mark.parametrize("path", ["AGENTS.md", ".claude/skills/ship/SKILL.md"])
-def test_a_step_that_runs_the_losing_tool_stays_and_the_lesson_is_always_loaded(project, path):
-    steps = "- Run `npm run typecheck`.\n- Run `npm run e2e`.\n"
-    project.commit({path: steps if path == "AGENTS.md" else skill_text("ship", steps)})
-    merged(project, routed(project, "Use pnpm, not npm.", "CONFLICTS", "typecheck", **PNPM))
-    assert "- Run `pnpm run typecheck`.\n" in project.read(path)
-    assert "- Use pnpm, not npm.\n" in project.read("AGENTS.md")

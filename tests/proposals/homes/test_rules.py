@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.homes import link, merged, routed
+from tests.support.homes import link, merged, routed, skill_text
 from tests.support.project import Project
 
 GUIDE = """\
@@ -119,7 +119,8 @@ def test_no_folder_file_is_made_that_the_agent_would_not_load(project):
 
 @pytest.mark.parametrize("lines", [1260, 1400], ids=["nearly full", "over"])
 def test_no_file_is_pushed_past_what_its_agent_loads(project, lines):
-    project.commit({"AGENTS.md": "- Filler that takes room.\n" * lines})
+    codex_in_use = {".codex/skills/ship/SKILL.md": skill_text("ship")}
+    project.commit({"AGENTS.md": "- Filler that takes room.\n" * lines, **codex_in_use})
     (lesson,) = project.json("learn", RULE)["lessons"]
     assert lesson["branch"] is None and "load_limits.codex_bytes" in lesson["notes"][0]
     project.commit({".retro.yaml": "load_limits:\n  codex_bytes: 65536\n"})
@@ -128,7 +129,7 @@ def test_no_file_is_pushed_past_what_its_agent_loads(project, lines):
 
 def test_the_root_may_not_starve_a_folder_file(project):
     project.commit({"api/AGENTS.md": "- Filler that takes room.\n" * 1258})
-    assert "api/AGENTS.md" in routed(project, RULE).notes[0]
+    assert "api/AGENTS.md" in routed(project, RULE, agents=["codex"]).notes[0]
 
 
 def test_notes_on_one_topic_share_a_file_and_a_pointer(project):

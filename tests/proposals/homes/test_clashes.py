@@ -1,0 +1,109 @@
+"""With no model to write the edit, a rule is replaced only where nothing true is lost."""
+
+from dataclasses import replace
+
+import pytest
+
+from retro.memory.load import load_memory
+from retro.proposals.homes.route import route
+from tests.support.homes import merged, routed
+
+PNPM = "Use pnpm, not npm."
+
+
+@pytest.mark.parametrize(
+    ("rule", "sentence"),
+    [
+        ("Use npm.", PNPM),
+        ("Install dependencies with `npm`.", PNPM),
+        ("Use npm for test scripts.", PNPM),
+        ("**Timeout**: 3s - mark slower tests", "**Timeout**: 5s - mark slower tests"),
+        ("Avoid `has`. Prefer `matches` for errors.", "Avoid `has`. Prefer `equals` for errors."),
+    ],
+)
+def test_an_item_that_makes_one_point_is_replaced_whole(project, rule, sentence):
+    project.commit({"AGENTS.md": f"- Ask first.\n- {rule}\n- Be brief.\n"})
+    merged(project, routed(project, sentence, "CONFLICTS", rule.split(". ")[-1]))
+    assert project.read("AGENTS.md") == f"- Ask first.\n- {sentence}\n- Be brief.\n"
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "- Use npm; never commit `dist/`.",
+        "- Sign each tag, and use npm.",
+        "- Install with npm and run `make lint` often.",
+        "- When offline, use npm and run `make vendor`.",
+        "- Use npm with the company mirror for frozen audit reports.",
+        "- Run `npm test`.",
+        "Use npm. Releases are cut on Fridays.",
+        "- Use npm\n  - Keep the lockfile",
+        "```sh\nnpm install\n```",
+        "| Job | Tool |\n|---|---|\n| Install | npm |",
+        "<!-- BEGIN tool -->\n- Use npm.\n<!-- END tool -->",
+    ],
+)
+def test_any_other_clash_is_left_to_the_person(project, memory):
+    project.commit({"AGENTS.md": f"{memory}\n"})
+    lesson = routed(project, PNPM, "CONFLICTS", "npm")
+    assert lesson.edits == () and "AGENTS.md:" in lesson.notes[0] and "retro review" in lesson.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("memory", "sentence", "target"),
+    [
+        ("- End lines with CRLF on Windows.", "End lines with LF on Linux.", "CRLF"),
+        ("- No Hilt, Dagger, or Koin.", "Use Hilt.", "Hilt"),
+        ("## Never\n\n- Squash commits.", "Squash commits before merging.", "Squash"),
+    ],
+)
+def test_a_rule_that_may_still_hold_in_part_is_kept(project, memory, sentence, target):
+    project.commit({"AGENTS.md": f"{memory}\n"})
+    assert routed(project, sentence, "CONFLICTS", target).edits == ()
+
+
+@pytest.mark.parametrize("doubt", [{"sure": False}, {"winner": "rule"}])
+def test_a_rule_is_replaced_only_on_a_sure_verdict_that_the_lesson_wins(project, doubt):
+    project.commit({"AGENTS.md": "- Use npm.\n"})
+    lesson, ws = routed(project, PNPM, "CONFLICTS", "npm"), project.workspace()
+    doubted = replace(lesson, verdict=replace(lesson.verdict, **doubt))
+    assert lesson.edits and not route(ws, load_memory(ws, "main"), doubted).edits
+
+
+def test_lines_that_rest_on_the_losing_rule_are_shown_with_it(project):
+    commands = "```sh\nnpm test\npnpm build\n```\n\n- Never run `npm publish`.\n"
+    project.commit({"AGENTS.md": f"- Install with npm.\n\n{commands}"})
+    lesson = routed(project, PNPM, "CONFLICTS", "with npm", avoid="npm", prefer="pnpm")
+    assert lesson.edits == () and [rule.text for rule in lesson.verdict.also] == ["npm test"]
+
+
+def test_the_run_shows_an_unsure_clash_and_writes_no_branch(project):
+    project.commit({"AGENTS.md": "- Install with npm.\n", "GEMINI.md": "# App\n\n- Install with npm.\n"})
+    shown = project.retro("learn", "Install with yarn.").stdout
+    assert project.branches() == []
+    assert "AGENTS.md:1" in shown and "GEMINI.md:3" in shown and "retro review" in shown
+
+
+def test_an_unsure_extension_is_a_rule_of_its_own_beside_the_closest(project):
+    shown = project.retro("learn", "Keep commits small and signed.").stdout
+    project.retro("accept", "1")
+    assert project.read("AGENTS.md").endswith("- Keep commits small.\n- Keep commits small and signed.\n")
+    assert "AGENTS.md:3" in shown
+
+
+@pytest.mark.parametrize(
+    ("rule", "sentence", "result"),
+    [
+        ("Types: `uv run pyright`", "Types: `uv run --frozen pyright`", "Types: `uv run --frozen pyright`"),
+        ("Sign tags. Use GPG.", "Keep keys offline.", "Sign tags. Use GPG. Keep keys offline."),
+        (
+            "Run the tests.",
+            "Run the tests with `-x` here.",
+            "Run the tests.\n- Run the tests with `-x` here.",
+        ),
+    ],
+)
+def test_an_extension_never_says_a_rule_twice_in_one_item(project, rule, sentence, result):
+    project.commit({"AGENTS.md": f"- {rule}\n"})
+    merged(project, routed(project, sentence, "EXTENDS", rule[:8]))
+    assert project.read("AGENTS.md") == f"- {result}\n"
