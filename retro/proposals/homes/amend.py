@@ -11,7 +11,6 @@ from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
 from retro.memory.history import words_of
 from retro.memory.parse import introduces
-from retro.proposals.editing.document import shared_ends
 from retro.proposals.homes.plan import Case
 from retro.proposals.homes.sections import forbids
 
@@ -51,7 +50,7 @@ def _merged(case: Case, rule: Rule) -> str:
     merged = case.lesson.verdict.merged if case.lesson.verdict and case.sure else ""
     if words_of(merged) in ("", words_of(rule.whole)):
         return ""
-    added = merged[shared_ends(merged, rule.whole)[0] :]
+    added = merged.removeprefix(rule.whole.rstrip(".,;"))
     return merged if as_markdown(added) == added.strip() else as_markdown(merged)
 
 
