@@ -2,55 +2,106 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import Styled, notice, say, say_json
+from retro.core.config.schema import Judge
 from retro.core.errors import Exit
 
 if TYPE_CHECKING:
-    from retro.effect.measure import Effect
+    from retro.core.workspace import Workspace
+    from retro.effect.accepted.measure import Effect
+    from retro.effect.run import Measured
+    from retro.effect.scores.run import Scores
+    from retro.effect.scores.score import Score
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--html", type=Path, metavar="FILE", help="also write one self-contained page of plots"
+        "--html", type=Path, metavar="FILE", help="also write one self-contained page of the map and plots"
     )
+    parser.add_argument("--all", action="store_true", help="list every rule, not only those that stand out")
+    parser.add_argument("--judge", choices=get_args(Judge), help="who marks the rules; `local` asks nobody")
     parser.add_argument("--review-only", action="store_true", help="name the next steps, and write no branch")
     add_base(parser)
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.effect.measure import measure
-    from retro.effect.page import render_page
-    from retro.effect.steps import propose_steps
-    from retro.effect.trends import friction, memory_tokens
-    from retro.extract.traces.store import all_traces
+    from retro.agents.calls import describe_cost
+    from retro.agents.consent import agreed_client
+    from retro.cli.rule_map import say_map
+    from retro.effect.run import measure_memory, propose
+    from retro.proposals.pipeline.process import Processed
 
     ws = open_workspace(args)
     ws.require_base()
-    traces = all_traces(ws)
-    effects = measure(ws, traces)
+    client = agreed_client(ws, args.judge or ws.config.judge)
+    measured = measure_memory(ws, client)
+    if ws.spending.calls:
+        notice(f"Asked {client}: {describe_cost(ws)}.")
     if args.html:
-        page = render_page(ws.repo.main_root.name, effects, friction(traces), memory_tokens(ws))
-        args.html.write_text(page, "utf-8", "replace")
-        notice(f"Wrote {args.html}")
-    proposed = propose_steps(ws, [] if args.review_only else effects)
+        _write_page(ws, measured, args.html)
+    proposed = Processed([]) if args.review_only else propose(ws, measured)
     if args.json:
-        say_json({"effects": [_as_json(effect) for effect in effects], **processed_json(proposed)})
+        effects = [_as_json(effect) for effect in measured.effects]
+        rules = [_score_as_json(score) for score in measured.scores.rules]
+        say_json({"rules": rules, "effects": effects, **processed_json(proposed)})
         return Exit.DONE
-    for effect in effects:
+    for effect in measured.effects:
         _say(effect)
-    if not effects:
-        say("No lesson has been accepted yet; `retro review` accepts proposals.")
+    say_map(measured.scores, args.all)
+    if proposed.lessons:
+        say()
     say_processed(ws, proposed)
+    if not any(lesson.status == "open" for lesson in proposed.lessons):
+        _say_next_step(measured.scores, client, args.review_only)
     return Exit.DONE
 
 
+def _write_page(ws: "Workspace", measured: "Measured", path: Path) -> None:
+    from retro.effect.page.render import render_page
+    from retro.effect.page.trends import friction, memory_tokens
+
+    trends = friction(measured.traces), memory_tokens(ws)
+    page = render_page(ws.repo.main_root.name, measured.scores, measured.effects, *trends)
+    path.write_text(page, "utf-8", "replace")
+    notice(f"Wrote {path}")
+
+
+def _say_next_step(scores: "Scores", client: str | None, review_only: bool) -> None:
+    can_propose = scores.moves or any(score.advice == "enforce" and score.check for score in scores.rules)
+    if review_only and can_propose:
+        say("Without `--review-only`, this proposes the checks and moves.")
+    elif scores.unread and client:
+        say("Run `retro effect` again to read on.")
+    elif scores.unread:
+        say("`retro effect --judge claude` (or codex, gemini, api) has a model score them.")
+    elif not scores.rules:
+        say('Add one with `retro learn "..."`.')
+
+
+def _score_as_json(score: "Score") -> dict[str, Any]:
+    from retro.effect.scores.wording import since_day
+
+    rule = score.rule
+    counts = ("mattered", "followed", "broken", "tokens", "loaded", "counted", "unit", "advice", "enforced")
+    return {
+        "path": rule.path,
+        "line": rule.line,
+        "end_line": rule.end_line,
+        "text": rule.text,
+        **{name: getattr(score, name) for name in counts},
+        "source": score.source or None,
+        "since": since_day(score) or None,
+        "evidence": [{"session": breach.session, "line": breach.line} for breach in score.breaches],
+    }
+
+
 def _say(effect: "Effect") -> None:
-    from retro.effect.wording import NEXT_STEPS, finding
+    from retro.effect.accepted.wording import NEXT_STEPS, finding
 
     say(Styled(effect.lesson.lesson, "bold"), Styled(f"  {effect.lesson.id}", "dim"))
     for name, side in (("Before", effect.before), ("After", effect.after)):

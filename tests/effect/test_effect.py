@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from retro.effect.chances import Tally
-from retro.effect.rates import compare
-from retro.effect.trends import friction, memory_tokens
+from retro.effect.accepted.chances import Tally
+from retro.effect.accepted.rates import compare
+from retro.effect.page.trends import friction, memory_tokens
 from retro.extract.traces.store import all_traces
 from tests.support.logs import ClaudeLog, iso
 

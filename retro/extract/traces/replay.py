@@ -10,6 +10,7 @@ from retro.core.git.patches import Added, commit_lines
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import Step, Trace, disguised
+from retro.memory.checks.bans import CODE_SPAN
 from retro.memory.checks.before import attempts
 from retro.memory.checks.changed_with import triggering_paths, unaccompanied_paths
 from retro.memory.checks.check import Check, covers
@@ -17,6 +18,7 @@ from retro.memory.checks.commits import applies, in_lines, in_message
 from retro.memory.checks.enforcement import exempt_paths
 
 MOST_COMMITS = 200
+YEAR_2000 = 946_684_800  # a step with no time holds its line number instead
 SESSION_KINDS = ("command", "before")
 
 
@@ -30,6 +32,7 @@ class Trial(NamedTuple):
     log: str = ""
     line: int = 0
     commit: str = ""
+    blocked: bool = False  # a hook did stop it
 
 
 class Replay:
@@ -73,21 +76,22 @@ class Replay:
         return list(commit_lines(self.ws.repo, self.commits))
 
     def _of_ban(self, check: Check) -> Iterator[Trial]:
+        """A ban holds where the agent ran another command that the rule names, or left the flags off."""
         banned = {name: disguised(commands(name)[0]) for name in check.commands}
+        others = [disguised(command) for name in CODE_SPAN.findall(check.rule) for command in commands(name)]
+        others += [shape._replace(flags=()) for shape in banned.values()]
         for steps in self.sessions.values():
             for trace, step in steps:
                 hit = next((name for name, shape in banned.items() if covers(shape, step.shape)), None)
-                if hit:
-                    yield Trial(step.time, True, f"ran `{hit}`", trace.session, trace.log, step.line)
+                if hit or any(covers(shape, step.shape) for shape in others):
+                    yield _trial(trace, step, f"ran `{hit}`" if hit else "")
 
     def _of_before(self, check: Check) -> Iterator[Trial]:
         required = " or ".join(f"`{script}`" for script in check.requires)
         for steps in self.sessions.values():
             traces = {id(step): trace for trace, step in steps}
             for step, lapse in attempts(check, (step for _, step in steps), disguised):
-                trace = traces[id(step)]
-                detail = f"{required} {lapse}" if lapse else ""
-                yield Trial(step.time, bool(lapse), detail, trace.session, trace.log, step.line)
+                yield _trial(traces[id(step)], step, f"{required} {lapse}" if lapse else "")
 
     def _of_changed_with(self, check: Check) -> Iterator[Trial]:
         for landing in self.landings:
@@ -109,3 +113,7 @@ class Replay:
             first = next(in_message([check], commit.message), None)
             detail = f"line {first.line} of its message" if first else ""
             yield Trial(commit.time, first is not None, detail, commit=commit.sha)
+
+
+def _trial(trace: Trace, step: Step, detail: str) -> Trial:
+    return Trial(step.time, bool(detail), detail, trace.session, trace.log, step.line, blocked=step.blocked)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from retro.core.records.session import Moment, Session, SessionRef
-from retro.core.store import TRACES, locked, write_whole
+from retro.core.store import TRACES, write_whole
 from retro.core.workspace import Workspace
 from retro.extract.traces.commits import commits_made
 from retro.extract.traces.trace import FORMAT, Step, Trace, disguise_shape, name_checksum
@@ -39,16 +39,25 @@ def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours:
         agent=ref.agent,
         format=FORMAT,
     )
-    with locked(_folder(ws)):
+    with TRACES.lock(ws.repo):
         write_whole(_path(ws, ref), msgspec.json.encode(trace), durable=False)
     return trace
 
 
+def own_sessions(ws: Workspace) -> Sequence[SessionRef]:
+    return select(ws, Selection(since="all")).refs
+
+
 def all_traces(ws: Workspace, also: Sequence[SessionRef] = ()) -> list[Trace]:
     """This repository's and those of `also`, oldest first, after catching up with the logs."""
-    own = {_path(ws, ref): ref for ref in select(ws, Selection(since="all")).refs}
+    return update_traces(ws, own_sessions(ws), also)
+
+
+def update_traces(ws: Workspace, ours: Sequence[SessionRef], also: Sequence[SessionRef] = ()) -> list[Trace]:
+    """As `all_traces`, for a caller that has listed the repository's sessions already."""
+    own = {_path(ws, ref): ref for ref in ours}
     refs = {_path(ws, ref): ref for ref in also} | own
-    stored = {path: trace for path in _folder(ws).glob("*.json") if (trace := _read(path))}
+    stored = {path: trace for path in TRACES.path(ws.repo).glob("*.json") if (trace := _read(path))}
     behind = [ref for path, ref in refs.items() if _is_behind(stored.get(path), ref, path in own)]
     for session, moments in scan(ws, behind):
         path = _path(ws, session.ref)
@@ -110,9 +119,6 @@ def _read(path: Path) -> Trace | None:
         return None
 
 
-def _folder(ws: Workspace) -> Path:
-    return TRACES.path(ws.repo)
-
-
 def _path(ws: Workspace, ref: SessionRef) -> Path:
-    return _folder(ws) / f"{hashlib.sha256(key(ref).encode('utf-8', 'replace')).hexdigest()[:24]}.json"
+    name = hashlib.sha256(key(ref).encode("utf-8", "replace")).hexdigest()[:24]
+    return TRACES.path(ws.repo, f"{name}.json")

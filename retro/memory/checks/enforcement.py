@@ -1,7 +1,9 @@
 """Run a repository's checks on what is staged, on a message, or on commits."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from retro.core.git.changes import changed_in_range
 from retro.core.git.files import list_index, list_tree
@@ -11,6 +13,10 @@ from retro.core.workspace import Workspace
 from retro.memory.checks.changed_with import unaccompanied_paths
 from retro.memory.checks.check import Check
 from retro.memory.checks.commits import Violation, in_lines, in_message, missing_files
+from retro.memory.checks.files import InvalidCheckError, parse_check
+
+if TYPE_CHECKING:
+    from retro.memory.files import Memory
 
 RULE_FILES = (
     "*AGENTS.md",
@@ -25,6 +31,16 @@ RULE_FILES = (
 
 def checks_folder(ws: Workspace) -> Path:
     return ws.repo.root / ws.config.memory_dir / "checks"
+
+
+def committed_checks(memory: "Memory") -> dict[str, Check]:
+    """By path. `retro checks` names those that cannot be read."""
+    checks = {}
+    for file in memory.files:
+        if file.kind == "check" and file.rules:
+            with suppress(InvalidCheckError):
+                checks[file.path] = parse_check(file.rules[0].lesson_id, file.text)
+    return {path: check for path, check in checks.items() if check}
 
 
 def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:

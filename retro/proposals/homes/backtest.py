@@ -7,7 +7,7 @@ from retro.core.git.changes import tracked_paths
 from retro.core.records.session import Evidence
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
-from retro.extract.traces.replay import SESSION_KINDS, Replay, Trial
+from retro.extract.traces.replay import SESSION_KINDS, YEAR_2000, Replay, Trial
 from retro.extract.traces.store import all_traces
 from retro.extract.traces.trace import Trace, was_run
 from retro.memory.checks.check import Check
@@ -16,7 +16,6 @@ from retro.sessions import published
 MOST_EXAMPLES = 3
 FEWEST_TO_CALL_NOISY = 10
 NOISY_SHARE = 0.5
-YEAR_2000 = 946_684_800  # a step with no time holds its line number
 
 
 def past_sessions(ws: Workspace, cited: Sequence[Evidence]) -> list[Trace]:

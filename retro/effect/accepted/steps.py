@@ -7,27 +7,22 @@ from retro.core.lessons import as_markdown, new_id
 from retro.core.records.lesson import Edit, Lesson
 from retro.core.records.rule import Rule, Verdict
 from retro.core.workspace import Workspace
-from retro.effect.measure import ENFORCING, Effect, retirement_of
-from retro.memory.load import Memory, load_memory
+from retro.effect.accepted.measure import ENFORCING, Effect, retirement_of
+from retro.memory.files import Memory
 from retro.proposals import ledger
 from retro.proposals.homes.enforce import enforce
-from retro.proposals.pipeline.process import Processed, submit
 
 
-def propose_steps(ws: Workspace, effects: Sequence[Effect]) -> Processed:
-    due = [effect for effect in effects if effect.next_step != "keep"]
-    if not due:
-        return Processed([])
-    ws.repo.require_ready()
-    memory = load_memory(ws, ws.base, personal=False)
-    proposed = {x.lesson for x in ledger.load(ws) if x.destination in ENFORCING and x.status == "open"}
+def next_steps(ws: Workspace, memory: Memory, effects: Sequence[Effect]) -> list[Lesson]:
+    enforcing = [lesson for lesson in ledger.load(ws) if lesson.destination in ENFORCING]
+    proposed = {lesson.lesson for lesson in enforcing if lesson.status == "open"}
     steps = []
-    for effect in due:
+    for effect in effects:
         if effect.next_step == "retire":
             steps.append(_retirement(memory, effect))
-        elif effect.lesson.lesson not in proposed:
+        elif effect.next_step == "check" and effect.lesson.lesson not in proposed:
             steps.append(_check(ws, memory, effect))
-    return submit(ws, [replace(step, repo=str(ws.repo.root)) for step in steps if step])
+    return [step for step in steps if step]
 
 
 def _stated(memory: Memory, lesson: Lesson) -> Rule | None:
@@ -57,9 +52,7 @@ def _check(ws: Workspace, memory: Memory, effect: Effect) -> Lesson | None:
     verdict = Verdict("REDUNDANT", True, 1.0, _stated(memory, lesson), reason=happened)
     step = _next(lesson, f"Check: {lesson.lesson}", happened, verdict)
     step = replace(step, cause="ignored", cause_reason=happened)
-    # No check can require a step, but a hook can run it.
-    as_hook = replace(step, destination="harness-artefact", chosen=True)
-    return enforce(ws, memory, step) or enforce(ws, memory, as_hook)
+    return enforce(ws, memory, step)
 
 
 def _retirement(memory: Memory, effect: Effect) -> Lesson | None:
@@ -81,9 +74,9 @@ def _retirement(memory: Memory, effect: Effect) -> Lesson | None:
     return replace(
         _next(effect.lesson, sentence, happened, verdict),
         lesson=sentence,
-        why=f"{rule.path} is loaded in every session, and this line no longer applies to any.",
-        how_to_apply=f"Take the line out of {rule.path}; `retro undo` brings it back.",
-        cost_of_skipping="The line's tokens, in every session.",
+        why="",
+        how_to_apply="",
+        cost_of_skipping="",
         severity="low",
         evidence=(),
         avoid="",

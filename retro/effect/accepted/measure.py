@@ -4,11 +4,16 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from retro.core.git.history import commit_that_added
+from retro.core.git.patches import commit_lines
 from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
-from retro.effect.chances import DAY, Chances, Past
-from retro.effect.rates import Change, Rate, compare
-from retro.extract.traces.trace import Trace
+from retro.effect.accepted.chances import DAY, Chances, Past
+from retro.effect.accepted.rates import Change, Rate, compare
+from retro.extract.traces.replay import Replay
+from retro.memory.checks.enforcement import committed_checks
+from retro.memory.files import Memory
+from retro.memory.history import words_of
 from retro.proposals import ledger
 from retro.proposals.pipeline.recurrence import accepted_at
 
@@ -20,8 +25,8 @@ IDLE_SESSIONS = 30  # without one chance, over IDLE_DAYS
 IDLE_DAYS = 30
 ENFORCING = ("checkpoint", "harness-artefact")
 
-Result = Literal["improved", "no improvement shown", "too little data", "not measurable"]
-NextStep = Literal["keep", "check", "retire"]
+Result = Literal["improved", "no improvement shown", "too little data", "not measurable", "removed"]
+NextStep = Literal["keep", "check", "retire", "undo"]
 
 
 class Effect(NamedTuple):
@@ -41,11 +46,13 @@ def retirement_of(lesson: Lesson) -> str:
     return f"Retire the rule: {lesson.lesson}"
 
 
-def measure(ws: Workspace, traces: Sequence[Trace]) -> list[Effect]:
-    known, past = ledger.load(ws), Past(ws, traces)
+def measure(ws: Workspace, memory: Memory, replay: Replay) -> list[Effect]:
+    checks = {check.id: check for check in committed_checks(memory).values()}
+    known, past = ledger.load(ws), Past(replay, checks)
     lessons = _in_force(known)
     # A check that was turned down is not urged again.
-    settled = {x.lesson for x in known if x.destination in ENFORCING and x.status in ("accepted", "rejected")}
+    decided = [lesson for lesson in known if lesson.status in ("accepted", "rejected")]
+    settled = {lesson.lesson for lesson in decided if lesson.destination in ENFORCING}
     effects = []
     for done, lesson in enumerate(lessons, 1):
         home = ledger.home_of(ws, lesson)
@@ -53,9 +60,27 @@ def measure(ws: Workspace, traces: Sequence[Trace]) -> list[Effect]:
         # Another repository's rule is for other projects too, whose sessions are not counted here.
         if home is not ws or (effect.next_step == "check" and lesson.lesson in settled):
             effect = effect._replace(next_step="keep")
+        if home is ws and _was_removed(ws, memory, lesson):
+            effect = Effect(lesson, "removed", effect.merged, next_step="undo")
         effects.append(effect)
         ws.progress("Measuring lessons", done, len(lessons))
     return effects
+
+
+def _was_removed(ws: Workspace, memory: Memory, lesson: Lesson) -> bool:
+    """Whether memory holds neither the lesson's sentence nor any line that came with its record."""
+    record = f"{ws.config.lessons_dir}/{lesson.id}.md"
+    commit = commit_that_added(ws.repo, ws.base, record)
+    if commit is None or lesson.destination == "harness-artefact":
+        return False
+    [(_, added)] = commit_lines(ws.repo, [commit])
+    others = [line for line in added if line.path != record and not line.text.startswith("#")]
+    # A squash may bring several lessons, and then says nothing about this one's lines.
+    is_shared = any(line.path.startswith(f"{ws.config.lessons_dir}/") for line in others)
+    said = [words_of(text) for text in (lesson.lesson, *(line.text for line in others))]
+    present = [f" {words_of(file.text)} " for file in memory.files]
+    is_there = any(f" {words} " in text for words in said if words for text in present)
+    return bool(others) and not is_shared and not is_there
 
 
 def _in_force(known: Sequence[Lesson]) -> list[Lesson]:
@@ -63,7 +88,8 @@ def _in_force(known: Sequence[Lesson]) -> list[Lesson]:
     accepted = [lesson for lesson in known if lesson.status == "accepted"]
     sentences = {lesson.lesson for lesson in accepted}
     standing = (lesson for lesson in accepted if retirement_of(lesson) not in sentences)
-    return [x for x in standing if x.source not in ("audit", "effect") or x.destination in ENFORCING]
+    tidying = ("audit", "effect")
+    return [lesson for lesson in standing if lesson.source not in tidying or lesson.destination in ENFORCING]
 
 
 def _effect(past: Past, lesson: Lesson, merged: int | None) -> Effect:
@@ -102,4 +128,5 @@ def _seconds_each(lesson: Lesson, chances: Chances) -> float:
     """What one mistake cost where the lesson was learned; else, what the mistaken commands took."""
     if lesson.cost.seconds and lesson.evidence:
         return lesson.cost.seconds / len(lesson.evidence)
-    return sum(x.seconds for x in chances.tallies) / max(1, sum(x.mistakes for x in chances.tallies))
+    mistakes = sum(tally.mistakes for tally in chances.tallies)
+    return sum(tally.seconds for tally in chances.tallies) / max(1, mistakes)

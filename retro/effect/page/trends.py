@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from retro.core.git.history import Commit, list_commits
 from retro.core.workspace import Workspace
-from retro.effect.chances import DAY
+from retro.effect.accepted.chances import DAY
 from retro.extract.traces.trace import Trace
 from retro.memory.load import Memory, load_memory
 from retro.memory.loading import loads
@@ -53,9 +53,11 @@ def _calls(traces: Sequence[Trace]) -> int:
 def memory_tokens(ws: Workspace) -> list[Point]:
     """What the most burdened agent loads at the start, at commits that changed memory."""
     paths = [file.path for file in load_memory(ws, ws.base, personal=False).files]
-    log = list_commits(ws.repo, [ws.base], paths=paths, first_parent=True, oldest_first=True) if paths else []
+    if not paths:
+        return []
+    commits = list_commits(ws.repo, [ws.base], paths=paths, first_parent=True, oldest_first=True)
     points, time = [], 0
-    for commit in _evenly_picked(log):
+    for commit in _evenly_picked(commits):
         time = max(time, commit.commit_time)  # a wrong clock must not draw the line backwards
         points.append(Point(time, _at_start(load_memory(ws, commit.sha, personal=False))))
     return points
@@ -69,5 +71,7 @@ def _evenly_picked(commits: list[Commit]) -> list[Commit]:
 
 def _at_start(memory: Memory) -> int:
     agents = {load.agent for file in memory.files for load in file.loads}
-    totals = (sum(x.tokens for x in loads(memory, agent) if x.when == "start") for agent in agents)
-    return max(totals, default=0)
+    totals = [0]
+    for agent in agents:
+        totals.append(sum(loaded.tokens for loaded in loads(memory, agent) if loaded.when == "start"))
+    return max(totals)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retro.effect.chances import Tally
+from retro.effect.accepted.chances import Tally
 
 Z = 1.96  # 95%, two-sided
 
@@ -41,10 +41,10 @@ def compare(before: Sequence[Tally], after: Sequence[Tally]) -> tuple[Rate, Rate
 
 
 def _rate(tallies: Sequence[Tally], alike: float) -> Rate:
-    mistakes, chances = sum(x.mistakes for x in tallies), sum(x.chances for x in tallies)
+    mistakes, chances = sum(tally.mistakes for tally in tallies), sum(tally.chances for tally in tallies)
     if not chances:
         return Rate(0, 0, 0, 0.0, 0.0, 1.0)
-    typical_size = sum(x.chances**2 for x in tallies) / chances
+    typical_size = sum(tally.chances**2 for tally in tallies) / chances
     worth = chances / (1 + (typical_size - 1) * alike)
     rate = mistakes / chances
     low = _wilson(max(rate - 0.5 / chances, 0.0), worth, -Z)
@@ -62,11 +62,11 @@ def _likeness(sides: Sequence[Sequence[Tally]]) -> float:
     between = within = sizes = 0.0
     groups = members = 0
     for side in filter(None, sides):
-        chances = sum(x.chances for x in side)
-        rate = sum(x.mistakes for x in side) / chances
-        between += sum(x.chances * (x.mistakes / x.chances - rate) ** 2 for x in side)
-        within += sum(x.mistakes * (1 - x.mistakes / x.chances) for x in side)
-        sizes += chances - sum(x.chances**2 for x in side) / chances
+        chances = sum(tally.chances for tally in side)
+        rate = sum(tally.mistakes for tally in side) / chances
+        between += sum(tally.chances * (tally.mistakes / tally.chances - rate) ** 2 for tally in side)
+        within += sum(tally.mistakes * (1 - tally.mistakes / tally.chances) for tally in side)
+        sizes += chances - sum(tally.chances**2 for tally in side) / chances
         groups, members = groups + len(side) - 1, members + chances - len(side)
     if not groups or not members or not within:
         return 1.0  # nothing shows that chances in one session differ, so a session counts once

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from retro.effect.rates import Rate
-from retro.effect.trends import Point
+from retro.effect.accepted.rates import Rate
+from retro.effect.page.trends import Point
 
 WIDTH, LEFT = 720, 64
 RATES_RIGHT = 580  # the counts stand beyond it
@@ -62,8 +62,8 @@ def as_steps(points: Sequence[Point], until: float) -> list[Point]:
 def _dates(first: float, last: float) -> list[str]:
     anchors = ["start", *["middle"] * (DATE_LABELS - 2), "end"]
     labels = []
-    for at, anchor in enumerate(anchors):
-        share = at / (DATE_LABELS - 1)
+    for index, anchor in enumerate(anchors):
+        share = index / (DATE_LABELS - 1)
         day = datetime.fromtimestamp(first + share * (last - first), UTC)
         labels.append(_text(LEFT + share * (RIGHT - LEFT), BOTTOM + 22, f"{day:%Y-%m-%d}", anchor))
     return labels

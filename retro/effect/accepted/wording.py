@@ -1,17 +1,20 @@
 """A measured effect in words, for the terminal and the page alike."""
 
-from retro.effect.measure import FEWEST_CHANCES, FEWEST_SESSIONS, Effect
-from retro.effect.rates import Change
+from retro.effect.accepted.measure import FEWEST_CHANCES, FEWEST_SESSIONS, Effect
+from retro.effect.accepted.rates import Change
 
 NEXT_STEPS = {
     "keep": "Keep the rule.",
     "check": "It is still being broken, so turn it into a check.",
     "retire": "Its subject no longer comes up, so retire it.",
+    "undo": "If it is gone for good, `retro undo` takes its record out too.",
 }
 
 
 def finding(effect: Effect) -> str:
     """What lies behind the result."""
+    if effect.result == "removed":
+        return "Memory no longer holds its text: it was deleted or reworded by hand."
     if effect.result == "not measurable":
         return (
             "It names no command or pattern to count." if effect.merged else "Its merge is not on the base."
@@ -26,7 +29,7 @@ def finding(effect: Effect) -> str:
 
 
 def _moved(change: Change) -> str:
-    low, middle, high = (f"{round(100 * x):+}" for x in (change.low, change.difference, change.high))
+    low, middle, high = (f"{round(100 * share):+}" for share in (change.low, change.difference, change.high))
     return f"The rate moved by {middle} points (95% interval {low} to {high})."
 
 

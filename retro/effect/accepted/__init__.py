@@ -1,0 +1,1 @@
+"""Did each accepted lesson help? Its mistake is counted before and after its merge."""

@@ -1,0 +1,1 @@
+"""The page that `retro effect --html` writes."""

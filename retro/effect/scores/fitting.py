@@ -1,0 +1,106 @@
+"""A model says, once for each rule, which check fits it and whether it guards against harm."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from retro.agents.calls import ask
+from retro.agents.prompt import compose, prompt_budget, quoted
+from retro.agents.schema import schema_of
+from retro.core.git.changes import tracked_paths
+from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
+from retro.core.records.rule import Rule
+from retro.core.records.session import SessionRef
+from retro.core.redact import Redactor
+from retro.core.store import SCORES
+from retro.core.workspace import Workspace
+from retro.effect.scores.listing import in_groups, rule_lines
+from retro.effect.scores.sheets import OUTPUT_CHARS, rule_key
+from retro.proposals.homes.written_check import WrittenCheck, check_instructions
+from retro.sessions import catalog
+from retro.sessions.moments.steps import steps_of
+
+FILE_NAME = "rules.json"
+RULES_SHARE = 0.5  # of a prompt
+SAMPLED_SESSIONS = 30
+MOST_COMMANDS = 60
+MOST_FOLDERS = 80
+
+
+@dataclass(frozen=True)
+class FittedCheck:
+    rule: int
+    sentence: str
+    check: WrittenCheck
+
+
+@dataclass(frozen=True)
+class Reply:
+    checks: tuple[FittedCheck, ...]
+    safeguards: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Fit:
+    check: WrittenCheck | None = None
+    sentence: str = ""  # the rule, worded to stand alone
+    is_safeguard: bool = False
+
+
+def load_fits(ws: Workspace) -> dict[str, Fit]:
+    """By `rule_key`, for each rule that a model has seen."""
+    return SCORES.load(ws.repo, "fits", dict[str, Fit], FILE_NAME) or {}
+
+
+def fit_rules(ws: Workspace, client: str, rules: Sequence[Rule], refs: Sequence[SessionRef]) -> None:
+    """Each reply is saved as it comes. `refs` are oldest first."""
+    fits = load_fits(ws)
+    due = [rule for rule in rules if rule_key(rule) not in fits]
+    if not due:
+        return
+    redactor = Redactor(ws.config, ws.user)
+    context = {
+        "Checks": [check_instructions()],
+        "Commands that agents ran here, and how often": _usual_commands(refs[-SAMPLED_SESSIONS:], redactor),
+        "Files and folders": [quoted(redactor.clean(" ".join(_folders(ws))))],
+    }
+    groups = in_groups(due, int(prompt_budget(ws) * RULES_SHARE))
+    for done, group in enumerate(groups):
+        ws.progress(f"Fitting checks with {client}", done, len(groups))
+        request = compose("fit", {**context, "The rules": rule_lines(group, redactor)}, schema_of(Reply))
+        fits |= _fits_in(ask(ws, client, request, Reply), group)
+        SCORES.write(ws.repo, {"fits": fits}, FILE_NAME)
+    ws.progress(f"Fitting checks with {client}", len(groups), len(groups))
+
+
+def _fits_in(reply: Reply, rules: Sequence[Rule]) -> dict[str, Fit]:
+    fitted = {entry.rule: entry for entry in reply.checks}
+    fits = {}
+    for number, rule in enumerate(rules, 1):
+        entry, is_safeguard = fitted.get(number), number in reply.safeguards
+        if entry and len(entry.sentence) <= MAX_LESSON_CHARACTERS:
+            fits[rule_key(rule)] = Fit(entry.check, one_line(entry.sentence), is_safeguard)
+        else:
+            fits[rule_key(rule)] = Fit(is_safeguard=is_safeguard)
+    return fits
+
+
+def _usual_commands(refs: Iterable[SessionRef], redactor: Redactor) -> list[str]:
+    """So that a check uses the spellings that are in use."""
+    counts: Counter[str] = Counter()
+    for ref in refs:
+        for step in steps_of(catalog.read(ref, OUTPUT_CHARS)):
+            if not step.looks_up:
+                counts.update(" ".join(command.words[:3])[:60] for command in step.commands)
+    return [f"{count} {quoted(redactor.clean(name))}" for name, count in counts.most_common(MOST_COMMANDS)]
+
+
+def _folders(ws: Workspace) -> list[str]:
+    """Two levels deep, the top level first."""
+    names = set()
+    for path in tracked_paths(ws.repo, ws.base):
+        parts = path.split("/")
+        names.add(parts[0] + "/" * (len(parts) > 1))
+        if len(parts) > 2:
+            names.add(f"{parts[0]}/{parts[1]}/")
+    return sorted(names, key=lambda name: (name.rstrip("/").count("/"), name))[:MOST_FOLDERS]

@@ -1,0 +1,191 @@
+"""A model marks the rules that no check fits, session by session. retro verifies each mark."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from retro.agents.calls import ask, tokens_left
+from retro.agents.exchange import Request
+from retro.agents.failure import PromptRefusedError, UnusableReplyError
+from retro.agents.prompt import compose, prompt_budget
+from retro.agents.schema import schema_of
+from retro.core.records.rule import Rule
+from retro.core.records.session import Event, Session, SessionRef
+from retro.core.redact import Redactor
+from retro.core.workspace import Workspace
+from retro.effect.scores.listing import in_groups, rule_lines
+from retro.effect.scores.sheets import OUTPUT_CHARS, Mark, Sheet, rule_key
+from retro.extract.llm.digest import LEVELS, Digest, Entry, Kind, clean_text
+from retro.extract.llm.evidence import Citations
+from retro.extract.llm.outputs import written_text
+from retro.extract.llm.parts import Part, halve, pack, render, size
+from retro.extract.llm.reply import Citation
+from retro.sessions import catalog
+from retro.sessions.moments.find import evidence
+from retro.sessions.moments.steps import steps_of
+
+RULES_SHARE = 0.4  # of a prompt
+TOKENS_A_SESSION = 2500
+MOST_FAILURES = 4
+# Commands stay at every level of detail: a step that was left out would look like a step that was skipped.
+PERSON = Kind("PERSON", (800, 500, 400, 300, 240, 200, 160, 120), 0.25, by_person=True)
+ANSWER = Kind("agent", (600, 400, 240, 160, 120, 100), 0.3)
+RAN = Kind("ran", (400, 300, 200, 160, 120, 100, 90, 80), 0.3)
+FAILED = Kind("ran, and it failed", RAN.sizes, RAN.end_share)
+EDITED = Kind("edited", (700, 400, 280, 200, 140, 100, 70, 50))
+USED = Kind("used", (200, 160, 120, 100, 80, 60, 60, 60))
+
+
+@dataclass(frozen=True)
+class Marked:
+    rules: tuple[int, ...]
+    verdict: Literal["followed", "broken"]
+    evidence: Citation
+
+
+@dataclass(frozen=True)
+class Reply:
+    marks: tuple[Marked, ...]
+
+
+def due_rules(sheet: Sheet, keys: Sequence[str]) -> list[str]:
+    """Those that the session loaded, and for which a model has not read all of it."""
+    unread = [key for key in keys if sheet.read_to.get(key, 0) < sheet.last_line]
+    return [key for key in unread if sheet.loaded_from(key) is not None]
+
+
+class Marker:
+    """Reads the newest sessions first, until the run's cap raises `CapReachedError`."""
+
+    def __init__(
+        self,
+        ws: Workspace,
+        client: str,
+        sheets: Sequence[Sheet],
+        refs: Sequence[SessionRef],
+    ) -> None:
+        self.ws, self.client = ws, client
+        self.refs = {ref.id: ref for ref in refs}
+        self.sheets = {sheet.session: sheet for sheet in sheets if sheet.session in self.refs}
+        self.redactor = Redactor(ws.config, ws.user)
+        self.dropped = 0  # marks that could not be verified
+        self.failures = 0
+
+    def mark(self, rules: Sequence[Rule]) -> None:
+        budget = prompt_budget(self.ws)
+        for group in in_groups(rules, int(budget * RULES_SHARE)):
+            keyed = {rule_key(rule): rule for rule in group}
+            parts = pack(self._digests(list(keyed)), budget - self._request(group, ()).tokens - 10)
+            self._send(keyed, parts)
+
+    def _digests(self, keys: Sequence[str]) -> list[Digest]:
+        """Oldest first, and no more than the run can pay for."""
+        digests: list[Digest] = []
+        room = tokens_left(self.ws)
+        for sheet in reversed(self.sheets.values()):
+            due = due_rules(sheet, keys)
+            if due and room >= 0:
+                start = min(sheet.read_to.get(key, 0) for key in due) + 1
+                session = catalog.read(self.refs[sheet.session], OUTPUT_CHARS)
+                digests.append(_shrunk(_digest(session, self.redactor).cut(start, sheet.last_line)))
+                room -= size(digests[-1:])
+        return digests[::-1]
+
+    def _send(self, keyed: Mapping[str, Rule], parts: Sequence[Part]) -> None:
+        waiting, answered = deque(parts), 0
+        spans: dict[str, list[tuple[int, int]]] = {}
+        while waiting:
+            self.ws.progress(f"Marking rules with {self.client}", answered, answered + len(waiting))
+            part = waiting.popleft()
+            due = {key for digest in part for key in due_rules(self.sheets[digest.ref.id], list(keyed))}
+            keys = [key for key in keyed if key in due]
+            try:
+                request = self._request([keyed[key] for key in keys], part)
+                has_news = any(digest.new_entries for digest in part)
+                reply = ask(self.ws, self.client, request, Reply) if has_news else Reply(())
+            except (PromptRefusedError, UnusableReplyError) as error:
+                self.failures += 1
+                if self.failures >= MOST_FAILURES:
+                    raise
+                halves = halve(part) if isinstance(error, PromptRefusedError) else []
+                waiting.extendleft(reversed(halves))
+                continue
+            self.failures = 0
+            self._keep_marks(reply, keys, part)
+            for digest in part:
+                spans.setdefault(digest.ref.id, []).append(digest.span)
+                self._save(self.sheets[digest.ref.id], keys, spans[digest.ref.id])
+            answered += 1
+        self.ws.progress(f"Marking rules with {self.client}", answered, answered)
+
+    def _request(self, rules: Sequence[Rule], part: Part) -> Request:
+        sections = {"The rules": rule_lines(rules, self.redactor), "The sessions": render(part)}
+        return compose("mark", sections, schema_of(Reply))
+
+    def _keep_marks(self, reply: Reply, keys: Sequence[str], part: Part) -> None:
+        citations = Citations(part)
+        for marked in reply.marks:
+            shown = citations.locate(marked.evidence)
+            for number in marked.rules:
+                if shown is None or not 1 <= number <= len(keys):
+                    self.dropped += 1
+                    continue
+                key, sheet, pointer = keys[number - 1], self.sheets[shown.digest.ref.id], shown.entry.evidence
+                start = sheet.loaded_from(key)
+                if start is None or pointer.line < start:
+                    continue  # the agent had not seen the rule
+                # One breach makes the session's mark, however often the rule was followed in it.
+                if key not in sheet.marks or (marked.verdict == "broken" and not sheet.marks[key].broken):
+                    sheet.marks[key] = Mark(marked.verdict == "broken", pointer.line, pointer.record)
+
+    def _save(self, sheet: Sheet, keys: Sequence[str], spans: Sequence[tuple[int, int]]) -> None:
+        """A long session comes in pieces, the last first; it counts as read only up to the first gap."""
+        for key in due_rules(sheet, keys):
+            for first, last in sorted(spans):
+                if first <= sheet.read_to.get(key, 0) + 1 <= last:
+                    sheet.read_to[key] = last
+        sheet.save(self.ws)
+
+
+def _digest(session: Session, redactor: Redactor) -> Digest:
+    entries = []
+    for event, kind, text in _doings(session):
+        relative = text.replace(f"{session.ref.cwd}/", "") if session.ref.cwd else text
+        cleaned = clean_text(relative, kind, redactor)
+        if cleaned:
+            entries.append(Entry(kind, evidence(session, event), cleaned))
+    entries.sort(key=lambda entry: entry.line)
+    return Digest(session.ref, session.ref.agent, tuple(entries), (1, session.last_line))
+
+
+def _doings(session: Session) -> Iterator[tuple[Event, Kind, str]]:
+    """What the person asked, all that the agent changed or ran, and its last words in each turn."""
+    lookups = {id(step.event) for step in steps_of(session) if step.looks_up}
+    answer: Event | None = None
+    for event in session.events:
+        if event.kind == "human":
+            if answer:
+                yield answer, ANSWER, answer.text
+            yield event, PERSON, event.text
+            answer = None
+        elif event.kind == "assistant" and event.carrier == "plan":
+            yield event, PERSON, event.text
+        elif event.kind == "assistant":
+            answer = event
+        elif event.action == "shell" and id(event) not in lookups:
+            yield event, RAN if event.outcome in ("ok", "unknown") else FAILED, event.command
+        elif event.action == "edit":
+            yield event, EDITED, f"{event.path}: {written_text(event)}"
+        elif event.action in ("agent", "skill", "mcp", "web"):
+            given = [value for value in (event.input or {}).values() if isinstance(value, str)]
+            yield event, USED, " ".join([event.tool, *sorted(given, key=len)])
+    if answer:
+        yield answer, ANSWER, answer.text
+
+
+def _shrunk(digest: Digest) -> Digest:
+    for level in range(LEVELS):
+        if size([digest.at_level(level)]) <= TOKENS_A_SESSION:
+            break
+    return digest.at_level(level)

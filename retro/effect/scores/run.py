@@ -1,0 +1,159 @@
+"""Score every rule: find what each session loaded, fit checks, have the rest marked, and count."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.core.errors import RetroError
+from retro.core.git.history import blame
+from retro.core.lessons import new_id
+from retro.core.records.rule import Rule
+from retro.core.records.session import Evidence, SessionRef
+from retro.core.workspace import Workspace
+from retro.effect.scores.counts import count_by_check, count_by_marks
+from retro.effect.scores.fitting import Fit, fit_rules, load_fits
+from retro.effect.scores.marking import Marker, due_rules
+from retro.effect.scores.moves import Move, find_moves
+from retro.effect.scores.score import Score
+from retro.effect.scores.sheets import Sheet, load_sheets, rule_key
+from retro.extract.traces.replay import Replay
+from retro.extract.traces.trace import was_run
+from retro.extract.typed import typed_lesson
+from retro.memory.checks.derive import derive
+from retro.memory.checks.enforcement import committed_checks
+from retro.memory.checks.files import InvalidCheckError
+from retro.memory.files import Memory, MemoryFile
+from retro.memory.history import words_of
+from retro.memory.limits import tokens_in
+from retro.proposals.homes.written_check import validate_check
+
+
+class Scores(NamedTuple):
+    rules: list[Score]  # in the order of the files
+    moves: list[Move]
+    sessions: int
+    unread: int  # sessions that a model could still mark
+
+
+def score_rules(
+    ws: Workspace, memory: Memory, replay: Replay, refs: Sequence[SessionRef], client: str | None
+) -> Scores:
+    """With no `client`, what models said in earlier runs still counts."""
+    refs = sorted((ref for ref in refs if not ref.parent), key=lambda ref: ref.modified)
+    readable = {ref.id: ref for ref in refs}
+    sheets = load_sheets(ws, replay.traces, refs)
+    scores = _blank_scores(ws, memory)
+    loaded = _sessions_loading(scores, sheets)
+    in_use = {rule_key(score.rule): score.rule for score in scores if loaded[score.rule] and not score.check}
+    if client:
+        try:
+            fit_rules(ws, client, list(in_use.values()), refs)
+        except RetroError as error:
+            ws.notify(f"Not every rule was given a check: {error.message}. {error.hint}")
+    fits = load_fits(ws)
+    for score in scores:
+        _fit_check(ws, score, fits.get(rule_key(score.rule)), replay)
+    checked = {rule_key(score.rule) for score in scores if score.check}
+    rest = {key: rule for key, rule in in_use.items() if key not in checked}
+    if client:
+        _mark(Marker(ws, client, sheets, refs), [rule for key, rule in rest.items() if key in fits])
+    for score in scores:
+        _count(score, loaded[score.rule], replay)
+        score.breaches = [_located(breach, readable.get(breach.session)) for breach in score.breaches]
+    unread = sum(1 for sheet in sheets if sheet.session in readable and due_rules(sheet, list(rest)))
+    return Scores(scores, find_moves(ws, memory, scores), len(sheets), unread)
+
+
+def check_id(rule: Rule) -> str:
+    """Of the check that `effect` proposes, and by which it knows that check again."""
+    return new_id(f"Check: {rule.text}")
+
+
+def _blank_scores(ws: Workspace, memory: Memory) -> list[Score]:
+    """A committed check is scored as the rule that it enforces, or by itself where no file states that."""
+    committed = committed_checks(memory)
+    by_name = {name: check for check in committed.values() for name in (check.id, words_of(check.rule))}
+    scores: list[Score] = []
+    for file in sorted(memory.files, key=lambda file: (file.kind == "check", not _loads_at_start(file))):
+        times = [line.time for line in blame(ws.repo, file.path, commit_id=memory.revision or "")]
+        for rule in file.rules:
+            stated = by_name.get(check_id(rule)) or by_name.get(words_of(rule.text))
+            check = committed.get(file.path) or stated
+            if file.kind == "check" and (check is None or any(score.check is check for score in scores)):
+                continue
+            tokens = 0 if file.kind == "check" else tokens_in(rule.text)
+            since = max(times[rule.line - 1 : rule.end_line], default=None)
+            score = Score(rule, tokens, since, _loads_at_start(file), check=check, enforced=bool(check))
+            scores.append(score)
+    return scores
+
+
+def _loads_at_start(file: MemoryFile) -> bool:
+    return any(load.when == "start" for load in file.loads) and file.kind != "skill"
+
+
+def _sessions_loading(scores: Sequence[Score], sheets: Sequence[Sheet]) -> Mapping[Rule, list[Sheet]]:
+    """A rule that has moved keeps its sessions. A copy in a file that was not loaded gets none."""
+    places = {(score.rule.path, rule_key(score.rule)) for score in scores}
+    loading = {}
+    for score in scores:
+        key, found = rule_key(score.rule), []
+        for sheet in sheets:
+            paths = [path for path, keys in sheet.loaded.items() if key in keys]
+            has_moved = paths and not any((path, key) in places for path in paths)
+            # A check is loaded by no agent, and shows what it would have done in any session.
+            if score.rule.path in paths or has_moved or score.rule.origin == "check":
+                found.append(sheet)
+        loading[score.rule] = found
+    return loading
+
+
+def _fit_check(ws: Workspace, score: Score, fit: Fit | None, replay: Replay) -> None:
+    """A model's word stands over the check that retro reads from a rule that is stated outright."""
+    rule = score.rule
+    if score.check:
+        return
+    if fit:
+        score.is_safeguard = fit.is_safeguard
+        if fit.check:
+            with suppress(InvalidCheckError):
+                score.check = validate_check(ws, check_id(rule), fit.sentence or rule.text, fit.check)
+                score.leaves_out = fit.check.leaves_out
+    elif _stands_alone(rule):
+        check = derive(typed_lesson(rule.text), lambda command: was_run(command, replay.traces))
+        score.check = check._replace(id=check_id(rule)) if check else None
+    if score.check and score.check.kind == "file-exists":
+        score.check = None  # it has no history to count
+
+
+def _stands_alone(rule: Rule) -> bool:
+    """A lead-in, a folder or a skill may narrow what the sentence says."""
+    return rule.origin == "project" and rule.kind in ("item", "sentence") and not (rule.lead_in or rule.scope)
+
+
+def _mark(marker: Marker, rules: Sequence[Rule]) -> None:
+    try:
+        marker.mark(rules)
+    except RetroError as error:
+        marker.ws.notify(f"Not every session was marked: {error.message}. {error.hint}")
+    if marker.dropped:
+        marker.ws.notify(f"Marks dropped, since the log does not hold their evidence: {marker.dropped}.")
+
+
+def _count(score: Score, sheets: Sequence[Sheet], replay: Replay) -> None:
+    score.loaded = len(sheets)
+    if score.check is None:
+        count_by_marks(score, sheets)
+        return
+    key = rule_key(score.rule)
+    starts = {sheet.session: sheet.loaded_from(key) or 0 for sheet in sheets}
+    try:
+        count_by_check(score, score.check, replay, starts)
+    except RetroError as error:
+        replay.ws.notify(f"{score.rule.path}:{score.rule.line} was not counted: {error.message}.")
+        score.check, score.source = None, ""
+
+
+def _located(breach: Evidence, ref: SessionRef | None) -> Evidence:
+    return replace(breach, path=str(ref.path), agent=ref.agent) if ref else breach

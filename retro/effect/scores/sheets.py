@@ -1,0 +1,121 @@
+"""A sheet for each session: the rules that it loaded, and a model's marks. It outlives the log."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from retro.core.records.rule import Rule
+from retro.core.records.session import Evidence, Session, SessionRef
+from retro.core.store import SCORES
+from retro.core.workspace import Workspace
+from retro.extract.traces.trace import Trace
+from retro.memory.exposure import Scene
+from retro.memory.files import Memory, MemoryFile
+from retro.memory.history import commit_at, words_of
+from retro.memory.load import load_memory
+from retro.sessions import catalog
+
+OUTPUT_CHARS = 200
+
+
+class Mark(NamedTuple):
+    broken: bool
+    line: int
+    record: str
+
+
+@dataclass
+class Sheet:
+    """Rules are named by `rule_key`."""
+
+    session: str
+    size: int = 0
+    last_line: int = 0
+    loaded: dict[str, dict[str, int]] = field(default_factory=dict)  # by file: from which line of the log
+    read_to: dict[str, int] = field(default_factory=dict)  # how far a model has read for each rule
+    marks: dict[str, Mark] = field(default_factory=dict)
+
+    def loaded_from(self, key: str) -> int | None:
+        return min((rules[key] for rules in self.loaded.values() if key in rules), default=None)
+
+    def save(self, ws: Workspace) -> None:
+        SCORES.write(ws.repo, {"sheet": self}, _file_name(self.session))
+
+
+def rule_key(rule: Rule) -> str:
+    """A score is of one wording: it survives a move or a new wrapping, and starts afresh on an edit."""
+    return _digest(words_of(rule.text) or rule.text)
+
+
+def load_sheets(ws: Workspace, traces: Sequence[Trace], refs: Sequence[SessionRef]) -> list[Sheet]:
+    """Of each session that made a tool call, oldest first. A log is read again only if it has grown."""
+    logs = {ref.id: ref for ref in refs}
+    working = {trace.session: trace for trace in traces if trace.log == trace.session and trace.calls}
+    history = _History(ws)
+    sheets = []
+    for done, trace in enumerate(working.values(), 1):
+        name = _file_name(trace.session)
+        sheet = SCORES.load(ws.repo, "sheet", Sheet, name) or Sheet(trace.session)
+        if sheet.size != trace.size:
+            session = catalog.read(logs[trace.log], OUTPUT_CHARS) if trace.log in logs else None
+            sheet.size, sheet.last_line = trace.size, session.last_line if session else 0
+            sheet.loaded = _loaded_rules(history.memory_at(trace, session), trace, session)
+            sheet.save(ws)
+        sheets.append(sheet)
+        ws.progress("Finding what each session loaded", done, len(working))
+    return sheets
+
+
+class _History:
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws._replace(notify=lambda message: None)
+        self.by_commit: dict[str, Memory] = {}
+
+    def memory_at(self, trace: Trace, session: Session | None) -> Memory:
+        repo = self.ws.repo
+        own = f"refs/heads/{session.branch}" if session and session.branch else ""
+        commit, _ = commit_at(repo, own if own and repo.commit_of(own) else self.ws.base, trace.started)
+        if commit not in self.by_commit:
+            self.by_commit[commit] = load_memory(self.ws, commit, personal=False)
+        return self.by_commit[commit]
+
+
+def _loaded_rules(then: Memory, trace: Trace, session: Session | None) -> dict[str, dict[str, int]]:
+    if session:
+        telling = (event for event in session.events if event.path or "skill" in (event.kind, event.action))
+        session = replace(session, events=tuple(telling))
+    pointer = Evidence(trace.session, session.last_line if session else 0, agent=trace.agent)
+    scene = Scene(pointer, session)
+    loaded = {file.path: _logged(file, scene) or _inferred(file, scene, then) for file in then.files}
+    return {path: rules for path, rules in loaded.items() if rules}
+
+
+def _logged(file: MemoryFile, scene: Scene) -> dict[str, int]:
+    """The log holds the text as the agent saw it, committed or not."""
+    rules: dict[str, int] = {}
+    for event in scene.events:
+        if event.kind == "loaded" and event.text and scene.names(file, event):
+            for rule in replace(file, text=event.text).rules:
+                rules.setdefault(rule_key(rule), event.line)
+    return rules
+
+
+def _inferred(file: MemoryFile, scene: Scene, then: Memory) -> dict[str, int]:
+    if not file.rules or scene.exposure(file.rules[0], then).state != "loaded":
+        return {}
+    opening = Scene(replace(scene.at, line=0), scene.session)
+    opened = scene.opened(file)
+    if opened and opening.exposure(file.rules[0], then).state != "loaded":
+        return {rule_key(rule): opened.line for rule in file.rules}
+    load = file.load_by(scene.agent)
+    cut = load.last_line if load else None
+    return {rule_key(rule): 0 for rule in file.rules if cut is None or rule.end_line <= cut}
+
+
+def _file_name(session: str) -> str:
+    return f"{_digest(session)}.json"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]

@@ -1,0 +1,86 @@
+"""Scores in words, for the terminal and the page alike."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from retro.effect.scores.run import Scores
+from retro.effect.scores.score import Score
+from retro.sessions.window import utc
+
+Shade = Literal["broken", "followed", "idle", "unknown"]
+SHADES: dict[Shade, str] = {
+    "broken": "broken",
+    "followed": "followed",
+    "idle": "never came up",
+    "unknown": "not counted",
+}
+
+
+def shade_of(score: Score) -> Shade:
+    if score.mattered:
+        return "broken" if score.broken else "followed"
+    return "idle" if score.counted else "unknown"
+
+
+def by_file(scores: Sequence[Score]) -> Iterator[tuple[str, list[Score]]]:
+    for path, group in groupby(scores, key=lambda score: score.rule.path):
+        yield path, list(group)
+
+
+def by_section(scores: Sequence[Score]) -> Iterator[tuple[str, list[Score]]]:
+    for headings, group in groupby(scores, key=lambda score: score.rule.section):
+        yield headings[-1] if headings else "", list(group)
+
+
+def summary(scores: Scores) -> list[str]:
+    """The totals, and then what the evidence is too thin for."""
+    rules = scores.rules
+    if not rules:
+        return ["The base branch has no rule in memory yet."]
+    advice = Counter(score.advice for score in rules)
+    tokens = sum(score.tokens for score in rules if score.always_loaded)
+    lines = [
+        f"{_count(len(rules), 'rule')}, {_count(scores.sessions, 'session')}. "
+        f"The rules in always-loaded files cost about {tokens:,} tokens.",
+        f"Enforce {advice['enforce']}, move {advice['move']}, leave {advice['leave']}; "
+        f"too little evidence for {advice['too little evidence']}.",
+    ]
+    if not scores.sessions:
+        lines.append("No session of this repository was found, so only commits could be counted.")
+    elif scores.unread:
+        unread = _count(scores.unread, "session")
+        lines.append(f"Rules that no check fits need a model, and none has read {unread} for them.")
+    return lines
+
+
+def about_file(scores: Sequence[Score]) -> str:
+    if scores[0].rule.origin == "check":
+        return "a check, which costs no tokens"
+    tokens, loaded = sum(score.tokens for score in scores), max(score.loaded for score in scores)
+    when = "always loaded" if scores[0].always_loaded else "loaded on demand"
+    seen = f"seen by {_count(loaded, 'session')}" if loaded else "no session has seen it in this wording"
+    return f"{_count(len(scores), 'rule')}, {tokens:,} tokens, {when}; {seen}"
+
+
+def advice_of(score: Score) -> str:
+    if score.enforced:
+        return "enforced"
+    if score.advice == "enforce" and score.check is None:
+        return "broken; no check fits"
+    return score.advice
+
+
+def counted_by(score: Score) -> str:
+    if not score.source:
+        return ""
+    return f"{score.source}, {_count(score.counted, score.unit.removesuffix('s'))}"
+
+
+def since_day(score: Score) -> str:
+    return utc(score.since)[:10] if score.since else ""
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
