@@ -2,12 +2,13 @@
 
 import argparse
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import Styled, counted, notice, say, say_json, say_table
+from retro.core.config.schema import Judge
 from retro.core.errors import Exit
 
 if TYPE_CHECKING:
@@ -26,16 +27,23 @@ STYLES = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add_selection(parser)
     parser.add_argument("--review-only", action="store_true", help="show the lessons, and write no branch")
+    parser.add_argument("--judge", choices=get_args(Judge), help="who draws the lessons; `local` asks nobody")
     parser.epilog = "With no session or window, it takes the last 30 days."
     add_base(parser)
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from retro.agents.calls import describe_cost
+    from retro.agents.consent import agreed_client
+    from retro.effect.outcome.findings import has_failed
     from retro.effect.outcome.run import outcome
 
     ws = open_workspace(args)
-    found = outcome(ws, selection_from(args), args.review_only)
+    client = agreed_client(ws, args.judge or ws.config.judge)
+    found = outcome(ws, selection_from(args), client, args.review_only)
+    if ws.spending.calls:
+        notice(f"Asked {client}: {describe_cost(ws)}.")
     if args.json:
         own = {"commits": [_as_json(work) for work in found.commits], "not_checked": found.not_checked}
         say_json({**own, **processed_json(found.processed), **unread_json(found.unread)})
@@ -45,6 +53,10 @@ def run(args: argparse.Namespace) -> int:
         say_unread(found.unread)
     for line in found.not_checked:
         notice(line)
+    if client is None and any(map(has_failed, found.commits)):
+        notice(
+            "For lessons from the work that failed: `retro outcome --judge claude` (or codex, gemini, api)."
+        )
     return Exit.DONE
 
 

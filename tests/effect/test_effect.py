@@ -121,6 +121,16 @@ def test_a_rule_about_messages_is_measured_on_commits(project):
     assert [lesson for lesson in project.json("list")["lessons"] if lesson["status"] == "open"] == []
 
 
+def test_a_rule_that_was_deleted_by_hand_is_said_to_be_gone_and_a_moved_one_is_not(project):
+    accept(project, PNPM)
+    project.git("mv", "AGENTS.md", "CLAUDE.md")
+    project.commit({})
+    assert project.json("effect")["effects"][0]["result"] == "too little data"
+    project.commit({"CLAUDE.md": project.read("CLAUDE.md").replace(f"- {PNPM}\n", "")})
+    shown = project.retro("effect").stdout
+    assert "Memory no longer holds its text" in shown and "Keep the rule" not in shown
+
+
 def test_a_vague_lesson_is_not_measurable(project):
     accept(project, "Keep explanations brief.")
     assert "Not measurable" in project.retro("effect").stdout
@@ -167,6 +177,7 @@ def test_one_bad_session_is_not_a_trend():
     assert sum(compare(side(), side())[2].high < 0 for _ in range(1000)) <= 50
 
 
+@pytest.mark.slow
 def test_the_page_draws_in_a_browser_and_lesson_text_stays_text(improved, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium")
     accept(improved, "Close <script>document.title='x'</script> tags.")

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from retro.core.errors import RetroError
 from retro.core.records.session import Unread
 from retro.core.workspace import Workspace
-from retro.effect.outcome.findings import lessons_from
+from retro.effect.outcome.findings import find_lessons
 from retro.effect.outcome.follow import Followed, follow
 from retro.extract.traces.store import all_traces
 from retro.extract.traces.trace import Trace
-from retro.proposals.pipeline.judging import named_judge
 from retro.proposals.pipeline.process import Processed, process
 from retro.sessions.select import Picked, Selection, select
 from retro.sessions.window import start_of
@@ -28,15 +27,16 @@ class Outcome(NamedTuple):
     empty_note: str
 
 
-def outcome(ws: Workspace, selection: Selection, review_only: bool) -> Outcome:
+def outcome(ws: Workspace, selection: Selection, client: str | None, review_only: bool) -> Outcome:
+    """With no `client`, only the facts."""
     ws.repo.require_ready()
     ws.require_base()
     if not (selection.names or selection.current or selection.since) and selection.hours is None:
         selection = replace(selection, since=USUAL_WINDOW)
     picked, traces, wanted = _sessions(ws, selection)
     followed, not_checked = follow(ws, traces, wanted)
-    lessons = lessons_from(ws, followed, picked.refs)
-    processed = process(ws, lessons, judge=named_judge(ws, ws.config.judge), write=not review_only)
+    lessons = find_lessons(ws, client, followed, picked.refs) if client else []
+    processed = process(ws, lessons, judge=client, write=not review_only) if lessons else Processed([])
     return Outcome(len(wanted), followed, not_checked, processed, picked.unread, picked.empty_note)
 
 
@@ -46,7 +46,9 @@ def _sessions(ws: Workspace, selection: Selection) -> tuple[Picked, list[Trace],
         picked = select(ws, selection)
     except RetroError:
         traces = all_traces(ws)
-        named = [{x.session for x in traces if x.session.startswith(name)} for name in selection.names]
+        named = [
+            {trace.session for trace in traces if trace.session.startswith(name)} for name in selection.names
+        ]
         if not named or any(len(sessions) != 1 for sessions in named):
             raise
         return Picked(()), traces, set().union(*named)

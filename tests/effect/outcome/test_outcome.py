@@ -1,5 +1,7 @@
+import json
 import os
 import random
+import re
 import shutil
 import time
 
@@ -7,6 +9,10 @@ import pytest
 
 from tests.support.histories import DAY, Story, tell
 from tests.support.logs import ClaudeLog
+from tests.support.model_server import Turn
+from tests.support.writer import WRITE_MARK, all_new
+
+LOGOUT = "Empty every cache when a user logs out."
 
 
 @pytest.fixture
@@ -27,6 +33,7 @@ def drop_unreachable(story):
     story.git("gc", "--prune=now")
 
 
+@pytest.mark.slow
 def test_every_generated_history_gets_its_known_state(project, story):
     expected = tell(story, random.Random(1))
     assert states(project) == expected
@@ -107,31 +114,63 @@ def test_a_later_repair_is_found_even_after_the_logs_are_gone(project, story):
     story.agent_commits("a-later", changed=2, subject="Fix the first two values")
     project.retro("--since", "all", "--review-only")
     shutil.rmtree(project.home / ".claude/projects")
-    (commit,) = [x for x in project.json("outcome")["commits"] if x["session"] == "a"]
+    (commit,) = [work for work in project.json("outcome")["commits"] if work["session"] == "a"]
     assert (commit["state"], commit["repaired_by"]) == ("survived", ["a-later"])
 
 
-def test_a_revert_with_a_reason_is_proposed_and_one_without_is_a_hypothesis(project, story):
-    story.reverted("plain", quiet=False)
-    story.reverted("cache", quiet=False)
+def finding(lesson, prompt, quote):
+    """It cites the entry that holds `quote`."""
+    before = prompt[: prompt.rindex(quote)]
+    session, line = re.findall(r"## Session (\d+)", before)[-1], re.findall(r"(?m)^L(\d+)", before)[-1]
+    kinds = {"category": "mistake-correction", "confidence": "solid", "severity": "high", "area": "tool use"}
+    return {"lesson": lesson, "evidence": [{"session": session, "line": line, "quote": quote}], **kinds}
+
+
+def test_the_facts_go_to_the_model_and_only_lessons_that_cite_them_are_kept(project, story, server, model):
+    def respond(received):
+        if WRITE_MARK in received.text:
+            return Turn(json.dumps(all_new(received.text)))
+        cited = finding(LOGOUT, received.text, "must be cleared on logout")
+        unrelated = finding("Ask before you start.", received.text, "Tidy the session store")
+        invented = {
+            **cited,
+            "lesson": "Avoid caches.",
+            "evidence": [{"line": 1, "quote": "never said at all"}],
+        }
+        return Turn(json.dumps({"friction": [cited, unrelated, invented], "learnings": []}))
+
+    server.respond = respond
+    log = ClaudeLog(project.home, project.root, "cache", story.now).user("Tidy the session store.")
+    story.agent_commits("cache", log=log)
+    story.git("revert", "--no-edit", "HEAD")
     message = story.git("log", "-1", "--format=%B")
     story.git("commit", "--amend", "-m", f"{message}\n\nThe cache must be cleared on logout.")
-    report = project.json("outcome")
-    proposed, unproven = report["lessons"]
-    assert "`cache.py`" in proposed["lesson"] and "must be cleared on logout" in proposed["lesson"]
-    assert (proposed["status"], unproven["basis"], unproven["branch"]) == ("open", "hypothesis", None)
-    assert "were not checked" in report["not_checked"][0]
+
+    offline = project.retro("outcome")
+    assert "reverted" in offline.stdout and "--judge" in offline.stderr and "not checked" in offline.stderr
+    assert (server.received, project.branches()) == ([], [])
+
+    [lesson] = project.json("outcome", "--judge", "api")["lessons"]
+    assert "of cache.py is reverted" in server.received[0].text
+    assert (lesson["lesson"], lesson["status"], lesson["evidence"][0]["session"]) == (LOGOUT, "open", "cache")
 
 
-def test_a_technique_from_work_that_lasted_becomes_a_solid_lesson(project, story):
-    log = ClaudeLog(project.home, project.root, "a", story.now).user("Run the tests.")
-    log.shell("pytest tests", "bash: pytest: command not found", 127).shell("uv run pytest tests", "3 passed")
-    story.agent_commits("a", log=log)
-    (lesson,) = project.json("outcome")["lessons"]
-    assert ("uv run" in lesson["lesson"], lesson["confidence"], lesson["status"]) == (True, "solid", "open")
+def test_the_model_sees_what_replaced_rewritten_work_and_what_lasted(project, story, server, model):
+    server.respond = lambda received: Turn('{"friction": [], "learnings": []}')
+    story.agent_commits("kept")
+    story.agent_commits("redone")
+    story.person_commits("redone", 10)
+    for _ in range(2):
+        assert project.json("outcome", "--judge", "api")["lessons"] == []
+    [request] = server.received
+    assert (
+        "of kept.py has lasted over a week" in request.text and "of redone.py is superseded" in request.text
+    )
+    assert f"It wrote instead: {project.read('redone.py').split()[0]}" in request.text
 
 
-def test_the_forge_adds_open_and_closed_requests_reviews_and_ci(project, story, forge):
+def test_the_forge_adds_open_and_closed_requests_reviews_and_ci(project, story, forge, server, model):
+    server.respond = lambda received: Turn('{"friction": [], "learnings": []}')
     story.abandoned("waits", quiet=False)
     story.abandoned("closed", quiet=False)
     story.agent_commits("direct")
@@ -142,10 +181,10 @@ def test_the_forge_adds_open_and_closed_requests_reviews_and_ci(project, story, 
         {"branch": "waits", "state": "open"},
         {"branch": "closed", "state": "closed", "changes_requested": True, "failed": True},
     ]
-    report = project.json("outcome", "--review-only")
+    report = project.json("outcome", "--review-only", "--judge", "api")
     waits, closed, direct = report["commits"]
     assert (waits["request"]["number"], closed["request"]["number"], direct["request"]) == (4, 5, None)
     assert (waits["state"], closed["state"], report["not_checked"]) == ("pending", "unmerged", [])
     assert closed["request"]["changes_requested"] and closed["request"]["failed_checks"]
     assert not waits["request"]["changes_requested"] and not waits["request"]["failed_checks"]
-    assert {lesson["area"] for lesson in report["lessons"]} == {"automated checks", "review rules"}
+    assert "is closed. A reviewer asked for changes. These CI checks failed" in server.received[0].text

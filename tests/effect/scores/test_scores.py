@@ -1,0 +1,236 @@
+"""A score for every rule, whoever wrote it."""
+
+import json
+import re
+import shutil
+import time
+
+import pytest
+
+from tests.support.checkpoints import publish
+from tests.support.logs import ClaudeLog, CodexLog, iso
+from tests.support.model_server import Turn
+
+DAY = 86_400
+START = time.time() - 100 * DAY
+VERIFY = "Run `make verify` before pushing."
+LOGGING = "Log with the shared logger."
+RELEASING = "".join(
+    f"{step}. Copy the signed bundle number {step} to its mirror, by hand.\n" for step in range(1, 9)
+)
+RULES = f"# Rules\n\n- {VERIFY}\n- Use `pnpm`, not `npm`.\n- {LOGGING}\n\n## Releasing\n\n{RELEASING}"
+NO_CHECK = {"commands": [], "requires": [], "paths": [], "pattern": "", "leaves_out": ""}
+
+
+def commit_on(project, day, files):
+    project.write(files)
+    project.git("add", "-A")
+    when = iso(START + day * DAY)[:19] + "Z"
+    project.git("commit", "-qm", "Work", env={"GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when})
+
+
+def session(project, day, script, kind=ClaudeLog):
+    log = kind(project.home, project.root, start=START + day * DAY).user("Carry on.")
+    for command in script.split("; "):
+        log.edit("app.py", new=command[5:]) if command.startswith("edit") else log.shell(command)
+    log.save()
+    return log
+
+
+def scores(project, *words):
+    return {rule["text"]: rule for rule in project.json("effect", "--review-only", *words)["rules"]}
+
+
+def counts(rule):
+    return rule["mattered"], rule["followed"], rule["broken"]
+
+
+class Marker:
+    """A model that marks the rule on logging wherever an edit shows `logger` or `print`."""
+
+    def __init__(self):
+        self.checks, self.safeguards, self.extra = {}, [], []
+
+    def __call__(self, received):
+        numbers = {text: int(number) for number, text in re.findall(r'(?m)^R(\d+) "(.*)"$', received.text)}
+        if "# The sessions" not in received.text:
+            fitted = [
+                {"rule": numbers[text], "sentence": text, "check": NO_CHECK | check}
+                for text, check in self.checks.items()
+            ]
+            safeguards = [number for text, number in numbers.items() if any(map(text.count, self.safeguards))]
+            return Turn(json.dumps({"checks": fitted, "safeguards": safeguards}))
+        marks = list(self.extra)
+        for number, digest in enumerate(received.text.split("## Session ")[1:], 1):
+            for line, word in re.findall(r'(?m)^L(\d+) edited: "app.py: (logger|print)', digest):
+                evidence = {"session": number, "line": int(line), "quote": f"app.py: {word}"}
+                verdict = "followed" if word == "logger" else "broken"
+                marks.append({"rules": [numbers.get(LOGGING, 0)], "verdict": verdict, "evidence": evidence})
+        return Turn(json.dumps({"marks": marks}))
+
+
+@pytest.fixture
+def ruled(project):
+    commit_on(project, 0, {"AGENTS.md": RULES})
+    return project
+
+
+@pytest.fixture
+def marker(server, model):
+    server.respond = Marker()
+    return server.respond
+
+
+def test_with_no_model_checks_count_what_is_stated_outright_and_the_rest_is_said_to_be_unknown(ruled):
+    session(ruled, -1, "edit; git push; npm ci")  # before the rules were written
+    session(ruled, 1, "edit; make verify; git push; pnpm i")
+    session(ruled, 2, "make verify; edit; git push; make verify; git push")
+    session(ruled, 3, "edit; git push; npm ci; pnpm i", CodexLog)
+    session(ruled, 4, "edit; ls")
+    found = scores(ruled)
+    verify = found[VERIFY]
+    assert (counts(verify), counts(found["Use `pnpm`, not `npm`."])) == ((3, 1, 2), (2, 1, 1))
+    assert (verify["path"], verify["line"], verify["since"]) == ("AGENTS.md", 3, iso(START)[:10])
+    assert (verify["loaded"], verify["source"], verify["advice"]) == (4, "check", "enforce")
+    assert 5 < verify["tokens"] < 15
+    assert (counts(found[LOGGING]), found[LOGGING]["advice"]) == ((0, 0, 0), "too little evidence")
+    shown = ruled.retro("effect", "--review-only").stdout
+    assert "too little evidence for 10" in shown and "none has read 4 sessions" in shown
+    assert ruled.branches() == []
+
+
+def test_a_broken_rule_gets_its_check_once_and_a_stopped_attempt_is_then_no_breach(ruled):
+    for day in (1, 2):
+        log = session(ruled, day, "edit; git push origin quokka")
+    [lesson] = ruled.json("effect")["lessons"]
+    notes = " ".join(lesson["notes"])
+    assert "2 commands in 2 sessions" in notes and f"session {log.id[:8]}, line 4" in notes
+    assert "Teammates must upgrade" in notes and "No session ran `make verify`" in notes
+    assert "quokka" not in ruled.git("log", "-p", lesson["branch"])
+    assert ruled.json("effect")["lessons"] == []
+    ruled.retro("accept", lesson["id"])
+    log = session(ruled, 3, "edit").call("Bash", {"command": "git push"}, "PreToolUse:Bash hook", error=True)
+    log.shell("make verify && git push").save()
+    report = ruled.json("effect")
+    [verify] = [rule for rule in report["rules"] if rule["text"] == VERIFY]
+    assert (counts(verify), verify["enforced"], report["lessons"]) == ((3, 1, 2), True, [])
+
+
+def test_a_check_written_by_hand_is_scored_on_the_commits_since(ruled):
+    commit_on(ruled, 1, {"src/a.py": "0\n"})
+    check = "rule: Add news.\nkind: changed-with\npaths: [src]\nrequires: [NEWS]\n"
+    commit_on(ruled, 2, {"memory/checks/news.yaml": check})
+    for day, files in enumerate(({"src/a.py": "1\n"}, {"src/a.py": "2\n", "NEWS": "2\n"}, {"b": "3\n"}), 3):
+        commit_on(ruled, day, files)
+    rule = scores(ruled)["Add news."]
+    assert (counts(rule), rule["unit"], rule["tokens"]) == ((2, 1, 1), "commits", 0)
+
+
+def test_marks_are_verified_and_only_count_where_the_rule_was_loaded(ruled, marker, server):
+    session(ruled, -1, "edit print")
+    session(ruled, 1, "edit logger")
+    broken = session(ruled, 2, "edit logger; edit print; edit logger")
+    session(ruled, 3, "make")
+    without = ClaudeLog(ruled.home, ruled.root, start=START + 4 * DAY).loaded("AGENTS.md", f"- {VERIFY}\n")
+    without.user("Go.").edit("app.py", new="print").save()
+    invented = {"session": 3, "line": 2, "quote": "a thing that never happened"}
+    marker.extra = [{"rules": [3], "verdict": "broken", "evidence": invented}]
+    done = ruled.retro("effect", "--judge", "api", "--json")
+    rule = next(rule for rule in json.loads(done.stdout)["rules"] if rule["text"] == LOGGING)
+    assert (counts(rule), rule["counted"], rule["source"]) == ((2, 1, 1), 3, "model")
+    assert rule["evidence"] == [{"session": broken.id, "line": 4}]
+    assert "does not hold their evidence: 1" in done.stderr
+    assert server.received[-1].text.count("## Session ") == 4
+
+
+def test_a_rule_in_a_file_that_loads_later_counts_only_from_then(project, marker):
+    commit_on(project, 0, {"web/CLAUDE.md": f"- {LOGGING}\n"})
+    session(project, 1, "edit print").loaded("web/CLAUDE.md", f"- {LOGGING}\n").edit(
+        "app.py", new="logger"
+    ).save()
+    session(project, 2, "edit print")
+    assert counts(scores(project, "--judge", "api")[LOGGING]) == (1, 1, 0)
+
+
+def test_marks_are_paid_for_once_and_outlive_the_logs(ruled, marker, server):
+    session(ruled, 1, "edit logger; make first")
+    log = session(ruled, 2, "edit logger; make; make; make")
+    scores(ruled, "--judge", "api")
+    commit_on(ruled, 3, {"AGENTS.md": RULES.replace("# Rules\n", "# Rules\n\n- Be brief.\n")})
+    server.received.clear()
+    shutil.rmtree(ruled.home / ".local/state/retro/paid")
+    assert counts(scores(ruled, "--judge", "api")[LOGGING]) == (2, 2, 0) and server.received == []
+    log.edit("app.py", new="print").save()
+    assert counts(scores(ruled, "--judge", "api")[LOGGING]) == (2, 1, 1)
+    [request] = server.received
+    assert "make first" not in request.text and "app.py: logger" not in request.text
+    shutil.rmtree(ruled.home / ".claude")
+    assert counts(scores(ruled)[LOGGING]) == (2, 1, 1)
+    assert not any(b"logger" in path.read_bytes() for path in (ruled.root / ".git/retro/scores").iterdir())
+
+
+def test_a_run_stops_at_its_cap_and_the_next_reads_on(ruled, marker, configure):
+    configure(agent={"prompt_tokens": 8000, "run_tokens": 14000})
+    for day in range(1, 8):
+        session(ruled, day, "; ".join(["edit logger", *(f"make {'part-' * 30}{n}" for n in range(30))]))
+    first = ruled.retro("effect", "--judge", "api")
+    assert "cap of 14,000 tokens" in first.stderr and "again to read on" in first.stdout
+    assert 0 < scores(ruled)[LOGGING]["mattered"] < 7
+    scores(ruled, "--judge", "api")
+    assert counts(scores(ruled, "--judge", "api")[LOGGING]) == (7, 7, 0)
+
+
+def test_a_model_fits_a_check_to_any_wording_and_published_sessions_count(project, marker, tmp_path):
+    rule = "Vor jedem Push muss die Prüfung laufen."
+    commit_on(project, 0, {"AGENTS.md": f"- {rule}\n- {LOGGING}\n"})
+    marker.checks = {
+        rule: {
+            "kind": "before",
+            "commands": ["git push"],
+            "requires": ["make verify"],
+            "leaves_out": "Tags.",
+        },
+        LOGGING: {"kind": "added-lines", "pattern": "(unclosed"},
+    }
+    for day in (1, 2):
+        log = ClaudeLog(tmp_path, "/home/teammate/app", start=START + day * DAY).user("Go.")
+        publish(project, log.id, log.edit("app.py", new="logger").shell("git push").save())
+    report = project.json("effect", "--judge", "api")
+    assert [(counts(rule), rule["source"]) for rule in report["rules"]] == [
+        ((2, 0, 2), "check"),
+        ((2, 2, 0), "model"),
+    ]
+    [lesson] = report["lessons"]
+    assert "It leaves out: Tags." in lesson["notes"]
+    assert 'kind: "before"' in project.git("show", f"{lesson['branch']}:memory/checks/{lesson['id']}.yaml")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_section_that_rarely_matters_moves_word_for_word_unless_it_guards(project, marker, newline):
+    guarding = "\n## Data\n\n" + RELEASING.replace("Copy the signed bundle", "Never drop the live table")
+    commit_on(project, 0, {"AGENTS.md": (RULES + guarding).replace("\n", newline)})
+    marker.safeguards = ["live table"]
+    for day in range(1, 20):
+        session(project, day, "edit logger")
+    assert project.json("effect", "--judge", "api")["lessons"] == []
+    session(project, 20, "edit logger")
+    [lesson] = project.json("effect", "--judge", "api")["lessons"]
+    project.retro("accept", lesson["id"])
+    pointer = "When the work touches this, read `memory/releasing.md`.\n"
+    assert project.read("AGENTS.md") == (RULES.replace(RELEASING, pointer) + guarding).replace("\n", newline)
+    assert project.read("memory/releasing.md") == f"# Releasing\n\n{RELEASING}".replace("\n", newline)
+    assert project.json("effect")["lessons"] == []
+
+
+def test_a_model_that_fails_costs_the_marks_and_not_the_report(ruled, server, model):
+    server.respond = lambda received: Turn("Denied", status=401)
+    session(ruled, 1, "edit; git push")
+    done = ruled.retro("effect", "--judge", "api", "--json")
+    assert "no valid login" in done.stderr and counts(json.loads(done.stdout)["rules"][0]) == (1, 0, 1)
+
+
+def test_a_rule_stays_text_on_the_page_and_in_the_terminal(project, tmp_path):
+    commit_on(project, 0, {"AGENTS.md": '- Close `<script>` tags "><img src=x> \x1b[2J now.\n'})
+    shown = project.retro("effect", "--html", tmp_path / "page.html").stdout
+    page = (tmp_path / "page.html").read_text()
+    assert "\x1b" not in shown and "<script" not in page and "<img" not in page and "&lt;script&gt;" in page
