@@ -42,7 +42,7 @@ def has_failed(work: Followed) -> bool:
 def find_lessons(
     ws: Workspace, client: str, followed: Sequence[Followed], refs: Sequence[SessionRef]
 ) -> list[Lesson]:
-    """Only lessons that cite one of git's facts. What the sessions show by themselves is a sweep's to find."""
+    """Only lessons that cite one of git's facts. A sweep finds the others."""
     digests = _digests(ws, followed, refs)
     facts = {entry.evidence for digest in digests for entry in digest.entries if entry.kind is FACT}
     room = prompt_budget(ws) - compose("outcome", {"The sessions": [" "]}, SCHEMA).tokens
@@ -77,7 +77,7 @@ def _digests(ws: Workspace, followed: Sequence[Followed], refs: Sequence[Session
         digests[session.ref.id] = digest_session(session, moments, redactor)
     for name, digest in digests.items():
         facts = [
-            Entry(FACT, work.links[-1].at, clean_text(" ".join(_facts(ws, work)), FACT, redactor))
+            Entry(FACT, work.links[-1].evidence, clean_text(" ".join(_facts(ws, work)), FACT, redactor))
             for work in by_session[name]
             if has_failed(work) or work.has_lasted
         ]

@@ -62,7 +62,8 @@ def follow(
             _landed(fates, work) if history.has_landed(work.commit) else _not_landed(history, work)
         )
         repairers = dict.fromkeys(authors[commit.sha] for commit in repairs if commit.sha in authors)
-        followed.append(judged._replace(repaired_by=tuple(x for x in repairers if x != work.session)))
+        repairers.pop(work.session, None)
+        followed.append(judged._replace(repaired_by=tuple(repairers)))
         ws.progress("Following commits", done, len(chosen))
     return followed, unchecked
 

@@ -61,11 +61,13 @@ class Forms:
 
     def _holding(self, branch: Sequence[Commit], later: Sequence[Commit], paths: set[str]) -> Commit | None:
         """A squash holds only what the branch kept. Of a commit that it redid whole, the next one tells."""
-        for at, commit in enumerate(branch):
+        for place, commit in enumerate(branch):
             if not self.changes.of(commit).added:
                 return next((other for other in later if self.changes.holds(other, commit)), None)
-            if kept := self._kept(commit, branch[at + 1 :]):
-                return next((x for x in later if mostly_in(kept, self.changes.of(x).added, paths)), None)
+            if kept := self._kept(commit, branch[place + 1 :]):
+                return next(
+                    (each for each in later if mostly_in(kept, self.changes.of(each).added, paths)), None
+                )
         return None
 
     def _kept(self, commit: Commit, after: Sequence[Commit]) -> Lines:
@@ -77,20 +79,20 @@ class Forms:
     def _squash_of_lost(self, made: Made, person: str) -> Commit | None:
         """The first commit since that lists its subject; else the person's first to hold all its files."""
         first = self.history.first_landed_from(int(made.start))
-        if listings := [at for at in self._by_listed_subject.get(made.subject, ()) if at >= first]:
+        if listings := [place for place in self._by_listed_subject.get(made.subject, ()) if place >= first]:
             return self.history.landed[listings[0]]
         if not made.sha or not made.files:
             return None
         soon = self.history.landed[first : self.history.first_landed_from(made.start + LANDS_WITHIN)]
         own = (commit for commit in soon if commit.author == person)
-        return next((x for x in own if set(made.files) <= set(map(name_checksum, x.paths))), None)
+        return next((each for each in own if set(made.files) <= set(map(name_checksum, each.paths))), None)
 
     @cached_property
     def _by_listed_subject(self) -> dict[str, list[int]]:
         places = defaultdict(list)
-        for at, commit in enumerate(self.history.landed):
+        for place, commit in enumerate(self.history.landed):
             for subject in filter(None, _listed(commit)):
-                places[checksum(subject)].append(at)
+                places[checksum(subject)].append(place)
         return places
 
 

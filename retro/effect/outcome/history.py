@@ -44,7 +44,7 @@ class History:
         self.trunk = self._first_parents()
         self.arrivals = self._arrivals()  # for each landed commit, the place in `trunk` at which it came in
         self.landed = sorted(landed, key=lambda commit: self.arrivals[commit.sha])
-        self.order = {commit.sha: at for at, commit in enumerate(self.landed)}
+        self.order = {commit.sha: place for place, commit in enumerate(self.landed)}
         # Evened out, so that a wrong clock cannot break the order.
         self.times = list(accumulate((commit.committed for commit in self.trunk), max))
 
@@ -106,7 +106,7 @@ class History:
         for places in (self._by_path.get(path, []) for path in paths):
             start = bisect_left(places, first)
             found.update(places[start : start + most])
-        return [self.landed[at] for at in sorted(found)[:most]]
+        return [self.landed[place] for place in sorted(found)[:most]]
 
     def branch_after(self, commit: Commit) -> list[Commit]:
         """The commits on top of one that has not landed, merges aside."""
@@ -130,9 +130,9 @@ class History:
     @cached_property
     def _by_path(self) -> dict[str, list[int]]:
         places = defaultdict(list)
-        for at, commit in enumerate(self.landed):
+        for place, commit in enumerate(self.landed):
             for path in commit.paths:
-                places[path].append(at)
+                places[path].append(place)
         return places
 
     @cached_property

@@ -14,7 +14,7 @@ HAND_COMMIT_LAG = 1800  # how long after a session the person may commit its edi
 
 class Link(NamedTuple):
     session: str
-    at: Evidence
+    evidence: Evidence
     commit: Commit  # as the session made it, or the nearest thing that git still has
     branch: str = ""
     lost: Made | None = None  # git has dropped the commit, and this is all that is known of it
@@ -37,10 +37,10 @@ def links_of(history: History, traces: Sequence[Trace], person: str) -> list[Lin
 
 def _link(history: History, trace: Trace, made: Made, person: str, taken: dict[str, Link]) -> Link:
     if commit := history.find(made.sha) or _nearest(_written_by(history, made, person), made, taken):
-        return Link(trace.session, made.at, commit, made.branch)
+        return Link(trace.session, made.evidence, commit, made.branch)
     stand_in = Commit(made.sha, [], int(made.start), int(made.start), person)
     return Link(
-        trace.session, made.at, stand_in, made.branch, made._replace(moved=made.moved or not trace.ours)
+        trace.session, made.evidence, stand_in, made.branch, made._replace(moved=made.moved or not trace.ours)
     )
 
 
@@ -66,10 +66,10 @@ def _nearest(commits: Sequence[Commit], made: Made, taken: dict[str, Link]) -> C
 def _committed_by_hand(history: History, trace: Trace, person: str) -> Iterator[Link]:
     """The person's first commit of each file that the session edited and did not commit itself."""
     committed = {name for made in trace.made for name in made.files}
-    edited = {name: at for name, at in trace.edited.items() if name not in committed}
+    edited = {name: edit for name, edit in trace.edited.items() if name not in committed}
     start = max((made.end for made in trace.made), default=trace.started)
     for commit in history.written_between(start, trace.ended + HAND_COMMIT_LAG) if edited else ():
         names = [name for name in map(name_checksum, commit.paths) if name in edited]
         if commit.author == person and names and 2 * len(names) >= len(commit.paths):
             yield Link(trace.session, edited[names[0]], commit)
-            edited = {name: at for name, at in edited.items() if name not in names}
+            edited = {name: edit for name, edit in edited.items() if name not in names}

@@ -39,7 +39,7 @@ class Step(NamedTuple):
 class Made(NamedTuple):
     """A commit that a call made. A quiet one leaves no id, and is found by its time and subject."""
 
-    at: Evidence
+    evidence: Evidence
     start: float
     end: float
     branch: str
