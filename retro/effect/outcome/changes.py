@@ -50,7 +50,11 @@ class Changes:
         if any(path not in new for path in names):
             diff = old.diff_to_tree(new)
             diff.find_similar(rename_threshold=LOOSE_RENAME)
-            names |= {x.old_file.path: x.new_file.path for x in diff.deltas if x.old_file.path in names}
+            names |= {
+                delta.old_file.path: delta.new_file.path
+                for delta in diff.deltas
+                if delta.old_file.path in names
+            }
         files = {path: new[name] for path, name in names.items() if name in new}
         return Counter((path, text) for path, file in files.items() for text in _texts_of(file))
 

@@ -51,7 +51,7 @@ class Fates:
             {path for path, _ in added},
             self.history.base_at(self.history.arrived_at(commit) + SOON),
         )
-        then, now = (self.changes.lines_at(commit, at, paths) for at in (commit, later))
+        then, now = (self.changes.lines_at(commit, moment, paths) for moment in (commit, later))
         lost = texts(added & (then - now))
         return 1 - (lost - self._moved_out(commit, rewriters)).total() / added.total()
 
@@ -81,9 +81,17 @@ class Fates:
     def _named_revert(self, commit: Commit, originals: Collection[str]) -> Commit | None:
         """Of the commit, of an earlier form of it, or of the merge that brought it."""
         order, arrival = self.history.order, self.history.trunk[self.history.arrivals[commit.sha]]
-        by_id = [x for sha in (commit.sha, arrival.sha, *originals) for x in self._reverts.get(sha[:7], ())]
+        by_id = [
+            revert
+            for sha in (commit.sha, arrival.sha, *originals)
+            for revert in self._reverts.get(sha[:7], ())
+        ]
         # Many commits are called "wip", so a subject counts only for the same files.
-        by_subject = [x for x in self._reverts.get(commit.subject, ()) if set(x.paths) & set(commit.paths)]
+        by_subject = [
+            revert
+            for revert in self._reverts.get(commit.subject, ())
+            if set(revert.paths) & set(commit.paths)
+        ]
         later = (revert for revert in by_id + by_subject if order[revert.sha] > order[commit.sha])
         return min(later, key=lambda revert: order[revert.sha], default=None)
 
