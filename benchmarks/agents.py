@@ -1,4 +1,4 @@
-"""The hook's time on a large log, and the quality of the fresh agent's prompts.
+"""The hook's time on a large log, and the quality of the prompt for `confront --judge`.
 
 A prompt is measured in two steps. `--export FOLDER` writes the product's prompts as NAME.prompt.txt.
 Have a model that has seen no labels answer each as NAME.reply.json, then run `--score FOLDER`.
@@ -8,7 +8,7 @@ import json
 import time
 from pathlib import Path
 
-from benchmarks import agents_judge, agents_lessons
+from benchmarks import agents_judge
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
 from tests.support.logs import ClaudeLog
 
@@ -22,17 +22,14 @@ def main() -> None:
     step.add_argument("--export", type=Path, metavar="FOLDER", help="write the prompts here")
     step.add_argument("--score", type=Path, metavar="FOLDER", help="score the replies saved here")
     parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
-    parser.add_argument("--only", choices=("transcripts", "confront"), help="one data set, not both")
     args = parser.parse_args()
     if not (args.export or args.score):
         return time_hook(LOG_MEGABYTES * args.scale)
     folder = (args.export or args.score).absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    for name, task in (("transcripts", agents_lessons), ("confront", agents_judge)):
-        if args.only in (None, name):
-            with unpacked(args.data, name) as data:
-                if data:
-                    (task.export if args.export else task.score)(data, args.half == "tuning", folder)
+    with unpacked(args.data, "confront") as data:
+        if data:
+            (agents_judge.export if args.export else agents_judge.score)(data, args.half == "tuning", folder)
     return None
 
 

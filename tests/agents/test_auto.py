@@ -26,7 +26,6 @@ def save_old_yes(project):
 def publish_a_teammates(project, words="Only a teammate said this"):
     log = corrected(project).user(words)
     publish(project, log.id, log.save())
-    log.path.unlink()
 
 
 def test_with_no_terminal_nothing_is_sent_and_one_line_says_what_a_model_would_add(project, fake_claude):
