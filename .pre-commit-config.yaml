@@ -21,6 +21,7 @@ repos:
         language: system
         always_run: true
         require_serial: true
+        verbose: true
         types: []
         stages: [pre-commit, pre-merge-commit, pre-push, manual]
       - id: retro-guard-message
@@ -28,4 +29,5 @@ repos:
         entry: retro guard --message
         language: system
         always_run: true
+        verbose: true
         stages: [commit-msg]

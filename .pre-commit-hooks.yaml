@@ -5,6 +5,7 @@
   language: python
   always_run: true
   require_serial: true
+  verbose: true
   types: []
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
@@ -14,6 +15,7 @@
   entry: retro guard --message
   language: python
   always_run: true
+  verbose: true
   stages: [commit-msg]
   minimum_pre_commit_version: 3.2.0
 - id: retro-confront

@@ -15,6 +15,8 @@ AREAS = (
     "audit",
     "proposals",
     "guard",
+    "guard_history",
+    "guard_scripts",
     "agents",
     "outcome",
     "effect",

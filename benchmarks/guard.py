@@ -1,6 +1,6 @@
-"""The guard's speed beside gitleaks and detect-secrets, what it finds, and how much honest text it blocks.
+"""The guard's speed beside gitleaks, what it finds, and how much honest text it blocks.
 
-Needs `gitleaks` and `detect-secrets-hook` on the PATH for the comparison. `--scale 10` takes 1 GB of logs.
+Needs `gitleaks` on the PATH for the comparison. `--scale 10` takes 1 GB of logs.
 """
 
 from benchmarks import guard_quality, guard_speed

@@ -25,6 +25,7 @@ from retro.guard.hit import Hit, blocking
 from retro.guard.scan import Guard
 
 DAY = 86_400
+BRANCH_TYPES = "feat(?:ure)?|(?:hot|bug)?fix|docs|chore|refactor|test|perf|release|dependabot"
 
 
 def _copy_logs(checkpoints: Path, home: Path) -> tuple[float, float]:
@@ -42,7 +43,8 @@ def _copy_logs(checkpoints: Path, home: Path) -> tuple[float, float]:
 
 def _login(name: str, email: str, message: str) -> str:
     """The logs do not give the author's user name, so take the guess that is likeliest to cause a hit."""
-    if branch := re.search(r"(?:from [\w-]+|origin)/([\w-]+)/", message):
+    branch = re.match(r"Merge .*?(?:from [\w-]+|origin)/([\w-]+)/", message)
+    if branch and not re.fullmatch(BRANCH_TYPES, branch[1]):
         return branch[1]
     guesses = [re.sub(r"^\d+\+|@.*", "", email).lower(), name.lower().split(" ")[0]]
     return max(guesses, key=message.lower().count)
@@ -82,7 +84,7 @@ def measure(clone: Path, checkpoints: Path, show: bool) -> None:
     figure("  by kind of hit", dict(kinds))
     figure("  could not be read", len(results) - len(checked))
     for hits in blocked.values() if show else ():
-        for hit in hits[:20]:
+        for hit in {(hit.kind, hit.key, hit.path): hit for hit in hits}.values():
             print(f"{hit.commit[:12]} {hit.path}:{hit.line}:{hit.column} {hit.length} {hit.kind} {hit.key}")
 
 

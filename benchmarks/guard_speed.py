@@ -4,15 +4,14 @@ import json
 import random
 import re
 import shutil
-import statistics
 import string
-import sys
 import sysconfig
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from pathlib import Path
 
+from benchmarks import guard_commit
 from benchmarks.harness import RETRO, Sandbox, Usage, figure, sandbox
 
 GUARD = (RETRO, "guard")
@@ -77,12 +76,6 @@ def _guard(box: Sandbox, runs: int, *words: str, codes: tuple[int, ...] = (0,)) 
     return usage
 
 
-def _times_bare(box: Sandbox) -> float:
-    """Measured in turns, so that a busy spell of the machine weighs on both."""
-    bare = (sys.executable, "-c", "pass")
-    return statistics.median(_guard(box, 1).cpu / box.measure(bare, runs=3).cpu for _ in range(21))
-
-
 def _rival(box: Sandbox, name: str, command: tuple[str, ...], runs: int) -> float | None:
     if not shutil.which(command[0], path=box.env["PATH"]):
         print(f"skipped: {command[0]} is not installed")
@@ -111,24 +104,6 @@ def _build(box: Sandbox, size: int) -> None:
     figure("Installing the hooks and compiling the secret rules, CPU s", _guard(box, 1, "install").cpu)
 
 
-def _small_commit(box: Sandbox) -> None:
-    _stage(
-        box, "app.py", "".join(f"total_{n} = price_{n} * amount + shipping  # line {n}\n" for n in range(20))
-    )
-    figure("A 20-line commit, CPU s", _guard(box, 15).cpu, "under detect-secrets")
-    figure("  times `python -c pass`", _times_bare(box), "10 or less")
-    _rival(box, "gitleaks", GITLEAKS, 5)
-    _rival(box, "detect-secrets", ("detect-secrets-hook", "--no-verify", "app.py"), 5)
-    config = box.repo / ".retro.local.yaml"
-    config.write_text(json.dumps({"guard": {"identifiers": {"customer": ["Globex"]}}}))
-    figure("  with identifiers configured, times `python -c pass`", _times_bare(box))
-    config.write_text(
-        json.dumps({"guard": {"identifiers": {"c": ["Globex"]}, "patterns": {"t": "ACME-[0-9]+"}}})
-    )
-    figure("  with a pattern too, times `python -c pass`", _times_bare(box))
-    config.unlink()
-
-
 def _new_log(box: Sandbox, source: Path) -> None:
     longest = max(source.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
     lines = _respelled(_template(longest.read_text("utf-8")), -1_000_000).encode()
@@ -137,7 +112,7 @@ def _new_log(box: Sandbox, source: Path) -> None:
     )
     with grown.open("ab") as log:
         log.write(lines[: lines.index(b"\n", 1_000_000) + 1])
-    figure("The same with 1 MB of new log, CPU s", _guard(box, 1).cpu, "under 1.5")
+    figure("One check with 1 MB of new log, CPU s", _guard(box, 1).cpu, "under 1.5")
 
 
 def measure(source: Path, size: int) -> None:
@@ -148,11 +123,12 @@ def measure(source: Path, size: int) -> None:
         print(f"{written / 1e6:.0f} MB of logs in {files} files")
         box.commit({"README.md": "# App\n"})
         _build(box, written)
-        _small_commit(box)
+        guard_commit.measure(box)
+        _stage(box, "app.py", "count += 1\n" * 20)
         _new_log(box, source)
         token = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
         _stage(box, "app.py", f'build = "{token}"\n' + "count += 1\n" * 19)
-        figure("The same with token-like text, CPU s", _guard(box, 5).cpu, "under 1.5")
+        figure("One check with token-like text, CPU s", _guard(box, 5).cpu, "under 1.5")
         _stage(box, "large.py", _source_code(5_000_000))
         cpu = _guard(box, 3, codes=(0, 3)).cpu
         figure("A 5 MB staged file, CPU s", cpu)

@@ -5,17 +5,19 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.hits import conclude
+from retro.cli.hits import conclude, warn_if_guard_vanished, with_working_command
 from retro.cli.terminal import counted, notice, say, say_json
 from retro.core.errors import Exit, RetroError
+from retro.core.redact.ruleset import compile_in_background, is_compiled, rules_folder
 from retro.core.workspace import Workspace
 from retro.guard import commits, hooks
 from retro.guard.document import Document
 from retro.guard.drafts import read_limited
-from retro.guard.exceptions import SHARED_FILE
+from retro.guard.exceptions import SHARED_FOLDER
 from retro.guard.scan import Guard
 
 
@@ -39,55 +41,92 @@ def configure(parser: argparse.ArgumentParser) -> None:
     allow.add_argument("place", metavar="PATH[:LINE]", help="without a line: the name, or the whole file")
     allow.add_argument("--commit", default="", metavar="ID", help="the place is in this commit")
     allow.add_argument("--ref", action="store_true", help="the place is the name of a branch or tag")
-    allow.add_argument("--share", action="store_true", help=f"write it to {SHARED_FILE}, for the team and CI")
+    allow.add_argument(
+        "--share", action="store_true", help=f"write it to {SHARED_FOLDER}/, for the team and CI"
+    )
     push = action("pre-push", "check a push; reads git's list of refs on stdin")
     push.add_argument("words", nargs="*", metavar="REMOTE", help="its name and address, as git passes them")
     files = action("files", "what pre-commit runs: the stage, or whole files if any is not staged")
     files.add_argument("words", nargs="*", metavar="FILE", help="a tracked file")
     hook = action("hook", "what the installed hooks run: the earlier hook, then the guard")
+    hook.add_argument("--staged", action="store_true", help="at commit-msg, check what is staged too")
     hook.add_argument("name", choices=hooks.NAMES)
     hook.add_argument("script", help="the hook's own path")
     hook.add_argument("words", nargs="*", metavar="ARGUMENT", help="as git passes them")
 
 
 def run(args: argparse.Namespace) -> int:
-    actions = {"install": _install, "uninstall": _uninstall, "allow": _allow, "hook": _hook}
-    if args.action in actions:
-        return actions[args.action](args)
-    updates = sys.stdin.buffer.read() if args.action == "pre-push" else None
-    return _check(args, updates)
+    actions = {"install": _install, "uninstall": _uninstall, "allow": _allow, "hook": _hook, "files": _files}
+    try:
+        return actions.get(args.action, _check)(args)
+    except RetroError as error:
+        raise RetroError(error.message, with_working_command(error.hint), error.code) from None
+
+
+def _check(args: argparse.Namespace) -> int:
+    ws = open_workspace(args)
+    if args.action == "pre-push":
+        return _check_history(ws, args, commits.pushed(ws.repo, _read_refs().decode("utf-8", "replace")))
+    if args.message is not None and _is_under_framework(ws):
+        return _check_commit(ws, args, [_message(ws, args.message)])
+    warn_if_guard_vanished(ws.checkout)
+    if args.range is not None:
+        return _check_history(ws, args, commits.in_range(ws.repo, args.range))
+    documents = commits.staged(ws.repo, ws.user.env) if args.message is None else [_message(ws, args.message)]
+    guard = open_guard(ws, all_rules=False)
+    return conclude(guard.check(documents), guard.index.logs, args.json, remark=True)
 
 
 def _hook(args: argparse.Namespace) -> int:
-    updates = sys.stdin.buffer.read() if args.name == "pre-push" else None
+    refs = _read_refs() if args.name == "pre-push" else None
     # The earlier hook goes first, since it may change what is committed.
-    if code := hooks.run_kept(args.name, args.script, args.words, updates):
+    if code := hooks.run_kept(args.name, args.script, args.words, refs):
         return code
-    if args.name == "commit-msg":
-        args.message = "".join(args.words[:1])
-    return _check(args, updates)
-
-
-def _check(args: argparse.Namespace, updates: bytes | None) -> int:
     ws = open_workspace(args)
-    documents = _documents(ws, args, updates)
-    leaving = updates is not None or args.range is not None or "PRE_COMMIT_TO_REF" in ws.user.env
-    guard = open_guard(ws, all_rules=leaving)
-    hits = guard.check(documents)
-    return conclude(hits, guard.index.logs, args.json, remark=args.action != "hook")
+    if refs is not None:
+        return _check_history(ws, args, commits.pushed(ws.repo, refs.decode("utf-8", "replace")))
+    parents = commits.staged_parents(ws.repo, ws.user.env)
+    staged = commits.staged(ws.repo, ws.user.env, parents)
+    if args.name != "commit-msg":
+        return _check_commit(ws, args, staged)
+    message = _message(ws, "".join(args.words[:1]), parents)
+    return _check_commit(ws, args, chain(staged if args.staged else (), [message]))
 
 
-def _documents(ws: Workspace, args: argparse.Namespace, updates: bytes | None) -> Iterable[Document]:
-    if args.message is not None:
-        path = Path(args.message)
-        return [commits.message(ws.checkout, ws.user.env, path, read_limited(path))]
-    if args.range is not None:
-        return commits.in_range(ws.repo, args.range)
-    if updates is not None:
-        return commits.pushed(ws.repo, "".join(args.words[:1]), updates.decode("utf-8", "replace"))
-    if args.action == "files":
-        return commits.for_framework(ws.repo, ws.user.env, args.words)
-    return commits.staged(ws.repo, ws.user.env)
+def _files(args: argparse.Namespace) -> int:
+    ws = open_workspace(args)
+    documents = commits.for_framework(ws.repo, ws.user.env, args.words)
+    if "GIT_INDEX_FILE" in ws.user.env:
+        return _check_commit(ws, args, documents)
+    if "PRE_COMMIT_LOCAL_BRANCH" in ws.user.env or "PRE_COMMIT_TO_REF" in ws.user.env:
+        return _check_history(ws, args, documents)
+    guard = open_guard(ws, all_rules=False)
+    return conclude(guard.check(documents), guard.index.logs, args.json, remark=True)
+
+
+def _check_commit(ws: Workspace, args: argparse.Namespace, documents: Iterable[Document]) -> int:
+    guard = open_guard(ws, all_rules=False)
+    hits = guard.check_commit(documents)
+    if not is_compiled(rules_folder(ws.user)):
+        compile_in_background(rules_folder(ws.user))
+    return conclude(hits, guard.index.logs, args.json, remark=False)
+
+
+def _check_history(ws: Workspace, args: argparse.Namespace, documents: Iterable[Document]) -> int:
+    guard = open_guard(ws, all_rules=True)
+    return conclude(guard.check(documents), guard.index.logs, args.json, remark=args.action != "hook")
+
+
+def _read_refs() -> bytes:
+    return sys.stdin.buffer.read()
+
+
+def _message(ws: Workspace, file: str, parents: tuple[str, ...] | None = None) -> Document:
+    return commits.message(ws.checkout, ws.user.env, Path(file), read_limited(Path(file)), parents)
+
+
+def _is_under_framework(ws: Workspace) -> bool:
+    return ws.checkout is not None and "PRE_COMMIT" in ws.user.env
 
 
 def open_guard(ws: Workspace, all_rules: bool) -> Guard:
@@ -109,17 +148,22 @@ def _install(args: argparse.Namespace) -> int:
     from retro.guard.install import install
 
     ws = open_workspace(args)
-    notice("Indexing the logs and compiling the secret rules, which is slow only the first time.")
-    folder = install(ws)
+    folder, routes, changed = install(ws)
     if args.json:
-        say_json({"folder": str(folder), "hooks": hooks.NAMES})
+        say_json({"folder": str(folder), "hooks": hooks.NAMES, "routes": routes, "changed": changed})
         return Exit.DONE
-    say(f"Installed {', '.join(hooks.NAMES)} in {folder}")
-    if not folder.is_relative_to(ws.repo.common_dir):
-        inside = folder.is_relative_to(ws.repo.root)
+    for route in dict.fromkeys(routes.values()):
+        names = ", ".join(name for name in hooks.NAMES if routes[name] == route)
+        say(f"Installed {names} in {folder}" if route == "git" else f"Installed {names} through {route}")
+    if changed:
+        say(
+            f"Next: commit {', '.join(changed)}. Teammates without the guard are not affected."
+        )
+    elif "git" in routes.values() and not folder.is_relative_to(ws.repo.common_dir):
+        is_tracked = folder.is_relative_to(ws.repo.root)
         say(
             "Commit them, for other worktrees to have them."
-            if inside
+            if is_tracked
             else "Other repositories may use it too."
         )
     return Exit.DONE
@@ -143,13 +187,16 @@ def _allow(args: argparse.Namespace) -> int:
     place = re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", args.place, re.DOTALL)
     path, line = (place[1], int(place[2])) if place else (args.place, None)
     ws = open_workspace(args)
+    warn_if_guard_vanished(ws.checkout)
     versions = [commits.ref_name(args.place)] if args.ref else versions_of(ws, path, args.commit)
     count = allow(open_guard(ws, all_rules=True), versions, 1 if args.ref else line, args.share)
     if args.json:
         say_json({"allowed": count})
     else:
         where = (
-            f"Commit {SHARED_FILE}." if args.share else "In this clone only; --share is for the team and CI."
+            f"Commit {SHARED_FOLDER}/."
+            if args.share
+            else "In this clone only; --share is for the team and CI."
         )
         say(f"Allowed {counted(count, 'hit')}. {where}")
     return Exit.DONE

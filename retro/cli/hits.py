@@ -1,12 +1,15 @@
 """Report the guard's hits: where and what kind, and never the text."""
 
-import shlex
+import os
+import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from retro.cli.terminal import Styled, counted, notice, say, say_json
-from retro.core.errors import Exit
+from retro.core.errors import Exit, RetroError
+from retro.core.git.repo import Repo
 from retro.guard.hit import MASK, REF_PATH, Hit, blocking
 
 MAX_SHOWN = 50
@@ -54,7 +57,30 @@ def say_hits(hits: Sequence[Hit]) -> None:
         say(fix)
 
 
+def with_working_command(advice: str) -> str:
+    """Spell out how to start retro where the person's shell would not find it."""
+    import shlex
+    import shutil
+
+    folders = os.environ.get("PATH", "").split(os.pathsep)
+    # pre-commit puts the environment that it built on the PATH of its hooks alone.
+    own = [folder for folder in folders if not os.path.basename(os.path.dirname(folder)).startswith("py_env")]
+    if shutil.which("retro", path=os.pathsep.join(own)):
+        return advice
+    return advice.replace("retro guard ", f"{shlex.quote(sys.executable)} -P -m retro guard ")
+
+
+def warn_if_guard_vanished(repo: Repo | None) -> None:
+    from retro.guard.status import vanished_notice
+
+    with suppress(RetroError, OSError):
+        if message := repo and vanished_notice(repo):
+            notice(with_working_command(message))
+
+
 def _allow_command(hit: Hit) -> str:
+    import shlex
+
     if hit.path == REF_PATH:
         return "retro guard allow --ref NAME"
     path = "PATH" if MASK in hit.path else hit.path
@@ -76,7 +102,7 @@ def conclude(hits: list[Hit], logs: int, as_json: bool, remark: bool) -> int:
     else:
         say_hits(sorted(hits, key=lambda hit: not hit.blocks))
         if allowable := [hit for hit in blocked if hit.digests]:
-            say(f"If a hit may be public, allow it: {_allow_command(allowable[0])}")
+            say(f"If a hit may be public, allow it: {with_working_command(_allow_command(allowable[0]))}")
         if blocked or remark:
             say(f"Blocked: {counted(len(blocked), 'hit')}." if blocked else "Passed.")
     return Exit.FOUND if blocked else Exit.DONE

@@ -5,7 +5,9 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from retro.cli.commands import COMMANDS, configure_command, overview
 from retro.core.errors import Exit, RetroError
@@ -13,6 +15,8 @@ from retro.core.errors import Exit, RetroError
 INTERRUPTED = 130
 # A guard that broke has not checked anything, and must not look as if it had.
 FAIL_CLOSED = ("guard", "check", "checks")
+# These speak of the guard themselves, or their output is read by an agent or a shell.
+NO_GUARD_NOTICE = ("guard", "doctor", "hook", "completion")
 
 
 def main() -> int:
@@ -79,5 +83,17 @@ def _run(name: str, words: list[str]) -> int:
     else:
         parser = argparse.ArgumentParser(f"retro {name}", allow_abbrev=False)
         configure_command(name, parser)
-        return int(import_module(f"retro.cli.{name}").run(parser.parse_args(words)))
+        args = parser.parse_args(words)
+        if name not in NO_GUARD_NOTICE:
+            _check_guard()
+        return int(import_module(f"retro.cli.{name}").run(args))
     return Exit.DONE
+
+
+def _check_guard() -> None:
+    from retro.cli.hits import warn_if_guard_vanished
+    from retro.core.git.repo import find_repo
+
+    # A command that needs the repository reports what is wrong with it.
+    with suppress(RetroError, OSError):
+        warn_if_guard_vanished(find_repo(Path.cwd()))

@@ -223,6 +223,10 @@ ASKING = Store("repo", "asking/", "The lock that keeps two runs from paying for 
 PUBLISHED = Store("repo", "published.json", "The branches and requests that this clone published")
 TICKETS = Store("repo", "tickets.json", "The tickets that were filed")
 REPO_EXCEPTIONS = Store("repo", "guard-allowed.json", "Digests of lines allowed in this repository")
+PASSED_LINES = Store(
+    "repo", "guard-passed", "Hashes of committed lines, and when they passed", disposable=True
+)
+GUARD_SCRIPT = Store("repo", "run-guard", "The script that husky and lefthook run for the guard")
 JOURNAL = Store("repo", "journal/", "What is under way, so that the next run can finish or reverse it")
 SCRATCH = Store("repo", "trial/", "Scratch files of trial merges", disposable=True)
 RESCUED = Store("repo", "rescued/", "Your files as a failing hook left them; retro never deletes these")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from retro.core.config.load import ConfigFile, load_config
 from retro.core.config.schema import Config
 from retro.core.errors import Exit, RetroError
+from retro.core.git.files import list_index
 from retro.core.git.repo import Repo
 from retro.core.records.spending import Spending
 from retro.core.records.user import Ask, Notify, Progress, User
@@ -55,10 +56,22 @@ def read_config(
     files = [ConfigFile(user.config / "config.yaml", True)]
     if repo:
         files.append(ConfigFile(repo.root / SHARED_CONFIG, False))
-        if (local := repo.main_root / LOCAL_CONFIG).exists():
+        for root in _roots_with_local_config(repo):
             # A hostile clone can commit the local file, and then it is no more trusted than the rest.
-            tracked = repo._replace(root=repo.main_root).git("ls-files", "--", f":(icase){LOCAL_CONFIG}")
-            files.append(ConfigFile(local, not tracked))
+            tracked = list_index(repo._replace(root=root), [LOCAL_CONFIG], any_case=True)
+            if not tracked or root in (repo.root, repo.main_root):
+                files.append(ConfigFile(root / LOCAL_CONFIG, not tracked))
     present = [file for file in files if file.path.exists()]
     start = Config(guard=inherit.guard, models=inherit.models) if inherit else Config()
-    return load_config([*present, *(ConfigFile(path, True) for path in extra)], start, user.state)
+    return load_config([*present, *(ConfigFile(path, True) for path in extra)], start, user)
+
+
+def _roots_with_local_config(repo: Repo) -> list[Path]:
+    """The main checkout. A bare clone has none, so there every worktree counts, and this one last."""
+    roots = [repo.main_root]
+    if repo.git_dir != repo.common_dir and not (repo.common_dir / "index").exists():
+        from retro.core.git.refs import list_worktrees
+
+        others = [tree.root for tree in list_worktrees(repo) if tree.root != repo.root]
+        roots = [root for root in (*others, repo.root) if (root / ".git").exists()]
+    return [root for root in roots if (root / LOCAL_CONFIG).exists()]

@@ -32,7 +32,7 @@ def versions_of(ws: Workspace, path: str, commit: str) -> Iterator[Document]:
     if commit:
         if not (known := ws.repo.commit_of(commit)):
             raise RetroError(f"`{commit}` is not a commit here", "Use the id that the hit shows.", Exit.USAGE)
-        named = [*commits.tag_message(ws.repo, commit), *commits.of_commits(ws.repo, f"{known}^!")]
+        named = [*commits.tag_message(ws.repo, commit), *commits.of_commits(ws.repo, [f"{known}^!"])]
         yield from (document for document in named if document.path in names)
         return
     yield from (document for document in commits.staged(ws.repo, ws.user.env) if document.path in names)

@@ -1,17 +1,31 @@
-"""What git is about to record or send, as documents: the stage, a message, a range, a push."""
+"""What git is about to record or send, as documents: the stage, a message, a range, a push.
+
+Files are read as blobs, never from a printed diff, which colour, attributes and diff drivers can all blind.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
-from retro.core.git.repo import Repo, run_git
-from retro.guard import blobs
-from retro.guard.document import Document, Past, decode
+from retro.core.git.blobs import Blobs
+from retro.core.git.files import SUBMODULE, FileChange, changes_between, empty_tree, staged_changes
+from retro.core.git.repo import Repo
+from retro.guard.document import MAX_BYTES, Document, Past, decode
+from retro.guard.drafts import read_limited
 from retro.guard.hit import REF_PATH
 
 MESSAGE_PATH = "COMMIT_MSG"
 SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
+MERGED_SIDE = "GITHEAD_"
+
+
+class Change(NamedTuple):
+    path: str
+    blob: str  # empty for a submodule
+    old_blobs: tuple[str, ...]
+    new_name: bool
 
 
 def staged_parents(repo: Repo, env: Mapping[str, str]) -> tuple[str, ...]:
@@ -19,50 +33,88 @@ def staged_parents(repo: Repo, env: Mapping[str, str]) -> tuple[str, ...]:
     merge_head = repo.git_dir / "MERGE_HEAD"
     merged = merge_head.read_text("ascii").split() if merge_head.exists() else []
     # Git has not written MERGE_HEAD yet when it runs pre-merge-commit, but names each side in a variable.
-    merged += [name[8:] for name in env if re.fullmatch("GITHEAD_[0-9a-fA-F]{40,64}", name)]
+    merged += [name.removeprefix(MERGED_SIDE) for name in env if name.startswith(MERGED_SIDE)]
     return tuple(filter(None, map(repo.commit_of, dict.fromkeys(["HEAD", *merged]))))
 
 
-def _index_file(repo: Repo, env: Mapping[str, str]) -> str:
-    """`commit -a` and `commit PATH` stage into an index of their own."""
-    return str(repo.root / env["GIT_INDEX_FILE"]) if env.get("GIT_INDEX_FILE") else ""
-
-
-def staged(repo: Repo, env: Mapping[str, str]) -> Iterator[Document]:
-    parents = staged_parents(repo, env)
-    return blobs.documents(repo, blobs.staged_changes(repo, parents, _index_file(repo, env)), Past(parents))
+def staged(repo: Repo, env: Mapping[str, str], parents: tuple[str, ...] | None = None) -> Iterator[Document]:
+    if parents is None:
+        parents = staged_parents(repo, env)
+    with Blobs(repo) as blobs:
+        yield from _documents(blobs, _staged_changes(repo, env, parents), Past(parents))
 
 
 def tracked(repo: Repo, env: Mapping[str, str], paths: Iterable[str]) -> Iterator[Document]:
     """Whole files as they are in the index, committed lines included."""
     wanted = set(paths)
-    everything = blobs.staged_changes(repo, (), _index_file(repo, env))
-    return blobs.documents(repo, [change for change in everything if change.path in wanted], None)
+    changes = [change for change in _staged_changes(repo, env, ()) if change.path in wanted]
+    with Blobs(repo) as blobs:
+        yield from _documents(blobs, changes, None)
 
 
 def for_framework(repo: Repo, env: Mapping[str, str], paths: Sequence[str]) -> Iterator[Document]:
-    """What pre-commit means by the files that it passes: a range, the stage, or (`--all-files`) the files."""
-    if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):
-        return in_range(repo, f"{env['PRE_COMMIT_FROM_REF']}..{env['PRE_COMMIT_TO_REF']}")
+    """What pre-commit means by the files that it passes: a push, a range, the stage, or the files."""
+    start, end = env.get("PRE_COMMIT_FROM_REF"), env.get("PRE_COMMIT_TO_REF")
+    if env.get("PRE_COMMIT_LOCAL_BRANCH"):
+        # On a first push it gives no range, only the name of what is pushed.
+        tip = end or env["PRE_COMMIT_LOCAL_BRANCH"]
+        yield from _pushed_refs(repo, [(tip, env.get("PRE_COMMIT_REMOTE_BRANCH", ""), start or "")])
+        return
+    if start and end:
+        yield from in_range(repo, f"{start}..{end}")
+        return
     parents = staged_parents(repo, env)
-    changes = blobs.staged_changes(repo, parents, _index_file(repo, env))
+    changes = _staged_changes(repo, env, parents)
     if len(parents) > 1 or {change.path for change in changes}.issuperset(paths):
-        return blobs.documents(repo, changes, Past(parents))
-    return tracked(repo, env, paths)
+        with Blobs(repo) as blobs:
+            yield from _documents(blobs, changes, Past(parents))
+    else:
+        yield from tracked(repo, env, paths)
+    # Git sets this for a commit's hooks, and a commit takes nothing from the disk.
+    if "GIT_INDEX_FILE" not in env:
+        yield from _unstaged(repo, paths, Past(parents))
 
 
-def message(repo: Repo | None, env: Mapping[str, str], path: Path, data: bytes) -> Document:
+def _unstaged(repo: Repo, paths: Sequence[str], past: Past) -> Iterator[Document]:
+    """What each file on disk adds to its version in the index, if it has one."""
+    with Blobs(repo) as blobs:
+        for path in paths:
+            file, is_tracked = repo.root / path, blobs.info(f":0:{path}") is not None
+            if not is_tracked and not file.exists() and not file.is_symlink():
+                raise RetroError(
+                    f"There is no file {path}", "Name it from the repository's root.", Exit.UNCHECKED
+                )
+            if file.is_symlink() or not file.is_file():
+                continue
+            before = versions(blobs, [":0"], path)
+            if is_tracked and (not before or blobs.is_converted(path)):
+                continue  # too large to read, or stored in another form, as by LFS or git-crypt
+            text = decode(read_limited(file))
+            if (text,) != before:
+                yield Document(path, text, past, before, new_name=not is_tracked)
+
+
+def message(
+    repo: Repo | None,
+    env: Mapping[str, str],
+    path: Path,
+    data: bytes,
+    parents: tuple[str, ...] | None = None,
+) -> Document:
     """The message as git will record it, with every line keeping its number."""
     text = decode(data)
     # Git sets GIT_EDITOR to `:` for a message given with -m or -F, from which it takes nothing away.
     if env.get("GIT_EDITOR") != ":":
         text = _without_comments(repo, re.split(SCISSORS, text)[0])
-    return Document(str(path), text, Past(staged_parents(repo, env) if repo else ()), role="message")
+    if parents is None:
+        parents = staged_parents(repo, env) if repo else ()
+    return Document(str(path), text, Past(parents), role="message")
 
 
 def _without_comments(repo: Repo | None, text: str) -> str:
-    listed = repo.maybe("config", "--get-regexp", r"^(core\.comment|commit\.cleanup)") if repo else None
-    settings = dict(line.partition(" ")[::2] for line in (listed or "").splitlines())
+    from retro.core.git.settings import settings_matching
+
+    settings = settings_matching(repo, r"^(core\.comment|commit\.cleanup)") if repo else {}
     if settings.get("commit.cleanup", "default") not in ("default", "strip"):
         return text
     mark = settings.get("core.commentstring") or settings.get("core.commentchar") or "#"
@@ -71,31 +123,46 @@ def _without_comments(repo: Repo | None, text: str) -> str:
 
 def in_range(repo: Repo, revisions: str) -> Iterator[Document]:
     """Each commit of `A..B`, or all that lead to `B`."""
+    from retro.core.git.history import is_range
+
     start, dots, end = revisions.partition("..")
-    if dots and start and not start.strip("0") and len(start) >= 40:
+    if dots and _is_null(start) and len(start) >= 40:
         revisions = end  # as CI names the start of a new branch
-    if revisions.startswith("-") or run_git(repo.root, "rev-list", "-n0", revisions, "--").returncode:
+    if revisions.startswith("-") or not is_range(repo, revisions):
         hint = "Name two commits as A..B. In CI, fetch the full history first."
         raise RetroError(f"git does not know the range `{revisions}`", hint, Exit.UNCHECKED)
-    return of_commits(repo, revisions)
+    return of_commits(repo, [revisions])
 
 
-def pushed(repo: Repo, remote: str, updates: str) -> Iterator[Document]:
+def pushed(repo: Repo, updates: str) -> Iterator[Document]:
     """What a push would send. `updates` is what git writes to a pre-push hook."""
-    tips: list[str] = []
-    known: list[str] = []
+    refs = []
     for line in filter(str.strip, updates.splitlines()):
-        if len(fields := line.rsplit(maxsplit=3)) != 4:
+        fields = line.rsplit(maxsplit=3)
+        if len(fields) != 4:
             hint = "`retro guard pre-push` is for git to run; try `retro guard --range A..B`."
             raise RetroError("The input is not git's list of refs to push", hint, Exit.UNCHECKED)
-        _, new, ref, old = fields
-        if new.strip("0"):
-            yield ref_name(ref)
+        refs.append((fields[1], fields[2], fields[3]))
+    return _pushed_refs(repo, refs)
+
+
+def _pushed_refs(repo: Repo, refs: Sequence[tuple[str, str, str]]) -> Iterator[Document]:
+    """Each of `refs` is what is pushed, its name on the remote, and what the remote has under that name."""
+    tips: list[str] = []
+    known: list[str] = []
+    for new, name, old in refs:
+        if not _is_null(new):
+            yield ref_name(name)
             yield from tag_message(repo, new)
             tips += filter(None, [repo.commit_of(new)])
-        known += filter(None, [repo.commit_of(old) if old.strip("0") else None])
+        if not _is_null(old):
+            known += filter(None, [repo.commit_of(old)])
     if tips:
-        yield from of_commits(repo, *tips, "--not", *known, f"--remotes={remote}/*")
+        yield from of_commits(repo, tips, known, not_on_remotes=True)
+
+
+def _is_null(commit: str) -> bool:
+    return not commit.strip("0")
 
 
 def ref_name(ref: str) -> Document:
@@ -103,18 +170,74 @@ def ref_name(ref: str) -> Document:
 
 
 def tag_message(repo: Repo, name: str) -> Iterator[Document]:
-    if repo.git("cat-file", "-t", name) == "tag":
-        text = decode(repo.raw("cat-file", "tag", name)).partition("\n\n")[2]
-        unsigned = re.split(r"(?m)^-----BEGIN \w+ SIGNATURE-----", text)[0]
-        yield Document("TAG_MSG", unsigned, role="message", commit=name)
+    with Blobs(repo) as blobs:
+        info = blobs.info(name)
+        if info is None:
+            raise RetroError(f"git does not know `{name}`", "Name a branch, tag or commit.", Exit.UNCHECKED)
+        if info.kind == "tag":
+            text = decode(blobs.read(name)).partition("\n\n")[2]
+            unsigned = re.split(r"(?m)^-----BEGIN \w+ SIGNATURE-----", text)[0]
+            yield Document("TAG_MSG", unsigned, role="message", commit=info.id)
 
 
-def of_commits(repo: Repo, *revisions: str) -> Iterator[Document]:
-    fields = ("--reverse", "--no-commit-header", "--encoding=UTF-8", "--format=%x00%H %ct %P%n%B")
-    listed = repo.raw("rev-list", *fields, *revisions, "--", env=blobs.REAL_OBJECTS)
-    for entry in listed.split(b"\0")[1:]:
-        header, _, text = decode(entry).partition("\n")
-        commit, time, *parents = header.split()
-        past = Past(tuple(parents), int(time))
-        yield Document(MESSAGE_PATH, text, past, role="message", commit=commit)
-        yield from blobs.documents(repo, blobs.commit_changes(repo, parents, commit), past, commit)
+def of_commits(
+    repo: Repo, include: Sequence[str], exclude: Sequence[str] = (), not_on_remotes: bool = False
+) -> Iterator[Document]:
+    from retro.core.git.history import list_commits
+
+    with Blobs(repo) as blobs:
+        for commit in list_commits(repo, include, exclude, oldest_first=True, not_on_remotes=not_on_remotes):
+            past = Past(commit.parents, commit.commit_time)
+            text = commit.message.replace("\r\n", "\n")
+            yield Document(MESSAGE_PATH, text, past, role="message", commit=commit.sha)
+            bases = commit.parents or [empty_tree(repo)]
+            diffs = [changes_between(repo, base, commit.sha, renames=True) for base in bases]
+            yield from _documents(blobs, _new_to_all(diffs), past, commit.sha)
+
+
+def versions(blobs: Blobs, commits: Sequence[str], path: str) -> tuple[str, ...]:
+    """The text of `path` in each commit where it is a file."""
+    if path.startswith(("./", "../")):
+        return ()
+    return _texts(blobs, [f"{commit}:{path}" for commit in commits])
+
+
+def _texts(blobs: Blobs, names: Iterable[str]) -> tuple[str, ...]:
+    contents = (blobs.get(name, MAX_BYTES) for name in names)
+    return tuple(decode(data) for data in contents if data is not None)
+
+
+def _staged_changes(repo: Repo, env: Mapping[str, str], parents: Sequence[str]) -> list[Change]:
+    # `commit -a` and `commit PATH` stage into an index of their own.
+    index = {"GIT_INDEX_FILE": str(repo.root / env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
+    return _new_to_all([staged_changes(repo, base, index) for base in parents or [""]])
+
+
+def _new_to_all(diffs: Sequence[list[FileChange]]) -> list[Change]:
+    """The files that differ from every parent."""
+    by_path: dict[str, list[FileChange]] = {}
+    for diff in diffs:
+        for change in diff:
+            if change.status not in "DU":
+                by_path.setdefault(change.path, []).append(change)
+    changes = []
+    for path, sides in by_path.items():
+        if len(sides) == len(diffs):
+            blob = "" if sides[0].mode == SUBMODULE else sides[0].blob
+            old_blobs = tuple(side.old_blob for side in sides if side.old_blob and side.old_mode != SUBMODULE)
+            changes.append(Change(path, blob, old_blobs, all(side.status in "ARC" for side in sides)))
+    return changes
+
+
+def _documents(
+    blobs: Blobs, changes: Iterable[Change], past: Past | None, commit: str = ""
+) -> Iterator[Document]:
+    for change in changes:
+        document = Document(change.path, "", past, new_name=change.new_name, commit=commit)
+        if change.blob in ("", *change.old_blobs):
+            yield document  # a submodule has no content, and a file that only moved adds none
+        elif (blobs.size(change.blob) or 0) > MAX_BYTES:
+            yield document._replace(oversize=change.blob)
+        else:
+            text = decode(blobs.read(change.blob))
+            yield document._replace(text=text, before=_texts(blobs, change.old_blobs))

@@ -24,6 +24,10 @@ class Thresholds(NamedTuple):
 STRICT = Thresholds(8, 12)
 ORDINARY = Thresholds(12, 20)
 PHRASES_AT_ONCE = 10_000
+# Where a character counts as a word, chance matches run longer: by this many characters in Japanese,
+# Korean and Chinese. benchmarks/guard_scripts.py measures it.
+KANA, HANGUL, HAN = ("\u3040", "\u30ff"), ("\uac00", "\ud7a3"), ("\u3400", "\u9fff")
+EXTRA_CHARACTERS = ((KANA, 10), (HANGUL, 7), (HAN, 3))
 FOLDED_UUID = UUID.replace("-[", " [")
 
 
@@ -48,12 +52,14 @@ class Copies:
         known = index.look_up(words, range(0, count, step))
         if step > 1:
             near = {start + offset for start in _private(known) for offset in range(-WINDOW, WINDOW)}
-            known |= index.look_up(words, [at for at in near if 0 <= at < count and at % step])
+            known |= index.look_up(
+                words, [offset for offset in near if 0 <= offset < count and offset % step]
+            )
         self._seen = _private(known)
         for start in known.keys() - self._seen.keys():
-            self._excuse_worked_on(start, known[start].time)
+            self._exempt_agent_authored(start, known[start].time)
 
-    def _excuse_worked_on(self, start: int, time: int) -> None:
+    def _exempt_agent_authored(self, start: int, time: int) -> None:
         """Words that the agent wrote or ran are its work, unless a conversation held them by then."""
         for other in range(start - WINDOW + 1, start + WINDOW):
             if other in self._seen and self._seen[other].time > time:
@@ -65,12 +71,15 @@ class Copies:
         for stretch in _stretches(self._seen):
             persons = _stretches(start for start in stretch if self._seen[start].origin == Origin.PERSON)
             seen = min(self._seen[start] for start in stretch)
-            if any(len(own) + WINDOW - 1 >= thresholds.person for own in persons):
+            if any(self._length(own) >= thresholds.person for own in persons):
                 copies.append(Copy(stretch, Origin.PERSON, seen.time))
-            elif len(stretch) + WINDOW - 1 >= thresholds.rest:
+            elif self._length(stretch) >= thresholds.rest:
                 origins = {self._seen[start].origin for start in stretch} - {Origin.PERSON}
                 copies.append(Copy(stretch, min(origins), seen.time))
         return copies
+
+    def _length(self, windows: range) -> float:
+        return length_in_words(self._words[windows.start : windows.stop + WINDOW - 1])
 
     def digests(self, copy: Copy) -> tuple[str, ...]:
         return tuple(window_digests(self._words, copy.windows))
@@ -91,9 +100,10 @@ class Copies:
         """A session's id is five words long, and citing it is no copy."""
         near = {start + step for start in self._seen for step in range(-4, WINDOW) if start + step >= 0}
         starts = [
-            at
-            for at in near
-            if len(self._words[at]) == 8 and re.fullmatch(FOLDED_UUID, " ".join(self._words[at : at + 5]))
+            offset
+            for offset in near
+            if len(self._words[offset]) == 8
+            and re.fullmatch(FOLDED_UUID, " ".join(self._words[offset : offset + 5]))
         ]
         self.excuse(start + step for start in starts for step in range(5))
 
@@ -108,8 +118,8 @@ class Copies:
 
         starts = [start for copy in copies for start in copy.windows if start in self._seen] if texts else []
         held = []
-        for at in range(0, len(starts), PHRASES_AT_ONCE):
-            some = starts[at : at + PHRASES_AT_ONCE]
+        for offset in range(0, len(starts), PHRASES_AT_ONCE):
+            some = starts[offset : offset + PHRASES_AT_ONCE]
             phrases = {start: phrase(self._words[start : start + WINDOW]) for start in some}
             find = AhoCorasick(set(phrases.values()), store_patterns=True).find_matches_as_strings
             found = {one for text in texts for one in find(text, overlapping=True)}
@@ -122,9 +132,20 @@ class Copies:
         probes = (c.windows[int(share * (len(c.windows) - 1))] for share in (0.5, 0, 1) for c in copies)
         unexcused, batch = (start for start in probes if start in self._seen), 1
         while starts := list(islice(unexcused, batch)):
-            found = [text for at in starts for text in history.search(self._words[at : at + WINDOW])]
+            found = [
+                text for offset in starts for text in history.search(self._words[offset : offset + WINDOW])
+            ]
             self.excuse_held(copies, found)
             batch *= 2
+
+
+def length_in_words(words: Sequence[str]) -> float:
+    """The length of an English run that is as unlikely to match by chance."""
+    characters = [word for word in words if len(word) == 1 and word >= KANA[0]]
+    for (first, last), extra in EXTRA_CHARACTERS:
+        if any(first <= character <= last for character in characters):
+            return len(words) - extra * len(characters) / len(words)
+    return len(words)
 
 
 def window_digests(words: list[str], starts: Iterable[int]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The index's file and key, private to the person. SQLite's transactions are its only lock."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -8,13 +9,16 @@ from hashlib import blake2b
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
-from retro.core.store import LOCK_WAIT_SECONDS, write_whole
+from retro.core.store import GUARD_INDEX, GUARD_KEY, LOCK_WAIT_SECONDS, write_whole
 from retro.guard.table import WindowTable
 
 FORMAT = 1
+# Raised when more of a log is indexed than before. An older index stays valid, and `install` fills it up.
+COVERAGE = 1
 KEY_BYTES = 32
-INDEX_FILE, KEY_FILE = "guard-index.sqlite", "guard.key"
+INDEX_FILE, KEY_FILE = GUARD_INDEX.name, GUARD_KEY.name
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+READ_ONLY = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_IOERR_ACCESS")
 TABLES = (
     "CREATE TABLE key (digest BLOB NOT NULL)",
     "CREATE TABLE files (id BLOB PRIMARY KEY, version TEXT NOT NULL) WITHOUT ROWID",
@@ -27,10 +31,16 @@ class DamagedIndex(Exception):
 
 
 def connect(folder: Path) -> tuple[sqlite3.Connection, bytes]:
-    """The index and its key, made if need be."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not (path := folder / INDEX_FILE).exists():
-        path.touch(0o600)
+    """The index and its key, made if need be. Where they cannot be made, they last for this run."""
+    path = folder / INDEX_FILE
+    try:
+        if not path.exists():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(0o600)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        return in_memory(), os.urandom(KEY_BYTES)
     db = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
     try:
         if not _format(db):
@@ -39,6 +49,41 @@ def connect(folder: Path) -> tuple[sqlite3.Connection, bytes]:
     except BaseException:
         db.close()
         raise
+
+
+def in_memory() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    _create_tables(db)
+    return db
+
+
+def is_writable(db: sqlite3.Connection) -> bool:
+    """Found by trying, since a sandbox can refuse a write that the file's mode allows."""
+    try:
+        db.execute("BEGIN IMMEDIATE")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith(READ_ONLY):
+            raise
+        return False
+    finally:
+        db.rollback()
+    return True
+
+
+def forget_outdated_bookmarks(db: sqlite3.Connection) -> None:
+    """Have the logs read again, where an earlier version took less from them."""
+    if db.execute("PRAGMA application_id").fetchone()[0] < COVERAGE and is_writable(db):
+        with transaction(db):
+            db.execute("DELETE FROM sessions")
+            db.execute("UPDATE files SET version = ''")
+            db.execute(f"PRAGMA application_id = {COVERAGE}")
+
+
+def _create_tables(db: sqlite3.Connection) -> None:
+    WindowTable.create(db)
+    for statement in (*TABLES, f"PRAGMA user_version = {FORMAT}", f"PRAGMA application_id = {COVERAGE}"):
+        db.execute(statement)
 
 
 def _format(db: sqlite3.Connection) -> int:
@@ -51,9 +96,7 @@ def _create(db: sqlite3.Connection, folder: Path) -> None:
             return  # another run got there first
         key = os.urandom(KEY_BYTES)
         write_whole(folder / KEY_FILE, key)
-        WindowTable.create(db)
-        for statement in (*TABLES, f"PRAGMA user_version = {FORMAT}"):
-            db.execute(statement)
+        _create_tables(db)
         db.execute("INSERT INTO key VALUES (?)", (blake2b(key).digest(),))
 
 

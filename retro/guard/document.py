@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from retro.guard.packed import unpack
+
 MAX_BYTES = 64 << 20
 # Old lines kept around a new one, so that a match may run from one into the other.
 CONTEXT_LINES = 3
@@ -33,6 +35,7 @@ class Document(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Text as a reader would see it, since a secret saved as UTF-16 or inside a binary is still a leak."""
+    data = unpack(data)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     if "\0" in text:
@@ -58,7 +61,7 @@ class Added:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        return [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def place(self, offset: int) -> tuple[int, int]:
         """Line and column, from 1."""
@@ -68,6 +71,18 @@ class Added:
     def lines_around(self, start: int, end: int) -> tuple[int, int]:
         """The span of the whole lines that hold this one."""
         return self._starts[self.place(start)[0] - 1], self._starts[self.place(end - 1)[0]] - 1
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def lines(self, first: int = 1, last: int | None = None) -> list[str]:
+        """The added lines that are not blank: all, or those between two line numbers."""
+        lines = self._lines
+        numbers = range(len(lines)) if self._numbers is None else self._numbers
+        stop = len(lines) if last is None else last
+        wanted = numbers[bisect_left(numbers, first - 1) : bisect_left(numbers, stop)]
+        return [lines[number] for number in wanted if lines[number].strip()]
 
     def touches(self, start: int, end: int) -> bool:
         """Whether the span reaches into an added line."""

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
-from retro.core.store import inside, locked, read_json, write_json, write_whole
+from retro.core.git.repo import Repo
+from retro.core.records.user import User
+from retro.core.store import REPO_EXCEPTIONS, USER_EXCEPTIONS, Store, inside, locked, write_whole
 from retro.core.workspace import Workspace
 
+# A file for each exception, so that branches merge. Earlier versions kept them all in SHARED_FILE.
+SHARED_FOLDER = ".retro-allowed.d"
 SHARED_FILE = ".retro-allowed"
 SHARED_HEADER = "# Hashes of text that `retro guard` lets pass. Written by `retro guard allow --share`.\n"
 
@@ -22,34 +25,29 @@ class Exceptions:
 
     @cached_property
     def digests(self) -> set[str]:
-        known = set(_stored(self._ws.user.state))
+        known = set(USER_EXCEPTIONS.read(self._ws.user).get("digests", []))
         if repo := self._ws.checkout:
-            known.update(_stored(repo.state))
-            if (shared := repo.root / SHARED_FILE).is_file():
-                known.update(shared.read_text("utf-8-sig", "replace").split())
+            known.update(REPO_EXCEPTIONS.read(repo).get("digests", []))
+            for shared in [repo.root / SHARED_FILE, *(repo.root / SHARED_FOLDER).glob("*")]:
+                if shared.is_file():
+                    known.update(shared.read_text("utf-8-sig", "replace").split())
         return known
 
     def add_for_person(self, digests: Iterable[str]) -> None:
         """For lessons, which can be sent to another repository."""
-        _store(self._ws.user.state, digests)
+        _add(USER_EXCEPTIONS, self._ws.user, digests)
 
     def add_for_clone(self, digests: Iterable[str]) -> None:
-        _store(self._ws.repo.state, digests)
+        _add(REPO_EXCEPTIONS, self._ws.repo, digests)
 
     def add_for_team(self, digests: Iterable[str]) -> None:
+        text = SHARED_HEADER + "".join(f"{known}\n" for known in sorted(set(digests)))
+        path = inside(self._ws.repo.root, f"{SHARED_FOLDER}/{digest('file', text)[:12]}.txt")
         with locked(self._ws.repo.state):
-            path = inside(self._ws.repo.root, SHARED_FILE)
-            text = path.read_text("utf-8-sig", "replace") if path.exists() else SHARED_HEADER
-            lines = [text.rstrip("\n"), *sorted(set(digests) - set(text.split()))]
-            write_whole(path, "\n".join([*lines, ""]).encode(), 0o644)
+            path.parent.mkdir(exist_ok=True)
+            write_whole(path, text.encode(), 0o644)
 
 
-def _stored(folder: Path) -> list[str]:
-    return list(read_json(folder / "guard-allowed.json").get("digests", []))
-
-
-def _store(folder: Path, digests: Iterable[str]) -> None:
-    with locked(folder):
-        known = set(_stored(folder))
-        if (united := known.union(digests)) != known:
-            write_json(folder / "guard-allowed.json", {"format": 1, "digests": sorted(united)})
+def _add(store: Store, owner: Repo | User, digests: Iterable[str]) -> None:
+    with store.changing(owner) as stored:
+        stored["digests"] = sorted({*stored.get("digests", []), *digests})

@@ -1,12 +1,11 @@
 """Text that git already holds. A log that quotes the repository does not make the repository private."""
 
-import os
-import subprocess
 from collections.abc import Iterator, Sequence
 
-from retro.core.git.repo import Repo, run_git
-from retro.core.redact.words import Words
-from retro.guard.blobs import Blobs
+from retro.core.git.blobs import Blobs
+from retro.core.git.files import files_with_words
+from retro.core.git.repo import Repo
+from retro.core.redact.words import Words, without_line_numbers
 from retro.guard.document import Past, decode
 
 # Past these limits text counts as new, which can only block more.
@@ -21,6 +20,11 @@ WORDS_A_SEARCH = 4
 def phrase(words: Sequence[str]) -> str:
     """Words in a form in which one run is found inside another."""
     return f" {' '.join(words)} "
+
+
+def phrase_of_text(text: str) -> str:
+    readings = dict.fromkeys((text, without_line_numbers(text)))
+    return "".join(phrase(Words(reading).words) for reading in readings)
 
 
 class History:
@@ -41,37 +45,29 @@ class History:
         if words in self._searched or len(self._searched) >= MAX_SEARCHES:
             return []
         self._searched.add(words)
-        fresh = {name: phrase(Words(text).words) for name, text in self._texts(words)}
+        fresh = {name: phrase_of_text(text) for name, text in self._texts(words)}
         self._found |= fresh
         return list(fresh.values())
 
     def _texts(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-        if "" not in self._found:
-            yield "", self._recently_removed()
-        terms = [f"-e{word[:100]}" for word in words]
-        options = ("-l", "-z", "-i", "-F", "-a", "--all-match", "--no-color", "--no-recurse-submodules")
-        listed = run_git(self._repo.root, "grep", *options, *terms, *self.commits, "--").stdout
-        names = [name for name in os.fsdecode(listed).split("\0") if name and name not in self._found]
-        with Blobs(self._repo) as blobs:
-            yield from ((name, blobs.text(name, MAX_FILE_BYTES) or "") for name in names[:MAX_FILES])
+        from retro.core.git.history import recent_removals
 
-    def _recently_removed(self) -> str:
-        """So that a revert is no leak."""
-        plain = ("--format=", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
-        recent = (f"-n{RECENT_COMMITS}", "--diff-filter=DM", "--no-show-signature", *self.commits, "--")
-        command = ["git", f"--git-dir={self._repo.git_dir}", "log", *plain, *recent]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as log:
-            assert log.stdout
-            patches = log.stdout.read(RECENT_BYTES)
-            log.kill()
-        return decode(patches)
+        if "" not in self._found:
+            # Lines that were removed lately count as held, so that a revert is no leak.
+            yield "", decode(recent_removals(self._repo, self.commits, RECENT_COMMITS, RECENT_BYTES))
+        listed = files_with_words(self._repo, self.commits, [word[:100] for word in words])
+        names = [name for name in listed if name not in self._found]
+        with Blobs(self._repo) as blobs:
+            for name in names[:MAX_FILES]:
+                yield name, decode(blobs.get(name, MAX_FILE_BYTES) or b"")
 
 
 def past_of_line(repo: Repo, path: str, line: int) -> Past:
     """What came before the commit that wrote a line of a tracked file."""
-    blame = repo.maybe("blame", "-l", "-s", "--root", "-w", f"-L{line},{line}", "--", path) or ""
-    commit = blame.partition(" ")[0].lstrip("^")
-    if not commit.strip("0"):
+    from retro.core.git.history import blame, list_commits
+
+    blamed = blame(repo, path, (line, line))
+    if not blamed or not blamed[0].commit:
         return Past(tuple(filter(None, [repo.commit_of("HEAD")])))
-    time, _, *parents = repo.git("rev-list", "-1", "--timestamp", "--parents", commit).split()
-    return Past(tuple(parents), int(time))
+    (commit,) = list_commits(repo, [blamed[0].commit], most=1)
+    return Past(commit.parents, commit.commit_time)

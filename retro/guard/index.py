@@ -1,7 +1,6 @@
 """What the person's transcripts hold, as hashes: kept current, and asked about."""
 
 import os
-import sqlite3
 from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
 from retro.core.records.user import Progress, User
-from retro.guard.database import connect, failing_closed
+from retro.guard.database import connect, failing_closed, forget_outdated_bookmarks, in_memory, is_writable
 from retro.guard.table import Sighting, WindowTable
 from retro.sessions import locations
 
@@ -30,6 +29,7 @@ class Index:
         with failing_closed(user.state):
             self._db, self._key = connect(user.state)
         self._tables = [WindowTable(self._db, self._key)]
+        self._included: WindowTable | None = None
         self._known: set[bytes] = set()
 
     @property
@@ -44,6 +44,12 @@ class Index:
         with failing_closed(self._user.state):
             if changed := self._changed():
                 self._ingest(changed, progress)
+
+    def fill_up(self, progress: Progress) -> None:
+        """Catch up, and add what an earlier version left out of the logs that still exist."""
+        with failing_closed(self._user.state):
+            forget_outdated_bookmarks(self._db)
+        self.catch_up(progress)
 
     def _changed(self) -> list[Changed]:
         versions = dict(self._db.execute("SELECT id, version FROM files"))
@@ -62,6 +68,8 @@ class Index:
     def _ingest(self, changed: list[Changed], progress: Progress) -> None:
         from retro.guard.ingest import Ingest
 
+        if not is_writable(self._db):
+            self._go_on_in_memory()
         ingest = Ingest(self._db, self._tables[0], self._name)
         done, total = 0, sum(log.size for log in changed)
         for log in changed:
@@ -71,6 +79,14 @@ class Index:
                 progress("Indexing logs", done, total)
         ingest.save()
 
+    def _go_on_in_memory(self) -> None:
+        """Keep what the logs gained for this run only, as in an agent's sandbox."""
+        stored, self._db = self._db, in_memory()
+        self._db.executemany("INSERT INTO files VALUES (?, ?)", stored.execute("SELECT * FROM files"))
+        bookmarks = stored.execute("SELECT * FROM sessions")
+        self._db.executemany("INSERT INTO sessions VALUES (?, ?, ?, ?, ?)", bookmarks)
+        self._tables.insert(0, WindowTable(self._db, self._key))
+
     def include(self, transcript: Path) -> None:
         """Know a transcript from outside the agents' folders, for this run only."""
         if (name := self._name(str(transcript.absolute()))) in self._known:
@@ -78,15 +94,15 @@ class Index:
         from retro.guard.ingest import add_session
         from retro.sessions import catalog
 
-        if len(self._tables) == 1:
-            WindowTable.create(scratch := sqlite3.connect(":memory:"))
-            self._tables.append(WindowTable(scratch, self._key))
+        if self._included is None:
+            self._included = WindowTable(in_memory(), self._key)
+            self._tables.append(self._included)
         for session in map(catalog.read, catalog.identify(transcript)):
             if session.unread.unreadable and not session.events:
                 hint = "Name a whole log, as the agent wrote it."
                 raise RetroError(f"Cannot read {session.unread.unreadable[0]}", hint, Exit.UNCHECKED)
-            add_session(self._tables[1], session)
-        self._tables[1].save()
+            add_session(self._included, session)
+        self._included.save()
         self._known.add(name)
 
     def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:

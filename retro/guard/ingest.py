@@ -11,8 +11,8 @@ from retro.core.records.session import Session, SessionRef
 from retro.core.redact.words import Words
 from retro.guard.database import transaction
 from retro.guard.document import decode
-from retro.guard.origins import passages
-from retro.guard.table import WINDOW, Origin, WindowTable
+from retro.guard.origins import Passage, passages
+from retro.guard.table import WINDOW, Origin, WindowTable, marked_as_ignored
 from retro.sessions import catalog
 from retro.sessions.locations import DATABASE_SUFFIXES
 
@@ -36,11 +36,14 @@ def add_session(table: WindowTable, session: Session) -> None:
         table.add(_in_pieces(passages(session, session.ref.modified)))
 
 
-def _in_pieces(texts: Iterable[tuple[str, Origin, float]]) -> Iterator[tuple[list[str], Origin, float]]:
+def _in_pieces(texts: Iterable[Passage]) -> Iterator[tuple[list[str], Origin, float]]:
     """Words, from no more text at once than keeps memory small. Pieces overlap, so no window is lost."""
-    for text, origin, time in texts:
-        for at in range(0, len(text) - WINDOW + 1, PIECE_CHARACTERS):
-            yield Words(text[at : at + PIECE_CHARACTERS + PIECE_OVERLAP]).words, origin, time
+    for text, origin, time, from_ignored_file in texts:
+        for start in range(0, len(text) - WINDOW + 1, PIECE_CHARACTERS):
+            words = Words(text[start : start + PIECE_CHARACTERS + PIECE_OVERLAP]).words
+            yield words, origin, time
+            if from_ignored_file:
+                yield marked_as_ignored(words), origin, time
 
 
 class Ingest:
@@ -69,7 +72,7 @@ class Ingest:
         status = path.stat()
         if path.suffix in (*DATABASE_SUFFIXES, ".zst") or status.st_size > MAX_RAW_BYTES:
             raise _unreadable(problem)
-        self._table.add(_in_pieces([(decode(path.read_bytes()), Origin.PERSON, status.st_mtime + 1)]))
+        self._table.add(_in_pieces([Passage(decode(path.read_bytes()), Origin.PERSON, status.st_mtime + 1)]))
 
     def _read_session(self, ref: SessionRef, problems: list[str]) -> None:
         name = self._name(f"{ref.path}#{ref.id}")

@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from heapq import merge
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from retro.core import shell
+from retro.core.git.files import ignored_among
+from retro.core.git.repo import Repo
 from retro.core.records.session import Event, Session
+from retro.core.redact.words import without_line_numbers
 from retro.guard.table import Origin
 
 FENCED = re.compile(r"^[ \t>]*+(?:```|~~~).*+\n?", re.MULTILINE)
@@ -25,15 +29,68 @@ HOME_FOLDER = r"(?:[a-z]?/(?:home|users)/[^/]+|/root)/"
 # Inputs that repeat the repository's text, which is not indexed.
 QUOTED_INPUTS = ("old_string", "oldString", "oldText", "old_str")
 MAX_INPUT_DEPTH = 6
+# Those of READERS that print what a file holds.
+PRINTERS = frozenset(
+    "cat bat grep egrep fgrep rg ag sed awk head tail less more nl jq yq type get-content".split()  # noqa: SIM905
+)
+# Ignored folders that hold other people's published code, or a checkout that has since been removed.
+NOT_PRIVATE = frozenset({"node_modules", "site-packages", "vendor", "worktrees", ".worktrees", ".git"})
 
 
-def passages(session: Session, fallback_time: float) -> Iterator[tuple[str, Origin, float]]:
-    """Each text to index, in the log's order, with its origin and time."""
+class Passage(NamedTuple):
+    text: str
+    origin: Origin
+    time: float
+    from_ignored_file: bool = False
+
+
+def passages(session: Session, fallback_time: float) -> Iterator[Passage]:
+    """Each text to index, in the log's order."""
     time = session.started or fallback_time
-    for event in merge(session.events, session.set_aside, key=lambda event: event.line):
+    events = list(merge(session.events, session.set_aside, key=lambda event: event.line))
+    files_read = [_files_read(event, session.ref.cwd) for event in events]
+    ignored = _ignored({file for files in files_read for file in files})
+    for event, files in zip(events, files_read, strict=True):
         time = event.time or time
         for text, origin in _texts(event, session):
-            yield text, origin, time
+            yield Passage(text, origin, time)
+        if not ignored.isdisjoint(files):
+            yield Passage(without_line_numbers(event.text), Origin.OUTPUT, time, from_ignored_file=True)
+
+
+def _files_read(event: Event, cwd: str) -> list[str]:
+    """The files on this machine whose text a call may have printed."""
+    if event.kind != "call" or event.outcome != "ok" or not event.text:
+        return []
+    if event.action in ("read", "search") and event.path:
+        return [os.path.normpath(os.path.join(cwd, event.path))]
+    files = []
+    for command in _commands(event.command) if event.action == "shell" else ():
+        paths = [os.path.normpath(os.path.join(cwd, word)) for word in command.words[1:]]
+        if command.program == "cd" and paths:
+            cwd = paths[0]
+        elif command.program.lower() in PRINTERS:
+            files += [path for path in paths if _checkout_of(os.path.dirname(path)) and os.path.isfile(path)]
+    return files
+
+
+def _ignored(files: set[str]) -> set[str]:
+    by_checkout: dict[str, dict[str, str]] = {}
+    for file in files:
+        if root := _checkout_of(os.path.dirname(file)):
+            parts = os.path.relpath(file, root).split(os.sep)
+            if NOT_PRIVATE.isdisjoint(parts):
+                by_checkout.setdefault(root, {})["/".join(parts)] = file
+    ignored = set()
+    for root, by_path in by_checkout.items():
+        repo = Repo(Path(root), Path(root, ".git"), Path(root, ".git"))
+        ignored.update(by_path[path] for path in ignored_among(repo, by_path))
+    return ignored
+
+
+@lru_cache(maxsize=4096)
+def _commands(script: str) -> tuple[shell.Command, ...]:
+    return tuple(shell.commands(script))
 
 
 def _texts(event: Event, session: Session) -> Iterator[tuple[str, Origin]]:
@@ -41,11 +98,13 @@ def _texts(event: Event, session: Session) -> Iterator[tuple[str, Origin]]:
         yield from ((text, Origin.NEUTRAL) for text in _strings(event.input or event.command))
         # A refusal's result quotes the person, who must not be taken for a tool.
         if event.text and event.outcome != "user-rejected" and _is_from_outside(event, session.ref.cwd):
-            yield event.text, Origin.OUTPUT
+            yield without_line_numbers(event.text), Origin.OUTPUT
     elif session.mode == "subagent":
         return  # its prompt and its report are one agent talking to another about the repository
     elif event.kind == "human":
-        yield event.whole or event.text, Origin.PERSON
+        said = event.whole or event.text
+        for text in dict.fromkeys((said, without_line_numbers(said))):
+            yield text, Origin.PERSON
     elif event.carrier == "plan":
         yield event.text, Origin.NEUTRAL  # plans are written to be committed
     elif event.kind == "assistant":
@@ -67,7 +126,7 @@ def _is_from_outside(call: Event, cwd: str) -> bool:
     if call.action in ("read", "search"):
         return _is_outside(call.path, cwd)
     if call.action == "shell":
-        commands = shell.commands(call.command)
+        commands = _commands(call.command)
         return not commands or not all(_reads_repository(command, cwd) for command in commands)
     return call.action in ("", "web", "mcp", "other")
 
@@ -83,14 +142,14 @@ def _reads_repository(command: shell.Command, cwd: str) -> bool:
 def _is_outside(path: str, cwd: str) -> bool:
     """Whether a path, as a log of any system spells it, lies in no checkout."""
     if re.fullmatch(HOME_FOLDER, _comparable(cwd)):  # a session started there has no project to be inside
-        return not _in_checkout(os.path.join(cwd, path))
+        return not _checkout_of(os.path.join(cwd, path))
     if not re.match(ABSOLUTE, path):
         if not path.startswith(("../", "..\\")):
             return False
         path = os.path.normpath(os.path.join(cwd, path))
     if cwd and _comparable(path).startswith(_comparable(cwd)):
         return False
-    return not _in_checkout(os.path.dirname(path + "/"))
+    return not _checkout_of(os.path.dirname(path + "/"))
 
 
 def _comparable(path: str) -> str:
@@ -98,10 +157,11 @@ def _comparable(path: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _in_checkout(folder: str) -> bool:
+def _checkout_of(folder: str) -> str:
+    """The root of the checkout that holds a folder; empty where there is none."""
     # A path from a log is untrusted: on Windows, looking at `//host/share` would contact that host.
     while not folder.startswith(("//", "\\\\")) and (parent := os.path.dirname(folder)) != folder:
         if os.path.isabs(folder) and os.path.exists(os.path.join(folder, ".git")):
-            return True
+            return folder
         folder = parent
-    return False
+    return ""

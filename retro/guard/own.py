@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from retro.core.git.blobs import Blobs
 from retro.core.redact.words import Words
 from retro.core.workspace import Workspace
 from retro.guard import commits
-from retro.guard.blobs import Blobs
 from retro.guard.copies import window_digests
 from retro.guard.document import Added, Document, Past
 from retro.guard.drafts import draft
@@ -38,7 +38,7 @@ def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
         return documents
     bases = tuple(dict.fromkeys(filter(None, map(repo.commit_of, (ws.base, "HEAD")))))
     with Blobs(repo) as blobs:
-        pairs = [(document, blobs.versions(bases, document.path)) for document in documents]
+        pairs = [(document, commits.versions(blobs, bases, document.path)) for document in documents]
     return [document._replace(past=Past(bases), before=old, new_name=not old) for document, old in pairs]
 
 

@@ -8,13 +8,16 @@ from retro.core.errors import Exit, RetroError
 from retro.core.redact.finder import Finder
 from retro.core.redact.match import Match
 from retro.core.redact.randomness import UUID, find_unsure, has_token
+from retro.core.redact.ruleset import is_compiled, rules_folder
 from retro.core.redact.words import Words, blank
 from retro.core.workspace import SHARED_CONFIG, Workspace
 from retro.guard.document import MAX_BYTES, Added, Document
 from retro.guard.exceptions import SHARED_FILE, Exceptions, digest
-from retro.guard.hit import MASK, Hit
+from retro.guard.hit import MASK, Hit, blocking
 from retro.guard.index import Index
+from retro.guard.passed import PassedLines
 from retro.guard.private_files import LOCAL_KEY, private_file
+from retro.guard.stand_ins import is_stand_in, is_test_file
 from retro.guard.transcripts import IsMemory, TranscriptCheck
 
 MAX_HITS_A_FILE = 1000
@@ -26,12 +29,14 @@ LINE_REACH = 500
 
 class Guard:
     def __init__(self, ws: Workspace, *, all_rules: bool = False, is_memory: IsMemory | None = None) -> None:
-        """`all_rules` runs the slow secret rules on text with nothing token-like in it too."""
+        """With `all_rules`, the slow secret rules also warn of text that has nothing token-like in it."""
         self.ws = ws
         self._all_rules = all_rules
         self._finder = Finder(ws.config.guard, ws.user)
         self.index = Index(ws.user)
         self._is_memory = is_memory
+        self._passing: PassedLines | None = None
+        self.used_all_rules = False
         self.refresh()
 
     def refresh(self) -> None:
@@ -42,6 +47,14 @@ class Guard:
 
     def check(self, documents: Iterable[Document]) -> list[Hit]:
         return [hit for document in documents for hit in self._check(document)]
+
+    def check_commit(self, documents: Iterable[Document]) -> list[Hit]:
+        """Check what is being committed, and remember it for the push if it passes."""
+        self._passing = PassedLines(self.ws.repo)
+        hits = self.check(documents)
+        if not blocking(hits):
+            self._passing.save()
+        return hits
 
     def _check(self, document: Document) -> list[Hit]:
         hits = self._in_name(document) if document.new_name else []
@@ -86,7 +99,7 @@ class Guard:
     def _find_in_name(self, document: Document) -> list[Match]:
         path, words = document.path, Words(document.path, unescape=False)
         copies = self._transcripts.in_name(document, words)
-        return [*self._finder.names(words), *self._finder.secrets(path, has_token(path)), *copies]
+        return [*self._finder.names(words), *self._secrets(path, has_token(path)), *copies]
 
     def _masked(self, document: Document) -> str:
         characters = list(document.path)
@@ -102,26 +115,45 @@ class Guard:
             return
         part = "message" if document.role == "message" else "text"
         words = Words(_without_citations(added.text, document))
-        for match in self._find(document, words, added):
+        if self._passing:
+            self._passing.note(document, added)
+        for match, blocks in self._find(document, words, added):
             start, end = added.lines_around(match.start, match.end)
             start, end = max(start, match.start - LINE_REACH), min(end, match.end + LINE_REACH)
             known = digest(match.kind, " ".join(added.text[start:end].split()))
-            yield _placed(match, added)._replace(part=part, digests=(known,))
+            yield _placed(match, added)._replace(part=part, blocks=blocks, digests=(known,))
         for copy in self._transcripts.in_text(document, words, added):
             hit = _placed(copy.match, added)
             yield hit._replace(part=part, seen=copy.seen, blocks=copy.blocks, digests=copy.digests)
 
-    def _find(self, document: Document, words: Words, added: Added) -> list[Match]:
+    def _find(self, document: Document, words: Words, added: Added) -> Iterator[tuple[Match, bool]]:
+        """What the text alone shows, and whether each blocks."""
         names = self._finder.names(words)
         if document.path == SHARED_CONFIG and names and self.ws.checkout:
-            names = sorted(set(names) - {m for m in self._shared_finder.names(words) if m.kind == "config"})
+            listed = {match for match in self._shared_finder.names(words) if match.kind == "config"}
+            names = sorted(set(names) - listed)
         text = _without_ids(added.text)
-        all_rules = self._all_rules or (document.path != SHARED_FILE and has_token(text))
-        matches = [*names, *self._finder.secrets(text, all_rules)]
+        is_published = document.role in ("draft", "own")
+        all_rules = is_published or (not document.path.startswith(SHARED_FILE) and has_token(text))
+        matches = [*names, *self._secrets(text, all_rules)]
         if document.role == "draft":
-            known = {at for match in matches for at in range(match.start, match.end)}
+            known = {offset for match in matches for offset in range(match.start, match.end)}
             matches += (run for run in find_unsure(text) if known.isdisjoint(range(run.start, run.end)))
-        return [match for match in matches if added.touches(match.start, match.end)]
+        # What a commit would have passed only warns later, when mending it means rewriting history.
+        later = set(self._secrets(text, True)) - set(matches) if self._all_rules and not all_rules else set()
+        for match in [*matches, *later]:
+            in_test = document.role == "file" and is_test_file(document.path)
+            if in_test and is_stand_in(match, text, self.ws.user.name):
+                continue
+            if added.touches(match.start, match.end):
+                yield match, match not in later
+
+    def _secrets(self, text: str, all_rules: bool) -> list[Match]:
+        if all_rules and not self.used_all_rules:
+            self.used_all_rules = True
+            if not is_compiled(rules_folder(self.ws.user)):
+                self.ws.notify("Compiling the secret rules, which takes a few seconds, once.")
+        return self._finder.secrets(text, all_rules)
 
     @cached_property
     def _shared_finder(self) -> Finder:
@@ -131,7 +163,7 @@ class Guard:
 
         path = self.ws.repo.root / SHARED_CONFIG
         files = [ConfigFile(path, trusted=False)] if path.is_file() else []
-        return Finder(load_config(files, Config(), self.ws.user.state).guard, self.ws.user)
+        return Finder(load_config(files, Config(), self.ws.user).guard, self.ws.user)
 
 
 def _placed(match: Match, added: Added) -> Hit:

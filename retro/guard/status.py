@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from retro.core.errors import RetroError
 from retro.core.git.repo import Repo
-from retro.guard import precommit
-from retro.guard.hooks import FRAMEWORK_MARK, INTERPRETER_KEY, MARK, NAMES, hooks_folder, script_at, slot
+from retro.core.git.settings import get_setting, hooks_folder
+from retro.core.store import GUARD_SCRIPT
+from retro.guard import husky, lefthook, precommit
+from retro.guard.hooks import FRAMEWORK_MARK, INTERPRETER_KEY, MARK, NAMES, script_at, slot
 
+SKIPPED = "the SKIP variable turns it off"
 FRAMEWORK_PUSH = "through pre-commit, which checks only the first of several pushed branches"
 
 
@@ -25,6 +28,19 @@ def hook_statuses(repo: Repo) -> list[HookStatus]:
     return [HookStatus(name, *_status(repo, folder, name)) for name in NAMES]
 
 
+def vanished_notice(repo: Repo) -> str | None:
+    """What to tell a person who installed the guard, where git no longer runs it."""
+    if get_setting(repo, INTERPRETER_KEY) is None:
+        return None
+    gone = [hook for hook in hook_statuses(repo) if not hook.runs and hook.why != SKIPPED]
+    if not gone:
+        return None
+    return (
+        f"The guard was installed, but git does not run it at {', '.join(hook.name for hook in gone)}: "
+        f"{gone[0].why}.\n`retro guard install` puts it back, and `retro guard uninstall` ends this notice."
+    )
+
+
 def _status(repo: Repo, folder: Path, name: str) -> tuple[bool, str]:
     script, ours = script_at(folder / name), slot(folder, name)
     if not script:
@@ -32,10 +48,14 @@ def _status(repo: Repo, folder: Path, name: str) -> tuple[bool, str]:
     if not os.access(folder / name, os.X_OK):
         return False, "the hook is not executable"
     if MARK in script_at(ours) and os.access(ours, os.X_OK):
-        python = repo.maybe("config", INTERPRETER_KEY) or ""
-        if shutil.which(python) or shutil.which("retro"):
-            return True, "retro's own hook"
-        return False, "the hook cannot find retro, and so stops git"
+        return _script_status(repo, "retro's own hook")
+    if scripts := husky.scripts_folder(repo, folder):
+        if husky.is_active(scripts, folder):
+            script = script_at(scripts / name)
+        if husky.START in script:
+            return _manager_status(repo, "husky")
+    if lefthook.MARK in script and lefthook.has_guard(repo, name):
+        return _manager_status(repo, "lefthook")
     if FRAMEWORK_MARK in script:
         return _framework_status(repo, name)
     if re.search(r"(?m)^[^#\n]*\bretro guard\b", script):
@@ -43,8 +63,20 @@ def _status(repo: Repo, folder: Path, name: str) -> tuple[bool, str]:
     return False, "another hook is there, and does not call it"
 
 
+def _manager_status(repo: Repo, manager: str) -> tuple[bool, str]:
+    if not GUARD_SCRIPT.path(repo).is_file():
+        return False, f"{manager} lists it, but it is not installed in this clone"
+    return _script_status(repo, f"through {manager}")
+
+
+def _script_status(repo: Repo, route: str) -> tuple[bool, str]:
+    if shutil.which(get_setting(repo, INTERPRETER_KEY) or "") or shutil.which("retro"):
+        return True, route
+    return False, "the hook cannot find retro, and so stops git"
+
+
 def _why_missing(repo: Repo, name: str) -> str:
-    if repo.maybe("config", "core.hooksPath") is not None:
+    if get_setting(repo, "core.hooksPath") is not None:
         return "core.hooksPath names a folder without this hook"
     if _framework_status(repo, name)[0]:
         return f"it is in {precommit.CONFIG}, but `pre-commit install -t {name}` was not run"
@@ -59,5 +91,5 @@ def _framework_status(repo: Repo, name: str) -> tuple[bool, str]:
         return False, error.message
     skipped = "retro-guard-message" if name == "commit-msg" else "retro-guard"
     if skipped in map(str.strip, os.environ.get("SKIP", "").split(",")):
-        return False, "the SKIP variable turns it off"
+        return False, SKIPPED
     return True, FRAMEWORK_PUSH if name == "pre-push" else "through pre-commit"

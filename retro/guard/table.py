@@ -111,6 +111,11 @@ class WindowTable:
                 yield bucket.to_bytes(BUCKET_BYTES), records
 
 
+def marked_as_ignored(words: Sequence[str]) -> list[str]:
+    """A git-ignored file's text is filed under these words too, since a stamp has no bit to spare."""
+    return [f"\0{word}" for word in words]
+
+
 def _windows(words: Sequence[str], starts: Iterable[int]) -> list[str]:
     return [" ".join(words[start : start + WINDOW]) for start in starts]
 

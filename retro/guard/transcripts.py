@@ -1,24 +1,30 @@
 """Decide which copies from a transcript are hits: by where they land, and what git held before."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from retro.core.redact.match import Match
-from retro.core.redact.words import Words
+from retro.core.redact.words import Words, without_line_numbers
 from retro.core.workspace import Workspace
 from retro.guard.copies import ORDINARY, STRICT, Copies, Copy, Thresholds
 from retro.guard.document import Added, Document, Past
 from retro.guard.exceptions import Exceptions
-from retro.guard.history import History, past_of_line, phrase
+from retro.guard.history import History, past_of_line, phrase_of_text
 from retro.guard.index import Index
-from retro.guard.table import Origin
+from retro.guard.passed import PassedLines
+from retro.guard.private_files import is_dialogue
+from retro.guard.table import WINDOW, Origin, marked_as_ignored
 
 IsMemory = Callable[[str], bool]
 """Whether memory imports or points to this file. Finding out is slow, so it is asked last."""
 
 ADDRESS = r"\bhttps?://[\w./%#?=&:~+@-]+"
 MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
+# A file is mostly a session's text where this share of its words, and this many, were said in one.
+MOSTLY, FEWEST_WORDS = 0.5, 50
+# Less is enough in a file that takes turns, where the tools' calls and output may be the rest.
+DIALOGUE_SHARE, DIALOGUE_WORDS = 0.1, 12
 
 
 class Copied(NamedTuple):
@@ -32,6 +38,7 @@ class TranscriptCheck:
     def __init__(self, ws: Workspace, index: Index, allowed: Exceptions, is_memory: IsMemory | None) -> None:
         self._ws, self._index, self._allowed, self._is_memory = ws, index, allowed, is_memory
         self._history: History | None = None
+        self._passed = PassedLines(ws.checkout) if ws.checkout else None
 
     def in_name(self, document: Document, words: Words) -> list[Match]:
         thresholds = ORDINARY if document.role == "file" else STRICT
@@ -43,21 +50,50 @@ class TranscriptCheck:
         # Tools print paths all the time.
         return [_match(words, copy) for copy in copies.runs(thresholds) if copy.origin != Origin.OUTPUT]
 
-    def in_text(self, document: Document, words: Words, added: Added) -> Iterator[Copied]:
+    def in_text(self, document: Document, words: Words, added: Added) -> list[Copied]:
         if not self._index.logs:
-            return
+            return []
+        found = self._find(document, words, added)
+        unnumbered = without_line_numbers(words.text)
+        if unnumbered != words.text:
+            found += self._find(document, Words(unnumbered), added)
+        # The two readings find many of the same copies.
+        kept: list[Copied] = []
+        for copy in sorted(found, key=lambda copy: (copy.match.start, -copy.match.end, not copy.blocks)):
+            if not kept or copy.match.end > kept[-1].match.end or copy.blocks > kept[-1].blocks:
+                kept.append(copy)
+        return kept
+
+    def _find(self, document: Document, words: Words, added: Added) -> list[Copied]:
         strict = document.role in ("draft", "own") or self._in_memory_folder(document.path)
         perhaps = document.role == "file" and document.path.lower().endswith(MEMORY_ENDINGS)
         copies = Copies(words, self._index, STRICT if strict or perhaps else ORDINARY)
-        strict = strict or (perhaps and bool(copies.runs(STRICT)) and self._is_loaded(document.path))
-        thresholds = STRICT if strict else ORDINARY
+        if not copies.runs(STRICT):
+            return []
+        strict = strict or (perhaps and self._is_loaded(document.path))
+        is_session = not strict and _is_session(document, copies.runs(STRICT))
+        thresholds = STRICT if strict or is_session else ORDINARY
         if copies.runs(thresholds):
             self._excuse(copies, thresholds, document, words, added)
+        if is_session and not _is_session(document, _added_runs(copies, STRICT, words, added)):
+            is_session, thresholds = False, ORDINARY
+        found = []
         for copy in _added_runs(copies, thresholds, words, added):
             if not strict and _is_mostly_address(words, copy, thresholds):
                 continue
-            blocks = strict or copy.origin == Origin.PERSON or self._ws.config.guard.block_agent_text
-            yield Copied(_match(words, copy), copy.seen, blocks, copies.digests(copy))
+            match = _match(words, copy)
+            blocks = strict or is_session or copy.origin == Origin.PERSON
+            if self._is_from_ignored_file(words, copy):
+                match, blocks = match._replace(key="ignored-file"), True
+            blocks = blocks or self._ws.config.guard.block_agent_text
+            found.append(Copied(match, copy.seen, blocks, copies.digests(copy)))
+        return found
+
+    def _is_from_ignored_file(self, words: Words, copy: Copy) -> bool:
+        if copy.origin != Origin.OUTPUT:
+            return False
+        marked = marked_as_ignored(words.words[copy.words.start : copy.words.stop])
+        return 2 * len(self._index.look_up(marked, range(len(marked) - WINDOW + 1))) > len(copy.windows)
 
     def _in_memory_folder(self, path: str) -> bool:
         folders = (f"{self._ws.config.memory_dir}/", f"{self._ws.config.lessons_dir}/")
@@ -74,12 +110,17 @@ class TranscriptCheck:
         """The cheapest excuses first."""
         copies.excuse_ids()
         copies.excuse_allowed(self._allowed.digests)
-        copies.excuse_held(copies.runs(thresholds), [phrase(Words(text).words) for text in document.before])
+        copies.excuse_held(copies.runs(thresholds), list(map(phrase_of_text, document.before)))
         by_past: dict[Past, list[Copy]] = {}
         for copy in _added_runs(copies, thresholds, words, added):
-            line = added.place(_match(words, copy).start)[0]
-            past = document.past or past_of_line(self._ws.repo, document.path, line)
+            match = _match(words, copy)
+            first, last = added.place(match.start)[0], added.place(match.end - 1)[0]
+            past = document.past or past_of_line(self._ws.repo, document.path, first)
             by_past.setdefault(past, []).append(copy)
+            if self._passed and document.commit:
+                copies.excuse_later(
+                    [copy], Past(time=self._passed.time_of(document, added.lines(first, last)))
+                )
         for past, runs in by_past.items():
             copies.excuse_later(runs, past)
             if past.commits:
@@ -89,6 +130,17 @@ class TranscriptCheck:
         if not self._history or self._history.commits != commits:
             self._history = History(self._ws.repo, commits)
         return self._history
+
+
+def _is_session(document: Document, copies: list[Copy]) -> bool:
+    """Whether a file is a record of a conversation, however short each turn of it was."""
+    said = len({word for copy in copies if copy.origin != Origin.OUTPUT for word in copy.words})
+    if document.role != "file" or said < DIALOGUE_WORDS:
+        return False
+    share = said / len(Words(document.text).words)
+    if share >= MOSTLY and said >= FEWEST_WORDS:
+        return True
+    return share >= DIALOGUE_SHARE and is_dialogue(document.text)
 
 
 def _added_runs(copies: Copies, thresholds: Thresholds, words: Words, added: Added) -> list[Copy]:

@@ -77,7 +77,7 @@ def test_a_link_that_arrives_after_the_proposal_is_not_written_through(project, 
 
 
 def test_a_link_does_not_lead_shared_exceptions_outside(project, outside):
-    (project.root / ".retro-allowed").symlink_to(outside / "file.md")
+    (project.root / ".retro-allowed.d").symlink_to(outside)
     project.commit({})
     stage(project, {"notes.txt": TOKEN})
     assert "outside" in project.retro("guard", "allow", "notes.txt:1", "--share", code=None).stderr

@@ -1,8 +1,10 @@
 """Exceptions go by content: allowed text may move, and nothing else passes with it."""
 
+import hashlib
+
 import pytest
 
-from tests.guard.samples import PERSON, TOKEN, blocked, first, hits, stage
+from tests.guard.samples import HOME_PATH, PERSON, TOKEN, blocked, first, hits, stage
 from tests.support.logs import ClaudeLog
 from tests.support.project import Project
 
@@ -53,3 +55,21 @@ def test_only_a_shared_exception_reaches_ci(project, tmp_path, home):
     project.git("clone", "-q", ".", tmp_path / "ci")
     found = hits(Project(tmp_path / "ci", home), "guard", "--range", "HEAD~2..HEAD")
     assert [hit["path"] for hit in found] == ["COMMIT_MSG"]
+
+
+def test_shared_exceptions_from_two_branches_merge(project):
+    for branch in ("one", "two"):
+        project.git("switch", "-qc", branch, "main")
+        stage(project, {f"{branch}.txt": f"{HOME_PATH}/{branch}\n"})
+        project.retro("guard", "allow", f"{branch}.txt:1", "--share")
+        project.commit({})
+    project.git("merge", "--no-edit", "one")
+    project.retro("guard", "--range", "main..HEAD")
+
+
+def test_the_single_shared_file_of_the_first_release_still_counts(project):
+    stage(project, {"a.txt": f"{HOME_PATH}/app\n"})
+    project.retro("guard", code=3)
+    known = hashlib.sha256(f"path\0{HOME_PATH}/app".encode()).hexdigest()[:24]
+    stage(project, {".retro-allowed": f"# Hashes\n{known}\n"})
+    project.retro("guard")

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
-from tests.guard.samples import PERSON, stage
+from retro.core.redact.ruleset import is_compiled
+from tests.guard.samples import PERSON, TOKEN, stage
+from tests.support.logs import ClaudeLog
 from tests.support.project import Project
 
 pytestmark = pytest.mark.usefixtures("configured")
@@ -167,3 +170,111 @@ def test_the_hook_needs_no_retro_on_the_path_and_stops_git_where_there_is_none(g
     guarded.git("config", "retro.python", tmp_path / "gone")
     done = guarded.run("git", "commit", "--allow-empty", "-m", "Unchecked", env=bare, code=1)
     assert "nothing was checked" in done.stderr
+
+
+def test_a_push_skips_what_another_remote_has(guarded, remote, tmp_path):
+    commit_unchecked(guarded, {"a.txt": "Globex\n"})
+    guarded.git("push", "-q", "--no-verify", "origin", "main")
+    guarded.git("init", "-q", "--bare", tmp_path / "fork")
+    guarded.git("push", "-q", tmp_path / "fork", "main")
+    commit_unchecked(guarded, {"b.txt": "Globex\n"})
+    assert "a.txt" not in refused(guarded, "push", tmp_path / "fork", "main:topic")
+
+
+def test_a_commit_that_passed_is_not_blocked_at_the_push_after_a_log_quoted_it(guarded, remote, home):
+    guarded.commit({"AGENTS.md": PERSON})
+    ClaudeLog(home, guarded.root, start=time.time() + 60).user(PERSON).save()
+    later = {"GIT_COMMITTER_DATE": f"{int(time.time()) + 600} +0000"}
+    guarded.git("commit", "--amend", "--no-edit", env=later)
+    guarded.git("push", "-q", "origin", "main")
+    (guarded.root / ".git/retro/guard-passed").unlink()
+    guarded.retro("guard", "--range", "HEAD~..HEAD", code=3)
+
+
+@pytest.mark.parametrize("editor", [(), ("--edit",)])
+def test_the_files_are_checked_once_with_or_without_an_editor(guarded, editor):
+    stage(guarded, {"a.txt": "Globex\n"})
+    assert (
+        refused(guarded, "commit", "-m", "Leak", *editor, env={"GIT_EDITOR": "true"}).count("a.txt:1:1") == 1
+    )
+
+
+@pytest.mark.parametrize("script", [None, "#!/bin/sh\ntrue\n"])
+def test_the_files_are_checked_where_the_message_hook_is_gone(guarded, script):
+    (guarded.root / ".git/hooks/commit-msg").unlink()
+    if script:
+        executable(guarded, ".git/hooks/commit-msg", script)
+    stage(guarded, {"a.txt": "Globex\n"})
+    refused(guarded, "commit", "-m", "Leak")
+
+
+def test_the_hooks_of_the_first_release_still_work(guarded):
+    for name in ("pre-commit", "commit-msg"):
+        call = f'exec "$(git config retro.python)" -P -m retro guard hook -- {name} "$0" "$@"'
+        executable(guarded, f".git/hooks/{name}", f"#!/bin/sh\n# retro guard hook: checks.\n{call}\n")
+    refused(guarded, "commit", "--allow-empty", "-m", "For Globex")
+    stage(guarded, {"a.txt": "Globex\n"})
+    refused(guarded, "commit", "-m", "Leak")
+
+
+def test_any_command_says_when_the_guard_has_vanished(guarded):
+    assert "guard was installed" not in guarded.retro("list").stderr
+    (guarded.root / ".git/hooks/pre-push").unlink()
+    for command in ("list", "guard"):
+        assert "git does not run it at pre-push" in guarded.retro(command).stderr
+    guarded.retro("guard", "uninstall")
+    assert "guard was installed" not in guarded.retro("list").stderr
+
+
+def test_every_worktree_of_a_bare_clone_shares_the_local_config(project, tmp_path, home):
+    project.git("clone", "-q", "--bare", ".", tmp_path / "bare.git")
+    for name in ("one", "two"):
+        project.git("-C", tmp_path / "bare.git", "worktree", "add", "-q", tmp_path / name)
+    one, two = Project(tmp_path / "one", home), Project(tmp_path / "two", home)
+    one.write({".retro.local.yaml": "guard:\n  identifiers:\n    code: [Nimbus]\n"})
+    one.retro("guard", "install")
+    stage(two, {"a.txt": "Nimbus\n"})
+    refused(two, "commit", "-m", "Leak")
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_it_reads_new_logs_where_its_state_is_read_only(guarded, home, has_index):
+    # Root ignores a file's mode unless it gives that right up.
+    as_user = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    if as_user and not shutil.which("setpriv"):
+        pytest.skip("as root this needs setpriv")
+    state = home / ".local/state/retro"
+    if not has_index:
+        shutil.rmtree(state)
+    ClaudeLog(home, guarded.root).user(PERSON).save()
+    guarded.run("chmod", "-R", "a-w", state.parent)
+    before = sorted((path, path.stat().st_mtime_ns) for path in state.parent.rglob("*"))
+    stage(guarded, {"a.txt": "clean\n"})
+    guarded.run(*as_user, "git", "commit", "-m", "Clean")
+    stage(guarded, {"a.txt": PERSON})
+    assert "a.txt:1:1" in guarded.run(*as_user, "git", "commit", "-m", "Leak", code=1).stderr
+    assert sorted((path, path.stat().st_mtime_ns) for path in state.parent.rglob("*")) == before
+    guarded.run("chmod", "-R", "u+w", state.parent)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [("guard", "install"), ("init", "--yes")])
+def test_installing_compiles_the_secret_rules(project, tmp_path, command):
+    project.commit({".pre-commit-config.yaml": "repos: []\n"})
+    cold = {"KF_RULE_CACHE_DIR": str(tmp_path / "rules")}
+    project.spawn(*command, env=cold)
+    (compiled,) = (tmp_path / "rules").glob("*.vscdb")
+    written = compiled.stat().st_ino
+    stage(project, {"a.txt": TOKEN})
+    assert "Compiling" not in project.spawn("guard", env=cold, code=3).stderr
+    assert compiled.stat().st_ino == written
+
+
+@pytest.mark.slow
+def test_a_commit_has_lost_rules_compiled_in_the_background(guarded, tmp_path):
+    guarded.git("commit", "--allow-empty", "-m", "Clean", env={"KF_RULE_CACHE_DIR": str(tmp_path / "rules")})
+    for _ in range(240):
+        if is_compiled(tmp_path / "rules"):
+            break
+        time.sleep(0.5)
+    assert list((tmp_path / "rules").glob("*.vscdb"))

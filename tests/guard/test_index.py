@@ -4,6 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -172,3 +173,17 @@ def test_a_folder_of_logs_that_cannot_be_listed_is_no_pass(project, home):
     # Permissions do not stop root, who often runs the tests; a name that is too long stops anyone.
     done = project.retro("guard", env={"CLAUDE_CONFIG_DIR": str(home / ("x" * 300))}, code=4)
     assert "cannot list the logs" in done.stderr
+
+
+def test_install_fills_up_an_index_that_took_less_from_the_logs(project, home):
+    project.write({"private.txt": AGENT})
+    log = ClaudeLog(home, project.root).user(PERSON).read(str(project.root / "private.txt"), AGENT)
+    log.save()
+    project.retro("guard")
+    with closing(sqlite3.connect(home / ".local/state/retro/guard-index.sqlite")) as db:
+        db.execute("PRAGMA application_id = 0")
+    project.write({".gitignore": "private.txt\n", "a/AGENTS.md": PERSON, "b/AGENTS.md": AGENT})
+    project.git("add", "-A")
+    assert {hit["path"] for hit in hits(project)} == {"a/AGENTS.md"}
+    project.retro("guard", "install")
+    assert {hit["path"] for hit in hits(project)} == {"a/AGENTS.md", "b/AGENTS.md"}

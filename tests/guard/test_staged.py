@@ -1,10 +1,13 @@
 """The guard judges what a commit adds, however git is set up and whatever the files are called."""
 
 import os
+import string
 
 import pytest
 
-from tests.guard.samples import HOME_PATH, TOKEN, blocked, first, hits, places, stage, staged_hits
+from retro.core.redact.match import Match
+from retro.guard.stand_ins import is_stand_in
+from tests.guard.samples import HOME_PATH, TOKEN, blocked, first, hits, noise, places, stage, staged_hits
 from tests.support.project import Project
 
 pytestmark = pytest.mark.usefixtures("configured")
@@ -148,3 +151,85 @@ def test_the_command_that_it_offers_allows_a_file_named_like_an_option(project):
     offered = project.retro("guard", code=3).stdout.partition("allow it: ")[2].splitlines()[0]
     project.run("sh", "-c", offered)
     project.retro("guard")
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "length"),
+    [
+        ("newGlobexClient()", 4, 6),
+        ("isInitechLtdOpen", 3, 10),
+        ("MAX_INITECH_LTD_SEATS", 5, 11),
+        ("HTTPGlobex2", 5, 6),
+        ("initechltd.example", 1, 10),
+        ("?q=Initech%20Ltd&a=1", 4, 13),
+        ("to=%2Fglobex%2F", 7, 6),
+        ("?q=Caf%C3%A9+Noir", 4, 14),
+        ("?q=Initech%2520Ltd", 4, 15),
+        ("at Cafe Noir", 4, 9),
+        ("at Glöbex", 4, 6),
+        ("cafeNoirMenu", 1, 8),
+        ('"Caf\\u00e9 Noir"', 2, 14),
+    ],
+)
+def test_an_identifier_is_found_however_code_spells_it(project, text, column, length):
+    assert places(staged_hits(project, {"a.txt": text})) == [("config", "a.txt", 1, column, length)]
+
+
+def test_a_name_is_not_found_inside_a_longer_word_or_encoded_data(project):
+    assert not blocked(project, {"a.txt": "globexy antiglobex Tyrellian 100% q8ZxGlobexK2mP0wQ7vLd3Rj9Yb\n"})
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "Acme, Umbrella, Inc.",
+        '"Acme; Umbrella, Inc."',
+        "|\n      Acme\n      Umbrella, Inc.",
+        "\n      - Acme, Umbrella Inc",
+    ],
+)
+def test_identifiers_need_no_brackets(project, listed):
+    project.write({".retro.yaml": f"guard:\n  identifiers:\n    buyer: {listed}\n"})
+    assert blocked(project, {"a": "Acme", "b": "Umbrella Inc", "c": "Other, Inc."}) == {"a", "b"}
+
+
+def test_identifiers_on_bare_lines_are_refused_and_a_quoted_item_stays_whole(project):
+    project.write({".retro.yaml": "guard:\n  identifiers:\n    buyer:\n      Acme\n      Umbrella\n"})
+    assert "as one name" in project.retro("guard", code=2).stderr
+    project.write({".retro.yaml": "guard:\n  identifiers:\n    buyer: ['Stone, Ann']\n"})
+    assert blocked(project, {"a": "Stone, Ann", "b": "Ann"}) == {"a"}
+
+
+def test_a_branch_is_no_path(project):
+    user = os.environ["USER"]
+    branches = [
+        f"Merge pull request #7 from acme/{user}/fix-node.js",
+        f"git push origin/{user}/v1.2",
+        f"acme/{user}/a/b",
+    ]
+    paths = [f"backups/{user}/notes.txt", f"see data/{user}/ too", f"/srv/{user}/topic", f"..\\a\\{user}\\b"]
+    found = staged_hits(project, {"a.txt": "\n".join([*branches, *paths])})
+    assert [hit["line"] for hit in found] == [4, 5, 6, 7]
+
+
+def test_plain_stand_ins_pass_in_tests_alone(project):
+    values = ["s3cret", "hunter2", "P@ssw0rd!", "abc123def456", "wrong-pass-1"]
+    text = "".join(f'password = "{value}"\n' for value in values)
+    text += f'url = "https://ci:{values[0]}@db.example/a"\nhome = "{HOME_PATH.replace("mallory", "alice")}"\n'
+    text += 'token = "ghp' + '_abcdefghijklmnopqrstuvwxyz0123456789"\n'
+    tests = dict.fromkeys(["auth_test.go", "tests/auth.py", "src/auth.spec.ts", "AuthTest.java"], text)
+    real = {"tests/a.py": TOKEN, "tests/b.py": f'password = "{noise(11)}7"', "tests/c.py": HOME_PATH}
+    assert blocked(project, {**tests, **real, "latest.py": text}) == {*real, "latest.py"}
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [string.ascii_letters + string.digits, string.ascii_lowercase + string.digits, "0123456789abcdef"],
+)
+def test_a_generated_secret_is_not_taken_for_a_stand_in(alphabet):
+    values = [noise(length, alphabet, seed) for length in (20, 32, 40) for seed in range(300)]
+    assert not [value for value in values if is_stand_in(Match(0, len(value), "secret", ""), value, "")]
+
+
+def test_a_key_that_is_made_to_be_published_passes(project):
+    assert not blocked(project, {"app.js": f"const POSTHOG_API_KEY = 'phc_{noise(43)}'\n"})

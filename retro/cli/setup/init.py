@@ -7,6 +7,7 @@ from retro.core.git.repo import create_repo, find_repo
 from retro.core.store import inside, locked, write_whole
 from retro.core.working import make_working_folder, working_folder
 from retro.core.workspace import LOCAL_CONFIG, SHARED_CONFIG, Workspace
+from retro.guard.install import adopt_framework
 from retro.guard.precommit import offer
 
 PRE_COMMIT = ".pre-commit-config.yaml"
@@ -80,14 +81,17 @@ def add_guard_hooks(ws: Workspace, agreed: bool) -> str:
     path: Path = ws.repo.root / PRE_COMMIT
     if not path.exists():
         return "Next: `retro guard install` keeps transcript text and secrets out of your commits."
-    text = offer(ws.repo)
+    text = offer(ws.repo, ws.user)
     if text is None:
         return f"{PRE_COMMIT} has the guard already."
     if not (agreed or ws.ask(f"Add retro-guard and retro-guard-message to {PRE_COMMIT}?")):
         return f"`retro init --yes` adds retro-guard and retro-guard-message to {PRE_COMMIT}."
-    real = inside(ws.repo.root, PRE_COMMIT).resolve()
-    write_whole(real, text.encode("utf-8", "surrogateescape"), real.stat().st_mode & 0o777)
-    return f"Added the guard to {PRE_COMMIT}. Next: run `pre-commit install` again."
+    own = ", ".join(adopt_framework(ws, text).routes)
+    return (
+        f"Added the guard to {PRE_COMMIT}; those hooks need `retro` on each person's PATH.\n"
+        f"Installed retro's own hook for {own}; in another clone, `retro guard install` does that.\n"
+        f"Next: `git add {PRE_COMMIT}`, and run `pre-commit install` again."
+    )
 
 
 def new_memory_repo(ws: Workspace, folder: Path) -> list[str]:

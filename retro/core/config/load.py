@@ -10,9 +10,13 @@ from typing import Any, Literal, NamedTuple
 from retro.core.config.nodes import Node, read_nodes
 from retro.core.config.schema import PERSONAL_KEYS, Config
 from retro.core.errors import Exit, RetroError
+from retro.core.records.user import User
 
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 FOLDER_KEYS = ("memory_dir", "lessons_dir")
+# A comma parts two names, unless it stands inside a number or before a company's legal form.
+LEGAL_FORM = r"(?i:inc|ltd|llc|llp|lp|plc|co|corp|gmbh|ag|s\.?a|b\.?v|pty|jr|sr)\b\.?[ \t]*(?:[,;\n]|$)"
+BETWEEN_NAMES = rf"[;\n、，；]|,(?![ \t]*{LEGAL_FORM})(?!(?<=\d,)\d)"
 MAX_SECONDS = 86_400  # the system's timers overflow at a few weeks
 
 
@@ -21,10 +25,10 @@ class ConfigFile(NamedTuple):
     trusted: bool
 
 
-def load_config(files: Iterable[ConfigFile], config: Config, cache: Path) -> Config:
+def load_config(files: Iterable[ConfigFile], config: Config, user: User) -> Config:
     """Later files win; lists of identifiers and patterns add up."""
     for file in files:
-        if root := read_nodes(file.path, cache):
+        if root := read_nodes(file.path, user):
             config = _Reader(file).section(config, root, "")
     return config
 
@@ -43,7 +47,10 @@ class _Reader(NamedTuple):
         if _is_empty(node):
             return
         if node.id != "mapping" or any(key.id != "scalar" for key in node.items[::2]):
-            raise self.wrong(node, f"{name or 'the file'} must hold keys", "Write `key: value` lines.")
+            example = "customer: [Globex, Initech]" if name == "guard.identifiers" else "key: value"
+            raise self.wrong(
+                node, f"{name or 'the file'} must hold keys", f"Write lines such as `{example}`."
+            )
         yield from zip(node.items[::2], node.items[1::2], strict=True)
 
     def section(self, current: Any, node: Node, prefix: str) -> Any:
@@ -77,10 +84,25 @@ class _Reader(NamedTuple):
                 merged[key.value] = self.value(inner, merged.get(key.value, ()), item, f"{name}.{key.value}")
             return merged
         if typing.get_origin(kind) is tuple:
+            if name.startswith("guard.identifiers."):
+                return tuple(dict.fromkeys((*current, *self.identifiers(node, name))))
             items = node.items if node.id == "sequence" else [node]
             texts = (self.scalar(str, item, name) for item in items if not _is_empty(item))
             return tuple(dict.fromkeys((*current, *filter(None, texts))))
         return self.scalar(kind, node, name)
+
+    def identifiers(self, node: Node, name: str) -> Iterator[str]:
+        """`Globex, Initech` is two names. Only quotes inside a list keep a comma in one."""
+        is_list = node.id == "sequence"
+        for item in node.items if is_list else [node]:
+            if _is_empty(item):
+                continue
+            text = self.scalar(str, item, name)
+            if item.wrapped and not is_list and not re.search(BETWEEN_NAMES, text):
+                problem = f"YAML reads the lines of `{name}` as one name"
+                raise self.wrong(item, problem, "Start each line with `- `, or write `[Globex, Initech]`.")
+            parts = [text] if is_list and item.quoted else re.split(BETWEEN_NAMES, text)
+            yield from filter(None, map(str.strip, parts))
 
     def scalar(self, kind: Any, node: Node, name: str) -> Any:
         if node.id != "scalar":

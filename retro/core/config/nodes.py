@@ -4,14 +4,14 @@ Importing the YAML parser would double the time of a commit hook, so each file's
 """
 
 import contextlib
-import json
 import os
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from retro.core.errors import Exit, RetroError
-from retro.core.store import write_whole
+from retro.core.records.user import User
+from retro.core.store import PARSED_CONFIG
 
 MAX_BYTES = 1 << 20
 
@@ -22,30 +22,30 @@ class Node(NamedTuple):
     value: str = ""
     quoted: bool = False
     items: tuple["Node", ...] = ()  # of a mapping: key, value, key, value
+    wrapped: bool = False  # an unquoted text that runs over several lines
 
 
-def read_nodes(path: Path, state: Path) -> Node | None:
-    """None for an empty file. The copy is kept in the private `state` folder: it may name identifiers."""
+def read_nodes(path: Path, user: User) -> Node | None:
+    """None for an empty file. The copy is kept in the private state folder: it may name identifiers."""
     if not path.is_file():
         raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
     if path.stat().st_size > MAX_BYTES:
         raise RetroError(f"{path} is over the 1 MiB limit for a config file", "Shorten it.", Exit.USAGE)
     text = path.read_text("utf-8-sig", "replace")
-    kept = state / "config" / f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        source, stored = json.loads(kept.read_bytes())
-        if source == text:
-            return stored and _restored(*stored)
+    key = f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
+    kept = PARSED_CONFIG.read(user, key)
+    if kept.get("text") == text:
+        with contextlib.suppress(KeyError, TypeError):
+            return kept["root"] and _restored(*kept["root"])
     root = _parse(path, text)
     # Only where the state folder exists already: a hook that is turned off must leave nothing behind.
-    with contextlib.suppress(OSError):
-        kept.parent.mkdir(exist_ok=True)
-        write_whole(kept, json.dumps([text, root]).encode(), durable=False)
+    if user.state.is_dir():
+        PARSED_CONFIG.write(user, {"text": text, "root": root}, key)
     return root
 
 
-def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any]) -> Node:
-    return Node(kind, line, value, quoted, tuple(_restored(*item) for item in items))
+def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any], wrapped: bool) -> Node:
+    return Node(kind, line, value, quoted, tuple(_restored(*item) for item in items), wrapped)
 
 
 def _parse(path: Path, text: str) -> Node | None:
@@ -64,6 +64,7 @@ def _parse(path: Path, text: str) -> Node | None:
 
 def _plain(node: Any) -> Node:
     if node.id == "scalar":
-        return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style))
+        wrapped = not node.style and node.end_mark.line > node.start_mark.line
+        return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style), wrapped=wrapped)
     items = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
     return Node(node.id, node.start_mark.line + 1, items=tuple(map(_plain, items)))

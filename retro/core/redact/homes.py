@@ -11,10 +11,11 @@ NOBODY = (
     "user users username user_name user-name yourname your_name your-name yourusername your_username "
     "your-username youruser myuser myname someuser name you me someone somebody example foo bar x xx xxx "
     "test testuser runner runneradmin shared public default all linuxbrew node app appuser ubuntu debian "
-    "ec2-user vscode codespace jovyan circleci travis jenkins vagrant docker git gitpod coder nonroot"
+    "ec2-user vscode codespace jovyan circleci travis jenkins vagrant docker git gitpod coder nonroot "
+    "dev developer"
 )
 # Names that also turn up as ordinary folders and routes.
-COMMON = f"{NOBODY} root admin administrator dev developer build ci www data home guest agent claude"
+COMMON = f"{NOBODY} root admin administrator build ci www data home guest agent claude"
 SYSTEM_FOLDERS = ("tmp", "var", "srv", "mnt", "media", "opt", "data", "scratch", "volumes", "run", "private")
 PACKAGE_ROOTS = ("com", "org", "net", "io", "dev", "me", "github")
 
@@ -26,6 +27,10 @@ HOME = rf"(?:home|Users|users){SLASH}({NAME})(?:(?: [A-Z]\w{{1,30}}){{1,2}}(?=[/
 PATH_START = r"(?:(?<![\w./\\~})\]>*])|(?<=\\[nt])|(?<=-[IL])|(?<=file://)|(?<=/mnt)|(?<=/var))"
 HOME_LEAD = rf"{PATH_START}(?P<root>(?:[A-Za-z]:|/[a-z])?{SLASH})\Z"
 LOOK_BACK = 200
+BEFORE_BRANCH = r"(?i)(?:#\d+ from|branch(?:es)?|\binto|\bonto) ['\"`]?\Z"
+# A branch is spelled like a relative path, but does not end as a file or a folder does.
+FILE_OR_FOLDER = r"[/\\](?:.*(?:\.[A-Za-z]\w{0,7}|[/\\*]))?\.?|\\.*"
+BRANCH_ROOTS = ("refs", "remotes", "origin", "upstream")
 
 
 def find_homes(text: str, user: User) -> Iterator[Match]:
@@ -68,24 +73,29 @@ def _user_name(text: str, name: str) -> Iterator[Match]:
     for found in re.finditer(rf"(?i)(?<=[/\\~_-]){re.escape(name)}(?![^\W_])", text):
         behind = text[max(0, found.start() - LOOK_BACK) : found.start()]
         before = re.split(r"[^\w.~@:/\\+-]", behind)[-1]
-        if _is_path(before.lower(), text[found.end() : found.end() + 1], name.lower() in COMMON.split()):
+        after = re.split(r"[^\w./\\+*-]", text[found.end() : found.end() + LOOK_BACK])[0]
+        if re.search(BEFORE_BRANCH, behind.removesuffix(before)) and re.match(r"\w[\w.-]*/", before):
+            continue
+        if _is_path(before.lower(), after, name.lower() in COMMON.split()):
             yield Match(*found.span(), "user", "user-name")
 
 
 def _is_path(before: str, after: str, common: bool) -> bool:
-    """Whether a name between these two is part of a file's path, and not of a URL, an import or prose."""
+    """Whether a name between these two is part of a file's path: no URL, import, branch or prose."""
     folders = re.split(r"[/\\]+", before.removeprefix("file://"))
     on_drive = re.fullmatch("[a-z]:", folders[0]) is not None
     if before == "~":
-        return after == "/"
+        return after.startswith("/")
     if before.endswith(("-home-", "-users-")):  # as agents spell a project's folder
         return True
     if common:
         under_system = len(folders) > 2 and not folders[0] and folders[1] in SYSTEM_FOLDERS
-        return not folders[-1] and after not in ("-", "_", ".") and (on_drive or under_system)
+        return not folders[-1] and not after.startswith(("-", "_", ".")) and (on_drive or under_system)
     if len(folders) < 2 or before.startswith("//"):
         return False
     if on_drive or folders[0] in ("", "~", ".", ".."):
         return True
     hosted = re.search(r"\w\.\w|[:@]", folders[0]) or folders[-2] in PACKAGE_ROOTS
-    return not hosted and not folders[-1] and after in ("/", "\\")
+    if hosted or folders[-1] or folders[0] in BRANCH_ROOTS:
+        return False
+    return re.fullmatch(FILE_OR_FOLDER, after) is not None

@@ -15,6 +15,8 @@ PASSWORD = r"(?:pass(?:word|wd|phrase)|pwd|(?<=_)pass)"
 SAID = rf"(?: (?:for|of|to|on)(?: \S{{1,40}}){{1,4}}?)? (?:is|was|to)(?: now)?:?\s+(?P<quote>{QUOTE}|\*\*)?"
 STAND_IN = (
     r"(?i)example|placeholder|change-?_?me|your|dummy|fake|sample|redacted|mock|test|xxxx|\*\*\*|\.\.\.|…"
+    r"|^(?:phc|pk_live|pk_test|sb_publishable)_"  # keys that are made to be published
+    r"|^(?:gh[pousr]|glpat|xox[bp]|sk)[_-]\w{0,8}$"  # too short for a token of that provider
     r"|^(?:my)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token)\d{0,3}$|^[$<%{\[(=/~]|[${]\{|://"
 )
 # A call, an index, a dotted name or a type: code that fetches a secret, and not the secret.

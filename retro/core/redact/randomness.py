@@ -14,6 +14,7 @@ PUBLIC_ID = rf"{UUID}|(?<![A-Za-z0-9])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})(?![A-Za-
 # A lesson's id, and a link to a commit by its short name.
 SHORT_ID = r"(?<![^/])(?:[a-z0-9]{1,16}-){1,4}[0-9a-f]{6}(?![^/])|(?<=commit/)[0-9a-f]{7,16}(?![^/])"
 SECRET_CUE = r"(?i)key|token|secret|passw|credential|auth|bearer|api"
+URL_WITH_PASSWORD = r"://[^\s:/@]{0,64}:[^\s/@]{3,128}@"
 CUE_REACH = 48
 # The mean length of a word in `parseHttpHeader` or `MAX_RETRY_2`; random text changes class sooner.
 SHORTEST_MEAN_SYLLABLE = 3.0
@@ -21,6 +22,8 @@ SHORTEST_MEAN_SYLLABLE = 3.0
 
 def has_token(text: str) -> bool:
     """Whether the full rule set could find anything here. It errs towards yes."""
+    if "://" in text and re.search(URL_WITH_PASSWORD, text):
+        return True
     return any(_could_be_token(run) or re.search(UUID, run[0]) for run in RUN.finditer(text))
 
 
@@ -40,7 +43,7 @@ def _could_be_token(run: re.Match[str]) -> bool:
     if with_digits or re.search("[a-z]{24}|[A-Z]{24}", run[0]):
         return True
     prefixed = re.search(r"[_-](?=(?:[A-Za-z]*\d){2})(?=\d*[A-Za-z])[A-Za-z0-9]{12}", run[0])
-    return bool(prefixed) or _is_random(run[0]) or (_follows_cue(run) and len(re.findall(r"\d", run[0])) >= 3)
+    return bool(prefixed) or is_random(run[0]) or (_follows_cue(run) and len(re.findall(r"\d", run[0])) >= 3)
 
 
 def _follows_cue(run: re.Match[str]) -> bool:
@@ -48,7 +51,7 @@ def _follows_cue(run: re.Match[str]) -> bool:
     return re.compile(SECRET_CUE).search(run.string, reach, run.start()) is not None
 
 
-def _is_random(run: str) -> bool:
+def is_random(run: str) -> bool:
     syllables = re.findall(SYLLABLE, run)
     size = sum(map(len, syllables))
     # Only changes of class inside a word count: `a/b/c-1-2-3` is short words, not noise.
@@ -73,5 +76,5 @@ def find_unsure(text: str) -> Iterator[Match]:
     for run in RUN.finditer(text):
         rest = re.sub(f"{PUBLIC_ID}|{SHORT_ID}", " ", run[0])
         pieces = [rest, *re.findall("[A-Za-z0-9]{20,}", rest)]
-        if len(rest) >= 20 and any(map(_is_random, pieces)):
+        if len(rest) >= 20 and any(map(is_random, pieces)):
             yield Match(*run.span(), "unsure", "random-looking")

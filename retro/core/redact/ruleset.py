@@ -1,7 +1,10 @@
 """Kingfisher's maintained secret rules. Only its scanner is used, which makes no network call."""
 
 import re
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,16 +14,20 @@ from retro.core.redact.match import Match
 from retro.core.redact.prose import STAND_IN
 from retro.core.redact.randomness import CHECKSUM
 from retro.core.redact.words import blank
+from retro.core.store import SECRET_RULES
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Finding, Scanner
 
 # Many rules want a quote or a space after the secret; prose puts these there instead.
 TRAILING = r"[.,:!?)\]}>*|<&](?<=[\w=+/-].)(?:(?<![.:])|(?!\w))"
+PUBLIC_KEY_RULE = r"posthog-project|publishable"
+COMPILED_FOR, COMPILING = "compiled-for", "compiling"
+SECONDS_TO_COMPILE = 120
 
 
 def rules_folder(user: User) -> Path:
-    return Path(user.env.get("KF_RULE_CACHE_DIR") or user.cache / "secret-rules")
+    return Path(user.env.get("KF_RULE_CACHE_DIR") or SECRET_RULES.path(user))
 
 
 @cache
@@ -28,7 +35,41 @@ def load_scanner(folder: Path) -> "Scanner":
     """Takes seconds the first time, and half a second once `folder` holds the compiled rules."""
     from kingfisher_sdk import Rules, Scanner
 
-    return Scanner(Rules(cache_dir=folder))
+    scanner = Scanner(Rules(cache_dir=folder))
+    with suppress(OSError):
+        (folder / COMPILED_FOR).write_text(_installed_scanner(), "ascii")
+    return scanner
+
+
+def _installed_scanner() -> str:
+    """Tells one release of the scanner from another, without the cost of importing it."""
+    from importlib.machinery import PathFinder
+
+    found = PathFinder.find_spec("kingfisher_sdk")
+    files = Path(found.origin).parent.glob("_native.*") if found and found.origin else ()
+    return str(sum(file.stat().st_size for file in files))
+
+
+def is_compiled(folder: Path) -> bool:
+    try:
+        return (folder / COMPILED_FOR).read_text("ascii", "replace") == _installed_scanner()
+    except OSError:
+        return False
+
+
+def compile_in_background(folder: Path) -> None:
+    """For hooks that were installed without retro's help, or that outlived an upgrade or their cache."""
+    import subprocess
+
+    started = folder / COMPILING
+    with suppress(OSError):
+        if started.exists() and time.time() - started.stat().st_mtime < SECONDS_TO_COMPILE:
+            return
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        started.touch()
+        nowhere = subprocess.DEVNULL
+        command = [sys.executable, "-P", "-m", __name__, str(folder)]
+        subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
 
 
 def find_by_rules(text: str, user: User) -> Iterator[Match]:
@@ -44,9 +85,13 @@ def find_by_rules(text: str, user: User) -> Iterator[Match]:
 
 def _is_sample(finding: "Finding") -> bool:
     """Manuals are full of `user:password@host`. A provider's token has its own shape, and is never one."""
-    general = (
-        finding.rule_id.partition(".")[2].startswith(("generic", "curl")) or "connection" in finding.rule_id
-    )
-    return (
-        general and re.search(f"{STAND_IN}|^(?:postgres|root|guest|admin|user)$", finding.secret) is not None
-    )
+    rule = finding.rule_id.partition(".")[2]
+    if re.search(PUBLIC_KEY_RULE, rule):
+        return True
+    if not rule.startswith(("generic", "curl")) and "connection" not in rule:
+        return False
+    return re.search(f"{STAND_IN}|^(?:postgres|root|guest|admin|user)$", finding.secret) is not None
+
+
+if __name__ == "__main__":
+    load_scanner(Path(sys.argv[1]))

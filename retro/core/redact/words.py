@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 # These patterns stay strings: their wide ranges are slow to compile, and plain ASCII never needs them.
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word.
@@ -22,6 +22,7 @@ ESCAPE = r"\\(?<!\\\\)\\*+(?:u[dD][89abAB]\w\w\\++)?u[0-9a-fA-F]{4}"
 ENTITY = r"&(?:quot|amp|lt|gt|apos|nbsp|#39|#34|#x27);"
 # Folding never looks across these characters, so a piece that ends before one folds on its own.
 PIECE = '(?s).{1,128}[^ \\n,.:"。，、]*'
+LINE_NUMBER = r"\n[ \t>#/*-]{0,12}+((?:[\w./-]{1,200}+:)?L?(\d{1,7}+))(?![A-Za-z_])"
 ASCII_FOLD = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 
 
@@ -43,6 +44,20 @@ def without_colour(text: str) -> str:
     return blank(r"\x1b\[[0-9;]{0,30}[mK]", text) if "\x1b" in text else text
 
 
+def without_line_numbers(text: str) -> str:
+    """Spaces for the numbers that `cat -n`, `grep -n`, editors and agents put before lines in a row."""
+    numbered = list(re.finditer(LINE_NUMBER, f"\n{text}"))
+    spans = set()
+    for above, below in pairwise(numbered):
+        if int(below[2]) == int(above[2]) + 1:
+            spans.update((above.span(1), below.span(1)))
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        pieces += [text[done : start - 1], " " * (end - start)]
+        done = end - 1
+    return "".join([*pieces, text[done:]])
+
+
 def blank(pattern: str, text: str) -> str:
     """Spaces for each match, so that every offset holds."""
     return re.sub(pattern, lambda found: " " * len(found[0]), text)
@@ -58,11 +73,11 @@ class Words:
 
     def __init__(self, text: str, unescape: bool = True) -> None:
         self.text = text
-        self._unescape = unescape
+        self.unescape = unescape
 
     @cached_property
     def _folded(self) -> str:
-        return fold(self.text, self._unescape)
+        return fold(self.text, self.unescape)
 
     @cached_property
     def words(self) -> list[str]:
@@ -88,7 +103,7 @@ class Words:
     def _pieces(self) -> tuple[list[int], list[int]]:
         """Where each piece starts, in the text and in the folded text."""
         pieces = re.findall(PIECE, self.text)
-        folded = (len(fold(piece, self._unescape)) for piece in pieces)
+        folded = (len(fold(piece, self.unescape)) for piece in pieces)
         return [0, *accumulate(map(len, pieces))], [0, *accumulate(folded)]
 
     def _unfolded(self, offset: int) -> int:
@@ -108,7 +123,7 @@ class Words:
         cuts = [
             at
             for at, character in enumerate(piece + " ")
-            if (at not in inside or not self._unescape) and not unicodedata.combining(character)
+            if (at not in inside or not self.unescape) and not unicodedata.combining(character)
         ]
-        found = bisect_left(cuts, wanted, key=lambda at: len(fold(piece[:at], self._unescape)))
+        found = bisect_left(cuts, wanted, key=lambda at: len(fold(piece[:at], self.unescape)))
         return cuts[min(found, len(cuts) - 1)]
