@@ -1,6 +1,5 @@
 """CPU time of the guard, on real logs multiplied so that no copy repeats another's words."""
 
-import json
 import random
 import re
 import shutil
