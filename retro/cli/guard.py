@@ -156,9 +156,7 @@ def _install(args: argparse.Namespace) -> int:
         names = ", ".join(name for name in hooks.NAMES if routes[name] == route)
         say(f"Installed {names} in {folder}" if route == "git" else f"Installed {names} through {route}")
     if changed:
-        say(
-            f"Next: commit {', '.join(changed)}. Teammates without the guard are not affected."
-        )
+        say(f"Next: commit {', '.join(changed)}. Teammates without the guard are not affected.")
     elif "git" in routes.values() and not folder.is_relative_to(ws.repo.common_dir):
         is_tracked = folder.is_relative_to(ws.repo.root)
         say(
