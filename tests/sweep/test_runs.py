@@ -41,9 +41,9 @@ def test_a_fork_and_a_second_reading_add_no_evidence_and_no_cost(project):
 
 
 def test_what_two_sweeps_each_half_heard_becomes_a_lesson(project):
-    first = corrected(project, "No, that is too verbose.", "ls")
+    first = corrected(project, "No, use tabs, not spaces.", "ls")
     assert project.json()["lessons"] == []
-    second = corrected(project, "No, that is too verbose.", "ls")
+    second = corrected(project, "No, use tabs, not spaces.", "ls")
     lesson = only(project.json())
     assert {at["session"] for at in lesson["evidence"]} == {first.id, second.id}
 
