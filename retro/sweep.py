@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Findings
+from retro.core.records.lesson import Findings, Theme
+from retro.confront.models import embed
+from retro.extract.themes import find_themes
 from retro.core.workspace import Workspace
 from retro.extract import builtin
 from retro.extract.extraction import Extraction, assign, find_lessons, show_cost
@@ -37,7 +39,9 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     if not (request.review_only or request.problem or reader.failed):
         _remember(ws, reader, extraction, findings)
 
-    report = make_report(ws, request, reader, extraction, findings, processed)
+    themes = _find_themes(ws, request, reader, findings)
+
+    report = make_report(ws, request, reader, extraction, findings, processed, themes)
     return report, buffer.write(ws, report)
 
 
@@ -92,6 +96,14 @@ def _propose(
         raise
     finally:
         queue_unread(ws, unfinished)
+
+
+def _find_themes(ws: Workspace, request: Request, reader: Reader, findings: Findings) -> list[Theme]:
+    """What the person keeps saying in the sessions that no model read."""
+    if request.problem or not findings.remarks:
+        return []
+    keep = reader.window.ours and not request.review_only
+    return find_themes(ws, findings.remarks, lambda texts: embed(ws, texts), keep)
 
 
 def _remember(ws: Workspace, reader: Reader, extraction: Extraction, findings: Findings) -> None:

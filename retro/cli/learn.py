@@ -1,6 +1,7 @@
 """`retro learn "sentence"`."""
 
 import argparse
+from dataclasses import replace
 from typing import get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
@@ -27,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from retro.extract.themes import settle_theme, theme_at
     from retro.proposals.learn import own_lesson
     from retro.proposals.pipeline.judging import named_judge
     from retro.proposals.pipeline.process import process
@@ -37,8 +39,13 @@ def run(args: argparse.Namespace) -> int:
     lesson, sessions = own_lesson(ws, args.sentence, args.origin, args.to)
     if not cleared(ws, lesson.lesson, args.allow_wording, args.json):
         return Exit.FOUND
+    theme = theme_at(ws, lesson.evidence[0]) if lesson.evidence else None
+    if theme:
+        lesson = replace(lesson, evidence=theme.evidence)
     judge = named_judge(ws, args.judge or ws.config.judge)
     processed = process(ws, [lesson], sessions=sessions, judge=judge, again=args.again)
+    if theme and not processed.dropped:
+        settle_theme(ws, theme)
     if args.json:
         say_json(processed_json(processed))
     else:

@@ -9,10 +9,12 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed, spending_json
 from retro.cli.selection import add_selection, say_unread, selection_from, unread_json
 from retro.cli.terminal import Styled, counted, interactive, notice, say, say_json
+from retro.cli.themes import say_themes, theme_json
 from retro.core.config.schema import Extractor, Judge
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import evidence_json, pointer
 from retro.core.workspace import Workspace
+from retro.extract.themes import open_themes
 from retro.proposals import ledger
 
 if TYPE_CHECKING:
@@ -97,6 +99,7 @@ def _as_json(report: "Report", buffer: Path, applied: "Applied | None") -> dict[
             {"evidence": [evidence_json(at) for at in question.evidence], "excerpt": question.excerpt}
             for question in report.open_questions
         ],
+        "themes": [theme_json(theme) for theme in report.themes],
         "dropped": report.dropped,
         "buffer": str(buffer),
         "sessions": [
@@ -132,6 +135,11 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
     elif not any(lesson.status == "open" for lesson in report.processed.lessons):
         _say_still_open(ws)
     _say_questions(report)
+    say_themes(report.themes)
+    if report.themes and report.themes == open_themes(ws):
+        say("Turn one into a rule with `retro review`.")
+    elif report.themes:
+        say('Turn one into a rule with: retro learn "sentence"')
     _say_left(ws, report)
     if unplaced := report.dropped - report.processed.dropped:
         notice(f"{counted(unplaced, 'finding')} dropped: not found in the log, or too close to its words.")
@@ -155,7 +163,7 @@ def _headline(report: "Report") -> str:
         return headline
     if report.request.problem and not report.bearing:
         return f"{headline} Nothing in them bears on that. Try other words, or `--since 30d`."
-    if processed.repeats or report.open_questions or report.dropped:
+    if processed.repeats or report.open_questions or report.themes or report.dropped:
         return headline
     return f"{headline} There is nothing to learn."
 

@@ -1,5 +1,6 @@
 """The models of this run, loaded when first needed. numpy is not imported until then."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ from retro.core.store import MODEL_RESULTS
 from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
+    from retro.confront.nn.weights import Array
     from retro.confront.pair_model import PairModel
     from retro.confront.similarity import Similarity
 
@@ -37,10 +39,10 @@ def load_models(ws: Workspace) -> Models | None:
     return _models[setting]
 
 
-def load_similarity(ws: Workspace) -> "Similarity | None":
-    """The small model alone, downloaded if need be. None, after a notice, where it can't be had."""
+def embed(ws: Workspace, texts: Sequence[str]) -> "Array | None":
+    """A unit vector for each text, from the small model alone. None, after a notice, without it."""
     try:
-        return _similarity(ws)
+        return _similarity(ws).vectors(texts)
     except hub.Unavailable as cause:
         ws.notify(f"No model: {cause}. Themes show only what was said in the same words.")
         return None

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Embed = Callable[[Sequence[str]], "NDArray[np.float32]"]
+Embed = Callable[[Sequence[str]], "NDArray[np.float32] | None"]
 
 ALIKE = 0.6  # the cosine above which two sentences are about the same thing
 # Embedding is the cost of a run with no model, so only the likeliest sentences are compared.
@@ -24,8 +24,8 @@ LEAST_WEIGHT = 0.2
 MOST_THEMES = 8
 
 
-def find_themes(ws: Workspace, remarks: Sequence[Remark], embed: Embed | None, keep: bool) -> list[Theme]:
-    """The themes of `remarks` and of earlier runs' together. With no `embed`, only equal words are alike."""
+def find_themes(ws: Workspace, remarks: Sequence[Remark], embed: Embed, keep: bool) -> list[Theme]:
+    """The themes of `remarks` and of earlier runs' together. With no vectors, only equal words are alike."""
     new = sorted(remarks, key=lambda remark: -remark.lasting)[:MOST_NEW_REMARKS]
     earlier = THEMES.load(ws.repo, "remarks", list[Remark]) or []
     settled = THEMES.load(ws.repo, "settled", list[str]) or []
@@ -57,20 +57,20 @@ def settle_theme(ws: Workspace, theme: Theme) -> None:
 
 
 def theme_at(ws: Workspace, place: Evidence) -> Theme | None:
-    """The open theme that a message belongs to."""
+    """The open theme whose excerpt stands at `place`."""
     for theme in open_themes(ws):
-        if any((cited.session, cited.line) == (place.session, place.line) for cited in theme.evidence):
+        if (theme.evidence[0].session, theme.evidence[0].line) == (place.session, place.line):
             return theme
     return None
 
 
-def _group(remarks: list[Remark], settled: list[str], embed: Embed | None) -> list[Theme]:
+def _group(remarks: list[Remark], settled: list[str], embed: Embed) -> list[Theme]:
     """Greedily: the sentence whose neighbours weigh most takes them, and then the next."""
     import numpy as np
 
     texts = [*(remark.excerpt for remark in remarks), *settled]
-    if embed:
-        vectors = embed(texts)
+    vectors = embed(texts)
+    if vectors is not None:
         likeness = vectors[: len(remarks)] @ vectors.T
     else:
         _, numbers = np.unique([text.casefold().rstrip(".!") for text in texts], return_inverse=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import as_markdown, pointer
-from retro.core.records.lesson import Lesson, OpenQuestion
+from retro.core.records.lesson import Lesson, OpenQuestion, Theme
 from retro.core.records.session import Unread
 from retro.core.store import locked, write_whole
 from retro.core.working import LOG, make_working_folder, working_folder
@@ -87,6 +87,7 @@ def _lines(report: Report, now: datetime) -> Iterator[str]:
     yield from _section("Lessons", (line for x in report.processed.lessons for line in _lesson(x)))
     yield from _section("Skill changes proposed", map(_change, skills))
     yield from _section("Memory file updates proposed", (_change(x) for x in changes if x not in skills))
+    yield from _section("What you keep saying", map(_theme, report.themes))
     yield from _section("Open questions", map(_question, report.open_questions))
     if report.request.problem:
         bearing = (as_markdown(f"{x.kind} at {pointer(x.at)}: {x.excerpt}") for x in report.bearing)
@@ -146,6 +147,10 @@ def _lesson(lesson: Lesson) -> Iterator[str]:
 def _change(lesson: Lesson) -> str:
     paths = ", ".join(dict.fromkeys(edit.path for edit in lesson.edits))
     return f"- {as_markdown(f'{paths}: {lesson.lesson} ({lesson.branch or lesson.status})')}"
+
+
+def _theme(theme: Theme) -> str:
+    return f"- {theme.sessions} sessions, {as_markdown(f'{pointer(theme.evidence[0])}: {theme.excerpt}')}"
 
 
 def _question(question: OpenQuestion) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from retro.agents.calls import describe_cost
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import pointer
-from retro.core.records.lesson import Findings, OpenQuestion
+from retro.core.records.lesson import Findings, OpenQuestion, Theme
 from retro.core.records.session import Moment, Session, Unread
 from retro.core.workspace import Workspace
 from retro.extract.day import describe
@@ -42,6 +42,7 @@ class Report:
     bearing: Sequence[Moment]
     processed: Processed
     open_questions: Sequence[OpenQuestion]
+    themes: Sequence[Theme]
     dropped: int
     queued: int  # sessions that a model has yet to read
     capped: bool
@@ -65,6 +66,7 @@ def make_report(
     extraction: Extraction,
     findings: Findings,
     processed: Processed,
+    themes: Sequence[Theme],
 ) -> Report:
     error = extraction.error
     if reader.failed and not error:
@@ -78,7 +80,8 @@ def make_report(
         moments=reader.moment_counts,
         bearing=reader.bearing,
         processed=processed,
-        open_questions=_unanswered(ws, findings.open_questions),
+        open_questions=_unanswered(ws, findings.open_questions, themes),
+        themes=themes,
         dropped=findings.dropped + processed.dropped,
         queued=len({ref.parent or ref.id for ref in extraction.unread}),
         capped=extraction.capped,
@@ -90,10 +93,11 @@ def make_report(
     )
 
 
-def _unanswered(ws: Workspace, questions: Sequence[OpenQuestion]) -> list[OpenQuestion]:
-    """The likeliest few, without those that `learn --from` has answered."""
+def _unanswered(ws: Workspace, questions: Sequence[OpenQuestion], themes: Sequence[Theme]) -> list[OpenQuestion]:
+    """The likeliest few, without those that a theme shows or `learn --from` has answered."""
     if not questions:
         return []
     cited = {pointer(place) for lesson in ledger.load(ws) for place in lesson.evidence}
+    cited.update(pointer(place) for theme in themes for place in theme.evidence)
     unanswered = [question for question in questions if cited.isdisjoint(map(pointer, question.evidence))]
     return unanswered[:MOST_QUESTIONS]

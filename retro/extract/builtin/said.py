@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson, OpenQuestion, Remark
-from retro.core.records.session import Evidence
+from retro.core.records.session import PASTE_MARK, Evidence
 from retro.core.redact import Redactor
 from retro.core.redact.words import Words
 from retro.extract.builtin.outright import Stated, has_sign, names_in, stated_in
@@ -64,7 +64,7 @@ def read_messages(timeline: Timeline, redactor: Redactor, said: Said) -> None:
 
 def _sentences(message: str) -> Iterator[str]:
     for line in FENCED.sub("\n", message[:READ_CHARACTERS]).splitlines():
-        if not line.startswith(QUOTED_LINE):
+        if not line.startswith(QUOTED_LINE) and line != PASTE_MARK:
             for sentence in SENTENCE_END.split(LIST_MARKER.sub("", line.strip())):
                 if sentence.strip():
                     yield " ".join(sentence.split())
