@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
+from retro.confront.models import embed
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Findings, Theme
-from retro.confront.models import embed
-from retro.extract.themes import find_themes
 from retro.core.workspace import Workspace
 from retro.extract import builtin
 from retro.extract.extraction import Extraction, assign, find_lessons, show_cost
 from retro.extract.llm.choose import ask_once, choose_clients, describe_gain
 from retro.extract.queue.store import queue_unread, release
 from retro.extract.reading import Reader, pick_window
+from retro.extract.themes import find_themes
 from retro.proposals import buffer
 from retro.proposals.pipeline.foreign import mark_foreign
 from retro.proposals.pipeline.judging import named_judge

@@ -9,10 +9,12 @@ from retro.cli.context import open_workspace
 from retro.cli.decisions import ID_HELP, renew_rivals, say_outcome
 from retro.cli.keys import QUIT, choose
 from retro.cli.terminal import Styled, interactive, notice, say
+from retro.cli.themes import review_theme
 from retro.cli.wording import cleared
 from retro.core.errors import Exit, RetroError
-from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.lesson import Destination, Lesson, Theme
 from retro.core.workspace import Workspace
+from retro.extract.themes import open_themes
 from retro.proposals import ledger
 
 SKIP = "s"
@@ -38,9 +40,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def review(ws: Workspace, lessons: Sequence[Lesson]) -> int:
-    """Ask about those of the lessons that await a decision."""
+    """Ask about those of the lessons that await a decision, and then about the themes."""
     proposals = [lesson for lesson in lessons if lesson.status == "open"]
-    return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)])
+    return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)], open_themes(ws))
 
 
 def is_in_doubt(lesson: Lesson) -> bool:
@@ -59,8 +61,8 @@ def _is_redundant(lesson: Lesson) -> bool:
     return bool(lesson.verdict and lesson.verdict.tag == "REDUNDANT")
 
 
-def _go_through(ws: Workspace, lessons: Sequence[Lesson]) -> int:
-    if not lessons:
+def _go_through(ws: Workspace, lessons: Sequence[Lesson], themes: Sequence[Theme] = ()) -> int:
+    if not lessons and not themes:
         say("Nothing awaits review.")
         return Exit.DONE
     if not interactive():
@@ -70,7 +72,10 @@ def _go_through(ws: Workspace, lessons: Sequence[Lesson]) -> int:
     for number, lesson in enumerate(lessons, 1):
         if lesson.id not in session.seen and not session.one(lesson.id, f"{number}/{len(lessons)}  "):
             break
-    session.sum_up(lessons)
+    else:
+        lessons = [*lessons, *session.themes(themes)]
+    if lessons:
+        session.sum_up(lessons)
     return Exit.DONE
 
 
@@ -99,6 +104,16 @@ class _Review:
             if key in (SKIP, QUIT) or self.attempt(key, lessons):
                 self.seen.update(x.id for x in lessons)
                 return key != QUIT
+
+    def themes(self, themes: Sequence[Theme]) -> list[Lesson]:
+        """The lessons that the person worded. Each one's diff is shown at once, for a decision."""
+        worded: list[Lesson] = []
+        for number, theme in enumerate(themes, 1):
+            key, lessons = review_theme(self.ws, theme, f"Theme {number}/{len(themes)}  ")
+            worded += lessons
+            if key == QUIT or not all(self.one(lesson.id, "") for lesson in lessons):
+                break
+        return worded
 
     def attempt(self, key: str, lessons: list[Lesson]) -> bool:
         """A failure, such as a hook's, costs no more than this one decision."""

@@ -93,7 +93,9 @@ def make_report(
     )
 
 
-def _unanswered(ws: Workspace, questions: Sequence[OpenQuestion], themes: Sequence[Theme]) -> list[OpenQuestion]:
+def _unanswered(
+    ws: Workspace, questions: Sequence[OpenQuestion], themes: Sequence[Theme]
+) -> list[OpenQuestion]:
     """The likeliest few, without those that a theme shows or `learn --from` has answered."""
     if not questions:
         return []

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.extract.sweeps import started
+from tests.proposals.test_review import reviewed
 
 README = [
     "You forgot to update the README again.",
@@ -52,3 +53,12 @@ def test_a_theme_gets_no_branch_until_it_is_worded_and_then_does_not_come_back(p
     [lesson] = project.json("learn", "Keep the README current.", "--from", place)["lessons"]
     assert {at["session"] for at in lesson["evidence"]} == {log.id for log in logs}
     assert themes_of(project, saying(project, README[0], README[0])) == []
+
+
+@pytest.mark.parametrize("keys", [("w", "a"), ("r",)])
+def test_one_key_in_review_words_a_theme_or_rejects_it(project, keys):
+    themes_of(project, saying(project, README[0], README[0]))
+    shown = reviewed(project, *keys, env={"GIT_EDITOR": "echo Keep the README current. >"})
+    assert "You said this in 2 sessions" in shown
+    assert ("- Keep the README current." in project.read("AGENTS.md")) == ("w" in keys)
+    assert "Nothing awaits review" in project.retro("review").stdout
