@@ -78,7 +78,7 @@ REGISTRY = (
         subagent_logs=("{log}/subagents/**/agent-*.jsonl", "agent-*.jsonl"),
         session_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
         settings="Claude Code: /permissions or /config, or .claude/settings.json",
-        instructions=("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
+        instructions=("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/AGENTS.md"),
         skill_folders=(".claude/skills",),
         personal_rules=Place(".claude/CLAUDE.md", overrides=("CLAUDE_CONFIG_DIR/CLAUDE.md",)),
     ),
@@ -128,9 +128,11 @@ REGISTRY = (
         aliases=("copilot-cli", "vscode"),
         session_variables=("COPILOT_AGENT_SESSION_ID",),
         settings="Copilot CLI: --allow-tool, or ~/.copilot/config.json",
-        instructions=("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"),
+        instructions=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
         skill_folders=(".claude/skills", ".agents/skills", ".github/skills"),
-        personal_rules=Place(".copilot/copilot-instructions.md"),
+        personal_rules=Place(
+            ".copilot/copilot-instructions.md", overrides=("COPILOT_HOME/copilot-instructions.md",)
+        ),
     ),
     Agent(
         "cursor",
@@ -138,7 +140,7 @@ REGISTRY = (
         subagent_logs=("subagents/*.jsonl",),
         session_variables=("CURSOR_CONVERSATION_ID",),
         settings="Cursor: .cursor/cli.json",
-        instructions=("AGENTS.md", ".cursorrules"),
+        instructions=("AGENTS.md", "CLAUDE.md", ".cursorrules"),
         skill_folders=(".claude/skills", ".agents/skills", ".cursor/skills"),
     ),
     Agent(
@@ -169,7 +171,7 @@ REGISTRY = (
         session_variables=("PI_SESSION_ID",),
         instructions=("AGENTS.md", "CLAUDE.md"),
         skill_folders=(".agents/skills",),
-        personal_rules=Place(".pi/agent/AGENTS.md"),
+        personal_rules=Place(".pi/agent/AGENTS.md", overrides=("PI_CODING_AGENT_DIR/AGENTS.md",)),
     ),
     Agent(
         "openclaw",
@@ -179,6 +181,7 @@ REGISTRY = (
             Place(".moltbot", OPENCLAW_LOGS, ("OPENCLAW_HOME/.moltbot",)),
         ),
         shapes=(PI_MESSAGE,),
+        instructions=("AGENTS.md",),
     ),
 )
 AGENTS = {agent.name: agent for agent in REGISTRY}

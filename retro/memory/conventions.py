@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retro.core.known_agents import REGISTRY, Agent
 from retro.memory.files import Kind, Surroundings, When
-from retro.memory.frontmatter import list_of, text_of
+from retro.memory.frontmatter import claude_paths, front_matter, list_of, text_of
+
+if TYPE_CHECKING:
+    import regex
 
 
 def _agents_by_name(names_of: Callable[[Agent], tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
@@ -16,13 +19,14 @@ def _agents_by_name(names_of: Callable[[Agent], tuple[str, ...]]) -> dict[str, t
 
 
 AGENTS = tuple(agent.name for agent in REGISTRY)
+CLAUDE_SHARED_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "USER.md", "MEMORY.md")
+OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md")
 _READ = _agents_by_name(lambda agent: agent.instructions) | {".windsurfrules": (), ".clinerules": ()}
 # A name with a folder comes first, so that `.claude/CLAUDE.md` is not taken for a CLAUDE.md in `.claude`.
 INSTRUCTIONS = {name: _READ[name] for name in sorted(_READ, key=lambda name: "/" not in name)}
 RULE_FOLDERS: dict[str, tuple[str, tuple[str, ...]]] = {  # the ending of a file there, and its readers
-    ".claude/rules": (".md", ("claude-code",)),
+    ".claude/rules": (".md", ("claude-code", "copilot")),
     ".cursor/rules": (".mdc", ("cursor",)),
     ".github/instructions": (".instructions.md", ("copilot",)),
     ".windsurf/rules": (".md", ()),
@@ -34,7 +38,6 @@ RULE_FOLDERS: dict[str, tuple[str, tuple[str, ...]]] = {  # the ending of a file
 SKILL_FOLDERS = _agents_by_name(lambda agent: agent.skill_folders)
 # A file of the first name is not read by the agent where one of the others stands beside it.
 SHADOWED: dict[tuple[str, str], tuple[str, ...]] = {
-    ("AGENTS.md", "claude-code"): CLAUDE_FILES,
     ("AGENTS.md", "codex"): ("AGENTS.override.md",),
     ("CLAUDE.md", "opencode"): ("AGENTS.md",),
     ("CLAUDE.md", "pi"): ("AGENTS.md",),
@@ -44,6 +47,8 @@ ONLY_FROM_CWD = ("codex", "pi")
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", ".venv", "bower_components"})
 PAGE_FOLDERS = frozenset({"docs", "doc", "content", "pages", "website", "wiki", "posts", "blog"})
 EVERYWHERE = ("**", "**/*", "*")
+MOST_BRACE_CHOICES = 256
+MATCH_SECONDS = 0.05
 
 
 class Slot(NamedTuple):
@@ -55,7 +60,7 @@ class Slot(NamedTuple):
     exact: bool = True  # False: in another letter case, which only some file systems find
 
 
-def slot_of(name: str, gemini_names: Collection[str] = ()) -> Slot | None:
+def slot_of(name: str, more_names: Collection[str] = ()) -> Slot | None:
     rooted = f"/{name}"
     lower, parts = rooted.lower(), name.split("/")
     if not lower.endswith((".md", ".mdc", "rules")) or FOREIGN_FOLDERS.intersection(parts):
@@ -65,13 +70,13 @@ def slot_of(name: str, gemini_names: Collection[str] = ()) -> Slot | None:
         exact = parts[-1] == "SKILL.md"
         return Slot("skill", _before(rooted, f"/{key}/") if key else "", key, exact) if key or exact else None
     for key in RULE_FOLDERS:
-        if f"/{key}/" in lower and parts[-1].lower() != "readme.md":
+        if f"/{key}/" in lower and (parts[-1].lower() != "readme.md" or key == ".claude/rules"):
             return Slot("rule", _before(rooted, f"/{key}/"), key, rooted.endswith(RULE_FOLDERS[key][0]))
-    return _instructions(rooted, gemini_names)
+    return _instructions(rooted, more_names)
 
 
-def _instructions(rooted: str, gemini_names: Collection[str]) -> Slot | None:
-    for key in (*INSTRUCTIONS, *gemini_names):
+def _instructions(rooted: str, more_names: Collection[str]) -> Slot | None:
+    for key in (*INSTRUCTIONS, *more_names):
         if rooted[-len(key) - 1 :].lower() == f"/{key.lower()}":
             folder, exact = rooted[1 : -len(key) - 1], rooted.endswith(key)
             is_page = not exact and PAGE_FOLDERS.intersection(folder.lower().split("/"))  # docs/agents.md
@@ -85,7 +90,9 @@ def _before(rooted: str, marker: str) -> str:
 
 def scope_of(slot: Slot, front: Mapping[str, Any]) -> tuple[str, ...]:
     if globs := _globs(slot, front):
-        return tuple(f"{slot.folder}/{glob}" if slot.folder else glob for glob in globs)
+        if not slot.folder:
+            return globs
+        return tuple(f"{slot.folder}/{glob}" if "/" in glob else f"{slot.folder}/**/{glob}" for glob in globs)
     # A file such as .ai/AGENTS.md is there for links and imports, and is about everything.
     is_store = slot.folder.startswith(".") and "/" not in slot.folder and slot.folder != ".github"
     return (slot.folder,) if slot.folder and not is_store else ()
@@ -98,43 +105,78 @@ def _globs(slot: Slot, front: Mapping[str, Any]) -> tuple[str, ...]:
     return () if set(globs).intersection(EVERYWHERE) else globs
 
 
-def readers(name: str, slot: Slot, front: Mapping[str, Any], around: Surroundings) -> dict[str, When]:
+def readers(name: str, slot: Slot, text: str, around: Surroundings) -> dict[str, When]:
+    """The agents that load a file of this name and text by themselves, and when."""
     if not slot.exact and not (around.any_case and slot.kind != "rule"):
         return {}
     if slot.kind == "skill":
-        manual = text_of(front.get("disable-model-invocation")).lower() == "true"
+        manual = text_of(front_matter(text).get("disable-model-invocation")).lower() == "true"
         return dict.fromkeys(SKILL_FOLDERS.get(slot.key, ()), "manual" if manual else "demand")
     if slot.kind == "rule":
-        found = dict.fromkeys(RULE_FOLDERS[slot.key][1], _when_rule_loads(slot, front))
+        found = dict.fromkeys(RULE_FOLDERS.get(slot.key, ("", ()))[1], when_rule_loads(slot, text))
     else:
         found = dict.fromkeys(_instruction_readers(slot, around), "folder" if slot.folder else "start")
-    if any(matches(f"/{name}", glob) or matches(name, glob) for glob in around.claude_excludes):
+    if claude_skips(f"{around.root}/{name}", around):
         found.pop("claude-code", None)
+    if opencode_adds(name, around):
+        found["opencode"] = "start"
     return found
 
 
 def _instruction_readers(slot: Slot, around: Surroundings) -> list[str]:
-    def shadowed(agent: str) -> bool:
-        # One CLAUDE.md at the root switches every AGENTS.md off.
-        folders = {slot.folder, ""} if agent == "claude-code" else {slot.folder}
-        rivals = (
-            f"{f}/{rival}".lstrip("/") for f in folders for rival in SHADOWED.get((slot.key, agent), ())
-        )
-        return any(rival in around.names for rival in rivals)
+    def stands_beside(rivals: Collection[str]) -> bool:
+        return any(f"{slot.folder}/{rival}".lstrip("/") in around.names for rival in rivals)
 
-    found = [agent for agent in INSTRUCTIONS.get(slot.key, ()) if agent != "gemini" and not shadowed(agent)]
+    found = {
+        agent
+        for agent in INSTRUCTIONS.get(slot.key, ())
+        if not stands_beside(SHADOWED.get((slot.key, agent), ()))
+    }
+    if slot.key in CLAUDE_SHARED_FILES and not claude_reads_shared(around, slot.folder):
+        found.discard("claude-code")
     if slot.key in around.gemini_names:
-        found.append("gemini")
-    if slot.key in OPENCLAW_FILES and not slot.folder and "SOUL.md" in around.names:
-        found.append("openclaw")
-    return found
+        found.add("gemini")
+    if slot.key in around.codex_names:
+        earlier = around.codex_names[: around.codex_names.index(slot.key)]
+        if not stands_beside(("AGENTS.override.md", "AGENTS.md", *earlier)):
+            found.add("codex")
+    if slot.key in OPENCLAW_FILES and "SOUL.md" in around.names:
+        found.add("openclaw")
+    if slot.folder:
+        found.discard("openclaw")
+    if slot.folder and slot.key == "CLAUDE.md":
+        found.discard("cursor")
+    return [agent for agent in AGENTS if agent in found]
 
 
-def _when_rule_loads(slot: Slot, front: Mapping[str, Any]) -> When:
+def claude_reads_shared(around: Surroundings, folder: str = "") -> bool:
+    """Whether Claude Code reads AGENTS.md. By default one CLAUDE.md, there or above, switches that off."""
+    if around.claude_mode in ("claude-md", "claude-md-and-agents-md"):
+        return around.claude_mode != "claude-md"
+    names = {f"{place}/{name}".lstrip("/") for place in (folder, "") for name in CLAUDE_FILES}
+    own = (name for name in names if name in around.names)
+    return not around.claude_file_above and all(claude_skips(f"{around.root}/{name}", around) for name in own)
+
+
+def claude_skips(absolute: str, around: Surroundings) -> bool:
+    """`claudeMdExcludes` is matched against absolute paths, so a relative glob excludes nothing."""
+    return around.claude_mode == "managed-only" or any(
+        matches(absolute, glob) for glob in around.claude_excludes
+    )
+
+
+def opencode_adds(name: str, around: Surroundings) -> bool:
+    return any(matches(name, glob) for glob in around.opencode_globs)
+
+
+def when_rule_loads(slot: Slot, text: str) -> When:
     always: When = "folder" if slot.folder else "start"
+    if slot.key == ".claude/rules":
+        return "match" if claude_paths(text) else always
+    front = front_matter(text)
     if _globs(slot, front):
         return "match"
-    if slot.key == ".claude/rules" or front.get("globs") or front.get("applyto"):
+    if slot.key == ".github/instructions" or front.get("globs"):
         return always
     if text_of(front.get("alwaysapply")).lower() == "true":
         return always
@@ -143,21 +185,32 @@ def _when_rule_loads(slot: Slot, front: Mapping[str, Any]) -> When:
 
 def in_scope(path: str, scope: Collection[str]) -> bool:
     """Whether a file's path lies in one of these folders or matches one of these globs."""
-    return not scope or any(
-        matches(path, entry) or matches(path, f"{entry.rstrip('/')}/**") for entry in scope
-    )
+    for entry in scope:
+        entry = entry.removeprefix("./").strip("/")
+        if path.startswith(f"{entry}/") or matches(path, entry) or matches(path, f"{entry}/**"):
+            return True
+        if "/" not in entry and matches(path, f"**/{entry}"):  # `*.py` means any folder
+            return True
+    return not scope
 
 
 def matches(path: str, glob: str) -> bool:
-    patterns = [glob.removeprefix("./")]
-    for _ in range(2):
-        patterns = [expanded for pattern in patterns for expanded in _expand_braces(pattern)]
-    # fnmatch lets `*` cross folders, which errs towards "in scope", and never backtracks for long.
-    return any(fnmatchcase(path, each) or fnmatchcase(path, each.replace("**/", "")) for each in patterns)
+    """A glob comes from a clone, so one that takes long to expand or to match matches nothing."""
+    try:
+        return any(pattern.match(path, timeout=MATCH_SECONDS) for pattern in _compile(glob))
+    except TimeoutError:
+        return False
 
 
-def _expand_braces(glob: str) -> list[str]:
-    braces = re.search(r"\{([^{}]*)\}", glob)
-    if not braces:
-        return [glob]
-    return [glob[: braces.start()] + choice + glob[braces.end() :] for choice in braces[1].split(",")[:32]]
+@lru_cache(maxsize=1024)
+def _compile(glob: str) -> list["regex.Pattern[str]"]:
+    import regex
+    from wcmatch import glob as wcglob
+    from wcmatch._wcparse import PatternLimitException
+
+    flags = wcglob.GLOBSTAR | wcglob.BRACE | wcglob.DOTGLOB | wcglob.FORCEUNIX
+    try:
+        patterns, _ = wcglob.translate(glob.removeprefix("./"), flags=flags, limit=MOST_BRACE_CHOICES)
+        return [regex.compile(pattern) for pattern in patterns]
+    except (PatternLimitException, regex.error, RecursionError):
+        return []

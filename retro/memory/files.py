@@ -30,12 +30,18 @@ class Load(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """What else decides who reads a file."""
+    """What else decides who reads a file: the files beside and above it, and the agents' settings."""
 
     names: Collection[str] = ()  # of all instruction files
+    root: str = ""  # of the repository
     any_case: bool = False
     gemini_names: tuple[str, ...] = ("GEMINI.md",)
+    codex_names: tuple[str, ...] = ()  # tried in order where a folder has no AGENTS.md
+    opencode_globs: tuple[str, ...] = ()
     claude_excludes: tuple[str, ...] = ()
+    claude_mode: str = ""  # its `instructionFiles` setting
+    claude_file_above: bool = False  # in a folder above the repository
+    claude_leaves_project: bool = False  # the person allowed imports from outside it
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class MemoryFile:
     names: tuple[str, ...] = ()  # each path by which it was found, links included
     loads: tuple[Load, ...] = ()
     imports: tuple[str, ...] = ()  # paths of other memory files
+    followed: tuple[tuple[str, str], ...] = ()  # each agent with one of those that it would load from here
     pointers: tuple[str, ...] = ()  # of those that it sends the agent to
     tracked: bool = True  # by this repository
     plugin: str = ""  # `name@market` of the plugin that installed it

@@ -31,6 +31,17 @@ def front_matter(text: str) -> dict[str, Any]:
     return yaml_fields(found[1]) if found else {}
 
 
+def claude_paths(text: str) -> tuple[str, ...]:
+    """The globs that hold a rule file back. Only `paths` counts, in front matter on the first line."""
+    found = _block(text)
+    if not found or not text.removeprefix("\ufeff").startswith("---"):
+        return ()
+    if "paths" not in (key[1] for key in KEY_LINE.finditer(found[1])):
+        return ()
+    globs = list_of(yaml_fields(found[1]).get("paths"))
+    return () if set(globs) == {"**"} else globs
+
+
 def yaml_fields(text: str) -> dict[str, Any]:
     source = text.removeprefix("\ufeff").replace("\r", "").expandtabs(2)
     fields = _as_yaml(source) or _key_by_key(source)

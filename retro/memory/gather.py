@@ -2,15 +2,18 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from retro.core.errors import RetroError
 from retro.core.workspace import Workspace
-from retro.memory.files import Kind, MemoryFile, is_outside
+from retro.memory.conventions import claude_skips
+from retro.memory.files import Kind, MemoryFile, Surroundings, is_outside
+from retro.memory.imports import IMPORT_READERS, imports_in
 from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, TooLarge, require_total_rules
-from retro.memory.references import imports_in, mentions_in
-from retro.memory.settings import expanded
+from retro.memory.references import mentions_in
+from retro.memory.settings import expanded, gemini_root
 from retro.memory.tree import Tree, read_file
 
 POINTING_KINDS = ("instructions", "rule", "import", "note")
@@ -18,11 +21,13 @@ IMPORTING_KINDS = ("instructions", "rule", "import", "linked", "note")
 
 
 class Gathered:
-    def __init__(self, ws: Workspace, tree: Tree | None) -> None:
+    def __init__(self, ws: Workspace, tree: Tree | None, around: Surroundings) -> None:
         self.ws = ws
         self.tree = tree
+        self.around = around
         self.root = Path(os.path.realpath(tree.repo.root)) if tree else None
         self.files: dict[str, MemoryFile] = {}
+        self.above: set[str] = set()  # the files that were found in folders above the repository
         self.size = self.lines = self.parsed_rules = 0
 
     def on_disk(self, file: Path) -> str | None:
@@ -72,13 +77,34 @@ class Gathered:
         while waiting := [path for path in self.files if path not in done]:
             for path in waiting:
                 done.add(path)
-                imports, pointers = self._imports(self.files[path]), self._pointers(self.files[path])
-                self.files[path] = replace(self.files[path], imports=imports, pointers=pointers)
+                self._follow_imports(self.files[path])
+                pointers = self._pointers(self.files[path])
+                self.files[path] = replace(self.files[path], pointers=pointers)
 
-    def _imports(self, file: MemoryFile) -> tuple[str, ...]:
-        names = imports_in(file.text) if file.kind in IMPORTING_KINDS else []
-        paths = (self._find(file, name) for name in names)
-        return tuple(path for path in dict.fromkeys(paths) if path and self._take(file, path, "import"))
+    def _follow_imports(self, file: MemoryFile) -> None:
+        """What any agent would take for an import is memory, whether or not one loads it."""
+        imports, followed = {}, []
+        for agent in IMPORT_READERS if file.kind in IMPORTING_KINDS else ():
+            # Of a link, Claude Code starts from the file's real folder, and the others from the link's.
+            load = None if agent == "claude-code" else file.load_by(agent)
+            for name in imports_in(file.text, agent):
+                path = self._find(file, name, [load.name if load else file.path])
+                if path and self._take(file, path, "import"):
+                    imports[path] = None
+                    if self._may_import(agent, file, path):
+                        followed.append((agent, path))
+        self.files[file.path] = replace(
+            self.files[file.path], imports=tuple(imports), followed=tuple(followed)
+        )
+
+    def _may_import(self, agent: str, source: MemoryFile, path: str) -> bool:
+        if agent == "claude-code":
+            is_persons = source.outside and source.path not in self.above
+            is_allowed = is_persons or not is_outside(path) or self.around.claude_leaves_project
+            return is_allowed and not claude_skips(posixpath.join(self.around.root, path), self.around)
+        if agent == "gemini" and is_outside(path):
+            return source.outside and Path(path).is_relative_to(os.path.realpath(gemini_root(self.ws.user)))
+        return source.outside or not is_outside(path)
 
     def _pointers(self, file: MemoryFile) -> tuple[str, ...]:
         if file.kind not in POINTING_KINDS or ".md" not in file.text.lower():
@@ -87,20 +113,19 @@ class Gathered:
         require_total_rules(file.path, self.parsed_rules)
         found = []
         for name, for_rules in mentions_in(file.rules).items():
-            path = self._find(file, name) or self._find(file, name, from_root=True)
+            path = self._find(file, name, [file.path, *file.names, *([] if file.outside else [""])])
             is_note = path in self.files and self.files[path].kind == "note"
             if path and (is_note or (for_rules and self._take(file, path, "linked"))):
                 found.append(path)
         return tuple(dict.fromkeys(found))
 
-    def _find(self, source: MemoryFile, name: str, from_root: bool = False) -> str | None:
+    def _find(self, source: MemoryFile, name: str, beside: Iterable[str]) -> str | None:
         """What a committed file names is looked up among committed files only: a clone is not trusted."""
-        folders = [""] if from_root else map(posixpath.dirname, (source.path, *source.names))
-        for folder in folders:
+        for folder in map(posixpath.dirname, beside):
             if source.tracked and self.tree:
                 inside = not is_outside(name) and not is_outside(folder)
                 found = self.tree.file_at(posixpath.join(folder, name)) if inside else None
-            elif "\0" in name or (from_root and source.outside):
+            elif "\0" in name:
                 found = None
             else:
                 found = self.on_disk((self.root or Path()) / folder / expanded(self.ws.user, name))

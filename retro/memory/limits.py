@@ -21,8 +21,10 @@ LOAD_LIMITS = {
     "claude_import_hops": 4,
     "claude_index_lines": 200,
     "claude_index_bytes": 25_000,
+    "copilot_import_hops": 8,
     "gemini_import_hops": 5,
     "openclaw_file_characters": 20_000,
+    "openclaw_user_characters": 4_000,
     "openclaw_total_characters": 60_000,
     "skill_lines": 500,
     "skill_description_characters": 1024,
@@ -34,13 +36,14 @@ class TooLarge(RetroError):
         super().__init__(f"{path} is over retro's limit of {limit}", "Split it, or shorten it.")
 
 
-def load_limits(overrides: Mapping[str, int]) -> dict[str, int]:
+def load_limits(overrides: Mapping[str, int], by_agents: Mapping[str, int]) -> dict[str, int]:
+    """retro's config comes before what the agents' own settings say."""
     for key in overrides.keys() - LOAD_LIMITS.keys():
         nearest = get_close_matches(key, LOAD_LIMITS, n=1, cutoff=0)[0]
         raise RetroError(
             f"The config has an unknown key `load_limits.{key}`", f"Did you mean `{nearest}`?", Exit.USAGE
         )
-    return LOAD_LIMITS | dict(overrides)
+    return {**LOAD_LIMITS, **by_agents, **overrides}
 
 
 def require_size(path: str, size: int) -> None:

@@ -1,5 +1,6 @@
 """What each agent really loads: through imports and pointers, and within its limits."""
 
+import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -11,7 +12,11 @@ from retro.memory.limits import size_of, tokens_in
 from retro.memory.outline import HIDDEN, hide_comments
 
 SOONEST_FIRST: tuple[When, ...] = ("start", "folder", "match", "demand", "manual")
-IMPORT_HOPS = {"claude-code": "claude_import_hops", "gemini": "gemini_import_hops"}
+IMPORT_HOPS = {
+    "claude-code": "claude_import_hops",
+    "gemini": "gemini_import_hops",
+    "copilot": "copilot_import_hops",
+}
 # A name that holds one of these shows that the agent is used in the repository.
 SIGNS = {
     "claude-code": ("CLAUDE.", ".claude/"),
@@ -46,8 +51,10 @@ def _tokens(file: MemoryFile, load: Load) -> int:
     return tokens_in("\n".join(text.split("\n")[: load.last_line]))
 
 
-def follows_imports(load: Load) -> bool:
+def follows_imports(file: MemoryFile, load: Load) -> bool:
     """A file that an agent opens by its own choice is plain text to it."""
+    if load.agent == "copilot" and not load.via and (file.kind == "rule" or load.name.endswith("GEMINI.md")):
+        return False
     return load.agent in IMPORT_HOPS and load.when not in ("demand", "manual")
 
 
@@ -81,14 +88,24 @@ def _reach(files: Mapping[str, MemoryFile], agent: str, limits: Mapping[str, int
         f.path for f in files.values() for load in f.loads if load.agent == agent and offer(f.path, load)
     ]
     for _ in range(limits[IMPORT_HOPS[agent]] if agent in IMPORT_HOPS else 0):
-        steps = [(path, to) for path in front for to in files[path].imports]
-        front = [to for path, to in steps if offer(to, Load(agent, best[path].when, to, path))]
+        imported = [load for path in front for load in _imported(files[path], best[path])]
+        front = [load.name for load in imported if offer(load.name, load)]
         if not front:
             break
     front = list(best)
     while steps := [(path, to) for path in front for to in files[path].pointers]:
         front = [to for path, to in steps if offer(to, Load(agent, "demand", to, path))]
     return best
+
+
+def _imported(file: MemoryFile, load: Load) -> list[Load]:
+    if not follows_imports(file, load):
+        return []
+    when = load.when
+    # A rule's `paths` hold back only its own text: Claude Code loads what it imports at the start.
+    if when == "match" and load.agent == "claude-code" and (file.outside or load.name.startswith(".claude/")):
+        when = "start"
+    return [Load(agent, when, path, file.path) for agent, path in file.followed if agent == load.agent]
 
 
 def with_cuts(files: Sequence[MemoryFile], limits: Mapping[str, int]) -> tuple[MemoryFile, ...]:
@@ -125,16 +142,14 @@ def _last_lines(
         earlier = list(chain.values())[: list(chain).index(load.name)]
         used = sum(min(len(text), limits["openclaw_file_characters"]) for text in earlier)
         yield from (within("openclaw_file_characters"), within("openclaw_total_characters", used))
+        if posixpath.basename(load.name) == "USER.md":
+            yield within("openclaw_user_characters")
 
 
 def _above(name: str, names: Collection[str]) -> list[str]:
+    """Those of `names` in a folder above this one's."""
     folders = list(accumulate(name.split("/")[:-1], lambda above, part: f"{above}{part}/", initial=""))[:-1]
-    return [
-        each
-        for folder in folders
-        for base in ("AGENTS.md", "AGENTS.override.md")
-        if (each := folder + base) in names
-    ]
+    return [each for each in names if each[: each.rfind("/") + 1] in folders]
 
 
 def _lines_within(text: str, room: int, unit: str) -> int | None:

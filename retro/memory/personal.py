@@ -3,21 +3,33 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from retro.core.known_agents import REGISTRY
+from retro.core.records.rule import Origin
 from retro.core.records.user import User
 from retro.core.store import PERSONAL
 from retro.core.workspace import Workspace
-from retro.memory.conventions import OPENCLAW_FILES
+from retro.memory.conventions import (
+    CLAUDE_FILES,
+    CLAUDE_SHARED_FILES,
+    OPENCLAW_FILES,
+    RULE_FOLDERS,
+    Slot,
+    claude_reads_shared,
+    claude_skips,
+    scope_of,
+    when_rule_loads,
+)
 from retro.memory.files import Kind, Load, MemoryFile, When
-from retro.memory.frontmatter import front_matter, list_of
+from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
 from retro.memory.notes import INDEX, note_paths, notes_folder
 from retro.memory.project import markdown_under
-from retro.memory.settings import claude_root, codex_root, expanded
+from retro.memory.settings import claude_root, expanded, gemini_root, openclaw_workspace, settings_text
 from retro.memory.skills import installed_skills
+from retro.memory.surroundings import folders_above
 
 PERSONAL_FILE = "AGENTS.md"
 MANAGED = {
@@ -28,13 +40,19 @@ MANAGED = {
 
 def global_files(user: User) -> dict[str, Path]:
     """Where each agent looks for the person's rules, whether or not a file is there."""
-    override = codex_root(user) / "AGENTS.override.md"
     files = {
         agent.name: agent.personal_rules.path(user.home, user.env)
         for agent in REGISTRY
         if agent.personal_rules
     }
-    return files | {"codex": override} if os.path.isfile(override) else files
+    override = files["codex"].with_name("AGENTS.override.md")
+    if (settings_text(override) or "").strip():
+        files["codex"] = override
+    fallbacks = {"opencode": user.home / ".claude/CLAUDE.md", "pi": files["pi"].with_name("CLAUDE.md")}
+    for agent, fallback in fallbacks.items():
+        if os.path.isfile(fallback) and not os.path.isfile(files[agent]):
+            files[agent] = fallback
+    return files
 
 
 def personal_folder(ws: Workspace) -> Path | None:
@@ -58,18 +76,24 @@ def shown(user: User, path: str | Path) -> str:
 def gather_personal(found: Gathered) -> None:
     user = found.ws.user
     for agent, path in _instruction_files(found):
-        _add(found, path, "instructions", {agent: "start"})
+        _add(found, path, "instructions", [agent])
     for path in markdown_under(claude_root(user) / "rules"):
-        _add(found, path, "rule", {"claude-code": "start"})
-    if folder := personal_folder(found.ws):
-        _add(found, folder / PERSONAL_FILE, "instructions", {})
+        _add_rule(found, path, ".claude/rules", "claude-code")
+    for path in markdown_under(global_files(user)["copilot"].with_name("instructions")):
+        _add_rule(found, path, ".github/instructions", "copilot")
+    own = set(found.files)
+    for folder in folders_above(found.tree.repo) if found.tree else ():
+        _add_above(found, folder)
+    found.above = set(found.files) - own
+    if folder_of_rules := personal_folder(found.ws):
+        _add(found, folder_of_rules / PERSONAL_FILE, "instructions", [])
     for path, agents, plugin in installed_skills(user, found.root):
-        _add(found, path, "skill", dict.fromkeys(agents, "demand"), plugin)
+        _add(found, path, "skill", agents, "demand", plugin)
     if found.tree:
         notes = notes_folder(user, found.tree.repo)
-        _add(found, notes / INDEX, "auto-index", {"claude-code": "start"})
+        _add(found, notes / INDEX, "auto-index", ["claude-code"])
         for path in note_paths(notes):
-            _add(found, path, "auto-note", {"claude-code": "demand"})
+            _add(found, path, "auto-note", ["claude-code"], "demand")
 
 
 def _instruction_files(found: Gathered) -> Iterator[tuple[str, Path]]:
@@ -77,20 +101,54 @@ def _instruction_files(found: Gathered) -> Iterator[tuple[str, Path]]:
     yield from global_files(user).items()
     if shutil.which("claude", path=user.env.get("PATH", "")):
         yield "claude-code", Path(MANAGED)
-    for parent in found.tree.repo.main_root.parents if found.tree else ():
-        yield from (("claude-code", parent / name) for name in ("CLAUDE.md", "CLAUDE.local.md"))
-    yield from (("openclaw", user.home / ".openclaw/workspace" / name) for name in OPENCLAW_FILES)
+    for name in found.around.gemini_names:
+        yield "gemini", gemini_root(user) / name
+    workspace = openclaw_workspace(user)
+    for name in OPENCLAW_FILES:
+        yield "openclaw", workspace / name
 
 
-def _add(found: Gathered, name: Path, kind: Kind, agents: dict[str, When], plugin: str = "") -> None:
-    path = found.on_disk(name)
-    if not path or (text := found.read(path)) is None:
-        return
-    scope = list_of(front_matter(text).get("paths")) if kind == "rule" else ()
-    names = (name.as_posix(),)
-    loads = tuple(Load(agent, "match" if scope else when, names[0]) for agent, when in agents.items())
-    found.add(
-        MemoryFile(
-            path, text, kind, "skill" if kind == "skill" else "personal", scope, names, loads, plugin=plugin
+def _add_above(found: Gathered, folder: Path) -> None:
+    """Claude Code and pi walk up to the root of the file system. The others stop at the repository's."""
+    shared = CLAUDE_SHARED_FILES if claude_reads_shared(found.around) else ()
+    for name in (*CLAUDE_FILES, *shared):
+        _add(found, folder / name, "instructions", ["claude-code"])
+    for path in markdown_under(folder / ".claude/rules"):
+        _add_rule(found, path, ".claude/rules", "claude-code")
+    name = "AGENTS.md" if os.path.isfile(folder / "AGENTS.md") else "CLAUDE.md"
+    _add(found, folder / name, "instructions", ["pi"])
+
+
+def _add_rule(found: Gathered, name: Path, key: str, agent: str) -> None:
+    path = found.on_disk(name) if name.name.endswith(RULE_FOLDERS[key][0]) else None
+    text = found.read(path) if path else None
+    if text is not None:
+        slot = Slot("rule", "", key)
+        _add(
+            found,
+            name,
+            "rule",
+            [agent],
+            when_rule_loads(slot, text),
+            scope=scope_of(slot, front_matter(text)),
         )
-    )
+
+
+def _add(
+    found: Gathered,
+    file: Path,
+    kind: Kind,
+    agents: Sequence[str],
+    when: When = "start",
+    plugin: str = "",
+    scope: tuple[str, ...] = (),
+) -> None:
+    path, name = found.on_disk(file), file.as_posix()
+    text = found.read(path) if path else None
+    if path is None or text is None:
+        return
+    if kind in ("instructions", "rule") and name != MANAGED and claude_skips(name, found.around):
+        agents = [agent for agent in agents if agent != "claude-code"]
+    loads = tuple(Load(agent, when, name) for agent in agents)
+    origin: Origin = "skill" if kind == "skill" else "personal"
+    found.add(MemoryFile(path, text, kind, origin, scope, (name,), loads, plugin=plugin))

@@ -1,18 +1,17 @@
 """Finding the memory files of a repository."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from retro.core.git.files import untracked
-from retro.core.git.settings import is_enabled
 from retro.core.records.rule import Origin
 from retro.memory.conventions import (
     OPENCLAW_FILES,
     RULE_FOLDERS,
     SKILL_FOLDERS,
     Slot,
+    opencode_adds,
     readers,
     scope_of,
     slot_of,
@@ -20,21 +19,19 @@ from retro.memory.conventions import (
 from retro.memory.files import Load, MemoryFile, Surroundings
 from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
-from retro.memory.settings import claude_root, dig, gemini_root, json_file, json_object, strings
 from retro.memory.tree import Tree
 
 AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
 ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
-MARKDOWN_NAME = re.compile(r"[\w .-]+\.md")
 NOTE_FOLDER_ENDINGS = (".md", ".yaml", ".yml", ".json", ".txt", ".gitignore", ".gitkeep")
 FIXTURE_FOLDERS = frozenset(
     {"fixtures", "fixture", "testfixtures", "testdata", "testcases", "testprojects", "snapshots", "golden"}
 )
 
 
-def gather_project(found: Gathered, tree: Tree, personal: bool) -> Surroundings:
+def gather_project(found: Gathered, tree: Tree, personal: bool) -> None:
     """`personal` adds ignored files, and to a commit the files that git does not track yet."""
-    around = _settings(found, tree)
+    around = found.around
     ignored = set(_local_names(tree, ignored=True)) if personal else set()
     paths = {name: tree.file_at(name) for name in _tracked_names(tree)}
     unsaved = list(_local_names(tree, ignored=False)) if personal or not tree.commit else []
@@ -47,7 +44,7 @@ def gather_project(found: Gathered, tree: Tree, personal: bool) -> Surroundings:
         private = name in ignored or slot.key == "CLAUDE.local.md"
         _add(found, name, paths[name] or name, slot, around, private)
     _add_notes_and_checks(found, tree, paths)
-    return around
+    found.around = around
 
 
 def _is_fixture(name: str) -> bool:
@@ -71,7 +68,7 @@ def _add(found: Gathered, name: str, path: str, slot: Slot, around: Surroundings
     if text is None:
         return
     front = front_matter(text) if slot.kind != "instructions" else {}
-    loads = tuple(Load(agent, when, name) for agent, when in readers(name, slot, front, around).items())
+    loads = tuple(Load(agent, when, name) for agent, when in readers(name, slot, text, around).items())
     shared = found.is_tracked(path) or not private
     origin: Origin = "skill" if slot.kind == "skill" else "project" if shared else "personal"
     found.add(MemoryFile(path, text, slot.kind, origin, scope_of(slot, front), (name,), loads))
@@ -87,7 +84,10 @@ def _slots(found: Gathered, names: list[str], around: Surroundings) -> dict[str,
     """Shallow files first, so that the root's rules lead."""
     config = found.ws.config
     own = (f"{config.lessons_dir}/", f"{config.memory_dir}/working/")
-    slots = {name: slot_of(name, around.gemini_names) for name in names}
+    slots = {name: slot_of(name, (*around.gemini_names, *around.codex_names)) for name in names}
+    for name in names:
+        if slots[name] is None and opencode_adds(name, around):
+            slots[name] = Slot("rule", "", "")
     if "SOUL.md" in slots:
         slots |= {name: Slot("instructions", "", name) for name in OPENCLAW_FILES if name in slots}
     # Another project's lessons/ folder may hold instructions, but no record is named like them.
@@ -124,29 +124,6 @@ def markdown_under(folder: Path, depth: int = 4) -> Iterator[Path]:
             yield Path(entry)
         elif depth and os.path.isdir(entry) and entry.name not in ("worktrees", "node_modules", ".git"):
             yield from markdown_under(Path(entry), depth - 1)
-
-
-def _settings(found: Gathered, tree: Tree) -> Surroundings:
-    def committed(name: str) -> dict[str, object]:
-        path = tree.file_at(name)
-        return json_object(found.read(path)) if path else {}
-
-    user = found.ws.user
-    gemini = [committed(".gemini/settings.json"), json_file(gemini_root(user) / "settings.json")]
-    given = (strings(dig(each, "context", "fileName") or each.get("contextFileName")) for each in gemini)
-    # retro may create this file, so a clone's setting gives it a name and never a place.
-    renamed = (tuple(filter(MARKDOWN_NAME.fullmatch, names)) for names in given)
-    claude = [
-        committed(".claude/settings.json"),
-        json_file(tree.repo.root / ".claude/settings.local.json"),
-        json_file(claude_root(user) / "settings.json"),
-    ]
-    root = f"{tree.repo.root.as_posix()}/"
-    excludes = tuple(
-        glob.removeprefix(root) for each in claude for glob in strings(each.get("claudeMdExcludes"))
-    )
-    any_case = is_enabled(tree.repo, "core.ignoreCase")
-    return Surroundings((), any_case, next(filter(None, renamed), ("GEMINI.md",)), excludes)
 
 
 def _add_notes_and_checks(found: Gathered, tree: Tree, paths: dict[str, str | None]) -> None:

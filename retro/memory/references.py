@@ -1,14 +1,11 @@
-"""The files that a memory file imports with `@`, or sends the agent to for rules."""
+"""The files that a memory file sends the agent to for rules."""
 
 import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
 from retro.core.records.rule import Rule
-from retro.memory.outline import HIDDEN, outline
 
-CODE_SPAN = re.compile(r"``.{1,600}?``|`[^`]{1,600}`")
-IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s\\])+)")
 MARKDOWN_PATH = re.compile(
     r"""
       (?:\]\(<|`)([^<>`\n]{1,300}?\.mdc?)(?=[>`\#])     # may hold spaces
@@ -24,15 +21,6 @@ NAMES_RULES = re.compile(
 FACT_FILES = re.compile(
     r"(?:^|/)(?:readme|change(?:log|s)|licen[cs]e|history|news|todo)[^/]*$", re.IGNORECASE
 )
-
-
-def imports_in(text: str) -> list[str]:
-    if "@" not in text:
-        return []
-    prose = (block.content for block in outline(text).blocks if block.kind not in ("fence", "code"))
-    plain = (CODE_SPAN.sub(" ", content.replace(HIDDEN, " ")) for content in prose)
-    found = (name for content in plain for name in IMPORT.findall(content))
-    return list(dict.fromkeys(name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:!?)") for name in found))
 
 
 def mentions_in(rules: Iterable[Rule]) -> dict[str, bool]:

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from retro.core.errors import RetroError
+from retro.memory.conventions import in_scope
 from retro.memory.load import load_memory
 from retro.memory.loading import loads
 from retro.memory.notes import notes_folder
+from tests.memory.layouts import LAYOUTS, build, names_at_start
 from tests.support.homes import install_plugin, link, skill_text, write
 
 
@@ -195,3 +197,54 @@ def test_the_private_index_is_cut_at_200_lines_and_holds_no_rules(project, memor
     cuts = {each.file.kind: each.last_line for each in loads(memory(), "claude-code")}
     assert cuts == {"instructions": None, "auto-index": 200}
     assert texts(memory()) == {"Keep commits small."}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_agent_loads_what_its_client_was_seen_to_send(home, name):
+    layout = LAYOUTS[name]
+    project, _ = build(home, layout)
+    found = loads(load_memory(project.workspace()), layout.agent)
+    rows = [{"path": each.file.path, "when": each.when, "last_line": each.last_line} for each in found]
+    assert names_at_start(project, layout, rows) == set(layout.sent)
+
+
+def test_cursor_reads_claude_md_at_the_root_only(project, memory):
+    project.commit({"CLAUDE.md": "- One.\n", "web/CLAUDE.md": "- Two.\n"})
+    assert loaded(memory(), "cursor") == {"AGENTS.md": "start", "CLAUDE.md": "start"}
+
+
+def test_openclaw_reads_its_profiles_workspace_and_the_working_folder(project, home, memory, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_PROFILE", "work")
+    write(home / ".openclaw/workspace/SOUL.md", "- Another profile's.\n")
+    for name in ("IDENTITY.md", "TOOLS.md", "USER.md"):
+        write(home / ".openclaw-work/workspace" / name, "- Nine b.\n" * 500)
+    cuts = {each.file.path.rpartition("/")[2]: each.last_line for each in loads(memory(), "openclaw")}
+    assert cuts == {"AGENTS.md": None, "IDENTITY.md": None, "USER.md": 400}
+    write(home / ".openclaw-work/openclaw.json", '{"agents": {"defaults": {"workspace": "~/other"}}}')
+    assert loaded(memory(), "openclaw") == {"AGENTS.md": "start"}
+
+
+@pytest.mark.parametrize(
+    "text", ["[", '{"a": "/*', "= 1", '{"instructions": 3, "context": {"fileName": [3]}}', "\0"]
+)
+def test_damaged_settings_count_as_none(project, home, memory, text):
+    project.commit(dict.fromkeys((".gemini/settings.json", ".claude/settings.json", "opencode.json"), text))
+    for name in (".codex/config.toml", ".claude.json", ".claude/settings.json", ".openclaw/openclaw.json"):
+        write(home / name, text)
+    assert loaded(memory(), "codex") == loaded(memory(), "claude-code") == {"AGENTS.md": "start"}
+
+
+@pytest.mark.parametrize(
+    ("path", "scope", "inside"),
+    [
+        ("a/b/c.py", "*.py", True),
+        ("web/ui/a.ts", "web/*.ts", False),
+        ("web/a.tsx", "./web/**/*.{ts,tsx}", True),
+        ("app/[id]/page.ts", "app/[id]", True),
+        ("website/a.ts", "web", False),
+        ("a" * 200, "*a" * 20 + "b", False),
+        ("7", "{1..99999999}", False),
+    ],
+)
+def test_a_scope_is_a_folder_or_a_glob(path, scope, inside):
+    assert in_scope(path, [scope]) == inside

@@ -10,8 +10,8 @@ from retro.effect.audit.repository import Repository
 from retro.extract.typed import typed_lesson
 from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.history import words_of
+from retro.memory.imports import imports_in
 from retro.memory.loading import follows_imports, loads
-from retro.memory.references import imports_in
 from retro.proposals.homes.plan import Case
 from retro.proposals.homes.rule_files import import_edit
 
@@ -37,7 +37,7 @@ def find_dead_imports(subject: Subject) -> Iterator[Finding]:
     """An import is looked up from its own file's folder, and one that fails is skipped in silence."""
     repository = subject.repository
     for file in subject.files:
-        if file.outside or not any(follows_imports(load) for load in file.loads):
+        if file.outside or not any(follows_imports(file, load) for load in file.loads):
             continue
         folders = {posixpath.dirname(name) for name in (file.path, *file.names)}
         for name in imports_in(file.text):

@@ -41,7 +41,7 @@ def _arrives(case: Case, file: MemoryFile, load: Load) -> bool:
 def new_home(case: Case, path: str) -> Home:
     around = case.memory.around._replace(names={*case.memory.around.names, path})
     slot = slot_of(path, around.gemini_names)
-    found = readers(path, slot, {}, around) if slot else {}
+    found = readers(path, slot, "", around) if slot else {}
     agents = frozenset(
         agent for agent, when in found.items() if when != "folder" or agent not in ONLY_FROM_CWD
     )
@@ -160,7 +160,18 @@ def import_edit(case: Case, agent: str, path: str) -> Edit | None:
     if own:
         is_generated = case.owners.is_generated(own.path)
         return Edit("splice", own.path, f"\n{line}") if own.path != path and not is_generated else None
-    return Edit("create", names[0], line) if agent == "gemini" and is_free(case, names[0]) else None
+    if agent == "claude-code":
+        return _claude_import(case, path)
+    return Edit("create", names[0], line) if is_free(case, names[0]) else None
+
+
+def _claude_import(case: Case, path: str) -> Edit | None:
+    """A new CLAUDE.md would switch off each folder's AGENTS.md for teammates. A rule file does not."""
+    has_nested = any(name.endswith(f"/{SHARED}") for name in case.memory.around.names)
+    name, target = (".claude/rules/shared.md", f"../../{path}") if has_nested else ("CLAUDE.md", path)
+    if "claude-code" not in new_home(case, name).reaches or not is_free(case, name):
+        return None
+    return Edit("create", name, "@{}\n".format(target.replace(" ", "\\ ")))
 
 
 def missing_note(case: Case, home: Home) -> str:
