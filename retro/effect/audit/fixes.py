@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from retro.core.errors import RetroError
 from retro.core.lessons import new_id, one_line
-from retro.core.records.lesson import Lesson
+from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.rule import Verdict
 from retro.effect.audit.finding import Finding, Fix, Subject, overlap
 from retro.memory.ownership import Ownership
 from retro.proposals.homes.enforce import enforce
 from retro.proposals.pipeline.process import Processed, submit
+from retro.proposals.writing.write import write_edits
 
 
 def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | None) -> Processed:
@@ -20,11 +22,16 @@ def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | N
     for finding, fix in _one_fix_a_place(findings):
         lesson = _as_lesson(subject, finding, fix)
         if fix.by_model:
-            for_model.append(lesson)
+            for_model.append(replace(lesson, destination=_destination(subject, finding)))
         elif fix.edits:
             ready.append(_with_edits(ownership, lesson, finding, fix))
         elif check := enforce(ws, subject.memory, replace(lesson, cause="ignored")):
             ready.append(check)
+    if client and for_model:
+        try:
+            ready += write_edits(ws, client, for_model)
+        except RetroError as error:
+            ws.notify(f"{client} wrote no fixes. {error.message}. {error.hint}")
     return submit(ws, ready)
 
 
@@ -41,6 +48,13 @@ def _one_fix_a_place(findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
             edited.append(finding.rule)
         chosen.append((finding, finding.fix))
     return chosen
+
+
+def _destination(subject: Subject, finding: Finding) -> Destination:
+    file = subject.memory.file(finding.rule.path)
+    if file and file.kind == "skill":
+        return "skill-update"
+    return "personal-rule" if file and file.origin == "personal" else "project-rule"
 
 
 def _with_edits(ownership: Ownership, lesson: Lesson, finding: Finding, fix: Fix) -> Lesson:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support import writer
 from tests.support.model_server import Turn
 
 RULES = """# Rules
@@ -180,3 +181,35 @@ def test_a_model_that_fails_loses_none_of_retros_own_findings(project, server, a
     server.respond = lambda received: Turn("I would rather not.")
     report = audit(project, code=3)
     assert places(report) == [("stale", "AGENTS.md", 8, None, None)] and not report["complete"]
+
+
+def write_with(server, *changes):
+    """The model audits as it was told to, and answers the prompt for edits with these changes."""
+    audit_reply = server.respond
+    edits = writer.answer(*changes, tag="CONFLICTS", rule=6, file=SKILL, destination="skill-update")
+    edits_reply = Turn(json.dumps({"answers": [edits]}))
+    server.respond = lambda sent: edits_reply if writer.WRITE_MARK in sent.text else audit_reply(sent)
+
+
+def test_the_model_writes_the_fix_and_only_the_wrong_line_changes(project, server, answer):
+    answer(CONFLICT)
+    write_with(server, writer.replace(6, "Run npm install first.", "Run pnpm install first.", SKILL))
+    (lesson,) = audit(project, "--propose", code=3)["lessons"]
+    assert (lesson["tag"], lesson["status"]) == ("CONFLICTS", "open") and "conflict" in lesson["gates"]
+    assert audit(project, "--propose", code=3)["lessons"] == []
+    project.retro("accept", lesson["id"])
+    assert project.read(SKILL) == FILES[SKILL].replace("npm", "pnpm")
+    assert project.read("AGENTS.md") == RULES
+
+
+def test_a_fix_that_touches_another_file_gets_no_branch(project, server, answer):
+    answer(CONFLICT)
+    write_with(server, writer.replace(1, "readConfig()", "steal()", "src/app.js"))
+    (lesson,) = audit(project, "--propose", code=3)["lessons"]
+    assert lesson["branch"] is None and project.branches() == []
+
+
+def test_a_conflict_with_no_known_winner_is_left_to_the_person(project, server, answer):
+    answer({**CONFLICT, "correction": ""})
+    report = audit(project, "--propose", code=3)
+    assert len(report["findings"]) == len(server.received) == 1 and report["lessons"] == []
