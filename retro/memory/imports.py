@@ -44,10 +44,12 @@ IMPORT_READERS: dict[str, Callable[[str], Iterator[str]]] = {
 }
 
 
-def imports_in(text: str, agent: str = "claude-code") -> list[str]:
+def imports_in(text: str, agent: str = "") -> list[str]:
+    """The names that `agent` takes for imports. With no agent, those that any does."""
     if "@" not in text:
         return []
-    return list(dict.fromkeys(filter(None, IMPORT_READERS[agent](text))))
+    readers = [IMPORT_READERS[agent]] if agent else IMPORT_READERS.values()
+    return list(dict.fromkeys(name for read in readers for name in read(text) if name))
 
 
 def _without_code(text: str) -> str:

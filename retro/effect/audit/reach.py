@@ -40,7 +40,7 @@ def find_dead_imports(subject: Subject) -> Iterator[Finding]:
         if file.outside or not any(follows_imports(file, load) for load in file.loads):
             continue
         folders = {posixpath.dirname(name) for name in (file.path, *file.names)}
-        for name in imports_in(file.text):
+        for name in imports_in(file.text, "claude-code"):
             if not name.endswith(MARKDOWN) or name.startswith(("~", "/")):
                 continue
             if all(repository.is_missing(posixpath.join(folder, name)) for folder in folders):

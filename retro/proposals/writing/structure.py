@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from retro.core.lessons import one_line
 from retro.memory.frontmatter import body_start, front_matter
+from retro.memory.imports import imports_in
 from retro.memory.outline import Block, outline
-from retro.memory.references import CODE_SPAN, imports_in
 from retro.proposals.editing.document import Hunk
 from retro.proposals.editing.rewriting import CELL_BORDER
 from retro.proposals.writing.changes import Revision, quote
 from retro.proposals.writing.reply import Refusal
 
 # HTML and images can hide text or fetch it.
+CODE_SPAN = re.compile(r"``.{1,600}?``|`[^`]{1,600}`")
 MARKUP = re.compile(r"(?<!\\)(?:</?[A-Za-z][\w-]*(?=[\s/>])|<[!?]|!\[)")
 # In a skill, Claude Code runs these when it loads the file.
 RUNS_ON_LOAD = re.compile(r"(?<![^\s(])!`|```!")
