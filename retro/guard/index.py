@@ -1,16 +1,20 @@
 """What the person's transcripts hold, as hashes: kept current, and asked about."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from retro.core.errors import Exit, RetroError
-from retro.core.records.user import Progress, User
+from retro.core.records.user import Progress
+from retro.core.workspace import Workspace
 from retro.guard.database import connect, failing_closed, forget_outdated_bookmarks, in_memory, is_writable
 from retro.guard.table import Sighting, WindowTable
 from retro.sessions import locations
+
+if TYPE_CHECKING:
+    from retro.core.records.session import SessionRef
 
 # A bar is worth its import only for a wait that is felt.
 PROGRESS_BYTES = 8 << 20
@@ -24,8 +28,9 @@ class Changed(NamedTuple):
 
 
 class Index:
-    def __init__(self, user: User) -> None:
-        self._user = user
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._user = user = ws.user
         with failing_closed(user.state):
             self._db, self._key = connect(user.state)
         self._tables = [WindowTable(self._db, self._key)]
@@ -55,7 +60,7 @@ class Index:
         versions = dict(self._db.execute("SELECT id, version FROM files"))
         self._known.update(versions)
         changed, closed = list[Changed](), list[str]()
-        for agent, path in locations.log_names(self._user, (), closed):
+        for agent, path in (*locations.log_names(self._user, (), closed), *self._copied_logs()):
             size, version = _version(path)
             if size and versions.get(name := self._name(path)) != version:
                 self._known.add(name)
@@ -64,6 +69,15 @@ class Index:
             hint = "Mend its permissions, or move it away, then try again."
             raise RetroError(f"The guard cannot list the logs in {closed[0]}", hint, Exit.UNCHECKED)
         return changed
+
+    def _copied_logs(self) -> list[tuple[str, str]]:
+        """Those of the person's other machines, which the config names."""
+        if not self._ws.config.logs:
+            return []
+        from retro.sessions.copies import copied_folders, logs_in
+
+        folders = copied_folders(self._ws, (), [])
+        return [log for folder in folders for log in logs_in(self._ws, folder, (), [])]
 
     def _ingest(self, changed: list[Changed], progress: Progress) -> None:
         from retro.guard.ingest import Ingest
@@ -89,7 +103,13 @@ class Index:
 
     def include(self, transcript: Path) -> None:
         """Know a transcript from outside the agents' folders, for this run only."""
-        if (name := self._name(str(transcript.absolute()))) in self._known:
+        from retro.sessions import catalog
+
+        self.include_sessions(str(transcript.absolute()), lambda: catalog.identify(transcript))
+
+    def include_sessions(self, path: str, find: Callable[[], Sequence["SessionRef"]]) -> None:
+        """The same for any log. `find` is called only if the log at `path` is not known yet."""
+        if (name := self._name(path)) in self._known:
             return
         from retro.guard.ingest import add_session
         from retro.sessions import catalog
@@ -97,7 +117,7 @@ class Index:
         if self._included is None:
             self._included = WindowTable(in_memory(), self._key)
             self._tables.append(self._included)
-        for session in map(catalog.read, catalog.identify(transcript)):
+        for session in map(catalog.read, find()):
             if session.unread.unreadable and not session.events:
                 hint = "Name a whole log, as the agent wrote it."
                 raise RetroError(f"Cannot read {session.unread.unreadable[0]}", hint, Exit.UNCHECKED)

@@ -45,7 +45,7 @@ def install(ws: Workspace, names: Sequence[str] = NAMES) -> Installed:
             if name not in installed.routes:
                 installed.routes[name] = _install_in_git(repo, folder, name)
     ws.notify("Indexing the logs and compiling the secret rules, which is slow only the first time.")
-    Index(ws.user).fill_up(ws.progress)
+    Index(ws).fill_up(ws.progress)
     load_scanner(rules_folder(ws.user))
     return installed
 

@@ -1,9 +1,11 @@
 """The guard on what retro itself writes, before any git object exists."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from retro.core.git.blobs import Blobs
+from retro.core.records.session import is_published_path
 from retro.core.redact.words import Words
 from retro.core.workspace import Workspace
 from retro.guard import commits
@@ -43,10 +45,16 @@ def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
 
 
 def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Path] = ()) -> list[Hit]:
-    """Check each text, by name, as strictly as memory. `transcripts` may lie outside the agents' folders."""
+    """Check each text, by name, as strictly as memory. `transcripts` may be anywhere, or published."""
     guard = _guard(ws)
     for transcript in filter(Path.is_file, transcripts):
         guard.index.include(transcript)
+    if published := [str(path) for path in transcripts if is_published_path(str(path))]:
+        from retro.sessions.published import Checkpoints
+
+        checkpoints = Checkpoints(ws.checkout, [])
+        for path in published:
+            guard.index.include_sessions(path, partial(checkpoints.at, path))
     return guard.check(_documents(ws, texts))
 
 

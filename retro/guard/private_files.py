@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from retro.core.known_agents import REGISTRY
 from retro.core.redact.randomness import UUID
 from retro.core.workspace import LOCAL_CONFIG
 from retro.guard.document import Document
@@ -42,15 +43,7 @@ RECORDS_READ = 50
 # The keys of a record that is part of a conversation, with the values that its `type` may have.
 # Stricter than the readers, which may assume that they were given a log: ordinary JSON must pass.
 LOG_SHAPES: tuple[tuple[set[str], tuple[str, ...]], ...] = (
-    ({"message", "sessionId"}, ("user", "assistant")),  # Claude Code
-    ({"message", "uuid"}, ("user", "assistant")),
-    ({"message", "session_id"}, ("user", "assistant")),
-    ({"payload", "timestamp"}, ("session_meta", "response_item", "event_msg")),  # Codex
-    ({"sessionId", "projectHash"}, ()),  # Gemini CLI
-    ({"message", "timestamp"}, ("message",)),  # Pi and OpenClaw
-    ({"data", "timestamp"}, ("user.message", "assistant.message")),  # Copilot
-    ({"display", "pastedContents"}, ()),  # the prompt histories of Claude Code and Codex
-    ({"session_id", "ts", "text"}, ()),
+    *(shape for agent in REGISTRY for shape in agent.shapes),
     ({"requests", "responderUsername"}, ()),  # exports of VS Code's chat, ChatGPT and Claude
     ({"mapping", "current_node"}, ()),
     ({"chat_messages", "uuid"}, ()),

@@ -33,7 +33,7 @@ class Guard:
         self.ws = ws
         self._all_rules = all_rules
         self._finder = Finder(ws.config.guard, ws.user)
-        self.index = Index(ws.user)
+        self.index = Index(ws)
         self._is_memory = is_memory
         self._passing: PassedLines | None = None
         self.used_all_rules = False

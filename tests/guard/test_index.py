@@ -136,7 +136,7 @@ def test_reading_and_saving_in_small_steps_loses_nothing(project, home, monkeypa
     log.save()
     for name, value in {"BYTES_A_READ": 900, "WINDOWS_A_SAVE": 50, "PIECE_CHARACTERS": 70}.items():
         monkeypatch.setattr(ingest, name, value)
-    index = Index(project.workspace().user)
+    index = Index(project.workspace())
     index.catch_up(lambda *progress: None)
     assert [len(index.look_up(text.lower().split(), range(33))) for text in said] == [33] * 12
 

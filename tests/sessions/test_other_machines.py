@@ -151,3 +151,14 @@ def test_with_no_session_retro_says_where_it_looked(project, home):
 def test_every_known_agent_has_a_reader(agent):
     reader = catalog.reader_for(agent)
     assert all(callable(getattr(reader, name)) for name in ("recognises", "describe", "read"))
+
+
+def test_the_guard_knows_the_logs_of_a_configured_folder(project, laptop):
+    words = (
+        "Please make sure the harbour invoices are reconciled against the ledger before any release goes out"
+    )
+    session(laptop, "/srv/app", "s1").user(words).save()
+    project.write({"notes.md": words})
+    assert project.json("check", "notes.md")["passed"]
+    project.write({".retro.local.yaml": f"logs: {laptop}\n"})
+    assert not project.json("check", "notes.md", code=3)["passed"]

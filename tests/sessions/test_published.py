@@ -6,6 +6,7 @@ import time
 import pytest
 
 from retro.core.records.session import Evidence
+from retro.guard.own import check_own
 from retro.sessions import catalog
 from retro.sessions.published import cited
 from retro.sessions.select import Selection, key, select
@@ -115,3 +116,17 @@ def test_a_large_branch_is_looked_into_once(project, home, monkeypatch):
     first = select(project.workspace(), Selection()).refs
     monkeypatch.delattr(catalog, "describe")
     assert select(project.workspace(), Selection()).refs == first != ()
+
+
+def test_a_lesson_that_quotes_one_is_stopped_by_the_guard(project, home):
+    words = (
+        "Please make sure the harbour invoices are reconciled against the ledger before any release goes out"
+    )
+    log = started(home, "s1").user(words)
+    log.save()
+    publish(project, "s1", log.path)
+    (ref,) = select(project.workspace(), Selection()).refs
+    assert check_own(project.workspace(), {"rule.md": "Reconcile invoices first."}, [ref.path]) == []
+    assert [hit.kind for hit in check_own(project.workspace(), {"rule.md": words}, [ref.path])] == [
+        "transcript"
+    ]
