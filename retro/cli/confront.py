@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -74,7 +73,7 @@ def _judge_patch(ws: Workspace, args: argparse.Namespace) -> Judged:
         notice("The patch adds no rule to a memory file.")
     if args.staged:
         ws = ws._replace(
-            config=replace(ws.config, judge="local", models=replace(ws.config.models, download=False))
+            config=ws.config._replace(judge="local", models=ws.config.models._replace(download=False))
         )
     judge = named_agent_judge(ws, args.judge or ws.config.judge)
     return list(zip(change.added, confront_added(ws, change.added, change.kept, judge), strict=True))

@@ -1,7 +1,6 @@
 """Build the workspace from the command line."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from retro.cli import terminal
@@ -15,7 +14,7 @@ def open_workspace(args: argparse.Namespace, folder: Path | None = None) -> Work
     user, repo = current_user(), find_repo(folder or Path.cwd())
     config = read_config(user, repo, tuple(map(Path, args.config)))
     if getattr(args, "base", None):
-        config = replace(config, base=args.base)
+        config = config.with_base(args.base)
     return Workspace(user, config, repo, Spending(), terminal.progress, terminal.notice, terminal.ask)
 
 

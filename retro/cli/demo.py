@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from retro.cli import sweep
@@ -43,7 +42,7 @@ def _sealed(ws: Workspace, home: Path, offline: bool) -> Workspace:
     """Only the person's cache is shared, so that the models are fetched once."""
     env = {name: value for name, value in ws.user.env.items() if name.startswith(KEPT_VARIABLES)}
     user = ws.user._replace(home=home, config=home / "config", state=home / "state", env=env)
-    models = replace(ws.config.models, download=False) if offline else ws.config.models
+    models = ws.config.models._replace(download=False) if offline else ws.config.models
     return ws._replace(user=user, config=Config(models=models))
 
 

@@ -1,9 +1,8 @@
 """Read config files over one another, and check each key and value."""
 
-import dataclasses
 import re
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -30,7 +29,7 @@ def load_config(files: Iterable[ConfigFile], config: Config, user: User) -> Conf
     for file in files:
         if root := read_nodes(file.path, user):
             config = _Reader(file).section(config, root, "")
-    return config
+    return config.with_base(config.base)
 
 
 def _is_empty(node: Node) -> bool:
@@ -54,7 +53,7 @@ class _Reader(NamedTuple):
         yield from zip(node.items[::2], node.items[1::2], strict=True)
 
     def section(self, current: Any, node: Node, prefix: str) -> Any:
-        kinds = {field.name: field.type for field in dataclasses.fields(current)}
+        kinds = type(current).__annotations__
         for key_node, value in self.pairs(node, prefix.rstrip(".")):
             key = key_node.value.lower().replace("-", "_")
             if key not in kinds:
@@ -66,7 +65,7 @@ class _Reader(NamedTuple):
                 read = self.value(kinds[key], getattr(current, key), value, prefix + key)
                 if prefix + key == "guard.block_agent_text" and not self.file.trusted:
                     read = read or current.block_agent_text  # a clone may tighten the guard, never loosen it
-                current = dataclasses.replace(current, **{key: read})
+                current = current._replace(**{key: read})
         return current
 
     def unknown(self, node: Node, prefix: str, known: Iterable[str]) -> RetroError:
@@ -76,9 +75,9 @@ class _Reader(NamedTuple):
         return self.wrong(node, f"unknown key `{prefix}{node.value}`", f"Did you mean `{prefix}{nearest}`?")
 
     def value(self, kind: Any, current: Any, node: Node, name: str) -> Any:
-        if dataclasses.is_dataclass(kind):
+        if hasattr(kind, "_fields"):
             return self.section(current, node, name + ".")
-        if typing.get_origin(kind) is dict:
+        if typing.get_origin(kind) is Mapping:
             merged, inner = dict(current), typing.get_args(kind)[1]
             for key, item in self.pairs(node, name):
                 merged[key.value] = self.value(inner, merged.get(key.value, ()), item, f"{name}.{key.value}")

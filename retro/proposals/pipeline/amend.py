@@ -43,7 +43,7 @@ def _on_its_base(ws: Workspace, lesson: Lesson) -> Workspace:
     """A proposal made with --base stays on that branch."""
     entry = store.read(ws.repo).get(lesson.id)
     base = ws.config.base or (entry.base if entry and entry.base and ws.repo.commit_of(entry.base) else "")
-    return ws._replace(config=replace(ws.config, base=base))
+    return ws._replace(config=ws.config.with_base(base))
 
 
 def _reworded(lesson: Lesson, wording: str) -> Lesson:
