@@ -43,6 +43,8 @@ def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]
 def _remarks(lesson: Lesson) -> list[str]:
     """What the table cannot say: the rule on the other side, and why there is no branch."""
     remarks = rule_remarks(lesson)
+    if lesson.teammate:
+        remarks.append(f"Proposed by {lesson.teammate.name}.")
     if lesson.elsewhere:
         remarks.append(f"Seen only in {lesson.elsewhere}.")
     if lesson.cause == "ignored" and lesson.destination == "checkpoint" and lesson.edits:

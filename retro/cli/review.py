@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from retro.cli.context import open_workspace
-from retro.cli.decisions import ID_HELP, renew_rivals, say_outcome
+from retro.cli.decisions import ID_HELP, current_lessons, renew_rivals, say_outcome
 from retro.cli.keys import QUIT, choose
 from retro.cli.terminal import Styled, interactive, notice, say
 from retro.cli.themes import review_theme
@@ -20,6 +20,7 @@ from retro.proposals import ledger
 SKIP = "s"
 PROPOSAL_KEYS = {"a": "accept", "e": "edit", "r": "reject", "h": "another home", SKIP: "skip", QUIT: "quit"}
 REPORTED_KEYS = {key: label for key, label in PROPOSAL_KEYS.items() if key != "a"}
+TEAMMATE_KEYS = {"a": "accept", "r": "reject", SKIP: "skip", QUIT: "quit"}
 NEW_KEY = {"n": "it is new"}
 CLASH_KEYS = {"o": "open the file", "n": "keep both"}
 HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", "r": "reject", SKIP: "skip", QUIT: "quit"}
@@ -32,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
-    known = ledger.load(ws)
+    known = current_lessons(ws)
     if not args.id:
         return review(ws, known)
     named = [lesson for lesson in ledger.find_all(ws, args.id, known) if lesson.status in ledger.PENDING]
@@ -92,7 +93,7 @@ class _Review:
         shown: list[Lesson] = []
         while True:
             # Each decision may rebuild the other branches, so what is shown is always read afresh.
-            known = ledger.load(self.ws)
+            known = ledger.load(self.ws, teammates=True)
             lesson = next((x for x in known if x.id == name and x.status in ledger.PENDING), None)
             if lesson is None:
                 return True
@@ -191,13 +192,15 @@ class _Review:
 
     def sum_up(self, lessons: Sequence[Lesson]) -> None:
         names = {lesson.id for lesson in lessons}
-        statuses = (lesson.status for lesson in ledger.load(self.ws) if lesson.id in names)
+        statuses = (lesson.status for lesson in ledger.load(self.ws, teammates=True) if lesson.id in names)
         counts = Counter("left for later" if status in ledger.PENDING else status for status in statuses)
         say()
         say(", ".join(f"{number} {status}" for status, number in counts.items()) + ".")
 
 
 def _keys_for(lesson: Lesson) -> dict[str, str]:
+    if lesson.teammate:
+        return TEAMMATE_KEYS
     if lesson.basis == "hypothesis":
         return HYPOTHESIS_KEYS
     keys = PROPOSAL_KEYS if lesson.branch else REPORTED_KEYS

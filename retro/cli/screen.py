@@ -19,7 +19,8 @@ from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
 from retro.proposals import ledger
 from retro.proposals.editing.document import ANCHOR
-from retro.proposals.preview import Excerpts, change_of
+from retro.proposals.preview import change_of
+from retro.proposals.team.evidence import Excerpts
 
 LABEL_WIDTH = 10
 WIDEST = 110
@@ -55,6 +56,8 @@ class Screen:
             say(Styled(line, "bold"))
 
     def facts(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
+        if lesson.teammate:
+            yield "From", lesson.teammate.name + (f", on {lesson.branch}" if lesson.branch else "")
         if not self.brief:
             yield "Happened", lesson.what_happened
         yield "Why", lesson.why
@@ -78,7 +81,7 @@ class Screen:
         shown = lesson.evidence[-BRIEF_EVIDENCE:] if self.brief else lesson.evidence
         for at in shown:
             when = f" {at.time[:10]}" if at.time else ""
-            yield "Evidence" if at is shown[0] else "", f"{pointer(at)}{when}  {self.excerpts.at(at)}"
+            yield "Evidence" if at is shown[0] else "", f"{pointer(at)}{when}  {self.excerpts.of(lesson, at)}"
         if len(shown) < len(lesson.evidence):
             sessions = counted(session_count(lesson.evidence), "session")
             yield "", f"{len(lesson.evidence)} times in all, in {sessions}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from retro.core.store import locked, remove_tree
+from retro.core.store import MODELS, locked, remove_tree
 from retro.core.workspace import Workspace
 
 NOTICE_BYTES = 10_000_000
@@ -63,7 +63,7 @@ def folder_of(ws: Workspace, model: Model) -> Path:
     chosen = ws.config.models.folder
     if chosen.startswith(("~/", "~\\")):
         return ws.user.home / chosen[2:] / model.name
-    return Path(chosen or ws.user.cache / "models", model.name)
+    return Path(chosen or MODELS.path(ws.user), model.name)
 
 
 def on_disk(ws: Workspace, model: Model) -> bool:
@@ -113,7 +113,7 @@ def _missing(ws: Workspace, model: Model) -> list[ModelFile]:
 
 def _verified(ws: Workspace, path: Path, file: ModelFile) -> bool:
     """A file is hashed once, and again only if it changes."""
-    note = ws.user.cache / "models" / f"{file.sha256}.verified"
+    note = MODELS.path(ws.user) / f"{file.sha256}.verified"
     try:
         stat = path.stat()
         stamp = ascii((str(path), stat.st_size, stat.st_mtime_ns)).encode()

@@ -75,7 +75,7 @@ def remove_tree(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def _read_json(path: Path) -> dict[str, Any]:
     """A stored object, or an empty one where nothing is stored yet."""
     try:
         stored = json.loads(path.read_bytes())
@@ -86,10 +86,6 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(stored, dict):
         raise RetroError(f"{path} is damaged", MOVE_IT_AWAY)
     return stored
-
-
-def write_json(path: Path, value: dict[str, Any]) -> None:
-    write_whole(path, json.dumps(value).encode())
 
 
 def inside(root: Path, relative: str) -> Path:
@@ -143,7 +139,7 @@ class Store(NamedTuple):
 
     def read_file(self, path: Path) -> Stored:
         try:
-            return self._migrated(path, read_json(path))
+            return self._migrated(path, _read_json(path))
         except (RetroError, OSError):
             if self.disposable:
                 return {}

@@ -9,13 +9,11 @@ from retro.core.git.database import Database
 from retro.core.git.history import list_commits, merge_base
 from retro.core.git.patches import patch_between
 from retro.core.records.lesson import Lesson
-from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import record_path
 from retro.proposals.survey import Survey
-from retro.proposals.team import evidence
 from retro.proposals.trees import File, Snapshot
 
 
@@ -59,8 +57,3 @@ def _text_patch(path: str, old: File | None, new: File | None) -> str:
     lines = [text.removesuffix("\n").split("\n") if text else [] for text in texts]
     names = f"a/{path}" if old else "/dev/null", f"b/{path}" if new else "/dev/null"
     return "".join(f"{line}\n" for line in unified_diff(lines[0], lines[1], *names, lineterm=""))
-
-
-class Excerpts(evidence.Excerpts):
-    def at(self, place: Evidence) -> str:
-        return self.of(Lesson("", ""), place)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro.core import known_agents
+from retro.core.store import GUARD_INDEX
 from retro.core.workspace import Workspace
-from retro.guard.database import INDEX_FILE
 from retro.guard.status import HookStatus, hook_statuses
 from retro.memory.load import load_memory
 from retro.memory.loading import Loaded, agents_in_use, loads
@@ -35,7 +35,7 @@ class Diagnosis(NamedTuple):
 def diagnose(ws: Workspace) -> Diagnosis:
     """It changes nothing, and builds no index."""
     logs = [_logs(ws, agent) for agent in known_agents.AGENTS]
-    index = ws.user.state / INDEX_FILE
+    index = GUARD_INDEX.path(ws.user)
     index_size = index.stat().st_size if index.exists() else None
     if not ws.checkout:
         return Diagnosis([], index_size, logs, {})

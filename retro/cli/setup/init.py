@@ -1,9 +1,12 @@
 """`retro init`: a commented config and the folders. Nothing that exists is overwritten."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from retro.core.errors import RetroError
-from retro.core.git.repo import create_repo, find_repo
+from retro.core.git.checkout import commit_files
+from retro.core.git.files import ignored_among
+from retro.core.git.repo import Repo, create_repo, find_repo
 from retro.core.store import inside, locked, write_whole
 from retro.core.working import make_working_folder, working_folder
 from retro.core.workspace import LOCAL_CONFIG, SHARED_CONFIG, Workspace
@@ -69,7 +72,7 @@ def _write_config(ws: Workspace, memory_repo: bool) -> list[str]:
 
 
 def _ignore_local_config(ws: Workspace) -> None:
-    if ws.repo.maybe("check-ignore", "-q", LOCAL_CONFIG) is None:
+    if not ignored_among(ws.repo, [LOCAL_CONFIG]):
         exclude = ws.repo.common_dir / "info" / "exclude"
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("a", encoding="utf-8") as file:
@@ -102,12 +105,12 @@ def new_memory_repo(ws: Workspace, folder: Path) -> list[str]:
     repo = create_repo(folder)
     said = init(ws.in_repo(repo), memory_repo=True)
     # Proposals need a commit to start from. Where git cannot make one, the next step does.
-    repo.maybe("commit", "--allow-empty", *commit_options(ws, "Start a memory repository"))
+    with suppress(RetroError):
+        make_first_commit(ws, repo, "Start a memory repository")
     return [f"Made a repository in {repo.root}", *said, f"Next: commit {SHARED_CONFIG} there."]
 
 
-def commit_options(ws: Workspace, subject: str) -> list[str]:
-    """For the first commit of a repository that retro makes."""
+def make_first_commit(ws: Workspace, repo: Repo, subject: str, *paths: str) -> None:
+    """In a repository that retro has made."""
     style = ws.config.commit
-    message = f"docs: {subject.lower()}" if style.conventional else subject
-    return ["--quiet", *["--signoff"] * style.signoff, "-m", message]
+    commit_files(repo, paths, f"docs: {subject.lower()}" if style.conventional else subject, style.signoff)

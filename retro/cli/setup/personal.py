@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from retro.cli.setup.init import commit_options
+from retro.cli.setup.init import make_first_commit
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import Repo, create_repo, find_repo
 from retro.core.store import PERSONAL
@@ -64,8 +64,7 @@ def _require_unused(folder: Path) -> None:
 def _first_commit(ws: Workspace, repo: Repo) -> None:
     if not (repo.root / PERSONAL_FILE).exists():
         (repo.root / PERSONAL_FILE).write_bytes(FIRST_TEXT.encode())
-    repo.git("add", "--force", "--", PERSONAL_FILE)
-    repo.git("commit", *commit_options(ws, "Start personal rules"), "--", PERSONAL_FILE)
+    make_first_commit(ws, repo, "Start personal rules", PERSONAL_FILE)
 
 
 def _how_to_load(ws: Workspace, file: Path) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unidiff.patch import PatchSet
 
 from retro.core.git.files import empty_tree
-from retro.core.git.history import Commit, list_commits
+from retro.core.git.history import Commit
 from retro.core.git.repo import Repo, literal
 
 COMMITS_AT_ONCE = 25
@@ -26,9 +26,6 @@ class Added(NamedTuple):
     path: str
     line: int
     text: str
-
-
-Logged = Commit
 
 
 def staged_lines(repo: Repo, env: Mapping[str, str]) -> list[Added]:
@@ -52,11 +49,6 @@ def commit_lines(repo: Repo, commits: Sequence[Commit]) -> Iterator[tuple[Commit
         for (sha, path), patch in zip(files, patches, strict=True):
             added[sha] += _added(path, patch)
         yield from ((commit, added[commit.sha]) for commit in batch)
-
-
-def commits_of(repo: Repo, revisions: str, most: int | None = None) -> list[Commit]:
-    """Newest first, without merges."""
-    return list_commits(repo, [revisions], most=most or None, merges=False)
 
 
 def patch_between(repo: Repo, old: str, new: str, leaving_out: Sequence[str] = ()) -> str:

@@ -44,7 +44,7 @@ def _equals(case: Case, homes: list[Home]) -> list[Home]:
 
 def _no_file(case: Case) -> str:
     """The usual name is taken in this checkout, and on the base no file can take a rule."""
-    base, branch = case.ws.base, case.ws.repo.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
+    base, branch = case.ws.base, case.ws.repo.current_branch()
     if not branch or branch == base:
         return f"No memory file on {base} can take it. Commit an AGENTS.md there."
     here = f"`retro edit {case.lesson.id} --base {branch}` proposes it on this branch"
