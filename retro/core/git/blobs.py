@@ -66,6 +66,7 @@ class BatchGit:
 
 
 def _end_git(git: "subprocess.Popen[bytes]") -> None:
+    git.kill()  # it only reads; and a fork that still holds its input would keep it waiting
     with suppress(OSError):
         git.__exit__(None, None, None)
 
