@@ -69,6 +69,20 @@ def _recall(box: Sandbox, sessions: Sequence[Session]) -> None:
     _found(box, "20 of the person's words, one changed", list(map(" ".join, twenty)), "90")
 
 
+def _exports(box: Sandbox, sessions: Sequence[Session]) -> None:
+    """Each conversation as one file. No tool's own marks are used, so only the index can tell what it is."""
+    forms = {"under headings": ("## User\n", "## Assistant\n"), "as bare text": ("", "")}
+    for name, (person, agent) in forms.items():
+        files = {}
+        for number, session in enumerate(sessions):
+            turns = [event for event in session.events if event.kind in ("human", "assistant")]
+            if session.mode != "subagent" and len({turn.kind for turn in turns}) == 2:
+                said = ((person if turn.kind == "human" else agent) + turn.text for turn in turns)
+                files[f"export{number}.txt"] = "\n\n".join(said)
+        found = sum("transcript" in kinds for kinds in _hits(box, files).values())
+        figure(f"Whole sessions {name}, blocked", f"{found} of {len(files)}")
+
+
 def _written(sessions: Sequence[Session]) -> Iterator[tuple[str, str]]:
     """Each whole file that a session wrote, and all that it added to each file that it edited."""
     for number, session in enumerate(sessions):
@@ -109,6 +123,7 @@ def measure(source: Path, sets: Path) -> None:
         box.commit({"README.md": "# App\n"})
         user = User("nobody", box.home, box.home, box.home, box.home, {})
         sessions = [catalog.read(ref) for ref in catalog.discover(user)]
+        _exports(box, sessions)
         _recall(box, sessions)
         paths = [path for path in sorted(sets.rglob("*")) if path.is_file()]
         real = {path.relative_to(sets).as_posix(): path.read_text("utf-8") for path in paths}

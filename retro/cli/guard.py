@@ -149,6 +149,7 @@ def _install(args: argparse.Namespace) -> int:
 
     ws = open_workspace(args)
     folder, routes, changed = install(ws)
+    warn_if_guard_vanished(ws.repo)
     if args.json:
         say_json({"folder": str(folder), "hooks": hooks.NAMES, "routes": routes, "changed": changed})
         return Exit.DONE

@@ -44,7 +44,7 @@ def vanished_notice(repo: Repo) -> str | None:
 def _status(repo: Repo, folder: Path, name: str) -> tuple[bool, str]:
     script, ours = script_at(folder / name), slot(folder, name)
     if not script:
-        return False, _why_missing(repo, name)
+        return False, _why_missing(repo, folder, name)
     if not os.access(folder / name, os.X_OK):
         return False, "the hook is not executable"
     if MARK in script_at(ours) and os.access(ours, os.X_OK):
@@ -75,7 +75,9 @@ def _script_status(repo: Repo, route: str) -> tuple[bool, str]:
     return False, "the hook cannot find retro, and so stops git"
 
 
-def _why_missing(repo: Repo, name: str) -> str:
+def _why_missing(repo: Repo, folder: Path, name: str) -> str:
+    if folder.name == "_" and husky.has_guard(folder.parent / name):
+        return "husky is not set up in this worktree, which `npm install` does"
     if get_setting(repo, "core.hooksPath") is not None:
         return "core.hooksPath names a folder without this hook"
     if _framework_status(repo, name)[0]:

@@ -37,7 +37,8 @@ def load_scanner(folder: Path) -> "Scanner":
 
     scanner = Scanner(Rules(cache_dir=folder))
     with suppress(OSError):
-        (folder / COMPILED_FOR).write_text(_installed_scanner(), "ascii")
+        if not is_compiled(folder):
+            (folder / COMPILED_FOR).write_text(_installed_scanner(), "ascii")
     return scanner
 
 
