@@ -44,7 +44,9 @@ def _samples(texts: Sequence[str], length: int) -> list[list[str]]:
     chance = random.Random(length)
     messages = [[word for word in text.split() if re.search(r"[^\W_]", word)] for text in texts]
     chosen = chance.choices([words for words in messages if len(words) >= length], k=SAMPLES)
-    return [words[(at := chance.randint(0, len(words) - length)) : at + length] for words in chosen]
+    return [
+        words[(position := chance.randint(0, len(words) - length)) : position + length] for words in chosen
+    ]
 
 
 def _found(box: Sandbox, name: str, copies: Sequence[str], target: str = "") -> None:

@@ -24,16 +24,16 @@ COMMAND_FIELDS = ('"command":', '"arguments":', '"cmd":')
 
 def _template(text: str) -> list[str]:
     """A log cut so that the odd pieces are the words of its prose, code and output."""
-    pieces, at = [], 0
+    pieces, position = [], 0
     for value in JSON_STRING.finditer(text):
         lead = text[max(0, value.start() - 14) : value.start()].rstrip()
         if " " not in value[0] or value[0][1:].startswith(KEPT_STRINGS) or lead.endswith(COMMAND_FIELDS):
             continue
         for word in STRUCTURE.finditer(text, value.start(), value.end()):
             if word[1]:
-                pieces += [text[at : word.start()], word[1]]
-                at = word.end()
-    return [*pieces, text[at:]]
+                pieces += [text[position : word.start()], word[1]]
+                position = word.end()
+    return [*pieces, text[position:]]
 
 
 def _respelled(pieces: list[str], seed: int) -> str:

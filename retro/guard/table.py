@@ -98,14 +98,14 @@ class WindowTable:
         found = {}
         for prefix, records in self._buckets(sorted(map(int.from_bytes, wanted))):
             for digest in wanted[prefix]:
-                if (at := _position(records, digest[BUCKET_BYTES:])) >= 0:
-                    stamp = int.from_bytes(records[at + TAIL_BYTES : at + RECORD_BYTES])
+                if (position := _position(records, digest[BUCKET_BYTES:])) >= 0:
+                    stamp = int.from_bytes(records[position + TAIL_BYTES : position + RECORD_BYTES])
                     found[digest] = Sighting((stamp >> 2) + EPOCH, Origin(stamp & 3))
         return {start: found[digest] for start, digest in zip(starts, hashes, strict=True) if digest in found}
 
     def _buckets(self, numbers: list[int]) -> Iterator[tuple[bytes, bytes]]:
-        for at in range(0, len(numbers), BUCKETS_A_QUERY):
-            some = numbers[at : at + BUCKETS_A_QUERY]
+        for position in range(0, len(numbers), BUCKETS_A_QUERY):
+            some = numbers[position : position + BUCKETS_A_QUERY]
             query = f"SELECT bucket, records FROM windows WHERE bucket IN ({','.join('?' * len(some))})"
             for bucket, records in self._db.execute(query, some):
                 yield bucket.to_bytes(BUCKET_BYTES), records
@@ -133,15 +133,18 @@ def _stamp(origin: Origin, time: float) -> bytes:
 
 
 def _position(records: bytes | bytearray, tail: bytes) -> int:
-    at = records.find(tail)
-    while at > 0 and at % RECORD_BYTES:
-        at = records.find(tail, at + 1)
-    return at
+    position = records.find(tail)
+    while position > 0 and position % RECORD_BYTES:
+        position = records.find(tail, position + 1)
+    return position
 
 
 def _file(records: bytearray, tail: bytes, stamp: bytes) -> None:
     """Keep the earlier sighting; of two in one second, the one that was read first."""
-    if records.find(tail) < 0 or (at := _position(records, tail)) < 0:
+    if records.find(tail) < 0 or (position := _position(records, tail)) < 0:
         records += tail + stamp
-    elif int.from_bytes(stamp) >> 2 < int.from_bytes(records[at + TAIL_BYTES : at + RECORD_BYTES]) >> 2:
-        records[at + TAIL_BYTES : at + RECORD_BYTES] = stamp
+    elif (
+        int.from_bytes(stamp) >> 2
+        < int.from_bytes(records[position + TAIL_BYTES : position + RECORD_BYTES]) >> 2
+    ):
+        records[position + TAIL_BYTES : position + RECORD_BYTES] = stamp

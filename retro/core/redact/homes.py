@@ -36,7 +36,7 @@ BRANCH_ROOTS = ("refs", "remotes", "origin", "upstream")
 def find_homes(text: str, user: User) -> Iterator[Match]:
     homes = [*_own_home(text, user), *_any_home(text)]
     yield from homes
-    covered = {at for home in homes for at in range(home.start, home.end)}
+    covered = {position for home in homes for position in range(home.start, home.end)}
     yield from (match for match in _user_name(text, user.name) if match.start not in covered)
 
 

@@ -31,10 +31,10 @@ class Patterns:
             if _leading_literal(pattern) not in text:
                 continue  # which spares most commits the engine's import
             try:
-                found = _compile(key, pattern).finditer(
+                results = _compile(key, pattern).finditer(
                     text, timeout=max(deadline - time.process_time(), 0.001)
                 )
-                matches += (Match(at.start(), at.end(), "config", key) for at in found if at[0])
+                matches += (Match(found.start(), found.end(), "config", key) for found in results if found[0])
             except (TimeoutError, MemoryError):
                 raise SlowPattern(
                     f"The pattern `guard.patterns.{key}` ran out of time",

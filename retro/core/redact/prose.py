@@ -124,13 +124,13 @@ def find_in_prose(text: str) -> Iterator[Match]:
     # The one letter that grows in lower case would shift the offsets.
     lowered = text.replace("İ", "I").lower()
     for cue, rules in CUES.items():
-        at = -1
-        while (at := lowered.find(cue, at + 1)) >= 0:
-            yield from filter(None, (_match(rule, text, at) for rule in rules))
+        position = -1
+        while (position := lowered.find(cue, position + 1)) >= 0:
+            yield from filter(None, (_match(rule, text, position) for rule in rules))
 
 
-def _match(rule: Rule, text: str, at: int) -> Match | None:
-    if not (found := re.compile(rule.pattern).match(text, at)):
+def _match(rule: Rule, text: str, position: int) -> Match | None:
+    if not (found := re.compile(rule.pattern).match(text, position)):
         return None
     quoted, start = bool(found.groupdict().get("quote")), found.start("secret")
     value = found["secret"].rstrip(".,;:)]}*| \n" if quoted else ".,;:)]}*|?> \n")

@@ -71,14 +71,14 @@ class Redactor:
         matches = [*self._finder.names(Words(text)), *self._finder.secrets(text, False), *find_unsure(text)]
         if not matches and (tokens := list(find_tokens(text))):
             matches = tokens if quick else self._finder.secrets(text, True)
-        placed = {at for found in PLACEHOLDER.finditer(text) for at in range(*found.span())}
+        placed = {position for found in PLACEHOLDER.finditer(text) for position in range(*found.span())}
         return [match for match in matches if not placed.issuperset(range(match.start, match.end))]
 
 
 def _replace(text: str, matches: list[Match]) -> str:
-    pieces, at = [], 0
+    pieces, position = [], 0
     for match in sorted(matches, key=lambda match: (match.start, -match.end)):
-        if match.start >= at:
-            pieces += [text[at : match.start], STAND_INS[match.kind]]
-        at = max(at, match.end)
-    return "".join([*pieces, text[at:]])
+        if match.start >= position:
+            pieces += [text[position : match.start], STAND_INS[match.kind]]
+        position = max(position, match.end)
+    return "".join([*pieces, text[position:]])

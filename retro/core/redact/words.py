@@ -92,11 +92,11 @@ class Words:
 
     @cached_property
     def _starts(self) -> list[int]:
-        starts, at = [], 0
+        starts, position = [], 0
         for word in self.words:
-            at = self._folded.index(word, at)
-            starts.append(at)
-            at += len(word)
+            position = self._folded.index(word, position)
+            starts.append(position)
+            position += len(word)
         return starts
 
     @cached_property
@@ -110,20 +110,20 @@ class Words:
         if self.text.isascii() and len(self.text) == len(self._folded):
             return offset
         starts, folded_starts = self._pieces
-        at = bisect_right(folded_starts, offset) - 1
-        if at == len(starts) - 1:
+        position = bisect_right(folded_starts, offset) - 1
+        if position == len(starts) - 1:
             return len(self.text)
-        piece = self.text[starts[at] : starts[at + 1]]
-        return starts[at] + self._cut(piece, offset - folded_starts[at])
+        piece = self.text[starts[position] : starts[position + 1]]
+        return starts[position] + self._cut(piece, offset - folded_starts[position])
 
     def _cut(self, piece: str, wanted: int) -> int:
         """The length of the prefix of `piece` that folds to `wanted` characters."""
         escapes = re.finditer(f"{ESCAPE}|{ENTITY}", piece)
-        inside = {at for escape in escapes for at in range(escape.start() + 1, escape.end())}
+        inside = {position for escape in escapes for position in range(escape.start() + 1, escape.end())}
         cuts = [
-            at
-            for at, character in enumerate(piece + " ")
-            if (at not in inside or not self.unescape) and not unicodedata.combining(character)
+            position
+            for position, character in enumerate(piece + " ")
+            if (position not in inside or not self.unescape) and not unicodedata.combining(character)
         ]
-        found = bisect_left(cuts, wanted, key=lambda at: len(fold(piece[:at], self.unescape)))
+        found = bisect_left(cuts, wanted, key=lambda position: len(fold(piece[:position], self.unescape)))
         return cuts[min(found, len(cuts) - 1)]
