@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from retro.core.records.session import Moment, Session
-from retro.extract.words import stems
+from retro.core.text import stems
 
 READ_CHARACTERS = 1500
 LEAD_UP_EVENTS = 4

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from retro.core.records.rule import Rule
 from retro.core.records.session import Event, Evidence, Session
+from retro.core.text import words_of
 from retro.memory.conventions import AGENTS, ONLY_FROM_CWD, in_scope
 from retro.memory.files import Load, Memory, MemoryFile
-from retro.memory.history import words_of
 from retro.memory.skills import skill_in
 
 State = Literal["loaded", "not-loaded", "absent"]

@@ -8,9 +8,9 @@ from retro.core.git.history import list_commits, root_commits
 from retro.core.git.refs import reflog
 from retro.core.git.repo import Repo
 from retro.core.records.rule import Rule
+from retro.core.text import words_of
 
 SAME_RULE_OVERLAP = 0.7
-WORD = re.compile(r"\w+")
 # A rewording keeps these; a change of meaning seldom does.
 SPECIFICS = re.compile(r"`[^`]+`|\d+|\b(?:not|never|no|avoid)\b|n't\b", re.IGNORECASE)
 
@@ -26,11 +26,6 @@ def commit_at(repo: Repo, branch: str, time: float) -> tuple[str, bool]:
     if earlier:
         return earlier[0].sha, True
     return root_commits(repo, branch, first_parent=True)[0], False
-
-
-def words_of(text: str) -> str:
-    """The words alone, so that wrapping and emphasis make no difference."""
-    return " ".join(WORD.findall(text.casefold()))
 
 
 def earlier_forms(wanted: Iterable[Rule], rules: Iterable[Rule]) -> list[Rule]:

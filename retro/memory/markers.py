@@ -2,6 +2,7 @@
 
 import re
 
+from retro.core.text import split_words
 from retro.memory.frontmatter import body_start
 from retro.memory.outline import outline
 
@@ -54,7 +55,7 @@ def managed_blocks(text: str) -> list[range]:
     opened: list[tuple[int, set[str]]] = []
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         mark = "" if number in in_code else _mark_in(line.strip())
-        words = re.findall(r"[^\W_]+", mark.lower())
+        words = split_words(mark)
         if not words:
             continue
         if not _closes(mark, words):

@@ -8,9 +8,9 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 from retro.core.records.rule import Origin, Rule
+from retro.core.text import sentence_spans
 from retro.memory.limits import MAX_FILE_RULES, TooLarge
 from retro.memory.outline import HIDDEN, Block, Item, Outline, flat, outline
-from retro.memory.sentences import sentence_spans
 
 __all__ = ["Located", "introduces", "locate_rules", "outline", "parse_rules"]
 

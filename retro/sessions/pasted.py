@@ -8,6 +8,7 @@ import re
 from enum import Enum, auto
 from itertools import groupby, takewhile
 
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.session import PASTE_MARK
 
 FENCES = ("```", "~~~", '"""')
@@ -29,7 +30,6 @@ OUTPUT_START = re.compile(
     re.VERBOSE,
 )
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|#?\d{1,2}[.):]?|[A-Za-z][.)])\s+\S")
-CODE_SPAN = re.compile(r"`[^`\n]+`")
 PUNCTUATION = ".,;:!?()\"'*_…“”‘’"
 JUDGED_CHARS = 400  # of a line
 LONG_LINE_CHARS = 200  # such a line of output is a paste by itself

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from retro.core.git.history import commit_that_added
 from retro.core.git.patches import commit_lines
 from retro.core.records.lesson import Lesson
+from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.effect.accepted.chances import DAY, Chances, Past
 from retro.effect.accepted.rates import Change, Rate, compare
 from retro.extract.traces.replay import Replay
 from retro.memory.checks.enforcement import committed_checks
 from retro.memory.files import Memory
-from retro.memory.history import words_of
 from retro.proposals import ledger
 from retro.proposals.pipeline.recurrence import accepted_at
 

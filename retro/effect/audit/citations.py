@@ -7,10 +7,10 @@ from typing import Literal
 
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule
+from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, span
 from retro.effect.audit.listing import Facts, Page
 from retro.effect.audit.repository import Repository
-from retro.memory.history import words_of
 
 MOST_LINES_CITED = 12
 LONGEST_SENTENCE = 400

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.agents.prompt import quoted
+from retro.core.markdown import CODE_SPAN
 from retro.core.redact import Redactor
 from retro.effect.audit.finding import Subject
 from retro.effect.audit.repository import PATH, PROSE
@@ -14,7 +15,6 @@ from retro.memory.files import MemoryFile
 from retro.memory.limits import size_of
 from retro.memory.personal import shown
 
-CODE_SPAN = re.compile(r"`([^`]+)`")
 NAME = re.compile(r"\b[A-Za-z_]\w{3,}\b", re.ASCII)
 MOST_CONFIGS = 40
 LONGEST_LINE = 4000

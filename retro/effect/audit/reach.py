@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Edit
+from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, Subject, span
 from retro.effect.audit.repository import Repository
 from retro.extract.typed import typed_lesson
 from retro.memory.files import MARKDOWN, Load, MemoryFile
-from retro.memory.history import words_of
 from retro.memory.imports import imports_in
 from retro.memory.loading import follows_imports, loads
 from retro.proposals.homes.plan import Case

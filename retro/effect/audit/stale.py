@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
 from retro.effect.audit.repository import PATH, Repository
 from retro.effect.audit.targets import targets_in, why_undefined
-from retro.memory.checks.bans import CODE_SPAN
 from retro.memory.files import MemoryFile
 
 # A rule may well name what must not come back, or what a tool makes.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from retro.core.git.search import last_change_matching
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.rule import Rule
 from retro.core.shell import commands
 from retro.effect.audit.repository import Repository
-from retro.memory.checks.bans import CODE_SPAN
 
 
 class Runner(NamedTuple):

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, Session, SessionRef
 from retro.core.store import SCORES
+from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import Trace
 from retro.memory.exposure import Scene
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.history import commit_at, words_of
+from retro.memory.history import commit_at
 from retro.memory.load import load_memory
 from retro.sessions import catalog
 

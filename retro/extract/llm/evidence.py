@@ -10,10 +10,10 @@ from typing import NamedTuple
 from retro.core.lessons import MAX_LESSON_CHARACTERS, new_id, one_line
 from retro.core.records.lesson import Experiment, Findings, Lesson
 from retro.core.records.session import Cost
+from retro.core.text import stems
 from retro.extract.llm.digest import MEMORY_EDIT, Digest, Entry
 from retro.extract.llm.parts import Part
 from retro.extract.llm.reply import Citation, Finding, Reply
-from retro.extract.words import stems
 
 PROSE = ("lesson", "what_happened", "why", "how_to_apply", "cost_of_skipping")
 NAMES = ("avoid", "prefer", "before", "skill")

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from retro.agents.exchange import estimate_tokens
 from retro.core.records.rule import Rule
-from retro.extract.words import stems
+from retro.core.text import stems
 
 TOKENS_AROUND_A_RULE = 6
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from retro.core.git.changes import Landing, landings_on
 from retro.core.git.history import Commit, list_commits
 from retro.core.git.patches import Added, commit_lines
+from retro.core.markdown import CODE_SPAN
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import Step, Trace, disguised
-from retro.memory.checks.bans import CODE_SPAN
 from retro.memory.checks.before import attempts
 from retro.memory.checks.changed_with import triggering_paths, unaccompanied_paths
 from retro.memory.checks.check import Check, covers

@@ -7,7 +7,8 @@ negation and nothing narrows it: "Never run `x`", but not "Never run `x` on main
 import re
 from typing import NamedTuple
 
-CODE_SPAN = re.compile(r"`([^`]+)`")
+from retro.core.markdown import CODE_SPAN
+
 NEGATION = re.compile(r"\b(?:never|do not|don't|must not|avoid|stop|no|not|instead of|rather than)\b", re.I)
 CONTRAST = ("not", "instead of", "rather than")  # as in "Use X, not Y"
 CONDITION = re.compile(

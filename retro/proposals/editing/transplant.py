@@ -1,10 +1,7 @@
 """Make a change again on text that has moved on. Unlike git, this lets changes be neighbours."""
 
-import re
-
+from retro.core.markdown import LIST_MARKER
 from retro.proposals.editing.document import Document, Hunk, Lines, Misfit, differences, shared_ends
-
-LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 
 
 def transplant(old: Document, new: Document, onto: Document) -> list[Hunk]:
@@ -48,9 +45,9 @@ def _inserted(ours: Hunk, theirs: list[Hunk], at: int) -> Hunk:
 def _after_twin(ours: Lines, theirs: Lines, at: int) -> Hunk:
     """Both added lines at one place. A heading that both brought is written once."""
     head, tail = shared_ends(ours, theirs)
-    if not any(line.startswith("#") for line in ours[:head]) and not LIST_ITEM.match("".join(ours[head:])):
+    if not any(line.startswith("#") for line in ours[:head]) and not LIST_MARKER.match("".join(ours[head:])):
         return Hunk(at, at, ours)
     own = ours[head : len(ours) - tail]
-    if own and head and not ours[head - 1].strip() and not LIST_ITEM.match(own[0]):
+    if own and head and not ours[head - 1].strip() and not LIST_MARKER.match(own[0]):
         own = (ours[head - 1], *own)
     return Hunk(at - tail, at - tail, own)

@@ -9,7 +9,7 @@ from retro.confront.contrast import contrast
 from retro.core.lessons import as_markdown
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
-from retro.memory.history import words_of
+from retro.core.text import words_of
 from retro.memory.parse import introduces
 from retro.proposals.homes.plan import Case
 from retro.proposals.homes.sections import forbids

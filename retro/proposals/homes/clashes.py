@@ -7,8 +7,8 @@ from retro.confront.wording import makes_one_point
 from retro.confront.words import plain, wording
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule
+from retro.core.text import words_of
 from retro.memory.files import is_outside
-from retro.memory.history import words_of
 from retro.memory.parse import introduces
 from retro.proposals.homes.amend import is_prose, other_places, rule_at_source, would_say_it_twice
 from retro.proposals.homes.plan import Case, listed

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from retro.core.lessons import as_yaml
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Destination, Edit, Lesson
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import was_run
-from retro.memory.checks.bans import CODE_SPAN
 from retro.memory.checks.check import Check, matches
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check

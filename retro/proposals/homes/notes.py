@@ -1,10 +1,11 @@
 """A topic note for a fact that need not load every time, and the line that points to it."""
 
+from retro.core.text import stems
 from retro.memory.files import MemoryFile
 from retro.proposals.homes.plan import Case, Plan, stalled
 from retro.proposals.homes.rule_files import Home, is_free
 from retro.proposals.homes.rules import add_rule, add_to, project_file, project_rule, uncommitted
-from retro.proposals.homes.topics import stems, topics_of
+from retro.proposals.homes.topics import topics_of
 
 PURPOSE = "a fact that is seldom needed, in a note that is read on demand"
 FALLBACK_TOPIC = "Project facts"

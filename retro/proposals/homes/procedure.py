@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from retro.core.lessons import as_markdown, new_id
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Edit, Lesson
 from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.skills import SKILL_FILE, skills_in
@@ -15,7 +16,6 @@ from retro.proposals.homes.skills import description_line
 PURPOSE = "a procedure of several steps that no skill covers"
 LONGEST_NAME = 64
 FEWEST_NAME_WORDS = 3
-CODE_SPAN = re.compile(r"`[^`]*`")
 GOAL = re.compile(r"(?:to|when|before|after|for) ([^,:]{3,80})[,:] +(.*)", re.IGNORECASE)
 NEXT_STEP = re.compile(r"`[^`]*`|([,;.]? (?:and )?[Tt]hen,? |; | -> | → )")
 

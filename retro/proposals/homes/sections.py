@@ -10,11 +10,12 @@ from typing import NamedTuple
 from retro.confront.context import statement
 from retro.confront.models import similarity_on_disk
 from retro.core.records.rule import Rule
+from retro.core.text import stems
 from retro.core.workspace import Workspace
 from retro.memory.markers import managed_blocks
 from retro.memory.outline import Outline, Section, outline
 from retro.memory.parse import parse_rules
-from retro.proposals.homes.topics import SIGNALS, stems, topics_of
+from retro.proposals.homes.topics import SIGNALS, topics_of
 
 NEW_SECTION = "Conventions"
 GENERAL = re.compile(

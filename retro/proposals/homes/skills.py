@@ -5,6 +5,7 @@ import re
 
 from retro.core.lessons import one_line
 from retro.core.records.lesson import Edit
+from retro.core.text import stems
 from retro.memory.frontmatter import body_start, front_matter, text_of
 from retro.memory.parse import parse_rules
 from retro.memory.skills import Skill, skills_in
@@ -12,7 +13,6 @@ from retro.proposals.homes.amend import amendment
 from retro.proposals.homes.owners import Owned
 from retro.proposals.homes.plan import Case, Plan, listed, reported
 from retro.proposals.homes.sources import source_file
-from retro.proposals.homes.topics import stems
 
 PURPOSE = "a rule for the task of a skill that exists"
 MOST_ASKED = 3

@@ -1,6 +1,6 @@
 """The subjects under which memory files usually group their rules."""
 
-import re
+from retro.core.text import stems
 
 # Each title, with the words that signal it in a rule or a heading.
 TOPICS = {
@@ -29,23 +29,6 @@ TOPICS = {
     "Layout": "layout architecture directory folder located",
     "CI": "ci pipeline jenkins circleci",
 }
-COMMON = (
-    "a about after all also always an and any are as at be before but by can do does don each every "
-    "for from has have if in instead into is it its may more must never new no not of on one only or "
-    "other over prefer rather run should so such t than that the their them then there these they "
-    "this to under up use used using via was we were what when where which while will with without "
-    "you your"
-)
-STOP_WORDS = frozenset(COMMON.split())
-WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
-ENDING = re.compile(r"(?<=...)(?:ations?|ings?|ies|ed|es|(?<!s)s|e|y)$")
-
-
-def stems(text: str) -> list[str]:
-    words = (word for word in WORD.findall(text.casefold()) if word not in STOP_WORDS)
-    return [re.sub(r"(?<=..)(.)\1$", r"\1", ENDING.sub("", word)) for word in words]
-
-
 SIGNALS = {title: frozenset(stems(words)) for title, words in TOPICS.items()}
 
 

@@ -9,9 +9,9 @@ from retro.core.git.blobs import read_blob
 from retro.core.git.repo import find_repo
 from retro.core.records.lesson import Lesson
 from retro.core.store import locked, write_whole
+from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.extract.typed import typed_lesson
-from retro.memory.history import words_of
 from retro.memory.load import load_memory
 from retro.memory.notes import INDEX, notes_folder
 from retro.proposals import ledger

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Tag
+from retro.core.text import sentence_spans
 from retro.memory.outline import outline
-from retro.memory.sentences import sentence_spans
 from retro.proposals.editing.document import Hunk
 from retro.proposals.writing.changes import Revision, quote
 from retro.proposals.writing.reply import Refusal

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Destination, Edit
 from retro.memory.frontmatter import body_start, front_matter, text_of
 from retro.memory.skills import SKILL_FILE, skills_in
@@ -15,7 +16,6 @@ from retro.proposals.writing.structure import require_inert
 from retro.proposals.writing.wording import words_in
 
 NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def create_file(case: Case, change: Change, other_text: str) -> tuple[Destination, Edit]:

@@ -2,8 +2,8 @@
 
 import re
 
-# Chinese, Japanese and Thai put no space between words, so each of their characters counts as one.
-WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+from retro.core.text import split_words
+
 LIST_NUMBER = re.compile(r"^[ \t>#]*\d+[.)](?=\s)", re.MULTILINE)
 ADDRESS = re.compile(r"(?:\b[a-z][a-z+]*://|\bwww\.)[^\s<>()\[\]`\"']*[\w/]", re.IGNORECASE | re.ASCII)
 FACT = re.compile(
@@ -20,7 +20,7 @@ FACT = re.compile(
 
 def words_in(text: str) -> list[str]:
     """In lower case. The number of a step is no word, since a new step changes it."""
-    return WORD.findall(LIST_NUMBER.sub("", text).casefold())
+    return split_words(LIST_NUMBER.sub("", text))
 
 
 def facts_in(text: str) -> list[str]:
