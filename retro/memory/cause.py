@@ -63,8 +63,9 @@ def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
 def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> str:
     for scene in _scenes(ws, lesson, sessions):
         skills = skills_in(_memory_then(ws, scene)[0]) if scene.session else []
-        for skill in (x for x in skills if x.answers_to(lesson.skill) or x.is_called_for(lesson.lesson)):
-            if not scene.opened(skill.file):
+        for skill in skills:
+            is_meant = skill.answers_to(lesson.skill) or skill.is_called_for(lesson.lesson)
+            if is_meant and not scene.opened(skill.file):
                 return (
                     f"The skill `{skill.name}` existed, and session {scene.at.session[:8]} had not used it."
                 )
@@ -73,17 +74,18 @@ def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
 
 def _scenes(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
     """The last place cited in each of the newest sessions."""
-    last = {at.session: at for at in sorted(lesson.evidence, key=lambda at: (at.time or "", at.line))}
-    newest = sorted(last.values(), key=lambda at: at.time or "", reverse=True)[:MOST_SESSIONS]
-    return [Scene(at, sessions.get(at.session) or read_again(ws, at)) for at in newest]
+    in_order = sorted(lesson.evidence, key=lambda place: (place.time or "", place.line))
+    last = {place.session: place for place in in_order}
+    newest = sorted(last.values(), key=lambda place: place.time or "", reverse=True)[:MOST_SESSIONS]
+    return [Scene(place, sessions.get(place.session) or read_again(ws, place)) for place in newest]
 
 
-def read_again(ws: Workspace, at: Evidence) -> Session | None:
+def read_again(ws: Workspace, place: Evidence) -> Session | None:
     """The session that a pointer cites, where its log is still here."""
     from retro.sessions.catalog import read
     from retro.sessions.published import cited
 
-    return next(map(read, cited(ws.checkout, [at])), None)
+    return next(map(read, cited(ws.checkout, [place])), None)
 
 
 def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:

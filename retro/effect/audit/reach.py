@@ -9,6 +9,7 @@ from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, Subject, span
 from retro.effect.audit.repository import Repository
 from retro.extract.typed import typed_lesson
+from retro.memory.conventions import claude_reads_shared
 from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.imports import imports_in
 from retro.memory.loading import follows_imports, loads
@@ -29,7 +30,7 @@ def find_unloaded(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
             )
         for agent in agents:
             if file.kind == "instructions" and not file.scope and _misses(subject, agent, file):
-                reason = f"{agent} is in use here, and never reads this file."
+                reason = f"{agent} is in use here, and never reads this file.{_why_not(subject, agent, file)}"
                 yield Finding("unloaded", whole, reason, fix=_import(subject, agent, file))
 
 
@@ -64,10 +65,21 @@ def _dead_import(repository: Repository, file: MemoryFile, name: str) -> Finding
 def _misses(subject: Subject, agent: str, file: MemoryFile) -> bool:
     """AGENTS.md is meant for everyone. Another agent's file matters only to one that gets nothing here."""
     read = [loaded.file for loaded in loads(subject.memory, agent) if not loaded.file.outside]
-    if file.load_by(agent) or ("AGENTS.md" not in file.names and any(x.kind == "instructions" for x in read)):
+    has_own = any(other.kind == "instructions" for other in read)
+    if file.load_by(agent) or (has_own and "AGENTS.md" not in file.names):
         return False
     known = {words_of(rule.text) for other in read for rule in other.rules}
     return any(words_of(rule.text) not in known for rule in file.rules)
+
+
+def _why_not(subject: Subject, agent: str, file: MemoryFile) -> str:
+    around = subject.memory.around
+    if agent != "claude-code" or "AGENTS.md" not in file.names or claude_reads_shared(around):
+        return ""
+    if around.claude_mode == "claude-md":
+        return " Your `instructionFiles` setting switches AGENTS.md off."
+    where = "above the repository" if around.claude_file_above else "that does not import it"
+    return f" A CLAUDE.md {where} switches AGENTS.md off."
 
 
 def _import(subject: Subject, agent: str, file: MemoryFile) -> Fix | None:

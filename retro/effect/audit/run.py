@@ -6,7 +6,7 @@ from typing import NamedTuple
 from retro.core.workspace import Workspace
 from retro.effect.audit.by_model import ModelAudit, audit_by_model
 from retro.effect.audit.duplicates import find_duplicates
-from retro.effect.audit.finding import Finding, Scope, Subject, overlap
+from retro.effect.audit.finding import Finding, Fix, Scope, Subject, overlap
 from retro.effect.audit.ignored import find_ignored
 from retro.effect.audit.reach import find_dead_imports, find_over_budget, find_unloaded
 from retro.effect.audit.skills import find_invalid, find_overlap, find_unused
@@ -60,15 +60,19 @@ def _check_rules(subject: Subject) -> Iterator[Finding]:
 
 
 def _merge(own: list[Finding], by_model: list[Finding]) -> list[Finding]:
-    """Where both found a fault, retro's account stands. The model's correction serves where it has none."""
+    """Where both found a fault, retro's account stands. The model's fix replaces a mere deletion."""
     merged = list(own)
     for finding in by_model:
         index = next((index for index, known in enumerate(own) if finding.repeats(known)), None)
         if index is None:
             merged.append(finding)
-        elif merged[index].fix is None:
+        elif finding.fix and not _keeps_the_rule(merged[index].fix):
             merged[index] = merged[index]._replace(fix=finding.fix)
     return merged
+
+
+def _keeps_the_rule(fix: Fix | None) -> bool:
+    return fix is not None and all(edit.action != "remove" for edit in fix.edits)
 
 
 def find_unsure(subject: Subject) -> list[Finding]:
