@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from retro.agents.calls import ask
-from retro.agents.failure import CapReachedError, PromptRefusedError, UnusableReplyError
+from retro.agents.failure import PromptRefusedError, UnusableReplyError
 from retro.agents.prompt import compose, prompt_budget
+from retro.core.errors import RetroError
 from retro.core.git.history import list_commits
 from retro.core.git.patches import commit_lines
 from retro.core.records.lesson import Lesson
@@ -50,9 +51,9 @@ def find_lessons(
     for part in plan_parts(digests, room) if digests else ():
         try:
             lessons += [lesson for lesson in _ask(ws, client, part) if facts.intersection(lesson.evidence)]
-        except (CapReachedError, PromptRefusedError, UnusableReplyError) as error:
+        except RetroError as error:
             ws.notify(f"Some sessions were not read: {error.message}. {error.hint}")
-            if isinstance(error, CapReachedError):
+            if not isinstance(error, PromptRefusedError | UnusableReplyError):
                 break
     reworded = reword(ws, client, lessons, [digest.ref.path for digest in digests])
     return merge(list(filter(None, (reworded.get(lesson.id, lesson) for lesson in lessons))))

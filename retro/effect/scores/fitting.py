@@ -90,9 +90,11 @@ def _usual_commands(refs: Iterable[SessionRef], redactor: Redactor) -> list[str]
     counts: Counter[str] = Counter()
     for ref in refs:
         for step in steps_of(catalog.read(ref, OUTPUT_CHARS)):
-            if not step.looks_up:
-                counts.update(" ".join(command.words[:3])[:60] for command in step.commands)
-    return [f"{count} {quoted(redactor.clean(name))}" for name, count in counts.most_common(MOST_COMMANDS)]
+            for command in () if step.looks_up else step.commands:
+                if command.after not in ("|", "$(") and command.program != "cd":
+                    counts[" ".join(command.words[:3])] += 1
+    usual = counts.most_common(MOST_COMMANDS)
+    return [f"{count} {quoted(redactor.excerpt(name)[:60])}" for name, count in usual]
 
 
 def _folders(ws: Workspace) -> list[str]:

@@ -13,6 +13,7 @@ from retro.agents.schema import schema_of
 from retro.core.records.rule import Rule
 from retro.core.records.session import Event, Session, SessionRef
 from retro.core.redact import Redactor
+from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.effect.scores.listing import in_groups, rule_lines
 from retro.effect.scores.sheets import OUTPUT_CHARS, Mark, Sheet, rule_key
@@ -31,9 +32,10 @@ MOST_FAILURES = 4
 # Commands stay at every level of detail: a step that was left out would look like a step that was skipped.
 PERSON = Kind("PERSON", (800, 500, 400, 300, 240, 200, 160, 120), 0.25, by_person=True)
 ANSWER = Kind("agent", (600, 400, 240, 160, 120, 100), 0.3)
-RAN = Kind("ran", (400, 300, 200, 160, 120, 100, 90, 80), 0.3)
+RAN = Kind("ran", (500, 400, 320, 260, 220, 200, 180, 160), 0.3)
+ONE_COMMAND = Kind("", (80,))
 FAILED = Kind("ran, and it failed", RAN.sizes, RAN.end_share)
-EDITED = Kind("edited", (700, 400, 280, 200, 140, 100, 70, 50))
+EDITED = Kind("edited", (700, 400, 280, 200, 140, 110, 90, 80))
 USED = Kind("used", (200, 160, 120, 100, 80, 60, 60, 60))
 
 
@@ -152,6 +154,8 @@ def _digest(session: Session, redactor: Redactor) -> Digest:
     entries = []
     for event, kind, text in _doings(session):
         relative = text.replace(f"{session.ref.cwd}/", "") if session.ref.cwd else text
+        if event.action == "shell":
+            relative = _outline(relative, redactor)
         cleaned = clean_text(relative, kind, redactor)
         if cleaned:
             entries.append(Entry(kind, evidence(session, event), cleaned))
@@ -182,6 +186,16 @@ def _doings(session: Session) -> Iterator[tuple[Event, Kind, str]]:
             yield event, USED, " ".join([event.tool, *sorted(given, key=len)])
     if answer:
         yield answer, ANSWER, answer.text
+
+
+def _outline(script: str, redactor: Redactor) -> str:
+    """Each command with its start only, so that a long message or query crowds out no other step."""
+    parts = []
+    for command in commands(script):
+        if command.after not in ("|", "$("):
+            words = " ".join((*command.prefix, *command.words, command.stdin))
+            parts += [command.after, clean_text(words, ONE_COMMAND, redactor)]
+    return " ".join(parts)
 
 
 def _shrunk(digest: Digest) -> Digest:

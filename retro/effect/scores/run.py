@@ -28,6 +28,8 @@ from retro.memory.history import words_of
 from retro.memory.limits import tokens_in
 from retro.proposals.homes.written_check import validate_check
 
+MARKED_SHARE = 0.25  # of the sessions that a model read
+
 
 class Scores(NamedTuple):
     rules: list[Score]  # in the order of the files
@@ -62,7 +64,14 @@ def score_rules(
         _count(score, loaded[score.rule], replay)
         score.breaches = [_located(breach, readable.get(breach.session)) for breach in score.breaches]
     unread = sum(1 for sheet in sheets if sheet.session in readable and due_rules(sheet, list(rest)))
-    return Scores(scores, find_moves(ws, memory, scores), len(sheets), unread)
+    moves = find_moves(ws, memory, scores) if _marks_enough(sheets) else []
+    return Scores(scores, moves, len(sheets), unread)
+
+
+def _marks_enough(sheets: Sequence[Sheet]) -> bool:
+    """A model that marks next to nothing makes every section look unused."""
+    read = [sheet for sheet in sheets if sheet.read_to]
+    return sum(bool(sheet.marks) for sheet in read) >= MARKED_SHARE * len(read)
 
 
 def check_id(rule: Rule) -> str:

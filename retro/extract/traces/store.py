@@ -101,6 +101,7 @@ def _steps(session: Session, moments: Sequence[Moment]) -> Iterator[Step]:
             line=event.line,
             chained=run.chained,
             passed=run.passed,
+            elsewhere=run.elsewhere,
         )
 
 

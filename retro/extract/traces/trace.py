@@ -30,6 +30,7 @@ class Step(NamedTuple):
     line: int = 0  # of the log; 0 in a trace of format 1
     chained: bool = False
     passed: bool = True
+    elsewhere: bool = False
 
     @property
     def shape(self) -> Shape:

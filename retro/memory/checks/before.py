@@ -3,12 +3,12 @@
 The hook, the back-test and the scores all judge with `attempts`, so they cannot disagree.
 """
 
-import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from retro.core.shell import Command, commands
 from retro.memory.checks.check import Check, Shape, covers, shape_of
+from retro.memory.checks.folders import is_inside, runs_elsewhere
 
 JOINING = ("&&", "|", "$(", "")  # an inner script's first command has no operator
 WRITERS = ("cat", "echo", "printf")
@@ -25,6 +25,7 @@ class Run(NamedTuple):
     after_edit: bool  # a file was edited since the run before
     chained: bool  # it starts only if the command before it succeeds
     passed: bool  # also where the log cannot tell
+    elsewhere: bool = False  # in another checkout, whose edits and rules are its own
 
 
 class RunLike(Protocol):
@@ -36,6 +37,8 @@ class RunLike(Protocol):
     def chained(self) -> bool: ...
     @property
     def passed(self) -> bool: ...
+    @property
+    def elsewhere(self) -> bool: ...
 
 
 class Call(Protocol):
@@ -109,6 +112,8 @@ def attempts(
             passed, chain = [], []
         if not run.chained:
             chain = []
+        if run.elsewhere:
+            continue
         if any(covers(wanted, run.shape) for wanted in guarded):
             done = [*passed, *chain]
             is_ready = any(all(wanted in done for wanted in choice) for choice in choices)
@@ -145,25 +150,15 @@ def runs_in(calls: Sequence[Call], root: str, closed: bool = False) -> Iterator[
 def _runs_of(script: Sequence[Command], proven: int, takes_place: bool, root: str) -> Iterator[Run]:
     """The first `proven` commands count as passed."""
     previous = None
-    for place, command in enumerate(script):
+    for place, (command, elsewhere) in enumerate(zip(script, runs_elsewhere(script, root), strict=True)):
         edited = takes_place and previous is not None and _edits_a_file(previous, root)
         chained = previous is not None and previous.after != "||" and command.after in JOINING
-        yield Run(shape_of(command), edited, chained, place < proven)
+        yield Run(shape_of(command), edited, chained, place < proven, elsewhere)
         previous = command
 
 
 def _is_edit(call: Call, root: str) -> bool:
     return call.action == "edit" and call.outcome in ("ok", "unknown") and is_inside(call.path, root)
-
-
-def is_inside(path: str, root: str) -> bool:
-    """A plan in the agent's home, or a request's text in /tmp, is no change to the work."""
-    path, root = path.replace("\\", "/"), root.replace("\\", "/").rstrip("/")
-    if path.startswith(("~", "$")):
-        return False
-    if not root or not (path.startswith("/") or path[1:3] == ":/"):
-        return True
-    return posixpath.normpath(path).startswith(f"{root}/")
 
 
 def _count_proven(call: Call, script: Sequence[Command]) -> int:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from retro.core.git.changes import ChangedFile, changed_between, changed_in_work_tree, fork_point
 from retro.core.git.repo import Repo
-from retro.core.shell import Command
+from retro.core.shell import Command, commands
 from retro.memory.checks.check import Check, matches
+from retro.memory.checks.folders import runs_elsewhere
 from retro.memory.checks.globs import is_listed
 
 BASE_OPTIONS = ("--base", "-B", "--target-branch")
@@ -28,6 +29,11 @@ def unaccompanied_paths(check: Check, changes: Sequence[ChangedFile]) -> list[st
 
 def advice(check: Check, root: Path, base: str, script: Sequence[Command]) -> str:
     """What the agent must do before it runs the script. Empty where it may go on."""
+    guarded = commands(check.subject)
+    places = zip(script, runs_elsewhere(script, str(root)), strict=True)
+    here = [command for command, elsewhere in places if not elsewhere]
+    if not any(matches(wanted, command) for wanted in guarded for command in here):
+        return ""
     repo = Repo(root, root / ".git", root / ".git")
     start = fork_point(repo, _named_base(script) or base)
     if start is None:

@@ -181,7 +181,7 @@ def test_the_forge_adds_open_and_closed_requests_reviews_and_ci(project, story, 
         {"branch": "waits", "state": "open"},
         {"branch": "closed", "state": "closed", "changes_requested": True, "failed": True},
     ]
-    report = project.json("outcome", "--review-only", "--judge", "api")
+    report = project.json("outcome", "--review-only", "--judge", "api", env={"no_proxy": "127.0.0.1"})
     waits, closed, direct = report["commits"]
     assert (waits["request"]["number"], closed["request"]["number"], direct["request"]) == (4, 5, None)
     assert (waits["state"], closed["state"], report["not_checked"]) == ("pending", "unmerged", [])

@@ -222,6 +222,12 @@ def test_a_section_that_rarely_matters_moves_word_for_word_unless_it_guards(proj
     assert project.json("effect")["lessons"] == []
 
 
+def test_a_model_that_marks_nothing_moves_nothing(ruled, marker):
+    for day in range(1, 21):
+        session(ruled, day, "make")
+    assert ruled.json("effect", "--judge", "api")["lessons"] == []
+
+
 def test_a_model_that_fails_costs_the_marks_and_not_the_report(ruled, server, model):
     server.respond = lambda received: Turn("Denied", status=401)
     session(ruled, 1, "edit; git push")

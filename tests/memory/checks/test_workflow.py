@@ -71,6 +71,19 @@ def test_only_a_chain_that_a_failure_would_cut_short_counts(project, edited):
     assert {script: stops(project, script, edited) for script in expected} == expected
 
 
+def test_work_in_another_checkout_is_neither_stopped_nor_credited(project, edited):
+    expected = {
+        "cd ../other && git push": False,
+        "git -C /srv/other push": False,
+        "cd ~/other && git push": False,
+        "cd web && ls && cd .. && git push": True,
+        f"cd ../other && make verify && cd {project.root} && git push": True,
+        f"cd ~/{project.root.name} && git push": True,
+        'cd "$(git rev-parse --show-toplevel)" && git push': True,
+    }
+    assert {script: stops(project, script, edited) for script in expected} == expected
+
+
 def test_a_call_that_never_ran_proves_nothing(project, edited):
     assert stops(project, "git push", edited.reject("make verify"))
     script = "make verify; git push"
@@ -158,7 +171,7 @@ def test_a_request_waits_for_a_committed_companion(branch):
     branch.git("rm", "-q", ".changeset/old.md")
     branch.commit({"src/deep/a.ts": "x\n"})
     assert "changes src/deep/a.ts, and nothing in `.changeset/*.md`" in hook(branch, "gh pr create").stderr
-    assert not stops(branch, "gh pr view")
+    assert not stops(branch, "gh pr view") and not stops(branch, "cd ../other && gh pr create")
     branch.write({".changeset/new.md": "x\n"})
     assert stops(branch, "gh pr create")
     assert not stops(branch, "git add -A && git commit -m x && gh pr create")
