@@ -6,7 +6,7 @@ from typing import get_args
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.decisions import add_id, report
 from retro.cli.terminal import notice
-from retro.cli.wording import add_allow_wording, cleared
+from retro.cli.wording import add_allow_wording, cleared, say_cost
 from retro.core.config.schema import Judge
 from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Destination
@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
     changed = amended(
         ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to, judge=args.judge
     )
+    say_cost(ws)
     if not (result := proposed(ws, changed, args.discard)):
         return Exit.FOUND
     if args.json or not result.branch:

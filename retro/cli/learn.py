@@ -8,7 +8,7 @@ from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.hits import say_hits
 from retro.cli.report import processed_json, say_processed
 from retro.cli.terminal import say_json
-from retro.cli.wording import add_allow_wording, cleared
+from retro.cli.wording import add_allow_wording, cleared, say_cost
 from retro.core.config.schema import Judge
 from retro.core.errors import Exit
 from retro.core.records.lesson import Destination
@@ -46,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     processed = process(ws, [lesson], sessions=sessions, judge=judge, again=args.again)
     if theme and not processed.dropped:
         settle_theme(ws, theme)
+    say_cost(ws)
     if args.json:
         say_json(processed_json(processed))
     else:

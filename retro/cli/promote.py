@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.terminal import Styled, counted, notice, say, say_json, say_table
-from retro.cli.wording import add_allow_wording
+from retro.cli.wording import add_allow_wording, say_cost
 from retro.core.config.schema import Judge
 from retro.core.errors import Exit
 from retro.core.lessons import lesson_json
@@ -39,6 +39,7 @@ def _promote(ws: Workspace, args: argparse.Namespace) -> int:
     results = promote(
         ws, args.any_project, named_judge(ws, args.judge or ws.config.judge), args.allow_wording
     )
+    say_cost(ws)
     if args.json:
         say_json(_as_json(results))
         return Exit.DONE
@@ -53,7 +54,7 @@ def _as_json(results: list["Promoted"]) -> dict[str, object]:
     notes = (note for result in results for note in result.notes)
     return {
         "lessons": [lesson_json(lesson) for result in results for lesson in result.processed.lessons],
-        "notes": [{"path": str(note.path), "lessons": [x.id for x in note.lessons]} for note in notes],
+        "notes": [{"path": str(note.path), "lessons": [each.id for each in note.lessons]} for note in notes],
         "skipped": [reason for result in results for reason in result.skipped],
         "dropped": sum(result.processed.dropped for result in results),
     }
@@ -73,7 +74,7 @@ def _say_results(ws: Workspace, results: list["Promoted"], any_project: bool) ->
         say(f"  {name}  ", Styled(", ".join(lesson.id for lesson in note.lessons), "dim"))
     here = [result.processed for result in results if result.ws.repo == ws.repo]
     lessons = {lesson.id: lesson for processed in here for lesson in processed.lessons}
-    dropped, waiting = sum(x.dropped for x in here), max(x.waiting for x in here)
+    dropped, waiting = sum(each.dropped for each in here), max(each.waiting for each in here)
     say_processed(ws, here[0]._replace(lessons=list(lessons.values()), dropped=dropped, waiting=waiting))
     for result in (result for result in results if result.notes and result.ws.repo != ws.repo):
         say()
@@ -88,11 +89,13 @@ def _drain(ws: Workspace, args: argparse.Namespace) -> int:
     results = drain(ws, args.any_project)
     if args.json:
         lessons = {lesson.id: lesson for result in results for lesson in result.lessons}
-        notes = [{"path": str(x.note), "outcome": x.outcome, "detail": x.detail} for x in results]
+        notes = [{"path": str(each.note), "outcome": each.outcome, "detail": each.detail} for each in results]
         say_json({"lessons": list(map(lesson_json, lessons.values())), "notes": notes})
     elif results:
         say_table(
-            ("Note", "Outcome", "Detail"), [(x.note.name, x.outcome, x.detail) for x in results], wrap=2
+            ("Note", "Outcome", "Detail"),
+            [(each.note.name, each.outcome, each.detail) for each in results],
+            wrap=2,
         )
     else:
         say("No proposed note is left to retire; `retro promote` proposes notes.")

@@ -1,4 +1,4 @@
-"""A person's own wording goes past the guard only with one explicit yes, and only for transcript text."""
+"""What `learn`, `edit` and `promote` share: clearing the person's own wording, and saying what it cost."""
 
 import argparse
 
@@ -17,13 +17,13 @@ def add_allow_wording(parser: argparse.ArgumentParser) -> None:
 
 
 def cleared(ws: Workspace, text: str, allow: bool, as_json: bool = False) -> bool:
-    """Whether `text` may be proposed. Where it may not, the hits have been reported."""
+    """Whether `text` may be proposed: a yes excuses transcript text alone. Any hits have been reported."""
     from retro.cli.hits import hit_json, say_hits
     from retro.cli.terminal import say_json
     from retro.guard.own import allow_wording, check_draft, check_own
 
     # A rule with a part redacted is dropped later, so what only looks like a secret is named here too.
-    hits = check_own(ws, {NAME: text}) or [x for x in check_draft(ws, NAME, text) if x.kind == "unsure"]
+    hits = check_own(ws, {NAME: text}) or [hit for hit in check_draft(ws, NAME, text) if hit.kind == "unsure"]
     if not hits:
         return True
     only_copied = all(hit.kind == "transcript" for hit in hits)
@@ -36,3 +36,10 @@ def cleared(ws: Workspace, text: str, allow: bool, as_json: bool = False) -> boo
         say_hits(hits)
     notice(f"Nothing was proposed. {HINT if only_copied else 'Take the private text out, then try again.'}")
     return False
+
+
+def say_cost(ws: Workspace) -> None:
+    from retro.agents.calls import describe_cost
+
+    if cost := describe_cost(ws):
+        notice(f"Asked {', '.join(ws.spending.clients)}: {cost}.")

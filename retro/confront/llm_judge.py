@@ -118,9 +118,3 @@ def _verdict(ruling: Ruling | None, rules: Sequence[Rule]) -> Verdict:
 def model_verdict(tag: Tag, sure: bool, target: Rule | None, reason: str) -> Verdict:
     score = SURE_SCORE if sure else UNSURE_SCORE
     return Verdict(tag, sure, score, target, reason=one_line(reason)[:LONGEST_REASON])
-
-
-def judge_for(ws: Workspace, name: str) -> str:
-    """The client that the person named, once it is known to be there."""
-    require(ws, name)
-    return name

@@ -19,7 +19,7 @@ def own_lesson(
     """The lesson, and the session that `origin` (SESSION:LINE) cites."""
     sentence = checked_wording(sentence)
     cited = [_cite(ws, origin)] if origin else []
-    lesson = typed_lesson(sentence, tuple(at for _, at in cited))
+    lesson = typed_lesson(sentence, tuple(pointer for _, pointer in cited))
     lesson = replace(lesson, destination=destination or "project-rule", chosen=bool(destination))
     return lesson, {session.ref.id: session for session, _ in cited}
 

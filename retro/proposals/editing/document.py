@@ -66,18 +66,18 @@ class Document:
         """Anchors that stood between blank lines take one of them along."""
         kept: list[str] = []
         fenced = False
-        for at, line in enumerate(self.lines):
+        for index, line in enumerate(self.lines):
             fenced ^= line.startswith(("```", "~~~"))
             if not fenced and ANCHOR.fullmatch(line):
-                if self.is_blank(at + 1) and kept and not kept[-1].strip():
+                if self.is_blank(index + 1) and kept and not kept[-1].strip():
                     kept.pop()
             else:
                 kept.append(line)
         return self.holding(kept)
 
-    def is_blank(self, at: int) -> bool:
+    def is_blank(self, index: int) -> bool:
         """Beyond either end counts as blank."""
-        return not (0 <= at < len(self.lines) and self.lines[at].strip())
+        return not (0 <= index < len(self.lines) and self.lines[index].strip())
 
     def changed(self, hunks: Iterable[Hunk]) -> "Document":
         lines = list(self.lines)
@@ -98,8 +98,8 @@ def is_markdown(path: str) -> bool:
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many items the two have in common at the start, and then at the end."""
     most = min(len(old), len(new))
-    head = next((at for at in range(most) if old[at] != new[at]), most)
-    tail = next((at for at in range(most - head) if old[-1 - at] != new[-1 - at]), most - head)
+    head = next((index for index in range(most) if old[index] != new[index]), most)
+    tail = next((index for index in range(most - head) if old[-1 - index] != new[-1 - index]), most - head)
     return head, tail
 
 

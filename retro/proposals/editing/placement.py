@@ -113,7 +113,7 @@ class _Placer:
     def touch(self, one: Hunk, other: Hunk) -> bool:
         """Blank lines keep nothing apart, because a diff may match them up either way."""
         between = range(min(one.end, other.end), max(self.reach(one), self.reach(other)))
-        return all(self.document.is_blank(at) for at in between)
+        return all(self.document.is_blank(index) for index in between)
 
     def reach(self, hunk: Hunk) -> int:
         """Where a file has no last newline, a change at its end edits the line above too."""
@@ -193,18 +193,18 @@ class _Joiner:
         self.neighbour: tuple[_Piece, int] | None = None  # the last change, while only blanks follow it
 
     def segments(self, pieces: Sequence[_Piece]) -> list[_Segment]:
-        lines, at = self.document.lines, 0
+        lines, index = self.document.lines, 0
         for piece in pieces:
             start, end, new = piece.hunk
-            self.keep(lines[at:start])
+            self.keep(lines[index:start])
             if piece.owners == EVERYONE:
                 self.keep(new)
             elif new or end > start:
                 self.separate(piece)
                 self.done.append(_Segment(lines[start:end], new, piece.owners))
                 self.neighbour = piece, len(self.done)
-            at = end
-        self.keep(lines[at:])
+            index = end
+        self.keep(lines[index:])
         return self.done
 
     def keep(self, lines: Lines) -> None:

@@ -92,12 +92,14 @@ def _escaped(text: str, old: list[str], found: Located) -> list[str]:
     return safe
 
 
-def _rewrapped(document: Document, at: int, width: int | None) -> Document:
-    line = document.lines[at]
+def _rewrapped(document: Document, index: int, width: int | None) -> Document:
+    line = document.lines[index]
     text = line.rstrip("\r\n")
     first = _prefix(text)
     lines = wrap(first, text[len(first) :], re.sub(r"[^\s>]", " ", first), width)
-    return document.changed([Hunk(at, at + 1, (*document.ended(lines[:-1]), lines[-1] + line[len(text) :]))])
+    return document.changed(
+        [Hunk(index, index + 1, (*document.ended(lines[:-1]), lines[-1] + line[len(text) :]))]
+    )
 
 
 def _prefix(line: str) -> str:
@@ -145,9 +147,9 @@ def _block_start(document: Document, found: Located) -> int:
 def _children_promoted(document: Document, parent: int, children: range) -> Document:
     """What was nested in a removed item moves up to its level."""
     lines = document.lines
-    depth = {at: len(lines[at]) - len(lines[at].lstrip(" \t")) for at in (parent, *children)}
-    step = min(depth[at] for at in children if lines[at].strip()) - depth[parent]
-    promoted = tuple(lines[at][min(max(step, 0), depth[at]) :] for at in children)
+    depth = {index: len(lines[index]) - len(lines[index].lstrip(" \t")) for index in (parent, *children)}
+    step = min(depth[index] for index in children if lines[index].strip()) - depth[parent]
+    promoted = tuple(lines[index][min(max(step, 0), depth[index]) :] for index in children)
     return document.changed([Hunk(children.start, children.stop, promoted)])
 
 

@@ -4,7 +4,8 @@ import hashlib
 import re
 from pathlib import Path
 
-from retro.core.git.repo import find_repo, run_git
+from retro.core.git.remotes import clone
+from retro.core.git.repo import find_repo
 from retro.core.store import locked, remove_tree
 from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.personal import data_folder, shown
@@ -64,12 +65,14 @@ def _clone(case: Case, skill: Skill, address: str, folder: Path) -> str:
     with locked(folder.parent):
         draft = folder.with_name(f"{folder.name}.partial")
         remove_tree(draft)
-        done = run_git(folder.parent, "clone", "--quiet", "--", address, str(draft), env=CLONE_ENVIRONMENT)
-        if done.returncode == 0 and not folder.exists():
+        failure = clone(address, draft, CLONE_ENVIRONMENT)
+        if failure is None and not folder.exists():
             draft.rename(folder)
         remove_tree(draft)
-    said = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0].replace(address, public)
-    return f"Could not clone {public} ({said}). Check your access, then try again." if done.returncode else ""
+    if failure is None:
+        return ""
+    said = failure.partition("\n")[0].replace(address, public)
+    return f"Could not clone {public} ({said}). Check your access, then try again."
 
 
 def _skill_path(tree: Tree, skill: Skill) -> str | None:

@@ -26,7 +26,11 @@ def rules_in_scope(ws: Workspace) -> list[Rule]:
 def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
     """Each as a rule whose `section` names the branch that holds it, if any."""
     known = [lesson for lesson in known if lesson.status not in UNWRITTEN]
-    rules = [as_pending(ws, x, ORIGINS[x.status], x.branch) for x in known if x.status in ORIGINS]
+    rules = [
+        as_pending(ws, lesson, ORIGINS[lesson.status], lesson.branch)
+        for lesson in known
+        if lesson.status in ORIGINS
+    ]
     rules += (as_pending(ws, lesson, branch=ANOTHER_BRANCH) for lesson in accepted_elsewhere(ws, known))
     ids = {lesson.id for lesson in known}
     return rules + [rule for rule in _teammates(ws) if rule.lesson_id not in ids]
@@ -34,7 +38,9 @@ def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
 
 def accepted_elsewhere(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
     """Those on their way to the base: on a branch that is not checked out, or not pulled yet."""
-    accepted = [x for x in known if x.status == "accepted" and x.repo == str(ws.repo.root)]
+    accepted = [
+        lesson for lesson in known if lesson.status == "accepted" and lesson.repo == str(ws.repo.root)
+    ]
     if not accepted:
         return []
     survey = Survey(ws)

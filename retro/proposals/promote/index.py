@@ -19,23 +19,23 @@ def _line_without(line: str, name: str) -> str:
     ending = line[len(content) :]
     while True:
         links = list(LINK.finditer(content))
-        at = next((at for at, link in enumerate(links) if _leads_to(link, name)), None)
-        if at is None:
+        position = next((position for position, link in enumerate(links) if _leads_to(link, name)), None)
+        if position is None:
             return content + ending
-        link = links[at]
+        link = links[position]
         if len(links) == 1 and BULLET.fullmatch(content, 0, link.start()) and HOOK.match(content, link.end()):
             return "\ufeff" * content.startswith("\ufeff")
-        content = _cut(content, links, at)
+        content = _cut(content, links, position)
 
 
 def _leads_to(link: re.Match[str], name: str) -> bool:
     return posixpath.normpath(unquote(link[2].strip().partition("#")[0])) == name
 
 
-def _cut(content: str, links: list[re.Match[str]], at: int) -> str:
+def _cut(content: str, links: list[re.Match[str]], position: int) -> str:
     """One of several entries goes with its hook and one separator. In a sentence, the link's words stay."""
-    link, is_last = links[at], at + 1 == len(links)
-    end = len(content) if is_last else links[at + 1].start()
+    link, is_last = links[position], position + 1 == len(links)
+    end = len(content) if is_last else links[position + 1].start()
     after = content[link.end() : end]
     separator = SEPARATOR.search(after)
     own = after[: separator.start()] if separator and not is_last else after
@@ -44,5 +44,5 @@ def _cut(content: str, links: list[re.Match[str]], at: int) -> str:
     if not is_last:
         return content[: link.start()] + content[end:]
     # Where the others have no hook of their own, the one at the end is everybody's.
-    shared = not SEPARATOR.sub("", content[links[at - 1].end() : link.start()])
+    shared = not SEPARATOR.sub("", content[links[position - 1].end() : link.start()])
     return SEPARATOR.sub("", content[: link.start()]) + (after if shared else "")

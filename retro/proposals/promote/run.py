@@ -42,7 +42,9 @@ def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bo
         return Promoted(ws, notes, Processed([]), skipped)
     lessons = list({lesson.id: lesson for note in notes for lesson in note.lessons}.values())
     known = ledger.load(ws)
-    new = [x for x in lessons if not (same := known_as(x, known)) or same.status not in SETTLED]
+    new = [
+        lesson for lesson in lessons if not (same := known_as(lesson, known)) or same.status not in SETTLED
+    ]
     # Before the branches: a crash in between must not leave a proposal whose note can never be retired.
     _register(ws, notes)
     _clear_wording(ws, new, wording_allowed)
@@ -76,7 +78,7 @@ def _only_personal(notes: list[Note]) -> tuple[list[Note], list[str]]:
     kept, homeless = [], []
     for note in notes:
         if note.type in ("user", "feedback"):
-            personal = (replace(x, destination="personal-rule", chosen=True) for x in note.lessons)
+            personal = (replace(lesson, destination="personal-rule", chosen=True) for lesson in note.lessons)
             kept.append(note._replace(lessons=tuple(personal)))
         else:
             homeless.append(
@@ -98,7 +100,9 @@ def _register(ws: Workspace, notes: list[Note]) -> None:
 
 def _clear_wording(ws: Workspace, lessons: list[Lesson], allowed: bool) -> None:
     """A note was written during a session, so the guard may know its words from there."""
-    texts = {f"{x.id}.md": "\n\n".join((x.lesson, x.why, x.how_to_apply)) for x in lessons}
+    texts = {
+        f"{lesson.id}.md": "\n\n".join((lesson.lesson, lesson.why, lesson.how_to_apply)) for lesson in lessons
+    }
     echoed = {hit.path for hit in check_own(ws, texts) if hit.kind == "transcript"} if texts else set()
     for lesson in (lesson for lesson in lessons if f"{lesson.id}.md" in echoed):
         name = f"{lesson.id}.md"

@@ -32,18 +32,20 @@ class Change:
 
 @dataclass(frozen=True)
 class Answer:
+    """The schema asks for every field. The defaults are for a server that does not enforce it."""
+
     lesson: int
     reason: str
     tag: Tag
-    rule_file: str
-    rule_line: int
-    repeats: str
-    opposes: str
-    destination: Destination
-    overturns: tuple[str, ...]
-    changes: tuple[Change, ...]
-    check: WrittenCheck | None
-    sure: bool
+    rule_file: str = ""
+    rule_line: int = 0
+    repeats: str = ""
+    opposes: str = ""
+    destination: Destination = "project-rule"
+    overturns: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    check: WrittenCheck | None = None
+    sure: bool = False
 
 
 @dataclass(frozen=True)

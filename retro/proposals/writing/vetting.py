@@ -100,12 +100,12 @@ def _check_losses(task: Task, answer: Answer, verdict: Verdict, revisions: Seque
         return what_is_lost(task.lesson, "CONFLICTS", rules, answer.overturns, revisions)
     if verdict.tag == "REDUNDANT":
         return what_is_lost(task.lesson, "EXTENDS", list(map(_description, revisions)), (), revisions)
-    if verdict.tag == "CONFLICTS" and verdict.target and not task.lesson.chosen:
-        _require_mended(verdict.target, revisions)
-    # Each agent's own file may state the same rule.
+    # Each agent's own file may state the same rule, and so does the source of a generated one.
     texts = {rule.text for rule in rules}
-    copies = [rule for revision in revisions for rule in revision.page.file.rules if rule.text in texts]
-    return what_is_lost(task.lesson, verdict.tag, [*rules, *copies], answer.overturns, revisions)
+    rules += [rule for revision in revisions for rule in revision.page.file.rules if rule.text in texts]
+    if verdict.tag == "CONFLICTS" and not task.lesson.chosen:
+        _require_mended(rules, revisions)
+    return what_is_lost(task.lesson, verdict.tag, rules, answer.overturns, revisions)
 
 
 def _description(revision: Revision) -> Rule:
@@ -116,17 +116,19 @@ def _description(revision: Revision) -> Rule:
     return Rule("", revision.page.file.path, 1, last)
 
 
-def _require_mended(rule: Rule, revisions: Sequence[Revision]) -> None:
-    if rule.origin == "personal" and not any(revision.page.repo for revision in revisions):
+def _require_mended(rules: Sequence[Rule], revisions: Sequence[Revision]) -> None:
+    """The first of `rules` is the one that the lesson contradicts, and the others are its copies."""
+    if rules[0].origin == "personal" and not any(revision.page.repo for revision in revisions):
         return  # one project's lesson does not overturn a rule for all of them
     for revision in revisions:
-        hunks = revision.hunks if revision.page.file.path == rule.path else ()
-        if any(
-            hunk.start <= rule.end_line and rule.line - 1 <= hunk.end and hunk.end > hunk.start
-            for hunk in hunks
-        ):
+        # A rule's command or list may stand on the line below it, and its lead-in on the line above.
+        near = [
+            range(rule.line - 2, rule.end_line + 1) for rule in rules if rule.path == revision.page.file.path
+        ]
+        changed = {index for hunk in revision.hunks for index in range(hunk.start, hunk.end)}
+        if any(changed.intersection(lines) for lines in near):
             return
-    raise Refusal(f"It leaves the rule that it contradicts, at line {rule.line}, as it is.")
+    raise Refusal(f"It leaves the rule that it contradicts, at line {rules[0].line}, as it is.")
 
 
 def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: str) -> list[str]:

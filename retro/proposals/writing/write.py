@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.agents import reply_cache
 from retro.agents.calls import ask, tokens_left
+from retro.agents.exchange import Request
 from retro.agents.failure import CapReachedError, PromptRefusedError, PromptTooLongError
 from retro.agents.prompt import prompt_budget
 from retro.confront.gates import gates_for
@@ -17,7 +19,7 @@ from retro.core.workspace import Workspace
 from retro.memory.files import Memory
 from retro.memory.load import load_memory
 from retro.memory.loading import agents_in_use
-from retro.memory.ownership import Ownership
+from retro.memory.ownership import ownership_of
 from retro.proposals.homes.plan import Plan, Written, reported
 from retro.proposals.homes.route import with_plan
 from retro.proposals.homes.written_check import InvalidCheckError, plan_written_check
@@ -29,6 +31,7 @@ from retro.proposals.writing.vetting import read_verdict, vet_changes
 
 # A first run has 100,000 tokens for all of its calls.
 PROMPT_TOKENS, MEND_TOKENS, FEWEST_TOKENS = 22_000, 14_000, 3_500
+BY_HAND_HINT = "`retro review` lets you make the edit."
 
 
 class Result(NamedTuple):
@@ -65,7 +68,7 @@ def write_all(
     """By lesson id. A lesson is missing where the token cap or a refusal kept it from the model."""
     if not tasks:
         return {}
-    ownership = Ownership(ws, memory)
+    ownership = ownership_of(ws, memory)
     seen = [*agents, *(cited.agent for task in tasks for cited in task.lesson.evidence)]
     pages = list_pages(ws, memory, ownership)
     setting = Setting(ws, memory, ownership, pages, pending, tuple(agents_in_use(memory, seen)))
@@ -87,6 +90,7 @@ class _Writer:
         self.tasks = tasks
         self.results: dict[int, Result] = {}
         self.refused: dict[int, Refused] = {}
+        self.requests: list[Request] = []
 
     def write(self) -> None:
         try:
@@ -98,6 +102,9 @@ class _Writer:
         try:
             if self.refused:
                 self.ask_about(list(self.refused), MEND_TOKENS, f"{self.client} mends its edits")
+            # A saved reply would make the next try end as this one did.
+            for request in self.requests if self.refused else ():
+                reply_cache.forget(self.ws, self.client, request)
         except RetroError as error:
             self.ws.notify(f"The refused edits were not mended. {error.message}.")
         for number, refused in self.refused.items():
@@ -107,7 +114,9 @@ class _Writer:
         tokens = max(FEWEST_TOKENS, min(tokens, prompt_budget(self.ws), tokens_left(self.ws)))
         tasks = {number: self.tasks[number] for number in numbers}
         request = build_request(self.setting, tasks, self.refused, tokens)
-        self.ws.progress(f"{doing} (about {request.tokens:,} tokens)", 0, 1)
+        self.requests.append(request)
+        activity = f"{doing} (about {request.tokens:,} tokens)"
+        self.ws.progress(activity, 0, 1)
         try:
             reply = ask(self.ws, self.client, request, Reply)
         except PromptTooLongError:
@@ -118,7 +127,7 @@ class _Writer:
                 self.ask_about(part, min(tokens, request.tokens) // 2, doing)
             return
         finally:
-            self.ws.progress(f"{doing} (about {request.tokens:,} tokens)", 1, 1)
+            self.ws.progress(activity, 1, 1)
         answers = {answer.lesson: answer for answer in reversed(reply.answers)}
         for number in numbers:
             self.take(number, answers.get(number))
@@ -179,7 +188,7 @@ class _Writer:
         place = self.setting.case(lesson).place(rule)
         why = self.setting.ownership.refusal(rule.path, rule.line, rule.end_line)
         says = "says otherwise" if verdict.sure else "may say otherwise"
-        return f"{place} {says}, and is left for you to change. {why}".strip()
+        return f"{place} {says}, and stays as it is. {why or BY_HAND_HINT}"
 
     def given_up(self, task: Task, refused: Refused) -> Result:
         lesson, verdict = task.lesson, Verdict("NEW", sure=False)

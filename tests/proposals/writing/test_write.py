@@ -3,15 +3,17 @@
 import json
 from dataclasses import replace as changed
 from itertools import permutations
+from typing import get_args
 
 import pytest
 
 from retro.agents.exchange import estimate_tokens
-from retro.core.records.lesson import Lesson
+from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
+from retro.proposals.homes.registry import HOMES
 from retro.proposals.pipeline.process import process, submit
 from retro.proposals.writing.write import write_edits
 from retro.sessions.catalog import identify, read
@@ -240,3 +242,29 @@ def test_auto_takes_the_agent_that_the_person_agreed_to(project, home, writer, f
     done = project.retro("learn", SIGN, "--json")
     (lesson,) = json.loads(done.stdout)["lessons"]
     assert lesson["reason"] == "Compared." and "download" not in done.stderr.lower()
+
+
+def test_two_proposals_that_reword_one_line_lose_neither_lesson(project, writer):
+    first, second = "- Keep commits small and signed.", "- Keep commits small and rebased."
+    writer.says(*(answer(replace(17, SMALL, text), tag="EXTENDS", rule=17) for text in (first, second)))
+    ids = [learn(project, sentence)["id"] for sentence in ("Keep commits signed.", "Keep commits rebased.")]
+    project.retro("accept", *ids)
+    assert first in project.read("AGENTS.md") and "Keep commits rebased." in project.read("AGENTS.md")
+
+
+def test_a_refused_edit_is_asked_for_afresh(project, writer):
+    writer.says(adding(SIGN, "Makefile"), adding(SIGN, "Makefile"), adding(f"- {SIGN}"))
+    name = learn(project, SIGN)["id"]
+    assert project.json("edit", name, "--again")["lessons"][0]["branch"]
+
+
+def test_a_prompt_that_is_too_long_is_sent_again_smaller(project, writer):
+    rules = "".join(f"- Keep part {number} of the parser tidy.\n" for number in range(900))
+    project.commit({"AGENTS.md": f"{MEMORY}\n## Parser\n\n{rules}"})
+    error = {"error": {"code": "context_length_exceeded", "message": "maximum context length exceeded"}}
+    writer.says(Turn(status=400, body=error), adding(f"- {SIGN}"))
+    assert learn(project, SIGN)["branch"] and len(writer.prompts[1]) < len(writer.prompts[0]) * 0.6
+
+
+def test_every_destination_has_a_home():
+    assert set(HOMES) == set(get_args(Destination))
