@@ -34,15 +34,12 @@ def what_is_lost(
             if tag != "CONFLICTS" and share_in(outside, "".join(hunk.lines)) < 1:
                 allowed = "only the rule that it extends" if tag == "EXTENDS" else "no text that is there"
                 raise Refusal(f"{place}: a lesson that is {tag} may reword {allowed}.")
-            if share_in(outside, subject) == 0:
-                raise Refusal(f"{place} has nothing to do with the lesson, so it must stay.")
             for lost in _lost_parts(removed, added, SURVIVES if tag == "CONFLICTS" else RELATED):
                 if share_in(lost, lesson.lesson) < 1:
                     _require_overturned(place, lost, overturns if tag == "CONFLICTS" else ())
                     dropped.append(lost)
-            for sentence in _sentences(outside):
-                if share_in(sentence, added) < SURVIVES and not _is_related(sentence, subject):
-                    raise Refusal(f"{place}: {quote(sentence)} is on another subject, so it must stay.")
+            if not _brings_in(lesson, removed, "".join(hunk.lines)):
+                _require_related(place, outside, added, subject)
     return [lost for lost in dict.fromkeys(dropped) if sum(lost in other for other in set(dropped)) == 1]
 
 
@@ -80,6 +77,20 @@ def _require_overturned(place: str, lost: str, overturns: Sequence[str]) -> None
         if names_part or share_in(lost, overturned) == 1:
             return
     raise Refusal(f"{place}: it removes {quote(lost)}, which the lesson does not overturn.")
+
+
+def _brings_in(lesson: Lesson, removed: str, new: str) -> bool:
+    """A line may contradict the lesson in other words. Then its new form has a name that the lesson gives."""
+    names = set(words_in(" ".join([*facts_in(lesson.lesson), lesson.prefer])))
+    return bool(names.intersection(words_in(new)).difference(words_in(removed)))
+
+
+def _require_related(place: str, text: str, added: str, subject: str) -> None:
+    if share_in(text, subject) == 0:
+        raise Refusal(f"{place} has nothing to do with the lesson, so it must stay.")
+    for sentence in _sentences(text):
+        if share_in(sentence, added) < SURVIVES and not _is_related(sentence, subject):
+            raise Refusal(f"{place}: {quote(sentence)} is on another subject, so it must stay.")
 
 
 def _is_related(sentence: str, subject: str) -> bool:

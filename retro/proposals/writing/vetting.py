@@ -148,7 +148,7 @@ def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: 
 
 def _some(texts: Sequence[str]) -> str:
     more = [f"{len(texts) - MOST_NAMED} more"] if len(texts) > MOST_NAMED else []
-    return listed([*map(quote, texts[:MOST_NAMED]), *more])
+    return listed([*(quote(text.rstrip(".")) for text in texts[:MOST_NAMED]), *more])
 
 
 def _require_no_quote(case: Case, revisions: Sequence[Revision], new_files: Sequence[Edit]) -> None:

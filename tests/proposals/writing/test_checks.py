@@ -119,12 +119,6 @@ def test_a_generated_file_is_changed_at_its_source(project, writer):
     assert any("ruler apply" in note for note in lesson["notes"])
 
 
-def test_an_edit_may_not_push_rules_out_of_an_agents_reach(project, writer):
-    project.commit({".retro.yaml": f"load_limits: {{codex_bytes: {len(MEMORY) + 4}}}\n", ".codex/x.md": ""})
-    writer.says(adding(f"- {SIGN}"))
-    assert "No room" in learn(project, SIGN)["notes"][0]
-
-
 def test_private_text_is_neither_sent_nor_overwritten(project, writer):
     line = "- Bill Globex monthly."
     project.commit({"AGENTS.md": f"{line}\n", ".retro.yaml": "guard: {identifiers: {customer: [Globex]}}\n"})

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace as changed
-from itertools import permutations
 from typing import get_args
 
 import pytest
@@ -91,7 +90,7 @@ def test_restack_accept_and_undo_ask_no_model(project, writer):
     assert project.read("AGENTS.md") == moved and len(writer.prompts) == 2
 
 
-@pytest.mark.parametrize("sentences", permutations([SIGN, REBASE]))
+@pytest.mark.parametrize("sentences", [(SIGN, REBASE), (REBASE, SIGN)])
 def test_two_rules_for_one_gap_merge_in_any_order_with_nothing_between(project, writer, sentences):
     writer.says(adding(f"- {SIGN}"), adding(f"- {REBASE}"))
     branches = {sentence: learn(project, sentence)["branch"] for sentence in (SIGN, REBASE)}
@@ -268,3 +267,23 @@ def test_a_prompt_that_is_too_long_is_sent_again_smaller(project, writer):
 
 def test_every_destination_has_a_home():
     assert set(HOMES) == set(get_args(Destination))
+
+
+@pytest.mark.parametrize(("agent", "is_refused"), [("codex", True), ("claude-code", False)])
+def test_a_load_limit_counts_for_an_agent_in_use(project, writer, agent, is_refused):
+    project.commit({".retro.yaml": f"load_limits: {{codex_bytes: {len(MEMORY) + 4}}}\n"})
+    writer.says(adding(f"- {SIGN}"))
+    (lesson,) = swept(project, SIGN, evidence=(Evidence("session", 1, agent=agent),)).lessons
+    assert ("No room" in lesson.notes[0], lesson.branch is None) == (is_refused, is_refused)
+
+
+def test_a_line_that_contradicts_the_lesson_in_other_words_is_mended_too(project, writer):
+    project.commit({"AGENTS.md": "- No Hilt.\n- Keep screens small.\n- Wire objects by hand.\n"})
+    changes = (
+        replace(1, "- No Hilt.", "- Inject with Hilt."),
+        replace(3, "- Wire objects by hand.", "- Let Hilt do it."),
+    )
+    writer.says(answer(*changes, tag="CONFLICTS", rule=1, overturns=["Wire objects by hand."]))
+    lesson = learn(project, "Inject with Hilt.")
+    assert "by hand" not in proposed(project, lesson)
+    assert 'Removes "Wire objects by hand".' in lesson["notes"]
