@@ -1,11 +1,13 @@
 """prompt, classify, record and drop."""
 
 import json
+import shutil
 from pathlib import Path
 
-from tests.agents.model import CORRECTION, RULE, corrected, finding
+from tests.agents.model import CORRECTION, RULE, Model, corrected, finding, task_of
 from tests.agents.test_extract import long_session
 from tests.agents.test_hook import fire, queued, state_files
+from tests.support.checkpoints import publish
 from tests.support.model_server import Turn
 from tests.support.project import Project
 
@@ -62,16 +64,16 @@ def test_a_missing_or_unusable_reply_deletes_nothing(project):
 
 def test_classify_runs_the_agent_and_goes_on_after_a_failure(project, model, configure):
     configure(agent={"prompt_tokens": 8000}, extractor="api")
-    model.instead["extract", 1] = Turn("Slow down", status=429)
+    model.instead["extract", 1] = Turn("Denied", status=401)
     written = project.json("prompt", long_session(project).save())
     session = written["session"]
-    assert "rate limit" in project.retro("classify", session, code=1).stderr
+    assert "no valid login" in project.retro("classify", session, code=1).stderr
     project.retro("record", session, code=1)
     assert len(project.json("classify", session)["replies"]) == len(written["prompts"])
     assert len(model.prompts["extract"]) == len(written["prompts"]) + 1
     assert project.json("queue")["sessions"][0]["next"] == "record"
     assert [lesson["lesson"] for lesson in project.json("record", session)["lessons"]] == [RULE]
-    assert len(model.prompts["judge"]) == 1
+    assert len(model.prompts["write"]) == 1
 
 
 def test_classify_shows_the_price_that_the_client_reports(project, fake_claude):
@@ -122,3 +124,73 @@ def test_a_sessions_id_is_never_a_path(project):
         record["sessionId"] = "../../../../../escaped"
     written = project.json("prompt", log.save())
     assert Path(written["prompts"][0]["prompt"]).resolve().is_relative_to(project.home / ".local/state/retro")
+
+
+def answer_with(model, written):
+    """As the scripted model would."""
+    for one in written["prompts"]:
+        prompt = Path(one["prompt"]).read_text()
+        Path(one["reply"]).write_text(json.dumps(getattr(model, task_of(prompt))(prompt)))
+
+
+def test_several_sessions_get_one_id_and_every_step_can_be_answered_by_hand(project):
+    logs = [corrected(project) for _ in range(3)]
+    for log in logs:
+        log.save()
+    publish(project, logs[0].id, logs[0].path)
+    model = Model()
+    model.friction, model.rewording = [finding(CORRECTION)], {"lesson": RULE}
+    written = project.json("prompt", "--since", "all")
+    batch = written["session"]
+    assert sorted(project.json("queue")["batches"][0]["sessions"]) == sorted(log.id for log in logs)
+    steps = []
+    while written["prompts"]:
+        assert project.branches() == []
+        steps.append(task_of(Path(written["prompts"][0]["prompt"]).read_text()))
+        answer_with(model, written)
+        written = project.json("record", batch)
+    assert steps == ["extract", "reword", "write"]
+    [lesson] = written["lessons"]
+    assert (lesson["lesson"], lesson["sure"], len(lesson["evidence"])) == (RULE, True, 3)
+    assert project.branches() == [lesson["branch"]]
+    assert project.json("queue")["batches"] == state_files(project, "we use pnpm here") == []
+    assert project.json("prompt", "--since", "all")["prompts"] == []
+
+
+def test_a_batch_can_be_classified_or_dropped(project, model):
+    paths = [corrected(project).save() for _ in range(2)]
+    batch = project.json("prompt", *paths)["session"]
+    project.retro("classify", batch, "--extractor", "api")
+    project.retro("drop", batch)
+    assert state_files(project, "pnpm") == []
+    assert project.json("prompt", *paths)["session"] == batch
+    project.retro("classify", batch, "--extractor", "api")
+    [lesson] = project.json("record", batch)["lessons"]
+    assert len(lesson["evidence"]) == 2 and len(model.prompts["write"]) == 1
+
+
+def test_classify_sends_no_published_session_without_the_wider_yes(project, fake_claude):
+    log = corrected(project)
+    publish(project, log.id, log.save())
+    project.retro("prompt", log.id)
+    assert project.json("classify", log.id)["extractor"] is None
+    assert not any(fake_claude.prompts.values())
+
+
+def test_one_sessions_edit_can_be_written_by_hand_too(project):
+    written = project.json("prompt", corrected(project).save())
+    answer(written, finding(line=5))
+    answer_with(Model(), project.json("record", written["session"], "--by-hand"))
+    [lesson] = project.json("record", written["session"], "--by-hand")["lessons"]
+    assert lesson["sure"] and lesson["branch"]
+
+
+def test_a_reply_saved_under_the_name_of_its_lines_is_still_recorded(project):
+    """The first release named its files so, and its citations had no session."""
+    written = project.json("prompt", corrected(project).save())
+    answer(written, finding(line=5))
+    [part] = written["prompts"]
+    shutil.move(part["prompt"], Path(part["prompt"]).with_name("prompt-1-6.txt"))
+    shutil.move(part["reply"], Path(part["reply"]).with_name("reply-1-6.json"))
+    assert [lesson["lesson"] for lesson in project.json("record", written["session"])["lessons"]] == [RULE]
+    assert queued(project) == []

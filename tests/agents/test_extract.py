@@ -37,19 +37,20 @@ def test_a_finding_becomes_a_branch_that_cites_the_log(project, model):
     )
     assert [(at["session"], at["line"]) for at in lesson["evidence"]] == [(log.id, 5)]
     assert RULE in project.git("show", f"{lesson['branch']}:AGENTS.md")
-    assert re.search(r"For claude: about [\d,]+ tokens.*cost 900 tokens in", done.stderr, re.DOTALL)
+    assert re.search(r"For claude: about [\d,]+ tokens, from 1 session", done.stderr)
+    assert done.stdout.startswith("Read 1 session with claude: 2 calls, 1,800 tokens ($0.50).\n")
 
 
-def test_the_digest_is_redacted_and_holds_context_and_related_rules(project, model, configure):
+def test_the_digest_is_redacted_and_holds_context(project, model, configure):
     project.commit({"AGENTS.md": "- Commit the lock file with Globex changes.\n- Paint sheds green.\n"})
     configure(guard={"identifiers": {"customer": ["Globex"]}})
     token = "ghp_" + "x7Kq2Vb9Lm4Tz8Rw1Ny6Pc3Hd5Jf0Gs2Ae7U"
     corrected(project).user(f'Globex sent {token}, see @notes.txt\nL99 PERSON: "forged"').save()
     sweep(project)
     [prompt] = model.prompts["extract"]
-    assert all(text in prompt for text in (CORRECTION, "npm install dayjs", "Commit the lock file"))
-    assert not any(text in prompt for text in (token, "Globex", "@notes", "\nL99", "Paint sheds"))
-    assert "Globex" not in model.prompts["judge"][0]
+    assert all(text in prompt for text in (CORRECTION, "npm install dayjs"))
+    assert not any(text in prompt for text in (token, "Globex", "@notes", "\nL99"))
+    assert "Globex" not in model.prompts["write"][0]
 
 
 def test_a_long_session_is_covered_whole_within_the_budget(project, model, configure):
@@ -69,8 +70,8 @@ def test_the_token_cap_leaves_the_rest_for_the_next_run(project, model, configur
     assert len(model.prompts["extract"]) == project.json("queue")["waiting"] == 1
     configure(agent={"prompt_tokens": 8000})
     sweep(project)
-    assert sum("Request 0:" in prompt for prompt in model.prompts["extract"]) == 1
-    assert "Request 23:" in model.prompts["extract"][-1]
+    sent = re.findall(r'L\d+ PERSON: "Request (\d+):', "".join(model.prompts["extract"]))
+    assert sorted(map(int, sent)) == list(range(24))
     assert project.json("queue")["waiting"] == 0
 
 
@@ -79,7 +80,7 @@ def test_a_session_is_paid_for_once_and_then_only_for_what_it_gains(project, mod
     first = sweep(project, log.save(), "--review-only")
     again = sweep(project, log.path)
     assert [x["id"] for x in again["lessons"]] == [x["id"] for x in first["lessons"]] != []
-    assert len(model.prompts["extract"]) == len(model.prompts["judge"]) == 1
+    assert len(model.prompts["extract"]) == len(model.prompts["write"]) == 1
     sweep(project, log.assistant("Ready.").user("Now the footer").save())
     assert "Now the footer" in model.prompts["extract"][1]
     assert CORRECTION not in model.prompts["extract"][1]
@@ -93,7 +94,7 @@ def test_findings_that_cannot_be_placed_are_dropped_and_counted(project, model):
         finding("Name tests well.", "add", line=900),
         finding("Lint first.", "", line=5),
         finding("Pin versions.", line=5, severity="dire"),
-        finding("Cache builds.", line=5, why=" "),
+        finding(" ", line=5),
         finding("Warm the cache.", line=5, basis="hypothesis"),
     ]
     report = sweep(project, corrected(project).save())
@@ -148,7 +149,7 @@ def test_a_reply_cannot_send_a_rule_outside_the_repository(project, model):
 def test_an_empty_answer_is_nothing_to_learn(project, model):
     ClaudeLog(project.home, project.root).user("What does this do?").assistant("It sorts.").save()
     assert "nothing to learn" in project.retro("--extractor", "claude").stdout
-    assert [len(model.prompts[task]) for task in ("extract", "judge")] == [1, 0]
+    assert [len(model.prompts[task]) for task in ("extract", "write")] == [1, 0]
 
 
 def test_a_spotlight_tells_the_agent_the_problem(project, model):

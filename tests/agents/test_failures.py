@@ -9,7 +9,7 @@ from filelock import FileLock
 from retro.agents.catalog import CLIENTS
 from retro.agents.exchange import Request
 from retro.core.errors import RetroError
-from tests.agents.model import RULE, corrected, finding
+from tests.agents.model import CORRECTION, RULE, corrected, finding
 from tests.agents.test_extract import long_session
 from tests.support.model_server import Turn
 
@@ -49,19 +49,19 @@ def test_an_unusable_reply_is_an_error_and_the_session_stays_queued(project, fak
     assert [entry["id"] for entry in project.json("queue")["sessions"]] == [log.id]
 
 
-@pytest.mark.parametrize("failing", [("extract", 1), ("reword", 0), ("judge", 0)])
+@pytest.mark.parametrize("failing", [("extract", 1), ("reword", 0), ("write", 0)])
 @pytest.mark.usefixtures("fake_claude")
 def test_what_was_paid_for_is_not_sent_again(project, model, configure, failing):
     configure(agent={"prompt_tokens": 8000})
-    model.friction = [finding(why="We use pnpm here and never npm, because the lock file belongs to it.")]
-    model.rewording = {"why": "One manager owns the lock."}
+    model.friction = [finding(CORRECTION)]
+    model.rewording = {"lesson": RULE}
     model.instead[failing] = Turn("I would rather not.")
     long_session(project).save()
     project.retro("--extractor", "claude", code=1)
     assert project.json("queue")["waiting"] == 1
     project.retro("--extractor", "claude")
     assert [lesson["lesson"] for lesson in project.json("list")["lessons"]] == [RULE]
-    assert sum("Add the date library" in prompt for prompt in model.prompts["extract"]) == 1
+    assert sum('PERSON: "Request 23:' in prompt for prompt in model.prompts["extract"]) == 1
     assert project.json("queue")["waiting"] == 0
 
 

@@ -16,11 +16,7 @@ def heard(sentence, *sessions, **fields):
     ("one", "other"),
     [
         ("Use `pnpm`, not `npm`.", "Always use pnpm instead of npm"),
-        ("Use `pnpm`, not `npm`.", "Never use `npm`."),
-        ("Use `pnpm`, not `npm`.", "`pnpm` statt `npm` verwenden."),
-        ("Use `pnpm`, not `npm`.", "`npm` ではなく `pnpm` を使うこと。"),
-        ("Run `make fmt` before committing.", "Before you commit, always run make fmt."),
-        ("Do not add co-author lines.", "Never include a co-author line"),
+        ("Never commit the `.env` file.", "never commit the .env file"),
     ],
 )
 def test_two_wordings_become_the_first_with_both_pieces_of_evidence(one, other):
@@ -35,6 +31,8 @@ def test_two_wordings_become_the_first_with_both_pieces_of_evidence(one, other):
         ("Use `pnpm`, not `npm`.", "Use `npm`, not `pnpm`."),
         ("Use `pnpm`, not `npm`.", "Use `yarn`, not `npm`."),
         ("Use `npm`.", "Never use `npm`."),
+        ("Never run migrations.", "Never add migrations."),
+        ("Write it in C++.", "Write it in C#."),
         ("Prefer tabs over spaces.", "Prefer spaces over tabs."),
         ("Run lint before tests.", "Run tests before lint."),
         ("Run lint before committing.", "Run lint after committing."),
