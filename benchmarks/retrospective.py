@@ -23,6 +23,7 @@ from retro.sessions.published import cited
 
 TUNED_ON = ("cc-backend", "code-insights")
 TOP = 10
+CARRIED = ("OPENAI_API_KEY", "KF_RULE_CACHE_DIR")
 SHOWN_EVIDENCE = 4
 SHOWN_CHARACTERS = 500
 MAINTAINER = """You maintain the project `{name}`. A tool has read your team's sessions with coding agents,
@@ -100,7 +101,7 @@ def new_clone(folder: Path, memory: Path, config: dict[str, Any]) -> Sandbox:
         shutil.copytree(memory, repo, symlinks=True, dirs_exist_ok=True, copy_function=shutil.copyfile)
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HF_HUB_OFFLINE": "1"}
     env["XDG_CACHE_HOME"] = str(folder.parent / "cache")
-    env |= {name: os.environ[name] for name in ("OPENAI_API_KEY",) if name in os.environ}
+    env |= {name: os.environ[name] for name in CARRIED if name in os.environ}
     box = Sandbox(home, repo, {**env, "GIT_CONFIG_NOSYSTEM": "1", "GIT_COMMITTER_DATE": "2026-01-01T00:00Z"})
     box.git("init", "-q", "-b", "main")
     box.commit({})

@@ -56,7 +56,8 @@ def ask(ws: Workspace, request: Request) -> Answer:
         hint = "Start the server or mend `api.base_url`, then try again."
         raise RetroError("Could not reach the endpoint in `api.base_url`", hint) from None
     except (openai.OpenAIError, ValueError) as error:
-        raise _refusal(f"{getattr(error, 'status_code', '')} {error}", key) from None
+        status, code = getattr(error, "status_code", ""), getattr(error, "code", None) or ""
+        raise _refusal(f"{status} {code} {error}", key) from None
     # OpenRouter reports a provider's failure inside a 200.
     if isinstance(body, dict) and body.get("error"):
         raise _refusal(str(body["error"]), key)

@@ -213,7 +213,7 @@ def touch_by_hand(project, lesson):
 
 
 def reword(project, lesson):
-    project.retro("edit", lesson["id"], "--wording", "Add packages through `pnpm` alone.")
+    project.retro("edit", lesson["id"], "Add packages through `pnpm` alone.")
 
 
 def check_out(project, lesson):

@@ -34,7 +34,9 @@ def combine(
     redactor = Redactor(ws.config, ws.user)
     free = dict(enumerate(lessons, 1))
     lines = [_line(number, lesson, redactor) for number, lesson in free.items()]
+    ws.progress("Combining the parts' lessons", 0, 1)
     reply = ask(ws, client, compose("combine", {"Lessons": lines}, schema_of(Combined)), Combined)
+    ws.progress("Combining the parts' lessons", 1, 1)
     changes: dict[str, Lesson | None] = {}
     for number in reply.withdrawn:
         if number in free:

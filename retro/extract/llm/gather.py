@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from retro.core.records.session import Cost, Event, Moment, Session
+from retro.core.records.session import PASTE_MARK, Cost, Event, Moment, Session
 from retro.core.redact import Redactor
 from retro.extract.llm import digest as kinds
 from retro.extract.llm.digest import Digest, Entry, Kind, clean_text
@@ -97,9 +97,10 @@ def _stops_the_agent(events: Sequence[Event], message: int) -> bool:
 def _message(number: int, event: Event, matters: bool) -> Iterator[Pick]:
     is_short = len(event.text.encode("utf-8", "replace")) <= SHORT_MESSAGE_BYTES
     yield Pick(number, kinds.SHORT_MESSAGE if is_short and not matters else kinds.MESSAGE, event.text)
-    typed = set(event.text.splitlines())
-    if pasted := [line for line in event.whole.splitlines() if line not in typed]:
-        yield Pick(number, kinds.PASTED, "\n".join(pasted))
+    pasted = event.whole
+    for typed in event.text.split(PASTE_MARK):
+        pasted = pasted.replace(typed.strip(), "", 1)
+    yield Pick(number, kinds.PASTED, pasted)
 
 
 def _prose_of_turn(

@@ -77,7 +77,9 @@ def _ask_for_wordings(
     for number, lesson in enumerate(lessons, 1):
         prose = {name: clean(getattr(lesson, name)) for name in PROSE}
         drafts.append(quoted({"number": number, **prose, "refused": refused[lesson.id]}))
+    ws.progress("Rewording lessons that quote a session", 0, 1)
     reply = ask(ws, client, compose("reword", {"Lessons": drafts}, schema_of(Wordings)), Wordings)
+    ws.progress("Rewording lessons that quote a session", 1, 1)
     return {wording.number: wording for wording in reply.lessons}
 
 

@@ -48,7 +48,7 @@ def withdraw(ws: Workspace, lessons: Sequence[Lesson]) -> None:
     """They wait again, which is no decision on them."""
     with opened(ws) as stack:
         for lesson in lessons:
-            stack.spend(lesson.id)
+            stack.release_branch(lesson.id)
             stack.entries[lesson.id] = stack.entries[lesson.id].becomes("waiting")
         stack.rebuild()
         for lesson in lessons:
