@@ -7,6 +7,7 @@ from benchmarks.harness import options
 
 AREAS = (
     "commands",
+    "hook",
     "reading",
     "corrections",
     "memory",

@@ -10,6 +10,7 @@ from retro.core.git.history import blame
 from retro.core.lessons import new_id
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, SessionRef
+from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.effect.scores.counts import count_by_check, count_by_marks
 from retro.effect.scores.fitting import Fit, fit_rules, load_fits
@@ -24,7 +25,6 @@ from retro.memory.checks.derive import derive
 from retro.memory.checks.enforcement import committed_checks
 from retro.memory.checks.files import InvalidCheckError
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.history import words_of
 from retro.memory.limits import tokens_in
 from retro.proposals.homes.written_check import validate_check
 
