@@ -84,7 +84,8 @@ def _run(name: str, words: list[str]) -> int:
         parser = argparse.ArgumentParser(f"retro {name}", allow_abbrev=False)
         configure_command(name, parser)
         args = parser.parse_args(words)
-        if name not in NO_GUARD_NOTICE:
+        # Git sets GIT_INDEX_FILE for a commit's hooks, which have no time to spare.
+        if name not in NO_GUARD_NOTICE and "GIT_INDEX_FILE" not in os.environ:
             _check_guard()
         return int(import_module(f"retro.cli.{name}").run(args))
     return Exit.DONE

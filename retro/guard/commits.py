@@ -87,7 +87,7 @@ def _unstaged(repo: Repo, paths: Sequence[str], past: Past) -> Iterator[Document
             if file.is_symlink() or not file.is_file():
                 continue
             before = versions(blobs, [":0"], path)
-            if is_tracked and (not before or blobs.is_converted(path)):
+            if is_tracked and (not before or blobs.is_filtered(path)):
                 continue  # too large to read, or stored in another form, as by LFS or git-crypt
             text = decode(read_limited(file))
             if (text,) != before:

@@ -27,7 +27,6 @@ class Installed(NamedTuple):
 
 
 def install(ws: Workspace, names: Sequence[str] = NAMES) -> Installed:
-    """Install the hooks, and do now what would otherwise slow the first commit."""
     repo, folder = ws.repo, hooks_folder(ws.repo)
     if folder.exists() and not folder.is_dir():
         hint = "Run `git config --unset core.hooksPath`, or point it at a folder."
@@ -44,18 +43,28 @@ def install(ws: Workspace, names: Sequence[str] = NAMES) -> Installed:
         for name in names:
             if name not in installed.routes:
                 installed.routes[name] = _install_in_git(repo, folder, name)
-    ws.notify("Indexing the logs and compiling the secret rules, which is slow only the first time.")
-    Index(ws).fill_up(ws.progress)
-    load_scanner(rules_folder(ws.user))
+    _prepare(ws)
     return installed
 
 
-def adopt_framework(ws: Workspace, config: str) -> Installed:
-    """Write pre-commit's config, and add hooks of retro's own where pre-commit would leave a gap."""
+def adopt_framework(ws: Workspace, config: str) -> list[str]:
+    """Write pre-commit's config. Returns the hooks of retro's own that fill the gaps that it leaves."""
     _rewrite(ws.repo, ws.repo.root / precommit.CONFIG, lambda text: config)
+    if not hooks_folder(ws.repo).is_relative_to(ws.repo.common_dir):
+        _prepare(ws)
+        return []  # the folder is a team's or serves other repositories, which `init` must not change
     covered = precommit.install_types(ws.repo)
     # pre-commit checks only the first of several pushed branches.
-    return install(ws, [name for name in NAMES if name == "pre-push" or name not in covered])
+    names = [name for name in NAMES if name == "pre-push" or name not in covered]
+    install(ws, names)
+    return names
+
+
+def _prepare(ws: Workspace) -> None:
+    """Do now what would otherwise slow the first commit."""
+    ws.notify("Indexing the logs and compiling the secret rules, which is slow only the first time.")
+    Index(ws).fill_up(ws.progress)
+    load_scanner(rules_folder(ws.user))
 
 
 def _script(name: str) -> bytes:

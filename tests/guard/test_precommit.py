@@ -224,3 +224,11 @@ def test_the_offer_adds_to_the_hook_types_that_are_listed(project, listed):
     ]
     assert config["default_stages"] == ["pre-push", "manual"]
     assert "# ours" in offered
+
+
+def test_init_leaves_a_hooks_folder_that_serves_other_repositories_alone(project, home):
+    project.git("config", "--global", "core.hooksPath", home / "hooks")
+    project.commit({CONFIG: "repos: []\n"})
+    project.retro("init", "--yes")
+    assert "retro-guard" in project.read(CONFIG)
+    assert not (home / "hooks").exists()

@@ -87,14 +87,14 @@ def add_guard_hooks(ws: Workspace, agreed: bool) -> str:
     text = offer(ws.repo, ws.user)
     if text is None:
         return f"{PRE_COMMIT} has the guard already."
-    if not (agreed or ws.ask(f"Add retro-guard and retro-guard-message to {PRE_COMMIT}?")):
+    if not (agreed or ws.ask(f"Add the guard to {PRE_COMMIT}, and install its pre-push hook?")):
         return f"`retro init --yes` adds retro-guard and retro-guard-message to {PRE_COMMIT}."
-    own = ", ".join(adopt_framework(ws, text).routes)
-    return (
-        f"Added the guard to {PRE_COMMIT}; those hooks need `retro` on each person's PATH.\n"
-        f"Installed retro's own hook for {own}; in another clone, `retro guard install` does that.\n"
-        f"Next: `git add {PRE_COMMIT}`, and run `pre-commit install` again."
-    )
+    said = [f"Added the guard to {PRE_COMMIT}; those hooks need `retro` on each person's PATH."]
+    if own := ", ".join(adopt_framework(ws, text)):
+        said.append(
+            f"Installed retro's own hook for {own}; in another clone, `retro guard install` does that."
+        )
+    return "\n".join([*said, f"Next: `git add {PRE_COMMIT}`, and run `pre-commit install` again."])
 
 
 def new_memory_repo(ws: Workspace, folder: Path) -> list[str]:
