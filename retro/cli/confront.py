@@ -122,7 +122,7 @@ def _as_json(subject: Rule, verdict: Verdict) -> dict[str, Any]:
         "section": list(verdict.target.section) if verdict.target else [],
         "also": [place_json(rule) for rule in verdict.also],
         "closest": [place_json(rule) for rule in verdict.closest],
-        "merged": verdict.merged or None,
+        "merged": _merged(verdict) or None,
         "added_at": place_json(subject) if subject.path else None,
     }
 
@@ -131,12 +131,18 @@ def _say_verdict(subject: Rule, verdict: Verdict) -> None:
     tag = Styled(verdict.tag + ("" if verdict.sure else " (unsure)"), COLOURS[verdict.tag])
     say(tag, "  ", subject.text, Styled(f"  ({_place(subject)})" if subject.path else "", "dim"))
     rules = [verdict.target, *verdict.also] if verdict.target else []
-    details = [("also" if at else "rule", f"{_place(rule)}: {rule.text}") for at, rule in enumerate(rules)]
+    details = [
+        ("also" if index else "rule", f"{_place(rule)}: {rule.text}") for index, rule in enumerate(rules)
+    ]
     details += [("close", f"{_place(rule)}: {rule.text}") for rule in verdict.closest if rule not in rules]
-    details += [("why", verdict.reason), ("merged", verdict.merged), ("gates", ", ".join(verdict.gates))]
+    details += [("why", verdict.reason), ("merged", _merged(verdict)), ("gates", ", ".join(verdict.gates))]
     for label, text in details:
         if text:
             say(Styled(f"  {label:<7}", "dim"), text)
+
+
+def _merged(verdict: Verdict) -> str:
+    return verdict.merged if verdict.tag == "EXTENDS" else ""
 
 
 def _place(rule: Rule) -> str:

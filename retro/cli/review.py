@@ -94,8 +94,8 @@ class _Review:
         while True:
             # Each decision may rebuild the other branches, so what is shown is always read afresh.
             known = ledger.load(self.ws, teammates=True)
-            lesson = next((x for x in known if x.id == name and x.status in ledger.PENDING), None)
-            if lesson is None:
+            lesson = next((other for other in known if other.id == name), None)
+            if lesson is None or lesson.status not in ledger.PENDING:
                 return True
             if (lessons := ledger.sharing(lesson, known)) != shown:
                 say()
@@ -103,7 +103,7 @@ class _Review:
                 say()
             key = choose(_keys_for(lesson))
             if key in (SKIP, QUIT) or self.attempt(key, lessons):
-                self.seen.update(x.id for x in lessons)
+                self.seen.update(other.id for other in lessons)
                 return key != QUIT
 
     def themes(self, themes: Sequence[Theme]) -> list[Lesson]:

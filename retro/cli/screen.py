@@ -79,9 +79,12 @@ class Screen:
 
     def evidence(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
         shown = lesson.evidence[-BRIEF_EVIDENCE:] if self.brief else lesson.evidence
-        for at in shown:
-            when = f" {at.time[:10]}" if at.time else ""
-            yield "Evidence" if at is shown[0] else "", f"{pointer(at)}{when}  {self.excerpts.of(lesson, at)}"
+        for cited in shown:
+            when = f" {cited.time[:10]}" if cited.time else ""
+            yield (
+                "Evidence" if cited is shown[0] else "",
+                f"{pointer(cited)}{when}  {self.excerpts.of(lesson, cited)}",
+            )
         if len(shown) < len(lesson.evidence):
             sessions = counted(session_count(lesson.evidence), "session")
             yield "", f"{len(lesson.evidence)} times in all, in {sessions}"

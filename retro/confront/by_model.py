@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from retro.confront.by_words import find_by_words
 from retro.confront.context import claim
 from retro.confront.contrast import contrast
-from retro.confront.decision import Findings, Match, decide, is_settled
+from retro.confront.decision import CLOSE_RELEVANCE, Findings, Match, decide, is_settled
 from retro.confront.language import is_english
 from retro.confront.models import Models
 from retro.confront.premise import GAP, MOST_READ, Reading, premise, readings
 from retro.confront.question import MOST_SHOWN, Question, together
 from retro.confront.search import Candidate, Search
-from retro.confront.wording import repeats_item
+from retro.confront.wording import makes_one_point, repeats_item
 from retro.confront.words import plain
-from retro.core.records.rule import Rule
+from retro.core.records.rule import Rule, Verdict
 
 RESTATING_COSINE = 0.6  # a rule this like the target may state it again
 RELATED_RELEVANCE = 6.0  # a rule that search ranks lower is not worth showing
@@ -38,11 +38,11 @@ class Inquiry:
 
     def findings(self) -> Findings:
         related = [found for found in self.shortlist if found.relevance >= RELATED_RELEVANCE]
-        closest = [self.search.rules[found.at] for found in related[:MOST_SHOWN]]
+        closest = [self.search.rules[found.place] for found in related[:MOST_SHOWN]]
         found = Findings(self.subject, closest=closest, foreign=self.foreign, turned=self.turned)
-        likely = {reading.candidate.at for reading in self.likely()}
-        matches = [match for reading, match in self.read if reading.candidate.at in likely]
-        suspects = [match for reading, match in self.read if reading.candidate.at not in likely]
+        likely = {reading.candidate.place for reading in self.likely()}
+        matches = [match for reading, match in self.read if reading.candidate.place in likely]
+        suspects = [match for reading, match in self.read if reading.candidate.place not in likely]
         if is_settled(matches[:1]):
             matches, suspects = matches[:1], matches[1:] + suspects
         return found._replace(matches=matches, suspects=suspects)
@@ -58,26 +58,33 @@ class Inquiry:
         verdict = decide(found)
         wanted = [] if is_settled(found.matches) else self.likely()
         if verdict.tag == "CONFLICTS" or not verdict.sure:
-            wanted += self._read_alone(self._other_suspects())
+            wanted += self._read_alone(self._other_suspects(self._would_delete(verdict)))
         covered = {place for reading, _ in self.read for place in reading.covers}
-        unread = {reading.candidate.at: reading for reading in reversed(wanted)}
+        unread = {reading.candidate.place: reading for reading in reversed(wanted)}
         return [reading for place, reading in unread.items() if place not in covered]
 
     def target(self) -> Candidate | None:
         rule = decide(self.findings()).target
         return next((reading.candidate for reading, match in self.read if match.rule is rule), None)
 
-    def _other_suspects(self) -> list[Candidate]:
+    def _would_delete(self, verdict: Verdict) -> bool:
+        rule = verdict.target if verdict.tag == "CONFLICTS" and verdict.sure else None
+        return rule is not None and makes_one_point(rule.whole, self.subject.text)
+
+    def _other_suspects(self, about_to_delete: bool) -> list[Candidate]:
         """The closest rules, and those that may say what the target says, since all would have to go."""
         target = self.target()
         suspects = [found for found in self.shortlist[:MOST_READ] if found.relevance >= RELATED_RELEVANCE]
         if target:
-            suspects += [found for found in self.shortlist if self._may_restate(found.at, target.at)]
+            for found in self.shortlist:
+                is_close = found.relevance >= CLOSE_RELEVANCE and about_to_delete
+                if is_close or self._may_restate(found.place, target.place):
+                    suspects.append(found)
         return suspects
 
     def _read_alone(self, candidates: list[Candidate]) -> list[Reading]:
         return [
-            Reading(found, *premise(self.lesson, self.search.rules, found.at, ())) for found in candidates
+            Reading(found, *premise(self.lesson, self.search.rules, found.place, ())) for found in candidates
         ]
 
     def _may_restate(self, other: int, target: int) -> bool:
@@ -94,7 +101,7 @@ def find_by_model(models: Models, questions: Sequence[Question], rules: Sequence
     search, knows = Search(rules, models.similarity, models.pairs.ranker), models.similarity.model.knows
     inquiries = []
     for question, shortlist in zip(questions, search.shortlists(questions), strict=True):
-        foreign = [not is_english(rules[found.at].text, knows) for found in shortlist]
+        foreign = [not is_english(rules[found.place].text, knows) for found in shortlist]
         english = [found for found, is_foreign in zip(shortlist, foreign, strict=True) if not is_foreign]
         inquiries.append(Inquiry(question.subject, search, english, foreign))
     readable = [inquiry for inquiry in inquiries if is_english(inquiry.lesson, knows)]
@@ -119,7 +126,7 @@ def _read_rules(models: Models, inquiries: list[Inquiry]) -> None:
     while asked := [(inquiry, reading) for inquiry in inquiries for reading in inquiry.unread()]:
         scores = models.pairs.scores([(inquiry.lesson, reading) for inquiry, reading in asked])
         for (inquiry, reading), odds in zip(asked, scores, strict=True):
-            rule = inquiry.search.rules[reading.candidate.at]
+            rule = inquiry.search.rules[reading.candidate.place]
             inquiry.read.append((reading, Match(rule, reading.candidate.relevance, *odds)))
 
 
@@ -130,7 +137,7 @@ def _read_turned(models: Models, inquiries: list[Inquiry]) -> None:
         target = inquiry.target()
         if not target or decide(inquiry.findings()).tag == "CONFLICTS":
             continue
-        rule = inquiry.search.rules[target.at]
+        rule = inquiry.search.rules[target.place]
         if rule.kind in ("item", "sentence") and repeats_item(inquiry.subject.text, rule.whole):
             asked.append((inquiry, plain(rule.whole), Reading(target.turned(), inquiry.lesson, set())))
     scores = models.pairs.scores([(item, reading) for _, item, reading in asked])

@@ -28,7 +28,7 @@ class Pair(NamedTuple):
     other: Candidate
 
     def turned(self) -> "Pair":
-        return Pair(self.other.at, self.other.turned()._replace(at=self.subject))
+        return Pair(self.other.place, self.other.turned()._replace(place=self.subject))
 
 
 def find_clashes(models: Models, rules: Sequence[Rule]) -> list[tuple[Rule, Verdict]]:
@@ -52,26 +52,28 @@ def find_clashes(models: Models, rules: Sequence[Rule]) -> list[tuple[Rule, Verd
 def _neighbours(search: Search) -> list[Pair]:
     """Each rule with the one or two most like it; the later of the two is the subject."""
     rules = search.rules
-    subjects = [at for at, rule in enumerate(rules) if says_something(rule)]
-    shortlists = search.shortlists([_against_others(rules, at) for at in subjects])
+    subjects = [index for index, rule in enumerate(rules) if says_something(rule)]
+    shortlists = search.shortlists([_against_others(rules, index) for index in subjects])
     pairs: dict[tuple[int, int], Pair] = {}
-    for at, shortlist in zip(subjects, shortlists, strict=True):
+    for index, shortlist in zip(subjects, shortlists, strict=True):
         for other in shortlist[:2]:
             close = other.relevance >= max(LEAST_RELEVANCE, shortlist[0].relevance - SECOND_WITHIN)
-            if close and comparable(rules[at], rules[other.at]):
-                pair = Pair(at, other) if other.at < at else Pair(at, other).turned()
-                pairs[pair.subject, pair.other.at] = pair
+            if close and comparable(rules[index], rules[other.place]):
+                pair = Pair(index, other) if other.place < index else Pair(index, other).turned()
+                pairs[pair.subject, pair.other.place] = pair
     # The larger a memory, the more rules are close by chance, so only the closest pairs are read.
     most = FEWEST_PAIRS + int(PAIRS_A_RULE * len(rules))
     return nlargest(most, pairs.values(), key=lambda pair: pair.other.relevance)
 
 
-def _against_others(rules: Sequence[Rule], at: int) -> Question:
-    return Question(rules[at], lambda other: other != at and not together(rules[at], rules[other]))
+def _against_others(rules: Sequence[Rule], index: int) -> Question:
+    return Question(rules[index], lambda other: other != index and not together(rules[index], rules[other]))
 
 
 def _read(models: Models, search: Search, pairs: list[Pair]) -> list[Match]:
     rules, texts = search.rules, search.statements
-    asked = [(claim(rules[subject]), Reading(other, texts[other.at], {other.at})) for subject, other in pairs]
+    asked = [
+        (claim(rules[subject]), Reading(other, texts[other.place], {other.place})) for subject, other in pairs
+    ]
     scores = zip(pairs, models.pairs.scores(asked), strict=True)
-    return [Match(rules[other.at], other.relevance, *odds) for (_, other), odds in scores]
+    return [Match(rules[other.place], other.relevance, *odds) for (_, other), odds in scores]

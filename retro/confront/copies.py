@@ -13,11 +13,13 @@ class Copies:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._places: dict[tuple[str, bool], list[int]] = defaultdict(list)
-        for at, rule in enumerate(rules):
+        for index, rule in enumerate(rules):
             for text in {rule.text, rule.block} - {""}:
-                self._places[copy_key(text), is_forbidden(rule)].append(at)
+                self._places[copy_key(text), is_forbidden(rule)].append(index)
 
     def of(self, rule: Rule, question: Question) -> list[Rule]:
         """The copies of `rule` among the rules that the question meets."""
         places = self._places.get((copy_key(rule.text), is_forbidden(rule)), [])
-        return [self._rules[at] for at in dict.fromkeys(places) if question.meets(at, self._rules[at])]
+        return [
+            self._rules[index] for index in dict.fromkeys(places) if question.meets(index, self._rules[index])
+        ]

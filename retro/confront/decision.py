@@ -165,7 +165,7 @@ def _with_other_conflicts(verdict: Verdict, found: Findings) -> Verdict:
     best = _best(found.matches, "CONFLICTS")
     others = [match for match in (*found.matches, *found.suspects) if match is not best]
     unaided = best._replace(odds=best.unaided or best.odds).chance("CONFLICTS")
-    also = tuple(match.rule for match in others if match.chance("CONFLICTS") >= SURE)
+    also = tuple(match.rule for match in others if match.chance("CONFLICTS") >= LIKELY_CONFLICT)
     return replace(verdict, score=min(verdict.score, unaided), also=also)
 
 

@@ -58,7 +58,7 @@ def gates_for(sentences: Sequence[str], embed: Embed | None = None) -> list[tupl
 
 
 def features(text: str, vector: Vector | None) -> dict[str, float]:
-    embedding = {} if vector is None else {f"#{at}": float(value) for at, value in enumerate(vector)}
+    embedding = {} if vector is None else {f"#{index}": float(value) for index, value in enumerate(vector)}
     return {BIAS: 1.0, **dict.fromkeys(sorted(signs(text)), 1.0), **embedding}
 
 

@@ -17,10 +17,10 @@ class TermIndex:
         self._size = len(texts)
         usual_length = max(1.0, sum(count.total() for count in counts) / max(1, len(counts)))
         self._postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for at, count in enumerate(counts):
+        for index, count in enumerate(counts):
             damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * count.total() / usual_length)
             for term, times in count.items():
-                self._postings[term].append((at, times * (SATURATION + 1) / (times + damping)))
+                self._postings[term].append((index, times * (SATURATION + 1) / (times + damping)))
 
     def rarity(self, term: str) -> float:
         # A memory of three rules says little about which words are common, so it counts as larger.
@@ -33,8 +33,8 @@ class TermIndex:
         total = sum(rarities.values())
         found: dict[int, float] = defaultdict(float)
         for term, rarity in rarities.items():
-            for at, weight in self._postings.get(term, ()):
-                found[at] += weight * rarity / total
+            for index, weight in self._postings.get(term, ()):
+                found[index] += weight * rarity / total
         return found
 
 

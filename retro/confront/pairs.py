@@ -23,15 +23,15 @@ def within(ws: Workspace, rules: Sequence[Rule]) -> list[tuple[Rule, Verdict]]:
         from retro.confront.clashes import find_clashes
 
         found += find_clashes(models, distinct)
-    order = {rule: at for at, rule in enumerate(rules)}
+    order = {rule: index for index, rule in enumerate(rules)}
     return sorted(found, key=lambda pair: order[pair[0]])
 
 
 def _copies(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Verdict]]:
     copies = Copies(rules)
-    for at, rule in enumerate(rules):
+    for index, rule in enumerate(rules):
         # A command or a few words turn up wherever they are needed, and that is no fault.
         if rule.kind == "command" or rule.text.endswith(":") or len(rule.text.split()) < SHORTEST_COPY_WORDS:
             continue
-        if same := copies.of(rule, against_earlier(rules, at)):
+        if same := copies.of(rule, against_earlier(rules, index)):
             yield rule, decide(Findings(rule, copy=same[0]))

@@ -27,26 +27,26 @@ class Reading(NamedTuple):
     covers: set[int]  # the indexes of the rules in the text
 
 
-def premise(lesson: str, rules: Sequence[Rule], at: int, ranked: Sequence[int]) -> tuple[str, set[int]]:
+def premise(lesson: str, rules: Sequence[Rule], place: int, ranked: Sequence[int]) -> tuple[str, set[int]]:
     """The text for the rule at `at`, and the rules that it covers. `ranked` is the lesson's shortlist."""
-    text, covers = _with_neighbour(lesson, rules, at, ranked)
+    text, covers = _with_neighbour(lesson, rules, place, ranked)
     # The model can't see where a rule's file lies, and would take the lesson's folder for an addition.
-    if rules[at].scope and (folders := named_folders(lesson)) and folders[0] not in text:
+    if rules[place].scope and (folders := named_folders(lesson)) and folders[0] not in text:
         text = f"In `{folders[0]}/`: {text}"
     return text, covers
 
 
 def _with_neighbour(
-    lesson: str, rules: Sequence[Rule], at: int, ranked: Sequence[int]
+    lesson: str, rules: Sequence[Rule], place: int, ranked: Sequence[int]
 ) -> tuple[str, set[int]]:
-    rule = rules[at]
+    rule = rules[place]
     for other in ranked[:NEAR_RANKS]:
-        first, second = (rules[index] for index in sorted((at, other)))
-        if joint := other != at and _joint(lesson, first, second, abs(at - other)):
+        first, second = (rules[index] for index in sorted((place, other)))
+        if joint := other != place and _joint(lesson, first, second, abs(place - other)):
             text = f"{statement(first).rstrip('.')}{joint}{plain(second.text)}"
             if len(text.split()) <= MAX_JOINED_WORDS:
-                return text, {at, other}
-    return f"{statement(rule)} {_introduced(rules, at)}".strip(), {at}
+                return text, {place, other}
+    return f"{statement(rule)} {_introduced(rules, place)}".strip(), {place}
 
 
 def _joint(lesson: str, first: Rule, second: Rule, distance: int) -> str:
@@ -59,22 +59,22 @@ def _joint(lesson: str, first: Rule, second: Rule, distance: int) -> str:
     return ". " if distance == 1 and first.block and first.block == second.block else ""
 
 
-def _introduced(rules: Sequence[Rule], at: int) -> str:
+def _introduced(rules: Sequence[Rule], place: int) -> str:
     """The start of what follows a rule that ends in a colon."""
-    text = rules[at].text
+    text = rules[place].text
     if not text.rstrip("*_").endswith(":"):
         return ""
-    items = [plain(rule.text) for rule in rules[at + 1 : at + 4] if rule.lead_in == text]
+    items = [plain(rule.text) for rule in rules[place + 1 : place + 4] if rule.lead_in == text]
     return " ".join("; ".join(items).split()[:INTRODUCED_WORDS])
 
 
 def readings(lesson: str, rules: Sequence[Rule], shortlist: Sequence[Candidate], gap: float) -> list[Reading]:
     """The best few candidates, down to `gap` below the first, with none read twice."""
-    ranked = [candidate.at for candidate in shortlist]
+    ranked = [candidate.place for candidate in shortlist]
     found: list[Reading] = []
     for candidate in shortlist:
         if len(found) == MOST_READ or candidate.relevance < shortlist[0].relevance - gap:
             break
-        if not any(candidate.at in reading.covers for reading in found):
-            found.append(Reading(candidate, *premise(lesson, rules, candidate.at, ranked)))
+        if not any(candidate.place in reading.covers for reading in found):
+            found.append(Reading(candidate, *premise(lesson, rules, candidate.place, ranked)))
     return found

@@ -25,9 +25,9 @@ def as_rule(sentence: str, line: int = 0) -> Rule:
     return Rule(sentence, "", line, line, kind="sentence", origin="lesson")
 
 
-def against_earlier(rules: Sequence[Rule], at: int) -> Question:
+def against_earlier(rules: Sequence[Rule], place: int) -> Question:
     """One of the rules against those before it, but for the ones that it is read together with."""
-    return Question(rules[at], lambda other: other < at and not together(rules[at], rules[other]))
+    return Question(rules[place], lambda other: other < place and not together(rules[place], rules[other]))
 
 
 def together(one: Rule, other: Rule) -> bool:

@@ -33,7 +33,7 @@ class Clues(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    at: int  # among the rules
+    place: int  # among the rules
     clues: Clues
     relevance: float
 
@@ -65,11 +65,13 @@ class Search:
         vectors = self._similarity.vectors(texts)
         rough = [self._rough(*each) for each in zip(questions, texts, vectors, strict=True)]
         pairs = [
-            (text, self.statements[at]) for text, found in zip(texts, rough, strict=True) for at in found
+            (text, self.statements[place])
+            for text, found in zip(texts, rough, strict=True)
+            for place in found
         ]
         aligned = iter(self._similarity.alignments(pairs).tolist())
         shortlists = [
-            [self._candidate(text, at, [*scores, *next(aligned)]) for at, scores in found.items()]
+            [self._candidate(text, place, [*scores, *next(aligned)]) for place, scores in found.items()]
             for text, found in zip(texts, rough, strict=True)
         ]
         return list(map(_ranked, questions, shortlists))
@@ -82,17 +84,19 @@ class Search:
             found = index.scores(text)
             scores[row, list(found)] = list(found.values())
         order = np.argsort(-(scores[0] + scores[1] + CONTEXT_WEIGHT * scores[2]), kind="stable").tolist()
-        return {at: scores[:, at].tolist() for at in islice(self._distinct(question, order), SHORTLIST)}
+        return {
+            place: scores[:, place].tolist() for place in islice(self._distinct(question, order), SHORTLIST)
+        }
 
     def _distinct(self, question: Question, order: list[int]) -> Iterator[int]:
         seen = set()
-        for at in order:
-            if self.statements[at] not in seen and question.meets(at, self.rules[at]):
-                seen.add(self.statements[at])
-                yield at
+        for place in order:
+            if self.statements[place] not in seen and question.meets(place, self.rules[place]):
+                seen.add(self.statements[place])
+                yield place
 
-    def _candidate(self, text: str, at: int, scores: list[float]) -> Candidate:
-        same_role = bool(wording(text).roles & wording(self.statements[at]).roles)
-        shape = same_role, self.rules[at].kind == "command", math.log(1 + len(self.statements[at])) / 10
+    def _candidate(self, text: str, place: int, scores: list[float]) -> Candidate:
+        same_role = bool(wording(text).roles & wording(self.statements[place]).roles)
+        shape = same_role, self.rules[place].kind == "command", math.log(1 + len(self.statements[place])) / 10
         clues = Clues._make([*scores, *shape])
-        return Candidate(at, clues, float(self._ranker @ clues))
+        return Candidate(place, clues, float(self._ranker @ clues))

@@ -27,20 +27,20 @@ def confront(
     questions = [Question(as_rule(text)) for text in sentences]
     verdicts = answer(ws, questions, rules, judge)
     # A rejected lesson can be repeated, but there is nothing in it to extend or contradict.
-    if again := [at for at, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
+    if again := [index for index, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
         standing = [rule for rule in rules if rule.origin != "rejection"]
-        for at, verdict in zip(
-            again, answer(ws, [questions[at] for at in again], standing, judge), strict=True
+        for index, verdict in zip(
+            again, answer(ws, [questions[index] for index in again], standing, judge), strict=True
         ):
-            verdicts[at] = verdict
+            verdicts[index] = verdict
     return _gated(ws, sentences, verdicts)
 
 
-def among(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
+def compare_pairwise(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
     """Each sentence against those before it. A target's line is its place in `sentences`, from 1."""
     rules = [as_rule(text, line) for line, text in enumerate(sentences, 1)]
     questions = [
-        against_earlier(rules, at)._replace(least_relevance=RELATED_LESSONS) for at in range(len(rules))
+        against_earlier(rules, index)._replace(least_relevance=RELATED_LESSONS) for index in range(len(rules))
     ]
     return _gated(ws, sentences, answer(ws, questions, rules))
 
@@ -50,7 +50,7 @@ def confront_added(
 ) -> list[Verdict]:
     """Each added rule against those that are kept, and with no `judge` against those added before it."""
     rules = [*kept, *added]
-    questions = [against_earlier(rules, at) for at in range(len(kept), len(rules))]
+    questions = [against_earlier(rules, index) for index in range(len(kept), len(rules))]
     verdicts = answer(ws, questions, kept if judge else rules, judge)
     return _gated(ws, [rule.text for rule in added], verdicts)
 

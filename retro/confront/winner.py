@@ -33,7 +33,7 @@ def _weigh(lesson: Lesson, written: datetime | None) -> Recommendation:
     age = f"the rule dates from {written.date()}" if written else "git has no date for the rule"
     if lesson.source == "learn":
         return "lesson", f"You stated it yourself, and {age}."
-    seen = max(filter(None, (_moment(at.time) for at in lesson.evidence)), default=None)
+    seen = max(filter(None, (_moment(index.time) for index in lesson.evidence)), default=None)
     if written and seen and written > seen:
         return "rule", f"The rule was changed on {written.date()}, after the lesson was last seen."
     if lesson.basis == "hypothesis" or lesson.untrusted:

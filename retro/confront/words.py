@@ -60,7 +60,9 @@ def copy_key(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Stems of the content words. A compound counts whole and in parts; unspaced scripts in pairs."""
-    found = [run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(max(1, len(run) - 1))]
+    found = [
+        run[index : index + 2] for run in UNSPACED_RUN.findall(text) for index in range(max(1, len(run) - 1))
+    ]
     for word in WORD.findall(UNSPACED_RUN.sub(" ", text)):
         found += _word_terms(word)
     return found

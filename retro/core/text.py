@@ -5,12 +5,8 @@ The guard's index and the shipped weights keep tokenisers of their own, since a 
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from Stemmer import Stemmer
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han put no space between words
 HANGUL = "\uac00-\ud7af"
@@ -67,15 +63,16 @@ def stems(text: str) -> list[str]:
             for part in filter(None, ASIAN_FILLER.split(token[0])):
                 found += [part[start : start + 2] for start in range(max(len(part) - 1, 1))]
         elif token[0] not in FILLER:
-            found.append(_stemmer().stemWord(token[0]))
+            found.append(_stemmer()(token[0]))
     return found
 
 
 @cache
-def _stemmer() -> "Stemmer":
-    from Stemmer import Stemmer
+def _stemmer() -> Callable[[str], str]:
+    from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-    return Stemmer("english")
+    stem: Callable[[str], str] = Stemmer("english").stemWord
+    return stem
 
 
 def split_sentences(text: str) -> list[str]:

@@ -168,7 +168,7 @@ class _Walk:
         self.too_deep = 0
 
     def over(self, tokens: list["Token"]) -> None:
-        for at, token in enumerate(tokens):
+        for index, token in enumerate(tokens):
             if token.level >= MAX_LEVEL and token.type in CONTAINERS:
                 self.too_deep = self.too_deep or self.span(token)[0]
             if token.type.startswith(("bullet_list", "ordered_list", "list_item")):
@@ -176,11 +176,11 @@ class _Walk:
             elif token.type.startswith("blockquote"):
                 self.quotes += token.nesting
             elif token.type == "heading_open":
-                self.heading(token, tokens[at + 1].content)
+                self.heading(token, tokens[index + 1].content)
             elif token.type == "paragraph_open":
-                self.add("paragraph", token, tokens[at + 1].content)
+                self.add("paragraph", token, tokens[index + 1].content)
             elif token.type == "tr_open":
-                self.row(token, header=tokens[at - 1].type == "thead_open")
+                self.row(token, header=tokens[index - 1].type == "thead_open")
             elif token.type in ("fence", "code_block"):
                 self.add("fence" if token.type == "fence" else "code", token, token.content)
 

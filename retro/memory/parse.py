@@ -184,7 +184,7 @@ def _runs(pieces: list[_Piece]) -> list[list[_Piece]]:
 
 
 def _cut(run: list[_Piece]) -> list[list[_Piece]]:
-    return [run[at : at + MAX_RULE_LINES] for at in range(0, len(run), MAX_RULE_LINES)]
+    return [run[index : index + MAX_RULE_LINES] for index in range(0, len(run), MAX_RULE_LINES)]
 
 
 def _commands(run: list[_Piece]) -> tuple[str, list[tuple[str, list[_Piece]]]]:

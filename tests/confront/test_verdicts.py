@@ -69,11 +69,17 @@ def test_a_conflict_names_every_place_that_states_the_losing_rule(project):
     assert places == {("AGENTS.md", 4), ("CLAUDE.md", 3), ("GEMINI.md", 1)}
 
 
-def test_rules_for_another_folder_or_system_do_not_conflict(project):
+def test_a_rule_for_another_folder_or_system_is_no_sure_conflict(project):
     project.commit({"AGENTS.md": "- On Windows, end lines with CRLF.\n", "api/AGENTS.md": "- Use npm.\n"})
     apart = ["In `web/`, use pnpm.", "On Linux, end lines with LF."]
     found = confront(project, *apart, "In `api/`, use pnpm.", "In `api/`, use npm.")
-    assert [v["tag"] for v in found] == ["NEW", "NEW", "CONFLICTS", "REDUNDANT"]
+    assert [v["tag"] == "CONFLICTS" and v["sure"] for v in found] == [False, False, True, False]
+    assert found[3]["tag"] == "REDUNDANT"
+
+
+def test_a_rule_for_several_systems_is_compared(project):
+    project.commit({"AGENTS.md": "- Never sign builds on Windows, macOS or Linux.\n"})
+    assert confront(project, "Always sign builds on Linux.")[0]["tag"] == "CONFLICTS"
 
 
 def test_other_languages_are_unsure_and_only_a_copy_is_redundant(project):
@@ -117,10 +123,10 @@ def test_a_patch_that_adds_a_sure_conflict_exits_3_unless_it_removes_the_old_rul
 
 
 def test_lessons_meet_those_before_them(project):
-    from retro.confront.verdicts import among
+    from retro.confront.verdicts import compare_pairwise
 
     sentences = ["Indent with tabs.", "Never commit directly to main.", "Indent with spaces."]
-    found = among(project.workspace(), sentences)
+    found = compare_pairwise(project.workspace(), sentences)
     assert [(v.tag, v.target and v.target.line) for v in found] == [
         ("NEW", None),
         ("NEW", None),

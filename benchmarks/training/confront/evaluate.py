@@ -36,7 +36,7 @@ def outcomes(head: Head, items: list[Item], states: States) -> list[Outcome]:
         matches = []
         for reading, odds in zip(item.readings[: item.found], rows, strict=False):
             # The rule's line stands for its index, which is what an example's targets hold.
-            rule = as_rule(reading.text, reading.candidate.at)
+            rule = as_rule(reading.text, reading.candidate.place)
             matches.append(Match(rule, reading.candidate.relevance, odds.tolist()))
         found.append(Outcome(item, matches))
     return found

@@ -52,14 +52,14 @@ def _item(problem: Problem, example: Example, shortlist: list[Candidate]) -> Ite
     lesson = statement(as_rule(example.lesson))
     found = readings(lesson, problem.rules, shortlist, TRAINING_GAP)
     covered = set().union(*(reading.covers for reading in found))
-    rest = [candidate for candidate in shortlist if candidate.at not in covered]
-    extra = [] if covered & example.targets else [each for each in rest if each.at in example.targets][:1]
+    rest = [candidate for candidate in shortlist if candidate.place not in covered]
+    extra = [] if covered & example.targets else [each for each in rest if each.place in example.targets][:1]
     if zlib.crc32(lesson.encode()) % FAR_RULE_EVERY == 0:
-        extra += [each for each in rest if each.at not in example.targets][-1:]
+        extra += [each for each in rest if each.place not in example.targets][-1:]
     more = [_alone(lesson, problem.rules, candidate) for candidate in extra]
     judged = readings(lesson, problem.rules, shortlist, GAP)  # the start of `found`
     return Item(problem.name, problem.source, example, lesson, found + more, len(judged))
 
 
 def _alone(lesson: str, rules: list[Rule], candidate: Candidate) -> Reading:
-    return Reading(candidate, *premise(lesson, rules, candidate.at, ()))
+    return Reading(candidate, *premise(lesson, rules, candidate.place, ()))

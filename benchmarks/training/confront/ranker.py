@@ -19,12 +19,15 @@ def shortlists(problem: Problem, similarity: Similarity, weights: np.ndarray) ->
 def fit_ranker(problems: list[Problem], similarity: Similarity) -> np.ndarray:
     """The likeliest weights under a softmax over each shortlist."""
     lists = [
-        ([candidate.clues for candidate in found], [candidate.at in example.targets for candidate in found])
+        (
+            [candidate.clues for candidate in found],
+            [candidate.place in example.targets for candidate in found],
+        )
         for problem in problems
         for example, found in zip(
             problem.examples, shortlists(problem, similarity, np.zeros(len(Clues._fields))), strict=True
         )
-        if len(found) == SHORTLIST and any(candidate.at in example.targets for candidate in found)
+        if len(found) == SHORTLIST and any(candidate.place in example.targets for candidate in found)
     ]
     clues, right = (torch.tensor(side) for side in zip(*lists, strict=True))
     weights = torch.zeros(clues.shape[-1], requires_grad=True)

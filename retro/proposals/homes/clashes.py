@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from retro.confront.contrast import contrast
 from retro.confront.decision import may_replace
 from retro.confront.wording import makes_one_point
 from retro.confront.words import plain, wording
@@ -65,16 +66,24 @@ def _why_not_replaced(case: Case, losing: list[Rule], relying: list[Rule]) -> st
     if verdict.winner == "rule" and not verdict.overruled:
         return "the rule looks like the one to keep."
     for rule in losing:
-        if rule.origin == "personal" or is_outside(rule.path):
-            continue  # it is changed in the repository that holds it, or left alone
-        if refusal := case.owners.refusal(rule.path, rule.line, rule.end_line):
-            return refusal
-    for rule in losing:
-        if not is_prose(rule) or rule.origin == "check" or _has_children(case, rule):
-            return f"a sentence cannot take the place of {case.place(rule)}."
-        if not makes_one_point(rule.whole, case.lesson.lesson, named=verdict.overruled):
-            return f"{case.place(rule)} says more than this one point."
+        if reason := _why_it_stays(case, rule, losing[0], verdict.overruled):
+            return reason
     return "other lines rest on the rule that it would replace." if relying else ""
+
+
+def _why_it_stays(case: Case, rule: Rule, target: Rule, overruled: bool) -> str:
+    sentence, place = case.lesson.lesson, case.place(rule)
+    # Personal rules and plugins are changed in the repositories that hold them.
+    is_here = rule.origin != "personal" and not is_outside(rule.path)
+    if is_here and (refusal := case.owners.refusal(rule.path, rule.line, rule.end_line)):
+        return refusal
+    if words_of(rule.text) != words_of(target.text) and not contrast(sentence, rule.text).opposed:
+        return f"it may clash with {place} too."
+    if not is_prose(rule) or rule.origin == "check" or _has_children(case, rule):
+        return f"a sentence cannot take the place of {place}."
+    if not makes_one_point(rule.whole, sentence, named=overruled):
+        return f"{place} says more than this one point."
+    return ""
 
 
 def _has_children(case: Case, rule: Rule) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from retro.confront.context import statement
+from retro.confront.language import is_english
 from retro.confront.models import similarity_on_disk
 from retro.core.records.rule import Rule
 from retro.core.text import stems
@@ -87,6 +88,9 @@ def best_section(
     in_use = [(score, each) for score, each in general if each.orders]
     if choices := convincing or in_use or general or (scored if before_line else []):
         return max(choices, key=lambda pair: pair[0])[1].path
+    if scored and not is_english(sentence):
+        # A new heading would be in English. With no word in common, the last list of rules takes it.
+        return max(reversed(scored), key=lambda pair: (bool(pair[1].orders), pair[0]))[1].path
     if not candidates and managed_blocks(text):
         return (NEW_SECTION,)
     titles = [section for section in shape.sections[1:] if len(section.path) == 1]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retro.confront.verdicts import among, confront
+from retro.confront.verdicts import compare_pairwise, confront
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Verdict
@@ -20,7 +20,7 @@ def fold_rewordings(ws: Workspace, lessons: Sequence[Lesson]) -> tuple[list[Less
     """One lesson for those that say the same, in the place of the first."""
     if len(lessons) < 2:
         return list(lessons), {}
-    verdicts = among(ws, [lesson.lesson for lesson in lessons])
+    verdicts = compare_pairwise(ws, [lesson.lesson for lesson in lessons])
     kept: dict[int, Lesson] = {}
     folded_into: dict[int, int] = {}
     rivals: Rivals = {}

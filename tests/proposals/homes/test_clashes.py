@@ -77,6 +77,18 @@ def test_lines_that_rest_on_the_losing_rule_are_shown_with_it(project):
     assert lesson.edits == () and [rule.text for rule in lesson.verdict.also] == ["npm test"]
 
 
+def test_a_second_rule_that_only_may_clash_is_not_deleted_with_the_first(project):
+    project.commit({"AGENTS.md": "- Indent with tabs.\n- Indent consistently.\n"})
+    lesson = routed(project, "Indent with spaces.", "CONFLICTS", "Indent")
+    assert lesson.edits == () and "AGENTS.md:2" in lesson.notes[0]
+
+
+def test_a_rule_in_another_language_brings_no_english_heading(project):
+    project.commit({"AGENTS.md": "# 规范\n\n## 提交\n\n- 保持简短\n\n## 代码\n\n- 先写测试\n"})
+    merged(project, routed(project, "日志里不得出现密钥"))
+    assert project.read("AGENTS.md").endswith("- 先写测试\n- 日志里不得出现密钥\n")
+
+
 def test_the_run_shows_an_unsure_clash_and_writes_no_branch(project):
     project.commit({"AGENTS.md": "- Install with npm.\n", "GEMINI.md": "# App\n\n- Install with npm.\n"})
     shown = project.retro("learn", "Install with yarn.").stdout
