@@ -46,8 +46,7 @@ def current_lessons(ws: Workspace) -> list[Lesson]:
 def with_companions(ws: Workspace, words: Sequence[str]) -> list[Lesson]:
     """The named lessons, and those that share their branches."""
     known = current_lessons(ws)
-    named = ledger.find_all(ws, words, known)
-    return list({x.id: x for lesson in named for x in ledger.sharing(lesson, known)}.values())
+    return ledger.with_companions(ledger.find_all(ws, words, known), known)
 
 
 def lost_rivals(known: Sequence[Lesson]) -> list[Lesson]:

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     own = [lesson for lesson in known if lesson.status == "open" and lesson.repo == str(ws.repo.root)]
     own = [lesson for lesson in own if not lesson.teammate]
     named = own if args.all else ledger.find_all(ws, args.ids, known)
-    lessons = list({one.id: one for lesson in named for one in ledger.sharing(lesson, known)}.values())
+    lessons = ledger.with_companions(named, known)
     done = []
     for publication in publish(ws, lessons, partial(_agreed, args.yes), with_request=not args.no_request):
         done.append(publication)

@@ -24,7 +24,8 @@ def run(args: argparse.Namespace) -> int:
     done = restack(ws)
     outdated = {lesson.id: lesson for lesson in (*done.outdated, *lost_rivals(ledger.load(ws)))}
     mended = [lesson.id for lesson in outdated.values() if confronted_again(ws, lesson)]
-    moved, stuck = [*done.moved, *mended], {x: why for x, why in done.stuck.items() if x not in mended}
+    moved = [*done.moved, *mended]
+    stuck = {name: why for name, why in done.stuck.items() if name not in mended}
     lessons = [lesson for lesson in ledger.load(ws) if lesson.status == "open"]
     for name, why in stuck.items():
         notice(f"{name} was left as it is: {why}")

@@ -30,8 +30,8 @@ def draft_ticket(
 ) -> int:
     """Show the draft, and file it on a yes. A draft that the guard blocks is neither shown nor filed."""
     from retro.guard.own import check_draft
+    from retro.proposals.team.drafts import needs_person, ticket_draft
     from retro.proposals.team.ticket import file_ticket
-    from retro.proposals.team.wording import needs_person, ticket_draft
 
     _require_shareable(lesson)
     home, draft = ledger.home_of(ws, lesson), ticket_draft(lesson, for_person or needs_person(lesson))

@@ -121,7 +121,7 @@ class _Cluster:
             return False
         if batch.draft.shared and staying:
             return False
-        self.settle([p for p in proposals if p not in moving], staying, batch)
+        self.settle([proposal for proposal in proposals if proposal not in moving], staying, batch)
         return True
 
     def afresh(self, proposals: list[Proposal], staying: list[_Side]) -> None:
@@ -133,7 +133,7 @@ class _Cluster:
                 return
             except Collision as collision:
                 pair = [proposal for proposal in moving if proposal.branch in collision.owners]
-                moving = [united(pair) if p is pair[0] else p for p in moving if p is not pair[1]]
+                moving = _swapped(_swapped(moving, pair[1], None), pair[0], united(pair))
             except (NoRoom, Unfit) as problem:
                 # Start again without it: the others may not have to move after all.
                 self.arrange(self.without(proposals, self.note(problem, moving)))
@@ -149,11 +149,11 @@ class _Cluster:
 
     def without(self, proposals: list[Proposal], name: str) -> list[Proposal]:
         """A lesson that cannot be built keeps the branch that it has, or goes without."""
-        found = next(p for p in proposals if any(lesson.id == name for lesson in p.lessons))
+        found = next(proposal for proposal in proposals if name in proposal.names)
         if found.tip:
-            return [replace(p, pinned=True) if p is found else p for p in proposals]
+            return _swapped(proposals, found, replace(found, pinned=True))
         rest = replace(found, lessons=tuple(lesson for lesson in found.lessons if lesson.id != name))
-        return [rest if p is found else p for p in proposals if p is not found or rest.lessons]
+        return _swapped(proposals, found, rest if rest.lessons else None)
 
     def batch(self, moving: list[Proposal], staying: list[_Side]) -> Batch:
         drafted = draft(self.base, self.config, moving, [side.merged for side in staying])
@@ -179,7 +179,8 @@ class _Cluster:
             if (own := self.trial.merge(side.parent, self.files, side.files)) is None:
                 continue
             alone = side._replace(files=own, merged=own, parent=self.files)
-            if all(self.compatible(alone, x) for x in (*staying, *sides.values()) if x is not side):
+            others = [other for other in (*staying, *sides.values()) if other is not side]
+            if all(self.compatible(alone, other) for other in others):
                 sides[branch], files = alone, batch.draft.files[branch] | own
                 apart[branch] = {path: file for path, file in files.items() if file != self.base.file(path)}
         sharing = [proposal for proposal in batch.proposals if proposal.branch not in apart]
@@ -190,9 +191,16 @@ class _Cluster:
 
     def settle(self, kept: list[Proposal], sound: list[_Side], batch: Batch) -> None:
         self.layout.kept += kept
-        self.layout.conflicting += [p for p in kept if all(side.proposal is not p for side in sound)]
+        for proposal in kept:
+            if all(side.proposal is not proposal for side in sound):
+                self.layout.conflicting.append(proposal)
         if batch.proposals:
             self.layout.batches += self.split(batch, sound)
+
+
+def _swapped(proposals: list[Proposal], old: Proposal, new: Proposal | None) -> list[Proposal]:
+    """With `new` in the place of `old`; None takes it out."""
+    return list(filter(None, (new if proposal is old else proposal for proposal in proposals)))
 
 
 def _parted(proposal: Proposal) -> list[Proposal]:

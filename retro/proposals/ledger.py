@@ -181,3 +181,11 @@ def sharing(lesson: Lesson, known: Iterable[Lesson]) -> list[Lesson]:
 
     others = [other for other in known if other.branch and place(other) == place(lesson)]
     return [lesson, *(other for other in others if other.id != lesson.id)]
+
+
+def with_companions(lessons: Iterable[Lesson], known: Sequence[Lesson]) -> list[Lesson]:
+    found = {}
+    for lesson in lessons:
+        for member in sharing(lesson, known):
+            found[member.id] = member
+    return list(found.values())

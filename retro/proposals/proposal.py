@@ -38,10 +38,15 @@ class Proposal:
         return PREFIX + self.lessons[0].id
 
     @property
+    def names(self) -> list[str]:
+        return [lesson.id for lesson in self.lessons]
+
+    @property
     def editing(self) -> list[Lesson]:
         """The lessons whose edits retro applies; one that replaces a rule goes before one that extends it."""
-        lessons = [x for x in self.lessons if not any(x.id in work.lessons for work in self.hand)]
-        return sorted(lessons, key=lambda x: not (x.verdict and x.verdict.tag == "CONFLICTS"))
+        by_hand = {name for work in self.hand for name in work.lessons}
+        lessons = [lesson for lesson in self.lessons if lesson.id not in by_hand]
+        return sorted(lessons, key=lambda lesson: not (lesson.verdict and lesson.verdict.tag == "CONFLICTS"))
 
 
 def united(proposals: Sequence[Proposal]) -> Proposal:
@@ -54,7 +59,10 @@ def united(proposals: Sequence[Proposal]) -> Proposal:
 
 def fingerprint(lessons: Iterable[Lesson]) -> str:
     """Changes when a branch must be rebuilt. More evidence alone moves no branch."""
-    said = [(x.id, x.lesson, x.why, x.destination, x.edits, x.verdict and x.verdict.tag) for x in lessons]
+    said = []
+    for lesson in lessons:
+        tag = lesson.verdict.tag if lesson.verdict else None
+        said.append((lesson.id, lesson.lesson, lesson.why, lesson.destination, lesson.edits, tag))
     return hashlib.sha256(ascii(sorted(map(ascii, said))).encode()).hexdigest()[:16]
 
 

@@ -21,15 +21,17 @@ def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
     found = _of_teammates(stack, [lesson for lesson in lessons if lesson.teammate])
     lessons = [lesson for lesson in lessons if not lesson.teammate]
     wanted = {lesson.id for lesson in lessons}
-    branches = [stack.entries[x.id].lesson.branch if x.id in stack.entries else None for x in lessons]
-    for lesson, branch in zip(lessons, branches, strict=True):
-        if branch is None:
+    branches = []
+    for lesson in lessons:
+        entry = stack.entries.get(lesson.id)
+        if entry is None or entry.lesson.branch is None:
             raise RetroError(f"{lesson.id} is not an open proposal", "`retro list` shows those that are.")
-    for branch in dict.fromkeys(filter(None, branches)):
+        branches.append(entry.lesson.branch)
+    for branch in dict.fromkeys(branches):
         proposal = stack.proposal_on(branch)
         chosen = tuple(lesson for lesson in proposal.lessons if lesson.id in wanted)
         if proposal.hand and chosen != proposal.lessons:
-            names = " ".join(lesson.id for lesson in proposal.lessons)
+            names = " ".join(proposal.names)
             raise RetroError(
                 f"{branch} was changed by hand, so its lessons go together", f"Name them all: {names}"
             )
@@ -100,7 +102,7 @@ def _as_reviewed(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files | No
 
 
 def _paths_of_others(stack: Stack, proposal: Proposal, onto: Snapshot) -> set[str]:
-    others = [e.lesson for e in stack.entries.values() if e.lesson.branch not in (None, proposal.branch)]
+    others = [lesson for lesson in stack.lessons if lesson.branch not in (None, proposal.branch)]
     return paths_of(onto, replace(proposal, lessons=tuple(others)))
 
 

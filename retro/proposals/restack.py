@@ -61,13 +61,17 @@ def reopen_discarded(ws: Workspace) -> None:
 def _restack(stack: Stack, done: Restacked) -> None:
     if base := stack.ws.config.base:
         stack.ws.require_base()
-        stack.entries = {
-            name: replace(e, base=base) if e.lesson.branch else e for name, e in stack.entries.items()
-        }
+        for name, entry in stack.entries.items():
+            if entry.lesson.branch:
+                stack.entries[name] = replace(entry, base=base)
     layout = stack.rebuild(to_tip=True)
-    rebuilt = [proposal for batch in layout.batches for proposal in batch.proposals]
     tips = Survey(stack.ws).tips
-    done.moved.extend(x.id for p in rebuilt if tips.get(p.branch) != p.tip for x in p.lessons)
+    for batch in layout.batches:
+        for proposal in batch.proposals:
+            if tips.get(proposal.branch) != proposal.tip:
+                done.moved.extend(proposal.names)
     done.stuck.update(stack.stuck(layout))
-    unfit = [x for p in layout.kept if not p.hand and p.branch not in stack.pinned for x in p.lessons]
-    done.outdated.extend(ledger.at_home(stack.ws, lesson) for lesson in unfit if lesson.id in layout.unfit)
+    for proposal in layout.kept:
+        if not proposal.hand and proposal.branch not in stack.pinned:
+            unfit = [lesson for lesson in proposal.lessons if lesson.id in layout.unfit]
+            done.outdated.extend(ledger.at_home(stack.ws, lesson) for lesson in unfit)

@@ -101,7 +101,7 @@ def _read(path: str, file: File | None) -> Document:
 
 def _sparing_headings(current: Document, hunk: Hunk) -> Hunk:
     """A heading that the lesson brought stays where later rules stand under it."""
-    headings = [at for at in range(hunk.start, hunk.end) if current.lines[at].startswith("#")]
+    headings = [index for index in range(hunk.start, hunk.end) if current.lines[index].startswith("#")]
     following = next((line for line in current.lines[hunk.end :] if line.strip()), "")
     is_title = bool(headings) and current.lines[headings[-1]].startswith("# ")
     if hunk.lines or not headings or not following or (following.startswith("#") and not is_title):
@@ -117,9 +117,7 @@ def _sparing_blank(current: Document, hunk: Hunk) -> Hunk:
 
 
 def _used_by_others(stack: Stack, lesson: Lesson, files: Files) -> list[str]:
-    others = [
-        e.lesson for e in stack.entries.values() if e.lesson.status == "accepted" and e.lesson.id != lesson.id
-    ]
+    others = [other for other in stack.lessons if other.status == "accepted" and other.id != lesson.id]
     return [path for path in {edit.path for other in others for edit in other.edits} if files.get(path)]
 
 

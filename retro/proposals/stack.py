@@ -7,6 +7,7 @@ from dataclasses import replace
 from retro.core.errors import RetroError
 from retro.core.git.database import Database
 from retro.core.git.refs import branches_in_use
+from retro.core.records.lesson import Lesson
 from retro.core.workspace import Workspace
 from retro.proposals import store
 from retro.proposals.commits import Author, message_of, move_branches
@@ -42,8 +43,13 @@ class Stack:
         self.entries = self.survey.entries()
         self.pinned = branches_in_use(self.ws.repo)
 
+    @property
+    def lessons(self) -> list[Lesson]:
+        return [entry.lesson for entry in self.entries.values()]
+
     def snapshot(self, revision: str) -> Snapshot:
-        if not (commit := self.survey.commit_of(revision)):
+        commit = self.survey.commit_of(revision)
+        if not commit:
             raise RetroError(f"There is no branch `{revision}`", "Name an existing one with --base.")
         return Snapshot(self.objects, commit)
 
@@ -51,7 +57,7 @@ class Stack:
         store.write(self.ws.repo, self.entries)
 
     def on_branch(self, branch: str | None) -> list[Entry]:
-        return [e for e in self.entries.values() if branch and e.lesson.branch == branch]
+        return [entry for entry in self.entries.values() if branch and entry.lesson.branch == branch]
 
     def proposal_on(self, branch: str) -> Proposal:
         entries = self.on_branch(branch)
@@ -93,7 +99,8 @@ class Stack:
         self.save()
         in_use = {proposal.branch for proposal in whole.kept} | {proposal.branch for proposal, *_ in built}
         moves: dict[str, str | None] = dict.fromkeys(self._spent_branches(in_use, built))
-        move_branches(self.ws.repo, self.survey.tips, moves | {p.branch: tip for p, _, tip in built})
+        moves |= {proposal.branch: tip for proposal, _, tip in built}
+        move_branches(self.ws.repo, self.survey.tips, moves)
         for proposal, base, tip in built:
             self._confirm(proposal, base, tip)
         self.save()
@@ -112,7 +119,7 @@ class Stack:
         return lay_out(base, self.ws.config, self.trial, proposals)
 
     def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[Proposal]]]:
-        branches = dict.fromkeys(e.lesson.branch for e in self.entries.values() if e.lesson.branch)
+        branches = dict.fromkeys(lesson.branch for lesson in self.lessons if lesson.branch)
         proposals = [
             *map(self.proposal_on, branches),
             *(Proposal((self.entries[name].lesson,)) for name in new),
@@ -146,7 +153,7 @@ class Stack:
             if self._is_built(proposal, parent, files):
                 yield proposal, proposal.tip
             else:
-                sign = sign_all or any(lesson.id in signed for lesson in proposal.lessons)
+                sign = sign_all or not signed.isdisjoint(proposal.names)
                 yield proposal, self.author.commit(parent, files, message_of(self.ws, proposal), sign).commit
 
     def _is_built(self, proposal: Proposal, parent: Snapshot, files: Files) -> bool:
@@ -199,7 +206,8 @@ class Stack:
         """The open lessons that no longer merge and could not be rebuilt, each with cause and next step."""
         found = {}
         for proposal in layout.conflicting:
-            name, reasons = proposal.lessons[0].id, [layout.unfit.get(x.id) for x in proposal.lessons]
+            name = proposal.names[0]
+            reasons = [layout.unfit.get(member) for member in proposal.names]
             if proposal.branch in self.pinned:
                 found[name] = "its branch is checked out. Switch to another, then run `retro restack`."
             elif reason := next(filter(None, reasons), None):

@@ -53,10 +53,14 @@ def _proposals_on(survey: Survey, tip: str, trunks: list[str]) -> list[Teammate]
     if len(commits) > MOST_COMMITS:
         raise RetroError(f"it has over {MOST_COMMITS} commits of its own", "")
     commits = [commit for commit in commits if commit.parents and SHARED_TRAILER not in commit.message]
-    if all(len(c.parents) == 1 and _added_records(survey, c.parents[0], c.sha) for c in commits):
+    if all(_is_proposal(survey, commit) for commit in commits):
         return [_teammate(commit, commit.parents[0], commit.sha) for commit in commits]
     start = merge_base(survey.ws.repo, tip, *trunks)
     return [_teammate(commits[0], start, tip)] if start else []
+
+
+def _is_proposal(survey: Survey, commit: Commit) -> bool:
+    return len(commit.parents) == 1 and bool(_added_records(survey, commit.parents[0], commit.sha))
 
 
 def _teammate(commit: Commit, start: str, tip: str) -> Teammate:

@@ -121,7 +121,7 @@ class _Writer:
         except Unfit:
             return []  # the layout finds the same, and writes nothing
         texts = texts_of(files, message_of(self.ws, alone))
-        transcripts = list(dict.fromkeys(Path(at.path) for at in lesson.evidence if at.path))
+        transcripts = list(dict.fromkeys(Path(cited.path) for cited in lesson.evidence if cited.path))
         if hits := check_own(self.ws, texts, transcripts):
             return hits
         remember_own(self.ws, texts)

@@ -108,14 +108,19 @@ class GitHub(NamedTuple):
         except NotFoundError:
             return None
         # An id from a file of threads may be another request's on this forge.
-        return next((Comment(c.url, c.body) for c in comments if f"/pull/{request}#" in c.url), None)
+        if comments and f"/pull/{request}#" in comments[0].url:
+            return Comment(comments[0].url, comments[0].body)
+        return None
 
     def review(self, request: Request) -> Review:
         asked = ("pr", "view", str(request.number), *self._in, "--json", "reviews,statusCheckRollup")
         found = self.client.json(_Reviewed, *asked)
         statuses, verdicts = found.status_check_rollup or [], found.reviews or []
-        failed = (x.name or x.context for x in statuses if (x.conclusion or x.state) in FAILED)
-        return Review(any(x.state == "CHANGES_REQUESTED" for x in verdicts), tuple(dict.fromkeys(failed)))
+        failed = (
+            check.name or check.context for check in statuses if (check.conclusion or check.state) in FAILED
+        )
+        sent_back = any(verdict.state == "CHANGES_REQUESTED" for verdict in verdicts)
+        return Review(sent_back, tuple(dict.fromkeys(failed)))
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
         head = f"{self.fork.partition('/')[0]}:{branch}" if self.fork else branch

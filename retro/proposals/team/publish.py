@@ -14,9 +14,9 @@ from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_for_requests
 from retro.proposals.recovery import exclusive
 from retro.proposals.team.batches import batches, settled_there
+from retro.proposals.team.drafts import Draft, request_draft
 from retro.proposals.team.published import Sent, note_sent, read_sent
 from retro.proposals.team.remote import Remote, open_remote
-from retro.proposals.team.wording import Draft, request_draft
 from retro.proposals.write import rebuild_on
 
 
@@ -60,7 +60,8 @@ def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) 
     for lesson in lessons:
         if lesson.id in reasons:
             yield _skipped(remote.ws, [lesson], reasons[lesson.id])
-    for branch, batch in batches(remote, [x for x in lessons if x.id not in reasons]).items():
+    wanted = [lesson for lesson in lessons if lesson.id not in reasons]
+    for branch, batch in batches(remote, wanted).items():
         yield _send(remote, forge, branch, batch)
 
 

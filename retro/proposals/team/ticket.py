@@ -6,7 +6,7 @@ from retro.core.store import TICKETS
 from retro.core.workspace import Workspace
 from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_of
-from retro.proposals.team.wording import Draft, ticket_mark
+from retro.proposals.team.drafts import Draft, ticket_mark
 
 
 def file_ticket(ws: Workspace, lesson: Lesson, draft: Draft) -> tuple[str, bool]:
