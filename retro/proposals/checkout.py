@@ -5,6 +5,7 @@ out of it, and the real index changes only once the commit exists.
 """
 
 import os
+import posixpath
 import shutil
 import time
 from collections.abc import Collection
@@ -19,6 +20,7 @@ from retro.core.workspace import Workspace
 from retro.guard.own import check_range
 from retro.proposals.commits import Author
 from retro.proposals.journal import POLL_SECONDS, Journal, Note, journal
+from retro.proposals.records import record_name
 from retro.proposals.recovery import (
     LOCK_PATIENCE_SECONDS,
     catch_up_index,
@@ -69,6 +71,14 @@ def commit_here(
             raise
     if failure:
         raise failure
+    _warn_if_off_disk(ws, [path for path, file in files.items() if file and not record_name(ws.config, path)])
+
+
+def _warn_if_off_disk(ws: Workspace, paths: list[str]) -> None:
+    for path in paths:
+        if not os.path.lexists(ws.repo.root / path):
+            step = f"`git sparse-checkout add {posixpath.dirname(path) or path}` brings it in"
+            ws.notify(f"{path} is outside your sparse checkout, so agents here do not see it; {step}.")
 
 
 def _can_copy(path: Path) -> bool:

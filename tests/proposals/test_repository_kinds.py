@@ -87,7 +87,7 @@ def test_a_sparse_checkout_stays_sparse_and_clean(project, patterns):
     other.git("sparse-checkout", "set", *patterns)
     require_whole_life(other)
     (outside,) = opened(other, adding("Link each page from the index.", "docs/a.md", ()))
-    other.retro("accept", outside.id)
+    assert "git sparse-checkout add docs" in other.retro("accept", outside.id).stderr
     assert outside.lesson.encode() in blob(other, "HEAD", "docs/a.md")
     assert other.git("status", "--porcelain") == ""
     assert not (other.root / "docs").exists() and not (other.root / "lessons").exists()

@@ -12,6 +12,8 @@ from retro.core.workspace import Workspace
 from retro.proposals.records import REJECTED, record_path
 from retro.proposals.survey import Survey
 
+FORGE_COMMITTER = "GitHub"  # of a squash or rebase made on its site; GitLab names the person
+
 
 @dataclass(frozen=True)
 class Sent:
@@ -54,7 +56,8 @@ def _announce(ws: Workspace, name: str, status: str, sent: Sent, still_open: Seq
     if found is None:
         return
     commit, tip = found
-    if sent.commits and is_ancestor(ws.repo, sent.commits[-1], tip):
+    squashed = status == "accepted" and commit.committer == FORGE_COMMITTER
+    if squashed or (status == "accepted" and sent.commits and is_ancestor(ws.repo, sent.commits[-1], tip)):
         ws.notify(f"{name} is accepted: its request was merged.")
     elif commit.committer != get_setting(ws.repo, "user.name"):
         who = commit.author if status == "rejected" else commit.committer
