@@ -38,7 +38,7 @@ def _cause(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tu
     rules = (verdict.target, *verdict.also)
     found = [(_exposure(ws, scene, rules), scene) for scene in _scenes(ws, lesson, sessions)]
     (state, how), scene = min(found, key=lambda pair: STRONGEST_FIRST.index(pair[0].state))
-    during = f"session {scene.at.session[:8]}"
+    during = f"session {scene.cited.session[:8]}"
     if state == "absent":
         return "unsaid", f"{place} is newer than {during}: {how}."
     if conflict:
@@ -66,9 +66,8 @@ def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
         for skill in skills:
             is_meant = skill.answers_to(lesson.skill) or skill.is_called_for(lesson.lesson)
             if is_meant and not scene.opened(skill.file):
-                return (
-                    f"The skill `{skill.name}` existed, and session {scene.at.session[:8]} had not used it."
-                )
+                session = scene.cited.session[:8]
+                return f"The skill `{skill.name}` existed, and session {session} had not used it."
     return ""
 
 
@@ -107,7 +106,7 @@ def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:
 def _memory_then(ws: Workspace, scene: Scene) -> tuple[Memory, str]:
     """Memory at the session's start, and what makes that less than certain."""
     session = scene.session
-    time = (session.started if session else None) or _seconds(scene.at.time)
+    time = (session.started if session else None) or _seconds(scene.cited.time)
     if time is None:
         return load_memory(ws, ws.base), "; the session has no time, so memory is taken as it is now"
     own = f"refs/heads/{session.branch}" if session and session.branch else ""

@@ -22,16 +22,18 @@ class Exposure(NamedTuple):
 class Scene(NamedTuple):
     """A session up to the place that a lesson cites."""
 
-    at: Evidence
+    cited: Evidence
     session: Session | None
 
     @property
     def agent(self) -> str:
-        return self.session.ref.agent if self.session else self.at.agent or "the agent"
+        return self.session.ref.agent if self.session else self.cited.agent or "the agent"
 
     @property
     def events(self) -> list[Event]:
-        return [event for event in self.session.events if event.line <= self.at.line] if self.session else []
+        return (
+            [event for event in self.session.events if event.line <= self.cited.line] if self.session else []
+        )
 
     def logged(self, rules: Sequence[Rule]) -> Exposure | None:
         """The log holds the memory text as the agent saw it, committed or not."""

@@ -83,7 +83,8 @@ class Gathered:
 
     def _follow_imports(self, file: MemoryFile) -> None:
         """What any agent would take for an import is memory, whether or not one loads it."""
-        imports, followed = {}, []
+        imports: dict[str, None] = {}
+        followed = []
         for agent in IMPORT_READERS if file.kind in IMPORTING_KINDS else ():
             # Of a link, Claude Code starts from the file's real folder, and the others from the link's.
             load = None if agent == "claude-code" else file.load_by(agent)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from retro.core.errors import RetroError
 from retro.core.lessons import new_id, one_line
 from retro.core.records.lesson import Destination, Lesson
-from retro.core.records.rule import Verdict
+from retro.core.records.rule import Rule, Verdict
 from retro.effect.audit.finding import Finding, Fix, Subject, overlap
 from retro.memory.ownership import Ownership
 from retro.proposals.homes.enforce import enforce
@@ -38,7 +38,7 @@ def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | N
 def _one_fix_a_place(findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
     """A second fix of a rule would edit what the first has taken away."""
     chosen = []
-    edited = []
+    edited: list[Rule] = []
     for finding in findings:
         if finding.fix is None:
             continue

@@ -57,7 +57,7 @@ class Repository:
 
     @cached_property
     def _path_endings(self) -> set[str]:
-        endings = set()
+        endings: set[str] = set()
         for path in (*self.tree.blobs, *self.tree.folders):
             parts = path.split("/")
             endings.update("/".join(parts[start:]) for start in range(len(parts)))

@@ -77,7 +77,7 @@ def find_overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
                 "overlap", _front(other), f"Two different skills are named `{one.name}`.", _front(one)
             )
         elif first and len(first & second) >= ALIKE * len(first | second):
-            reason = f"`{other.name}` and `{one.name}` describe the same requests, so either may be picked."
+            reason = f"`{other.name}` and `{one.name}` have nearly the same words in their descriptions."
             yield Finding("overlap", _front(other), reason, _front(one))
 
 

@@ -13,6 +13,7 @@ from retro.effect.audit.repository import PATH, Repository
 from retro.effect.audit.targets import targets_in, why_undefined
 from retro.memory.files import MemoryFile
 
+MOST_WORDS_DROPPED = 5
 # A rule may well name what must not come back, or what a tool makes.
 ABOUT_ABSENCE = re.compile(
     r"""\b(?:removed|deleted|no\slonger|formerly|replace[sd]|deprecated|reintroduc\w+|re-?creat\w+
@@ -108,6 +109,8 @@ def _is_in(path: str, place: str) -> bool:
 
 
 def _drop(rule: Rule, name: str) -> Fix | None:
-    """A rule that names other things too needs a person to reword it."""
-    edits = removal(rule) if len(CODE_SPAN.findall(rule.text)) <= 1 else ()
+    """A rule that has room to say anything else needs a person or a model to reword it."""
+    rest = CODE_SPAN.sub("", rule.text, count=1).replace(name, "").rstrip(".")
+    says_more = len(rest.split()) > MOST_WORDS_DROPPED or any(mark in rest for mark in "`,;:(—")
+    edits = () if says_more else removal(rule)
     return Fix(f"Drop the rule about `{name}` from {rule.path}.", edits) if edits else None

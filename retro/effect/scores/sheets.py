@@ -105,7 +105,7 @@ def _logged(file: MemoryFile, scene: Scene) -> dict[str, int]:
 def _inferred(file: MemoryFile, scene: Scene, then: Memory) -> dict[str, int]:
     if not file.rules or scene.exposure(file.rules[0], then).state != "loaded":
         return {}
-    opening = Scene(replace(scene.at, line=0), scene.session)
+    opening = Scene(replace(scene.cited, line=0), scene.session)
     opened = scene.opened(file)
     if opened and opening.exposure(file.rules[0], then).state != "loaded":
         return {rule_key(rule): opened.line for rule in file.rules}

@@ -91,6 +91,16 @@ def test_what_is_gone_is_dated_and_what_moved_is_renamed(project):
     assert without_anchors == f"{HEAD}- Helpers live in `core/`.\n- {rules[4]}\n"
 
 
+def test_a_stale_rule_that_also_says_something_true_is_not_dropped(project):
+    project.commit(
+        {"AGENTS.md": HEAD + "- Validate all input; see `docs/input.md`.\n", "docs/input.md": "x\n"}
+    )
+    project.git("rm", "-q", "docs/input.md")
+    project.commit({})
+    (finding,) = project.json("audit", code=3)["findings"]
+    assert (finding["kind"], finding["fix"]) == ("stale", None)
+
+
 def test_a_path_is_followed_through_two_renames_and_no_other_word_changes(project):
     rules = "- The library lives in `lib/`.\n- Create tables with `db/new.sh`.\n- Run `just ship`.\n"
     files = {"lib/a.py": "a = 1\n", "db/new.sh": "x\n", "justfile": "ship:\n\ty\n", "Makefile": "fmt:\n"}
