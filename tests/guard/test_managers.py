@@ -12,15 +12,16 @@ from tests.support.project import Project
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("configured")]
 # Each team's hooks note that they ran, and what git gave them.
+NOTE = "echo commit >> $(git rev-parse --git-dir)/ran"
 HUSKY = {
-    ".husky/pre-commit": "echo commit >> .git/ran\n[ ! -e stop ] && exit 0\nfalse && true",
+    ".husky/pre-commit": f"{NOTE}\n[ ! -e stop ] && exit 0\nfalse && true",
     ".husky/pre-push": '#!/bin/sh\necho "$1" $(cut -d" " -f1) >> .git/ran\n',
 }
 LEFTHOOK = """\
 # ours
 pre-commit:
   jobs:
-    - run: echo commit >> .git/ran; test ! -e stop
+    - run: echo commit >> $(git rev-parse --git-dir)/ran; test ! -e stop
 pre-push:
   commands:
     note:
