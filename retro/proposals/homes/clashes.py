@@ -34,8 +34,11 @@ def hand_over(case: Case, target: Rule) -> Lesson | None:
         verdict = replace(verdict, also=(*stated, *relying))
     if not reason:
         return None
-    note = f"No branch: {reason} `retro review` lets you make the edit."
-    return replace(case.lesson, verdict=verdict, edits=(), notes=(note,))
+    if case.owners.refusal(target.path, target.line, target.end_line):
+        step = f"Change it where it comes from; `retro edit {case.lesson.id} --tag NEW` keeps both."
+    else:
+        step = "`retro review` lets you make the edit."
+    return replace(case.lesson, verdict=verdict, edits=(), notes=(f"No branch: {reason} {step}",))
 
 
 def leftovers_note(case: Case) -> str:
@@ -62,7 +65,7 @@ def _why_not_extended(case: Case, target: Rule) -> str:
 def _why_not_replaced(case: Case, losing: list[Rule], relying: list[Rule]) -> str:
     verdict = case.lesson.verdict
     if not verdict or not may_replace(case.lesson.lesson, verdict):
-        return "retro is not sure that they clash."
+        return "retro is not sure enough to delete the rule."
     if verdict.winner == "rule" and not verdict.overruled:
         return "the rule looks like the one to keep."
     for rule in losing:

@@ -126,7 +126,8 @@ def _is_general(candidate: Candidate) -> bool:
     if len(candidate.path) <= 1 and candidate.orders and not topics_of(candidate.title):
         return not DESCRIPTIVE.search(candidate.title)
     words = stems(GENERAL.sub("", " ".join(candidate.path[1:] or candidate.path)))
-    is_plain = GENERAL.search(candidate.title) and UNSPECIFIC.issuperset(words)
+    subjects = [word for word in words if word not in UNSPECIFIC and not word.isdigit()]
+    is_plain = GENERAL.search(candidate.title) and not subjects
     return bool(is_plain and (candidate.orders or len(candidate.path) > 1 or not candidate.rules))
 
 

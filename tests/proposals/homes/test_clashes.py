@@ -46,7 +46,8 @@ def test_an_item_that_makes_one_point_is_replaced_whole(project, rule, sentence)
 def test_any_other_clash_is_left_to_the_person(project, memory):
     project.commit({"AGENTS.md": f"{memory}\n"})
     lesson = routed(project, PNPM, "CONFLICTS", "npm")
-    assert lesson.edits == () and "AGENTS.md:" in lesson.notes[0] and "retro review" in lesson.notes[0]
+    assert lesson.edits == () and "AGENTS.md:" in lesson.notes[0]
+    assert ("--tag NEW" if "BEGIN" in memory else "retro review") in lesson.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,12 @@ def test_a_rule_in_another_language_brings_no_english_heading(project):
     project.commit({"AGENTS.md": "# 规范\n\n## 提交\n\n- 保持简短\n\n## 代码\n\n- 先写测试\n"})
     merged(project, routed(project, "日志里不得出现密钥"))
     assert project.read("AGENTS.md").endswith("- 先写测试\n- 日志里不得出现密钥\n")
+
+
+def test_a_numbered_general_section_takes_a_new_rule(project):
+    memory = "# App\n\n## 1. Coding conventions\n\n- Prefer small files.\n\n## 2. Commands\n\n- Run `make`.\n"
+    project.commit({"AGENTS.md": memory})
+    assert routed(project, "Label every image.").edits[0].section == ("App", "1. Coding conventions")
 
 
 def test_the_run_shows_an_unsure_clash_and_writes_no_branch(project):
