@@ -53,7 +53,12 @@ def proposed(ws: Workspace, lesson: Lesson, discard: bool = False) -> Lesson | N
 
 def confronted_again(ws: Workspace, lesson: Lesson) -> bool:
     """Renew a verdict that is out of date, and say what came of it."""
-    result = proposed(ws, amended(ws, lesson))
+    try:
+        revised = amended(ws, lesson)
+    except RetroError as error:  # a judge that is out of reach must not hold up the other proposals
+        notice(f"{lesson.id} could not be confronted again. {error.message}. {error.hint}")
+        return False
+    result = proposed(ws, revised)
     if result:
         now = f"is {result.verdict.tag}" if result.branch and result.verdict else "needs no branch"
         notice(f"{lesson.id}: its verdict was out of date, so it was confronted again, and now {now}.")

@@ -93,7 +93,8 @@ def _new_numbers(hunks: Sequence[Hunk], count: int) -> dict[int, int]:
 
 
 def _roles(text: str) -> dict[int, Role]:
-    roles, heading = {}, 0
+    roles: dict[int, Role] = {}
+    heading = 0
     for block in outline(text).blocks:
         heading = block.line if block.kind == "heading" else heading
         item = block.item

@@ -287,3 +287,11 @@ def test_a_line_that_contradicts_the_lesson_in_other_words_is_mended_too(project
     lesson = learn(project, "Inject with Hilt.")
     assert "by hand" not in proposed(project, lesson)
     assert 'Removes "Wire objects by hand".' in lesson["notes"]
+
+
+def test_restack_goes_on_where_a_stale_edit_cannot_be_written_again(project, writer):
+    writer.says(EVERYWHERE, adding(f"- {SIGN}"), Turn(status=401))
+    stale, sound = (learn(project, sentence)["id"] for sentence in (PNPM, SIGN))
+    project.commit({"AGENTS.md": MEMORY.replace(BUN, "- Use yarn.")})
+    done = project.json("restack", code=1)
+    assert (done["stuck"], done["moved"]) == ([stale], [sound])
