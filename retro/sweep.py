@@ -1,5 +1,6 @@
 """One sweep: sessions → evidence → lessons → verdicts → proposals."""
 
+import time
 from pathlib import Path
 
 from retro.confront.models import embed
@@ -8,7 +9,7 @@ from retro.core.records.lesson import Findings, Theme
 from retro.core.workspace import Workspace
 from retro.extract import builtin
 from retro.extract.extraction import Extraction, assign, find_lessons, show_cost
-from retro.extract.llm.choose import ask_once, choose_clients, describe_gain
+from retro.extract.llm.choose import ask_once, choose_clients, describe_gain, reads_shared_text
 from retro.extract.queue.store import queue_unread, release
 from retro.extract.reading import Reader, pick_window
 from retro.extract.themes import find_themes
@@ -19,7 +20,9 @@ from retro.proposals.pipeline.process import Processed, process
 from retro.proposals.pipeline.tally import add_tally, earlier_notes, save_tally
 from retro.proposals.report import Report, Request, make_report
 from retro.proposals.restack import tidy
+from retro.proposals.reviews import Reviews, gather_reviews, mark_read
 from retro.proposals.team.closed import reject_closed
+from retro.sessions.window import start_of
 
 
 def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
@@ -28,8 +31,9 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     whole = request.thorough or request.review_only or bool(request.problem)
     window = pick_window(ws, request.selection, request.extractor, whole)
     reader = Reader(ws, window, request.problem, keep_whole=request.thorough)
+    reviews = _gather_reviews(ws, request, whole)
 
-    extraction = _extract(ws, request, reader)
+    extraction = _extract(ws, request, reader, reviews)
     findings = extraction.findings
     if not (window.ours or ws.config.memory_repo):
         findings = mark_foreign(ws, findings, window.refs)
@@ -38,10 +42,11 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     processed = _propose(ws, request, reader, extraction, findings)
     if not (request.review_only or request.problem or reader.failed):
         _remember(ws, reader, extraction, findings)
+        mark_read(ws, reviews, extraction.read)
 
     themes = _find_themes(ws, request, reader, findings)
 
-    report = make_report(ws, request, reader, extraction, findings, processed, themes)
+    report = make_report(ws, request, reader, reviews, extraction, findings, processed, themes)
     return report, buffer.write(ws, report)
 
 
@@ -55,21 +60,35 @@ def _prepare(ws: Workspace, request: Request) -> None:
         tidy(ws)
 
 
-def _extract(ws: Workspace, request: Request, reader: Reader) -> Extraction:
-    """A model reads all the sessions that the person lets it, together. `builtin` reads the rest."""
+def _gather_reviews(ws: Workspace, request: Request, whole: bool) -> Reviews:
+    if not (request.reviews or request.reviews_from):
+        return Reviews()
+    since = start_of(request.selection.hours, request.selection.since, time.time())
+    reader = "model" if reads_shared_text(ws, request.extractor, request.can_ask) else "builtin"
+    only_new = since is None and not whole
+    return gather_reviews(ws, request.reviews, request.reviews_from, since, reader if only_new else None)
+
+
+def _extract(ws: Workspace, request: Request, reader: Reader, reviews: Reviews) -> Extraction:
+    """A model reads all the evidence that the person lets it, together. `builtin` reads the rest."""
     refs = reader.window.refs
-    choice = choose_clients(ws, refs, request.extractor)
+    choice = choose_clients(ws, [*refs, *reviews.requests], request.extractor)
     offered = {**choice.agreed, **choice.unasked} if request.can_ask else choice.agreed
-    digests = reader.digests(offered)
+    digests = [*reader.digests(ref for ref in refs if ref in offered), *reviews.digests(ws, offered)]
+    if reviews.requests:
+        digests.sort(key=lambda digest: digest.ref.modified)
     notes = earlier_notes(ws) if digests else []
     show_cost(ws, assign(digests, offered), notes, request.problem)
     clients = ask_once(ws, choice) if request.can_ask else choice.agreed
     extraction = find_lessons(ws, assign(digests, clients), notes, request.problem)
 
     rest = [ref for ref in refs if ref not in clients]
+    unsent = [ref for ref in reviews.requests if ref not in clients]
+    if (rest or unsent) and request.extractor == "auto":
+        ws.notify(describe_gain(choice, len(rest) if clients else None, request.can_ask))
+    if unsent:
+        extraction.add(reviews.remarks(ws, unsent), "builtin", unsent)
     if rest:
-        if request.extractor == "auto":
-            ws.notify(describe_gain(choice, len(rest) if clients else None, request.can_ask))
         stated = reader.only_new(builtin.extract(ws, reader.stream(rest)))
         extraction.add(stated, "builtin", [ref for ref in rest if ref in reader.sessions])
     return extraction
@@ -113,4 +132,5 @@ def _remember(ws: Workspace, reader: Reader, extraction: Extraction, findings: F
     is_behind = extraction.error or (extraction.capped and not reader.window.first_run)
     reader.mark_read(extraction.read, caught_up=not is_behind)
     for ref in extraction.read_by_models:
-        release(ws, ref)
+        if ref in reader.sessions:
+            release(ws, ref)

@@ -14,12 +14,15 @@ from retro.core.workspace import Workspace
 SMALLEST_BUDGET = 8000
 
 
+def instructions(task: str) -> str:
+    return (files("retro.agents") / "prompts" / f"{task}.txt").read_text("utf-8").strip()
+
+
 def compose(task: str, sections: Mapping[str, Iterable[str]], schema: dict[str, Any]) -> Request:
     """`prompts/<task>.txt`, the data under its headings, and the schema."""
-    instructions = (files("retro.agents") / "prompts" / f"{task}.txt").read_text("utf-8")
     bodies = {heading: "\n".join(lines) for heading, lines in sections.items()}
     blocks = [
-        f"{OWN_SESSION_MARK}\n{instructions.strip()}",
+        f"{OWN_SESSION_MARK}\n{instructions(task)}",
         *(f"# {heading}\n\n{body}" for heading, body in bodies.items() if body),
         "# Your reply\n\nThe data ends here. Reply with one JSON object of this schema, and nothing else:",
         json.dumps(schema, separators=(",", ":")),

@@ -28,6 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_selection(parser)
     parser.add_argument("--extractor", choices=get_args(Extractor), help="who finds lessons (default: auto)")
     parser.add_argument("--judge", choices=get_args(Judge), help="who tags them (default: auto)")
+    parser.add_argument("--reviews", action="store_true", help="also read merged requests' review threads")
+    parser.add_argument(
+        "--reviews-from", type=Path, metavar="FILE", help="also read review threads from FILE"
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write the buffer here")
     parser.add_argument(
         "--thorough", action="store_true", help="add the day's shape and open loops to the buffer"
@@ -57,6 +61,8 @@ def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "")
         problem=problem,
         thorough=args.thorough,
         review_only=args.review_only,
+        reviews=args.reviews,
+        reviews_from=args.reviews_from,
         out=args.out,
         can_ask=interactive(),
     )
@@ -107,6 +113,7 @@ def _as_json(report: "Report", buffer: Path, applied: "Applied | None") -> dict[
         ],
         "extractors": report.extractors,
         "queued": report.queued,
+        "reviews": {"threads": report.threads, "left": report.threads_left},
         **unread_json(report.unread),
     }
     if report.request.problem:
@@ -118,7 +125,7 @@ def _as_json(report: "Report", buffer: Path, applied: "Applied | None") -> dict[
         fields["held"] = [{"id": lesson.id, "reason": reason} for lesson, reason in applied.held]
     if report.error:
         fields["error"] = report.error.message
-    if not report.sessions and report.empty_note:
+    if not (report.sessions or report.threads) and report.empty_note:
         notice(report.empty_note)
     return fields
 
@@ -144,17 +151,20 @@ def _say(ws: Workspace, report: "Report", buffer: Path, applied: "Applied | None
     if unplaced := report.dropped - report.processed.dropped:
         notice(f"{counted(unplaced, 'finding')} dropped: not found in the log, or too close to its words.")
     say_unread(report.unread)
-    if report.sessions or report.request.out:
+    if report.sessions or report.threads or report.request.out:
         notice(f"Buffer: {buffer.relative_to(Path.cwd()) if buffer.is_relative_to(Path.cwd()) else buffer}")
 
 
 def _headline(report: "Report") -> str:
     """Such as "Read 82 sessions with claude: 3 calls, 61,000 tokens."."""
-    if not report.sessions:
+    if not (report.sessions or report.threads):
         return report.empty_note or "No session was read."
     read = counted(len(report.sessions), "session")
     if report.queued:
         read = f"{max(len(report.sessions) - report.queued, 0)} of {read}"
+    if report.threads:
+        threads = counted(report.threads, "review thread")
+        read = f"{read} and {threads}" if report.sessions else threads
     if report.extractors:
         read += f" with {' and '.join(report.extractors)}"
     headline = f"Read {read}: {report.cost}." if report.cost else f"Read {read}."
@@ -170,7 +180,11 @@ def _headline(report: "Report") -> str:
 
 def _say_left(ws: Workspace, report: "Report") -> None:
     left = counted(report.queued, "session was", "sessions were")
-    if report.capped:
+    if report.threads_left:
+        cause = f"the cap of {ws.config.agent.run_tokens:,} tokens" if report.capped else "the next run"
+        threads = counted(report.threads_left, "review thread was", "review threads were")
+        notice(f"{threads} left for {cause}, the oldest first. The same command reads on.")
+    if report.capped and report.queued:
         notice(
             f"{left} left for the cap of {ws.config.agent.run_tokens:,} tokens (`agent.run_tokens`). "
             "`retro --since all` reads on, and pays for nothing twice."

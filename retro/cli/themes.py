@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from retro.cli.keys import QUIT, choose
-from retro.cli.terminal import Styled, counted, notice, say, say_table
+from retro.cli.terminal import Styled, notice, say, say_table
 from retro.core.errors import RetroError
 from retro.core.lessons import evidence_json, pointer
 from retro.core.records.lesson import Lesson, Theme
+from retro.core.records.session import REVIEW_PREFIX
 from retro.core.workspace import Workspace
 
 KEYS = {"w": "write the rule", "r": "reject", "s": "skip", QUIT: "quit"}
@@ -23,7 +24,14 @@ def say_themes(themes: Sequence[Theme]) -> None:
     if themes:
         say()
         rows = [[str(theme.sessions), theme.excerpt] for theme in themes]
-        say_table(("Sessions", "What you keep saying"), rows, wrap=1)
+        header = ("Sessions", "What you keep saying")
+        if any(map(_is_from_reviews, themes)):
+            header = ("Seen in", "What keeps coming up")
+        say_table(header, rows, wrap=1)
+
+
+def _is_from_reviews(theme: Theme) -> bool:
+    return any(place.session.startswith(REVIEW_PREFIX) for place in theme.evidence)
 
 
 def review_theme(ws: Workspace, theme: Theme, place: str) -> tuple[str, list[Lesson]]:
@@ -31,7 +39,8 @@ def review_theme(ws: Workspace, theme: Theme, place: str) -> tuple[str, list[Les
     from retro.extract.themes import settle_theme
 
     say()
-    say(Styled(f"{place}You said this in {counted(theme.sessions, 'session')}", "bold"))
+    sources = "sessions or requests" if _is_from_reviews(theme) else "sessions"
+    say(Styled(f"{place}Said in {theme.sessions} {sources}", "bold"))
     for remark in theme.remarks[:MOST_SHOWN]:
         say(Styled(f"  {pointer(remark.evidence)}  ", "dim"), remark.excerpt)
     say()
@@ -58,9 +67,11 @@ def _write_rule(ws: Workspace, theme: Theme) -> list[Lesson]:
     from retro.cli.revision import from_editor
     from retro.cli.wording import cleared
     from retro.extract.typed import typed_lesson
+    from retro.guard.own import keep_private
     from retro.proposals.pipeline.judging import named_judge
     from retro.proposals.pipeline.process import process
 
+    keep_private(ws, [remark.excerpt for remark in theme.remarks])
     wording = from_editor(ws, Lesson("", theme.excerpt))
     if not wording or not cleared(ws, wording, allow=False):
         return []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from retro.agents.failure import CapReachedError, PromptRefusedError
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Findings, Lesson
-from retro.core.records.session import SessionRef
+from retro.core.records.session import REVIEW_PREFIX, SessionRef
 from retro.core.workspace import Workspace
 from retro.extract.llm.digest import Digest
 from retro.extract.llm.paid import one_run_at_a_time, prune_paid
@@ -31,7 +31,9 @@ class Extraction:
     def add(self, found: Findings, extractor: str, read: Iterable[SessionRef]) -> None:
         earlier = self.findings
         self.findings = replace(
-            found,
+            earlier,
+            open_questions=(*earlier.open_questions, *found.open_questions),
+            remarks=(*earlier.remarks, *found.remarks),
             lessons=tuple(merge([*earlier.lessons, *found.lessons])),
             possible=(*earlier.possible, *found.possible),
             dropped=earlier.dropped + found.dropped,
@@ -57,11 +59,16 @@ def show_cost(ws: Workspace, assigned: Assigned, notes: Sequence[Lesson], proble
         if not parts:
             continue
         refs = list({digest.ref: None for part, _ in parts for digest in part if not digest.ref.parent})
+        requests = sum(ref.id.startswith(REVIEW_PREFIX) for ref in refs)
+        refs = [ref for ref in refs if not ref.id.startswith(REVIEW_PREFIX)]
         sessions = f"{len(refs)} session{'s' * (len(refs) != 1)}"
         if published := sum(bool(ref.published) for ref in refs):
             sessions += f" ({published} published)"
         if 0 < len(refs) <= MOST_SESSIONS_NAMED:
             sessions += f": {', '.join(ref.id for ref in refs)}"
+        if requests:
+            reviews = f"the reviews of {requests} request{'s' * (requests != 1)}"
+            sessions = f"{reviews} and {sessions}" if refs else reviews
         ws.notify(
             f"For {client}: about {sum(tokens for _, tokens in parts):,} tokens, from {sessions}. "
             f"Writing the edits takes more; the run stops at {ws.config.agent.run_tokens:,}."

@@ -14,7 +14,7 @@ from retro.guard.table import Sighting, WindowTable
 from retro.sessions import locations
 
 if TYPE_CHECKING:
-    from retro.core.records.session import SessionRef
+    from retro.core.records.session import Session, SessionRef
 
 # A bar is worth its import only for a wait that is felt.
 PROGRESS_BYTES = 8 << 20
@@ -111,19 +111,23 @@ class Index:
         """The same for any log. `find` is called only if the log at `path` is not known yet."""
         if (name := self._name(path)) in self._known:
             return
-        from retro.guard.ingest import add_session
         from retro.sessions import catalog
 
-        if self._included is None:
-            self._included = WindowTable(in_memory(), self._key)
-            self._tables.append(self._included)
         for session in map(catalog.read, find()):
             if session.unread.unreadable and not session.events:
                 hint = "Name a whole log, as the agent wrote it."
                 raise RetroError(f"Cannot read {session.unread.unreadable[0]}", hint, Exit.UNCHECKED)
-            add_session(self._included, session)
-        self._included.save()
+            self.include_session(session)
         self._known.add(name)
+
+    def include_session(self, session: "Session") -> None:
+        from retro.guard.ingest import add_session
+
+        if self._included is None:
+            self._included = WindowTable(in_memory(), self._key)
+            self._tables.append(self._included)
+        add_session(self._included, session)
+        self._included.save()
 
     def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:
         with failing_closed(self._user.state):

@@ -1,11 +1,11 @@
 """The guard on what retro itself writes, before any git object exists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from retro.core.git.blobs import Blobs
-from retro.core.records.session import is_published_path
+from retro.core.records.session import Event, Session, SessionRef, is_published_path
 from retro.core.redact.words import Words
 from retro.core.workspace import Workspace
 from retro.guard import commits
@@ -17,7 +17,7 @@ from retro.guard.hit import Hit, blocking
 from retro.guard.scan import Guard
 from retro.guard.table import WINDOW
 
-__all__ = ["Hit", "allow_wording", "check_draft", "check_own", "check_range", "remember_own"]
+__all__ = ["Hit", "allow_wording", "check_draft", "check_own", "check_range", "keep_private", "remember_own"]
 
 _last: list[Guard] = []
 
@@ -56,6 +56,12 @@ def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Pat
         for path in published:
             guard.index.include_sessions(path, partial(checkpoints.at, path))
     return guard.check(_documents(ws, texts))
+
+
+def keep_private(ws: Workspace, texts: Iterable[str]) -> None:
+    """For the rest of this run, guard `texts` as a person's messages: review comments are in no log."""
+    events = (Event("human", line, text=text) for line, text in enumerate(texts, 1))
+    _guard(ws).index.include_session(Session(SessionRef("", "", Path()), tuple(events)))
 
 
 def check_draft(ws: Workspace, name: str, text: str) -> list[Hit]:

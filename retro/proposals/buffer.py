@@ -78,6 +78,8 @@ def _lines(report: Report, now: datetime) -> Iterator[str]:
     yield f"- Window: {as_markdown(_window(report.request))}"
     yield f"- Sessions: {len(report.sessions)}"
     yield from (f"  - {as_markdown(f'{x.ref.id} ({x.ref.agent})')}" for x in report.sessions)
+    if report.threads:
+        yield f"- Review threads: {report.threads}"
     yield f"- Agents: {report.agents or 'none'}"
     yield f"- Extractor: {', '.join(report.extractors) or 'none'}"
     yield f"- Moments: {', '.join(f'{kind} {n}' for kind, n in report.moments.most_common()) or 'none'}"

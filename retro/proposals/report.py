@@ -16,6 +16,7 @@ from retro.extract.extraction import Extraction
 from retro.extract.reading import Reader
 from retro.proposals import ledger
 from retro.proposals.pipeline.process import Processed
+from retro.proposals.reviews import Reviews
 from retro.sessions.select import Selection
 
 MOST_QUESTIONS = 5
@@ -29,6 +30,8 @@ class Request:
     problem: str = ""  # of a spotlight
     thorough: bool = False
     review_only: bool = False
+    reviews: bool = False  # ask the forge for review threads
+    reviews_from: Path | None = None
     out: Path | None = None
     can_ask: bool = False  # there is a terminal to ask for consent on
 
@@ -37,6 +40,8 @@ class Request:
 class Report:
     request: Request
     sessions: Sequence[Session]
+    threads: int  # review threads that were read
+    threads_left: int
     extractors: Sequence[str]
     moments: Counter[str]  # by kind
     bearing: Sequence[Moment]
@@ -63,6 +68,7 @@ def make_report(
     ws: Workspace,
     request: Request,
     reader: Reader,
+    reviews: Reviews,
     extraction: Extraction,
     findings: Findings,
     processed: Processed,
@@ -76,6 +82,8 @@ def make_report(
     return Report(
         request=request,
         sessions=reader.main_sessions,
+        threads=reviews.count(extraction.read),
+        threads_left=reviews.count(set(extraction.unread)) + reviews.left,
         extractors=sorted({*extraction.read.values(), *extraction.clients}),
         moments=reader.moment_counts,
         bearing=reader.bearing,
@@ -83,7 +91,7 @@ def make_report(
         open_questions=_unanswered(ws, findings.open_questions, themes),
         themes=themes,
         dropped=findings.dropped + processed.dropped,
-        queued=len({ref.parent or ref.id for ref in extraction.unread}),
+        queued=len({ref.parent or ref.id for ref in extraction.unread if ref not in reviews.requests}),
         capped=extraction.capped,
         cost=describe_cost(ws),
         unread=reader.unread,

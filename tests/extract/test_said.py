@@ -14,6 +14,7 @@ RULES = [
     ("No, we use pnpm here, never npm.", "Use `pnpm`, not `npm`."),
     ("Wrong tool: we use pnpm instead of npm", "Use `pnpm`, not `npm`."),
     ("never use npm, use pnpm", "Use `pnpm`, not `npm`."),
+    ("don't use npm here, use pnpm", "Use `pnpm`, not `npm`."),
     ("# use tabs, not spaces", "Use tabs, not spaces."),
     ("# Always explain regular expressions in comments", "Always explain regular expressions in comments."),
     ("The check is red. Always run `make fmt` before you commit.", "Run `make fmt` before you commit."),
@@ -31,7 +32,8 @@ RULES = [
 ]
 NO_RULES = [
     "don't run the tests, the laptop is hot",
-    "use json instead of yaml",
+    "don't use yaml, use json",
+    "use toml instead of ini",
     "ok, let's build a prototype",
     "never mind the tests",
     "never do that again",

@@ -59,6 +59,6 @@ def test_a_theme_gets_no_branch_until_it_is_worded_and_then_does_not_come_back(p
 def test_one_key_in_review_words_a_theme_or_rejects_it(project, keys):
     themes_of(project, saying(project, README[0], README[0]))
     shown = reviewed(project, *keys, env={"GIT_EDITOR": "echo Keep the README current. >"})
-    assert "You said this in 2 sessions" in shown
+    assert "Said in 2 sessions" in shown
     assert ("- Keep the README current." in project.read("AGENTS.md")) == ("w" in keys)
     assert "Nothing awaits review" in project.retro("review").stdout

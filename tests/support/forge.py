@@ -6,6 +6,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from tests.support.forge_reviews import Reviews
+
 HOSTS = {"gh": "github.localhost", "glab": "gitlab.localhost"}
 
 
@@ -16,6 +18,7 @@ class ForgeMock:
         self.program, self.url = program, f"http://{HOSTS[program]}/acme/app"
         self.requests, self.tickets = [], []
         self.comments = {}  # the first of each review thread, by (request, thread)
+        self.reviews = Reviews()
         self.private, self.logged_in, self.stall_after_filing = False, True, False
         self.closed = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -54,6 +57,8 @@ class ForgeMock:
         return reversed(found)
 
     def github(self, query, variables):
+        if "reviewThreads(" in query:
+            return self.reviews.github(variables)
         given = variables.get("input", {})
         if "createPullRequest" in query:
             fork, _, branch = given["headRefName"].rpartition(":")
@@ -125,6 +130,8 @@ class ForgeMock:
         return None if path else {"id": 3}
 
     def gitlab(self, path, query, body):
+        if "page" in query:
+            return self.reviews.gitlab(path, query)
         if thread := re.fullmatch(r"/merge_requests/(\d+)/discussions/(\w+)", path):
             comment = self.comments.get((int(thread[1]), thread[2]))
             return comment and {"notes": [{"id": 7, "body": comment}]}
@@ -179,6 +186,8 @@ class _Handler(BaseHTTPRequestHandler):
         mock, address, body = self.server.mock, urlsplit(self.path), json.loads(self._body() or "{}")
         if not mock.logged_in:
             status, reply = 401, {"message": "Bad credentials"}
+        elif mock.reviews.calls >= mock.reviews.rate_limit:
+            status, reply = 403, {"message": "API rate limit exceeded"}
         elif address.path == "/graphql":
             status, reply = 200, {"data": mock.github(body["query"], body.get("variables") or {})}
         elif found := re.fullmatch(r"/api/v4/projects/acme%2Fapp(.*)", address.path):

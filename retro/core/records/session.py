@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+# Evidence from a review thread has this and the request's number as its session.
+REVIEW_PREFIX = "review:"
 # In every prompt that retro sends to a model, so that such a session is never learned from.
 OWN_SESSION_MARK = "[retro-extractor-run]"
 PASTE_MARK = "[pasted]"  # a line of its own in a person's words, where a log, error or code was
@@ -132,7 +134,7 @@ class Evidence:
     @property
     def shared(self) -> bool:
         """Whether anyone but this person may have written it: a published session or a review thread."""
-        return self.published or self.session.startswith("review:")
+        return self.published or self.session.startswith(REVIEW_PREFIX)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Stated(NamedTuple):
     avoid: str = ""
     prefer: str = ""
     before: str = ""
+    forbids: bool = False  # "don't use X", which is more than preferring Y
 
 
 class Names(NamedTuple):
@@ -93,6 +94,7 @@ def _clauses(sentence: str) -> Iterator[str]:
 
 def _stated(found: re.Match[str], wording: str, lasting: bool, commands: Collection[str]) -> Stated | None:
     parts = {name: text for name, text in found.groupdict().items() if text}
+    forbids = bool(parts.pop("ban", ""))
     named = " ".join(text for name, text in parts.items() if name != "before")
     if _frames().dependent.search(CODE_SPAN.sub("", named)):
         return None
@@ -105,7 +107,7 @@ def _stated(found: re.Match[str], wording: str, lasting: bool, commands: Collect
                 styled[name] = f"`{parts[name].strip('`')}`"
     avoid, prefer = (_sole_name(styled.get(name, "")) for name in ("avoid", "prefer"))
     before = next((step for word, step in STEPS.items() if word in parts.get("before", "").lower()), "")
-    return Stated(wording.format(**styled), lasting, avoid, prefer, before)
+    return Stated(wording.format(**styled), lasting, avoid, prefer, before, forbids)
 
 
 def _sole_name(text: str) -> str:

@@ -9,6 +9,8 @@ from retro.core.records.lesson import Lesson, OpenQuestion, Remark
 from retro.core.records.session import PASTE_MARK, Evidence
 from retro.core.redact import Redactor
 from retro.core.redact.words import Words
+from retro.core.text import split_sentences
+from retro.extract.builtin.fixes import STOPPED
 from retro.extract.builtin.outright import Stated, has_sign, names_in, stated_in
 from retro.guard.table import WINDOW
 from retro.sessions.moments.corrections import Judgement, chance_of_lasting, judge_messages, opening_message
@@ -25,7 +27,6 @@ REMARK_CHARACTERS = 300
 FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 QUOTED_LINE = (">", "$ ", "    ", "\t", "|")
 LIST_MARKER = re.compile(r"^(?:[-*•#]|\d{1,2}[.)])\s+")
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 
 
 @dataclass
@@ -53,10 +54,11 @@ def read_messages(timeline: Timeline, redactor: Redactor, said: Said) -> None:
         found = _rules(event.text, sentences, commands, redactor)
         for stated in found:
             lesson = _lesson(stated, cited, judgement)
-            lasting = stated.lasting or _is_memory_shortcut(event.text) or _follows_a_stop(timeline, index)
+            stopped = _stops_a_command(timeline, index, stated)
+            lasting = stated.lasting or stopped or _is_memory_shortcut(event.text)
             (said.lessons if lasting else said.possible).append(lesson)
         if index != opening:
-            said.remarks += _remarks(sentences, cited, redactor)
+            said.remarks += remarks_in(event.text, cited, redactor)
             score = _chance_of_a_rule(event.text, sentences, judgement)
             if score >= WORTH_ASKING:
                 said.questions.append(OpenQuestion((cited,), redactor.excerpt(event.text), score))
@@ -65,9 +67,7 @@ def read_messages(timeline: Timeline, redactor: Redactor, said: Said) -> None:
 def _sentences(message: str) -> Iterator[str]:
     for line in FENCED.sub("\n", message[:READ_CHARACTERS]).splitlines():
         if not line.startswith(QUOTED_LINE) and line != PASTE_MARK:
-            for sentence in SENTENCE_END.split(LIST_MARKER.sub("", line.strip())):
-                if sentence.strip():
-                    yield " ".join(sentence.split())
+            yield from split_sentences(LIST_MARKER.sub("", " ".join(line.split())))
 
 
 def _commands_run(timeline: Timeline) -> set[str]:
@@ -99,14 +99,12 @@ def _is_memory_shortcut(message: str) -> bool:
     return message.startswith("# ") and "\n" not in message.strip()
 
 
-def _follows_a_stop(timeline: Timeline, index: int) -> bool:
-    """Whether the last thing before this message was a command that the person stopped."""
-    for event in reversed(timeline.events[:index]):
-        if event.kind in ("human", "assistant"):
-            return False
-        if event.kind == "call":
-            return event.action == "shell" and event.outcome in ("user-rejected", "interrupted")
-    return False
+def _stops_a_command(timeline: Timeline, index: int, stated: Stated) -> bool:
+    """Whether the person has just stopped a command, or forbids the one that the agent has just run."""
+    steps = [step for step in timeline.steps if step.at < index and step.turn == timeline.humans.index(index)]
+    if steps and steps[-1].commands and steps[-1].event.outcome in STOPPED:
+        return True
+    return stated.forbids and any(run.program == stated.avoid for step in steps for run in step.commands)
 
 
 def _lesson(stated: Stated, cited: Evidence, judgement: Judgement) -> Lesson:
@@ -133,8 +131,8 @@ def _chance_of_a_rule(message: str, sentences: list[str], judgement: Judgement) 
     return round(1 - (1 - judgement.lasting) * (0.5 if signed else 1), 3)
 
 
-def _remarks(sentences: list[str], cited: Evidence, redactor: Redactor) -> Iterator[Remark]:
-    for sentence in sentences:
+def remarks_in(message: str, cited: Evidence, redactor: Redactor) -> Iterator[Remark]:
+    for sentence in _sentences(message):
         if len(Words(sentence).words) in REMARK_WORDS:
             lasting = chance_of_lasting(sentence)
             if lasting >= WORTH_GROUPING:

@@ -1,6 +1,7 @@
 """Which model reads which session, and the one question before anything is sent."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from retro.agents.catalog import CLIENTS, own_client, require
@@ -11,7 +12,7 @@ from retro.agents.consent import (
     saved_consent,
     saved_wide_consent,
 )
-from retro.core.records.session import SessionRef
+from retro.core.records.session import REVIEW_PREFIX, SessionRef
 from retro.core.workspace import Workspace
 
 
@@ -34,7 +35,8 @@ def choose_clients(ws: Workspace, refs: Sequence[SessionRef], requested: str) ->
     said_no = any(saved_wide_consent(ws, client) is False for client in CLIENTS)
     groups: dict[tuple[str, bool], list[SessionRef]] = {}
     for ref in refs:
-        groups.setdefault((ref.agent, bool(ref.published)), []).append(ref)
+        shared = bool(ref.published) or ref.id.startswith(REVIEW_PREFIX)
+        groups.setdefault(("" if shared else ref.agent, shared), []).append(ref)
     for (agent, published), group in groups.items():
         client = candidate_client(ws) if published else own_client(ws, agent)
         if client is None:
@@ -47,6 +49,12 @@ def choose_clients(ws: Workspace, refs: Sequence[SessionRef], requested: str) ->
         else:
             choice.declined.append(client)
     return choice
+
+
+def reads_shared_text(ws: Workspace, requested: str, can_ask: bool) -> bool:
+    """Whether a model is to read other people's text, if the person says yes where they are asked."""
+    choice = choose_clients(ws, [SessionRef(REVIEW_PREFIX, "", Path())], requested)
+    return bool(choice.agreed or (can_ask and choice.unasked))
 
 
 def ask_once(ws: Workspace, choice: Choice) -> dict[SessionRef, str]:

@@ -31,6 +31,7 @@ MESSAGE = Kind("PERSON", (4000, 2400, 1400, 900, 600, 440, 320, 240), 0.25, by_p
 SHORT_MESSAGE = Kind("PERSON", (100, 100, 100, 100), by_person=True)
 PASTED = Kind("pasted", (2000, 700, 300, 160), 0.25)
 REVIEW = Kind("review", (2400, 1600, 900, 600, 440, 320, 240, 200), 0.2)
+THREAD = Kind("thread", (3000, 1800, 1200, 900, 700, 500, 400, 300), 0.35)
 MEMORY_EDIT = Kind("wrote to memory", (900, 600, 300, 200, 160, 120, 100, 100))
 PRIVATE_NOTE = Kind("noted for itself", (900, 600, 400, 300, 240, 200, 160))
 PROVOKING = Kind("agent", (5000, 1600, 600, 300, 200, 140, 100), 0.6)

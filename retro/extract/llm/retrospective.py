@@ -10,13 +10,13 @@ from retro.agents.by_hand import BY_HAND
 from retro.agents.calls import ask, tokens_left
 from retro.agents.exchange import Request, estimate_tokens
 from retro.agents.failure import CapReachedError, PromptRefusedError, PromptTooLongError, UnusableReplyError
-from retro.agents.prompt import compose, prompt_budget, quoted
+from retro.agents.prompt import compose, instructions, prompt_budget, quoted
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.extract.llm.combine import combine
-from retro.extract.llm.digest import Digest
+from retro.extract.llm.digest import THREAD, Digest
 from retro.extract.llm.evidence import check_reply
 from retro.extract.llm.paid import Answers, hashed
 from retro.extract.llm.parts import Part, halve, plan_parts, render, size
@@ -56,7 +56,9 @@ class Retrospective:
         self._reserve = min(LATER_CALLS_TOKENS, int(cap * LATER_CALLS_SHARE))
         budget = min(prompt_budget(ws), cap - self._reserve)
         redactor = Redactor(ws.config, ws.user)
+        has_threads = any(entry.kind is THREAD for digest in digests for entry in digest.entries)
         self._preface = {
+            "Code review": [instructions("reviews")] * has_threads,
             "Report only lessons that bear on this problem": [quoted(redactor.clean(problem))]
             * bool(problem),
             "Earlier notes, each after its id": _note_lines(notes, int(budget * NOTES_SHARE), redactor),

@@ -22,11 +22,18 @@ QUIET = {
 }
 NOT_LOGGED_IN = re.compile(r"\b401\b|auth login|unauthori[sz]ed|bad credentials|not logged in", re.IGNORECASE)
 NOT_FOUND = re.compile(r"\b404\b|could not resolve to", re.IGNORECASE)
+RATE_LIMIT = re.compile(r"\b429\b|rate[ _-]?limit|too many requests", re.IGNORECASE)
+WITHOUT_A_CLIENT = "`publish --no-request` and `--reviews-from` need neither."
 SAFE_TO_REPEAT = "Try again: retro files nothing twice."
 
 
 class NotFoundError(RetroError):
     pass
+
+
+class RateLimitError(RetroError):
+    def __init__(self, program: str) -> None:
+        super().__init__(f"`{program}` has reached the forge's rate limit", "Try again in an hour.")
 
 
 class Client(NamedTuple):
@@ -41,9 +48,7 @@ class Client(NamedTuple):
 
     def text(self, *args: str, stdin: str = "") -> str:
         if self.path is None:
-            hint = (
-                f"Install it and run `{self.program} auth login`. `retro publish --no-request` needs neither."
-            )
+            hint = f"Install it and run `{self.program} auth login`. {WITHOUT_A_CLIENT}"
             raise RetroError(f"`{self.program}` is not installed", hint)
         env = {name: value for name, value in self.env.items() if name != "GH_FORCE_TTY"} | QUIET
         try:
@@ -69,6 +74,8 @@ class Client(NamedTuple):
             raise RetroError(f"`{self.program}` gave an unexpected answer: {error}", "Upgrade it.") from None
 
     def _failure(self, said: str) -> RetroError:
+        if RATE_LIMIT.search(said):
+            return RateLimitError(self.program)
         if NOT_LOGGED_IN.search(said):
             hint = f"Run `{self.program} auth login`, then try again."
             return RetroError(f"`{self.program}` is not logged in", hint)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from retro.proposals.forge.client import Client, NotFoundError
+from retro.proposals.forge.client import Client, NotFoundError, Reply
 from retro.proposals.forge.kinds import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
 
 FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
@@ -111,6 +111,19 @@ class GitHub(NamedTuple):
         if comments and f"/pull/{request}#" in comments[0].url:
             return Comment(comments[0].url, comments[0].body)
         return None
+
+    def query(self, shape: type[Reply], query: str, pick: str, **variables: str | int) -> Reply:
+        """A GraphQL query that takes `$owner` and `$name`. `pick` is a jq filter for its answer."""
+        parts = self.name.split("/")
+        host = [f"--hostname={parts[0]}"] if len(parts) == 3 else []
+        # `--field` fills in the placeholders and types numbers; `--raw-field` takes text as it is.
+        fields = ["--field=owner={owner}", "--field=name={repo}"]
+        if self.name:
+            fields = [f"--raw-field=owner={parts[-2]}", f"--raw-field=name={parts[-1]}"]
+        for name, value in {"query": query, **variables}.items():
+            if value != "":
+                fields.append(f"--{'field' if isinstance(value, int) else 'raw-field'}={name}={value}")
+        return self.client.json(shape, "api", *host, "graphql", *fields, f"--jq={pick}")
 
     def review(self, request: Request) -> Review:
         asked = ("pr", "view", str(request.number), *self._in, "--json", "reviews,statusCheckRollup")

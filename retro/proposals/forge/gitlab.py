@@ -58,7 +58,7 @@ class GitLab(NamedTuple):
     fork: str = ""  # the project that branches are pushed to, if it is another
 
     def is_private(self) -> bool:
-        return self._api(_Project, "").visibility != "public"
+        return self.api(_Project, "").visibility != "public"
 
     def requests(self, branch: str = "") -> list[Request]:
         only = {"source_branch": branch} if branch else {}
@@ -66,7 +66,7 @@ class GitLab(NamedTuple):
 
     def own_requests(self, branch: str) -> list[Request]:
         items = self._listed("merge_requests", source_branch=branch)
-        fork = self._pushed_to._api(_Project, "").id if self.fork else None
+        fork = self._pushed_to.api(_Project, "").id if self.fork else None
         return [
             _request(item) for item in items if item.source_project_id == (fork or item.target_project_id)
         ]
@@ -77,7 +77,7 @@ class GitLab(NamedTuple):
 
     def thread_start(self, request: int, thread: str) -> Comment | None:
         try:
-            notes = self._api(_Discussion, f"/merge_requests/{request}/discussions/{quote(thread)}").notes
+            notes = self.api(_Discussion, f"/merge_requests/{request}/discussions/{quote(thread)}").notes
         except NotFoundError:
             return None
         page = f"https://{self.host}/{self.project}/-/merge_requests/{request}"
@@ -85,16 +85,16 @@ class GitLab(NamedTuple):
 
     def review(self, request: Request) -> Review:
         path = f"/merge_requests/{request.number}"
-        pipeline = self._api(_Item, path).head_pipeline
+        pipeline = self.api(_Item, path).head_pipeline
         failed = ("pipeline",) if pipeline and pipeline.status == "failed" else ()
         # The request's own `detailed_merge_status` shows one obstacle only, and none once it is closed.
-        reviewers = self._api(list[_Reviewer], f"{path}/reviewers")
+        reviewers = self.api(list[_Reviewer], f"{path}/reviewers")
         return Review(any(reviewer.state == "requested_changes" for reviewer in reviewers), failed)
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> str:
         branches: dict[str, str | int] = {"source_branch": branch, "target_branch": base}
         if self.fork:  # the request is then made in the fork, and names the project that it goes into
-            branches["target_project_id"] = self._api(_Project, "").id
+            branches["target_project_id"] = self.api(_Project, "").id
         return self._pushed_to._send("POST", "/merge_requests", **branches, title=title, description=body)
 
     def reword_request(self, request: Request, title: str, body: str) -> None:
@@ -108,13 +108,13 @@ class GitLab(NamedTuple):
 
     def _listed(self, kind: str, **filters: str) -> list[_Item]:
         query = urlencode({"state": "all", "scope": "all", "per_page": MOST_LISTED, **filters})
-        return self._api(list[_Item], f"/{kind}?{query}")
+        return self.api(list[_Item], f"/{kind}?{query}")
 
     def _send(self, method: str, path: str, **fields: str | int) -> str:
         options = (f"--method={method}", "--header=Content-Type: application/json", "--input=-")
-        return self._api(_Item, path, *options, stdin=json.dumps(fields)).web_url
+        return self.api(_Item, path, *options, stdin=json.dumps(fields)).web_url
 
-    def _api(self, shape: type[Reply], path: str, *options: str, stdin: str = "") -> Reply:
+    def api(self, shape: type[Reply], path: str, *options: str, stdin: str = "") -> Reply:
         address = f"projects/{quote(self.project, safe='')}{path}"
         return self.client.json(shape, "api", f"--hostname={self.host}", address, *options, stdin=stdin)
 

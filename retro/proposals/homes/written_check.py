@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from importlib.resources import files
 
+from retro.agents.prompt import instructions
 from retro.core.errors import RetroError
 from retro.core.git.changes import tracked_paths
 from retro.core.lessons import one_line
@@ -35,7 +35,7 @@ class WrittenCheck:
 
 def check_instructions() -> str:
     """The part of a prompt that explains `WrittenCheck`."""
-    return (files("retro.agents") / "prompts" / "check.txt").read_text("utf-8").strip()
+    return instructions("check")
 
 
 def plan_written_check(ws: Workspace, lesson: Lesson, written: WrittenCheck) -> PlannedCheck:

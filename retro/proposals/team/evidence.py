@@ -7,7 +7,7 @@ from retro.core.git.history import commit_that_added
 from retro.core.git.settings import get_setting
 from retro.core.lessons import one_line
 from retro.core.records.lesson import Lesson
-from retro.core.records.session import Event, Evidence, Session, SessionRef
+from retro.core.records.session import REVIEW_PREFIX, Event, Evidence, Session, SessionRef
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.memory.cause import read_again
@@ -18,7 +18,6 @@ from retro.proposals.survey import Survey
 from retro.sessions import catalog
 
 GONE = "(the log is no longer here)"
-REVIEW = "review:"
 
 
 class Excerpts:
@@ -33,8 +32,8 @@ class Excerpts:
         self._forge_failure = ""
 
     def of(self, lesson: Lesson, place: Evidence) -> str:
-        if place.session.startswith(REVIEW):
-            return self._thread(place.session.removeprefix(REVIEW), place.record)
+        if place.session.startswith(REVIEW_PREFIX):
+            return self._thread(place.session.removeprefix(REVIEW_PREFIX), place.record)
         session = self._session(place.session, place.path)
         if session is None and not place.path:  # a record names no file
             if author := self._other_author(lesson):

@@ -1,0 +1,1 @@
+"""Review threads as evidence: from a file, for a model, and for themes."""
