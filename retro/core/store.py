@@ -151,7 +151,7 @@ class Store(NamedTuple):
 
         value = self.read(owner, key).get(field)
         try:
-            return None if value is None else msgspec.convert(value, shape)
+            return None if value is None else msgspec.convert(value, shape, str_keys=True)
         except msgspec.ValidationError as error:
             if self.disposable:
                 return None

@@ -127,6 +127,7 @@ class Index:
             self._included = WindowTable(in_memory(), self._key)
             self._tables.append(self._included)
         add_session(self._included, session)
+        self._known.add(self._name(str(session.ref.path)))
         self._included.save()
 
     def look_up(self, words: Sequence[str], starts: Sequence[int]) -> dict[int, Sighting]:

@@ -32,6 +32,7 @@ SENTENCES = {
     "open": "Name migrations after their table.",
     "published": "Log in JSON lines.",
 }
+HINT = "use Alpha, not Beta"
 PAID, BY_HAND = "Render charts on the server.", "Keep fixtures beside their tests."
 DEFAULTS = "from retro.config.schema import Config; import dataclasses, json; print(json.dumps(dataclasses.asdict(Config())))"  # noqa: E501
 
@@ -86,8 +87,9 @@ def fill_lessons(project, retro):
     project.git("clone", "-q", "--bare", project.root, forge.bare)
     project.git("config", "--global", f"url.{forge.bare}.insteadOf", f"{forge.url}.git")
     project.git("remote", "add", "origin", f"{forge.url}.git")
-    retro("publish", ids["published"], env=forge.environment(project.home))
+    retro("publish", ids["published"], "--yes", env=forge.environment(project.home))
     retro("ticket", ids["open"], "--yes", env=forge.environment(project.home))
+    assert forge.requests and forge.tickets
     forge.close()
     project.git("remote", "remove", "origin")
     return ids
@@ -116,7 +118,7 @@ def fill_stores(project, release):
     project.commit({".retro.yaml": "max_open: 2\nguard:\n  identifiers:\n    customer: [Globex]\n"})
     ids = fill_lessons(project, retro)
     swept, gone = corrected(project), said(project, PRIVATE)
-    said(project, "use tabs, not spaces")
+    said(project, HINT)
     ids["waiting"] = retro("sweep")["lessons"][0]["id"]
     project.retro("init", "--personal", env=release)
     ids["personal"] = retro("learn", "Answer briefly.", "--to", "personal-rule")["lessons"][0]["id"]

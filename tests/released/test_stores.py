@@ -10,7 +10,7 @@ import pytest
 
 from retro.agents.consent import saved_consent, saved_wide_consent
 from retro.core.store import PROMOTED, PUBLISHED, TICKETS
-from tests.released.record import ALLOWED, BY_HAND, HERE, PAID, PRIVATE, ROOT, SENTENCES, said
+from tests.released.record import ALLOWED, BY_HAND, HERE, HINT, PAID, PRIVATE, ROOT, SENTENCES, said
 from tests.released.test_contract import CONTRACT
 from tests.support.project import Project
 
@@ -74,10 +74,10 @@ def test_decisions_still_hold(old):
 
 
 def test_a_swept_session_is_not_read_again_and_a_hint_still_adds_up(old):
-    said(old, "use tabs, not spaces")
+    said(old, HINT)
     report = old.json("--extractor", "builtin")
     assert SESSIONS["swept"] not in [session["id"] for session in report["sessions"]]
-    [lesson] = [lesson for lesson in report["lessons"] if "tabs" in lesson["lesson"]]
+    [lesson] = [lesson for lesson in report["lessons"] if "Alpha" in lesson["lesson"]]
     assert len(lesson["evidence"]) == 2
 
 
@@ -85,7 +85,8 @@ def test_a_swept_session_is_not_read_again_and_a_hint_still_adds_up(old):
 def test_the_queue_keeps_its_sessions_and_their_answers(old, session, sentence):
     queued = {entry["id"] for entry in old.json("queue")["sessions"]}
     assert queued >= {SESSIONS["paid"], SESSIONS["by_hand"], SESSIONS["noted"]}
-    assert sentence in [lesson["lesson"] for lesson in old.json("record", SESSIONS[session])["lessons"]]
+    lessons = old.json("record", SESSIONS[session], "--judge", "local")["lessons"]
+    assert sentence in [lesson["lesson"] for lesson in lessons]
 
 
 @pytest.mark.parametrize(("text", "code"), [(PRIVATE, 3), ("Globex owes us.", 3), (ALLOWED, 0)])
@@ -102,7 +103,8 @@ def test_a_merged_check_still_stops_its_command(old):
 
 def test_an_accept_that_was_killed_is_put_right(old):
     crashed = Project(old.root.with_name("crashed"), old.home)
-    [name] = listed(crashed)
+    name = IDS["open"]
+    assert listed(crashed)[name]["status"] == "open"
     assert crashed.git("status", "--porcelain") == ""
     crashed.retro("accept", name)
     assert SENTENCES["open"] in crashed.read("AGENTS.md")
