@@ -104,7 +104,8 @@ def record(ws: Workspace, task: Task, judge: str, by_hand: bool) -> Recorded:
         client = BY_HAND
     elif judge not in ("auto", "local"):
         client = client or judge
-    findings = retrospective.finish(client, [store.log_of(ws, digest.ref) for digest in digests])
+    copies = [] if task.is_batch else [store.log_of(ws, digest.ref) for digest in digests]
+    findings = retrospective.finish(client, copies)
     if task.is_batch and not ws.config.memory_repo:
         findings = mark_foreign(ws, findings, [digest.ref for digest in digests])
     findings = add_tally(ws, findings)

@@ -148,7 +148,8 @@ class Retrospective:
             except (CapReachedError, PromptRefusedError) as error:
                 self.ws.notify(f"The parts' lessons were not combined: {error.message}")
         if any(answer.lessons and not answer.reworded for _, answer in answers.current()):
-            paths = [*logs, *(digest.ref.path for digest in answers.digests)]
+            cited = [digest.ref.path for digest, answer in answers.current() if answer.lessons]
+            paths = list(dict.fromkeys([*logs, *cited]))
             answers.mark_reworded(reword(self.ws, client, answers.findings().lessons, paths))
         found = answers.findings()
         return replace(
