@@ -16,6 +16,7 @@ from retro.effect.scores.wording import (
     shade_of,
     since_day,
     summary,
+    text_of,
 )
 
 GLYPHS: dict[Shade, Styled] = {
@@ -25,7 +26,7 @@ GLYPHS: dict[Shade, Styled] = {
     "unknown": Styled(".", "dim"),
 }
 COLUMNS = ("Line", "Mattered", "Followed", "Broken", "Tokens", "Since", "Advice", "Rule")
-MOST_ROWS = 12
+USUAL_ROWS, MOST_ROWS = 5, 12
 LONGEST_TITLE = 32
 LONGEST_TEXT = 90
 
@@ -69,14 +70,15 @@ def _standing_out(rules: Sequence[Score]) -> list[Score]:
     """The most broken, then those that mattered most; in the file's order."""
     mattering = [score for score in rules if score.mattered]
     mattering.sort(key=lambda score: (-score.broken, -score.mattered))
-    return sorted(mattering[:MOST_ROWS], key=lambda score: score.rule.line)
+    rows = min(MOST_ROWS, max(USUAL_ROWS, sum(bool(score.broken) for score in mattering)))
+    return sorted(mattering[:rows], key=lambda score: score.rule.line)
 
 
 def _row(score: Score) -> list[str | Styled]:
     mattered = f"{score.mattered} of {score.counted}" + (" commits" if score.unit == "commits" else "")
     counts = [mattered, str(score.followed), str(score.broken)] if score.counted else ["", "", ""]
     advice = Styled(advice_of(score), "red" if score.advice == "enforce" else "")
-    text = _cut(score.rule.text, LONGEST_TEXT)
+    text = _cut(text_of(score), LONGEST_TEXT)
     return [str(score.rule.line), *counts, str(score.tokens), since_day(score), advice, text]
 
 

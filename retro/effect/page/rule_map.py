@@ -15,6 +15,7 @@ from retro.effect.scores.wording import (
     shade_of,
     since_day,
     summary,
+    text_of,
 )
 
 MOST_UNFOLDED = 40  # rules in a file
@@ -86,7 +87,7 @@ def _table(scores: Sequence[Score]) -> str:
 
 def _row(score: Score) -> str:
     counts = (score.mattered, score.followed, score.broken) if score.counted else ("", "", "")
-    text = prose(score.rule.text.replace("**", ""))
+    text = prose(text_of(score))
     if score.counted:
         text += f"<small><b>{advice_of(score).capitalize()}</b> · {counted_by(score)}</small>"
     cells = (score.rule.line, text, *counts, score.tokens, since_day(score))

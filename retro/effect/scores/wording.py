@@ -9,6 +9,8 @@ from retro.effect.scores.run import Scores
 from retro.effect.scores.score import Score
 from retro.sessions.window import utc
 
+LONGEST_LEAD_IN = 60  # characters
+
 Shade = Literal["broken", "followed", "idle", "unknown"]
 SHADES: dict[Shade, str] = {
     "broken": "broken",
@@ -62,6 +64,18 @@ def about_file(scores: Sequence[Score]) -> str:
     when = "always loaded" if scores[0].always_loaded else "loaded on demand"
     seen = f"seen by {_count(loaded, 'session')}" if loaded else "no session has seen it in this wording"
     return f"{_count(len(scores), 'rule')}, {tokens:,} tokens, {when}; {seen}"
+
+
+def text_of(score: Score) -> str:
+    """With its lead-in, since "Skip the tests" means another thing under "Never:"."""
+    rule = score.rule
+    lead_in = rule.lead_in.replace("**", "")
+    text = (
+        f"{lead_in} {rule.text}" if lead_in.endswith(":") and len(lead_in) <= LONGEST_LEAD_IN else rule.text
+    )
+    pieces = text.split("`")
+    pieces[::2] = [piece.replace("**", "") for piece in pieces[::2]]
+    return rule.text if rule.kind == "command" else "`".join(pieces)
 
 
 def advice_of(score: Score) -> str:

@@ -12,6 +12,7 @@ from retro.memory.checks.check import SUBJECT_KEYS, Check, Kind, matches
 FORMAT = 1
 MAX_BYTES = 64 << 10
 HINT = f"Mend or remove it. A check has `rule`, and `kind`: one of {', '.join(SUBJECT_KEYS)}."
+TELLING_KEYS = ("format", "command", "pattern", "requires")  # beside `kind`, they show that a check is meant
 LIST_KEYS: dict[Kind, tuple[str, ...]] = {
     "before": ("requires",),
     "changed-with": ("paths", "requires"),
@@ -67,7 +68,8 @@ def read_checks(folder: Path) -> Loaded:
 def parse_check(check_id: str, text: str) -> Check | None:
     """None for YAML that is something else."""
     fields = _fields(text)
-    if "rule" not in fields and not {"format", "kind"} <= fields.keys():
+    is_check = "rule" in fields or ("kind" in fields and not fields.keys().isdisjoint(TELLING_KEYS))
+    if not is_check:
         return None
     kind = _kind(fields)
     subject_key, list_keys = SUBJECT_KEYS[kind], LIST_KEYS.get(kind, ())

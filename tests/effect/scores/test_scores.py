@@ -205,7 +205,7 @@ def test_a_model_fits_a_check_to_any_wording_and_published_sessions_count(projec
     assert 'kind: "before"' in project.git("show", f"{lesson['branch']}:memory/checks/{lesson['id']}.yaml")
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", pytest.param("\r\n", marks=pytest.mark.slow)])
 def test_a_section_that_rarely_matters_moves_word_for_word_unless_it_guards(project, marker, newline):
     guarding = "\n## Data\n\n" + RELEASING.replace("Copy the signed bundle", "Never drop the live table")
     commit_on(project, 0, {"AGENTS.md": (RULES + guarding).replace("\n", newline)})
@@ -233,6 +233,15 @@ def test_a_model_that_fails_costs_the_marks_and_not_the_report(ruled, server, mo
     session(ruled, 1, "edit; git push")
     done = ruled.retro("effect", "--judge", "api", "--json")
     assert "no valid login" in done.stderr and counts(json.loads(done.stdout)["rules"][0]) == (1, 0, 1)
+
+
+def test_a_long_file_is_drawn_as_a_map_and_a_rule_is_shown_with_its_lead_in(project):
+    never = "\n## Limits\n\n**Never:**\n\n- Edit `dist/**`.\n- Skip a review.\n"
+    commit_on(project, 0, {"AGENTS.md": RULES + never})
+    session(project, 1, "edit; git push; pnpm i")
+    shown = project.retro("effect").stdout
+    assert re.search(r"Rules +\d+ tokens  !\+\.\n", shown) and "dist" not in shown
+    assert "Never: Edit `dist/**`." in project.retro("effect", "--all").stdout
 
 
 def test_a_rule_stays_text_on_the_page_and_in_the_terminal(project, tmp_path):

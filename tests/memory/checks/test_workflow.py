@@ -209,7 +209,7 @@ def test_a_range_is_judged_as_a_whole_from_its_fork(branch):
         (BEFORE.replace("make verify", "git push --dry-run"), "would stop the `git push --dry-run`"),
         (BEFORE.replace("make verify", "make a || make b"), "joined by &&"),
         (BEFORE + "paths: [src]\n", "unknown key `paths`"),
-        (BEFORE.replace("rule: Verify before you push.\n", "format: 1\n"), "needs text for `rule`"),
+        (BEFORE.replace("rule: Verify before you push.\n", ""), "needs text for `rule`"),
         (CHANGED_WITH.replace('paths: ["src/**"]\n', ""), "needs `paths`"),
         (CHANGED_WITH.replace('["src/**"]', "{a: b}"), "`paths` to be text"),
     ],
