@@ -13,11 +13,11 @@ from retro.confront.words import copy_key
 from retro.core.errors import Exit, RetroError
 from retro.core.git.files import staged_changes
 from retro.core.git.patches import staged_patch_of
+from retro.core.markdown.frontmatter import front_matter
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.conventions import scope_of, slot_of
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.frontmatter import front_matter
 
 MAX_FILE_LINES = 1_000_000
 HINT = "Give a unified diff, as `git diff --no-color` prints."

@@ -22,3 +22,8 @@ class RetroError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class TooLarge(RetroError):
+    def __init__(self, path: str, limit: str) -> None:
+        super().__init__(f"{path} is over retro's limit of {limit}", "Split it, or shorten it.")

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retro.core.known_agents import REGISTRY, Agent
+from retro.core.markdown.frontmatter import claude_paths, front_matter, list_of, text_of
 from retro.memory.files import Kind, Surroundings, When
-from retro.memory.frontmatter import claude_paths, front_matter, list_of, text_of
 
 if TYPE_CHECKING:
     import regex

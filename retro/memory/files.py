@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
+from retro.core.markdown.frontmatter import text_of, yaml_fields
 from retro.core.records.rule import Origin, Rule
-from retro.memory.frontmatter import text_of, yaml_fields
 from retro.memory.limits import require_total_rules
 from retro.memory.parse import parse_rules
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from retro.core.errors import RetroError
+from retro.core.errors import RetroError, TooLarge
 from retro.core.workspace import Workspace
 from retro.memory.conventions import claude_skips
 from retro.memory.files import Kind, MemoryFile, Surroundings, is_outside
 from retro.memory.imports import IMPORT_READERS, imports_in
-from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, TooLarge, require_total_rules
+from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, require_total_rules
 from retro.memory.references import mentions_in
 from retro.memory.settings import expanded, gemini_root
 from retro.memory.tree import Tree, read_file

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from retro.memory.frontmatter import body_start
+from retro.core.markdown.frontmatter import body_start
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

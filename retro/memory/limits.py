@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from retro.core.errors import Exit, RetroError
+from retro.core.errors import Exit, RetroError, TooLarge
 
 MAX_FILE_BYTES = 4 << 20
 MAX_FILE_LINES = 50_000
 MAX_LINE_CHARACTERS = 100_000
 MAX_FILE_RULES = 20_000
-MAX_LIST_DEPTH = 30
 MAX_TOTAL_BYTES = 16 << 20
 MAX_TOTAL_LINES = 500_000
 MAX_TOTAL_RULES = 100_000
@@ -29,11 +28,6 @@ LOAD_LIMITS = {
     "skill_lines": 500,
     "skill_description_characters": 1024,
 }
-
-
-class TooLarge(RetroError):
-    def __init__(self, path: str, limit: str) -> None:
-        super().__init__(f"{path} is over retro's limit of {limit}", "Split it, or shorten it.")
 
 
 def load_limits(overrides: Mapping[str, int], by_agents: Mapping[str, int]) -> dict[str, int]:

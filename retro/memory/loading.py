@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from retro.core.markdown.outline import HIDDEN, hide_comments
 from retro.memory.conventions import AGENTS
 from retro.memory.files import Load, Memory, MemoryFile, When, is_outside
 from retro.memory.limits import size_of, tokens_in
-from retro.memory.outline import HIDDEN, hide_comments
 
 SOONEST_FIRST: tuple[When, ...] = ("start", "folder", "match", "demand", "manual")
 IMPORT_HOPS = {

@@ -2,9 +2,9 @@
 
 import re
 
+from retro.core.markdown.frontmatter import body_start
+from retro.core.markdown.outline import outline
 from retro.core.text import split_words
-from retro.memory.frontmatter import body_start
-from retro.memory.outline import outline
 
 HEADER_LINES = 8
 COMMENT = re.compile(r"<!--(.*?)-->", re.DOTALL)

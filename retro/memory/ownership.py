@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from retro.core.markdown.frontmatter import body_start
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Origin
 from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS
 from retro.memory.files import MARKDOWN, Load, Memory, MemoryFile
-from retro.memory.frontmatter import body_start
 from retro.memory.markers import generated_header, managed_blocks
 from retro.memory.settings import json_object
 from retro.memory.tree import open_tree

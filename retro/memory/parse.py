@@ -7,10 +7,11 @@ from dataclasses import replace
 from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
+from retro.core.errors import TooLarge
+from retro.core.markdown.outline import HIDDEN, Block, Item, Outline, flat, outline
 from retro.core.records.rule import Origin, Rule
 from retro.core.text import sentence_spans
-from retro.memory.limits import MAX_FILE_RULES, TooLarge
-from retro.memory.outline import HIDDEN, Block, Item, Outline, flat, outline
+from retro.memory.limits import MAX_FILE_RULES
 
 __all__ = ["Located", "introduces", "locate_rules", "outline", "parse_rules"]
 

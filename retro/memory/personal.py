@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from retro.core.known_agents import REGISTRY
+from retro.core.markdown.frontmatter import front_matter
 from retro.core.records.rule import Origin
 from retro.core.records.user import User
 from retro.core.store import PERSONAL
@@ -23,7 +24,6 @@ from retro.memory.conventions import (
     when_rule_loads,
 )
 from retro.memory.files import Kind, Load, MemoryFile, When
-from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
 from retro.memory.notes import INDEX, note_paths, notes_folder
 from retro.memory.project import markdown_under

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retro.core.git.files import untracked
+from retro.core.markdown.frontmatter import front_matter
 from retro.core.records.rule import Origin
 from retro.memory.conventions import (
     OPENCLAW_FILES,
@@ -17,7 +18,6 @@ from retro.memory.conventions import (
     slot_of,
 )
 from retro.memory.files import Load, MemoryFile, Surroundings
-from retro.memory.frontmatter import front_matter
 from retro.memory.gather import Gathered
 from retro.memory.tree import Tree
 

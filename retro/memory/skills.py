@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.records.user import User
 from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.plugins import installed_plugins
 from retro.memory.project import markdown_under
 from retro.memory.settings import claude_root, codex_root, gemini_root

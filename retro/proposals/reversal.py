@@ -9,8 +9,8 @@ from itertools import zip_longest
 from retro.core.errors import RetroError
 from retro.core.git.history import commit_that_added
 from retro.core.lessons import as_markdown
+from retro.core.markdown.outline import flat, outline
 from retro.core.records.lesson import Edit, Lesson
-from retro.memory.outline import flat, outline
 from retro.memory.parse import locate_rules
 from retro.proposals.draft import Unfit, draft
 from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro.memory.frontmatter import front_matter, list_of
-from retro.memory.outline import HIDDEN, hide_comments
+from retro.core.markdown.frontmatter import front_matter, list_of
+from retro.core.markdown.outline import HIDDEN, hide_comments
 from retro.memory.parse import locate_rules, parse_rules
 
 SAMPLE = """\

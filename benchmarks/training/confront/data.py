@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.training.confront.cases.load import load_sets
+from retro.core.markdown.frontmatter import front_matter
 from retro.core.records.rule import Rule
 from retro.memory.conventions import scope_of, slot_of
-from retro.memory.frontmatter import front_matter
 from retro.memory.parse import parse_rules
 
 HEAD_ONLY = "frames-"  # sets that the ranker and the top layers never see

@@ -7,13 +7,13 @@ from itertools import combinations
 from pathlib import Path, PurePosixPath
 
 from retro.core.git.history import commit_that_added
+from retro.core.markdown.frontmatter import body_start, front_matter, text_of
 from retro.core.records.lesson import Edit
 from retro.core.records.rule import Rule
 from retro.core.records.session import SessionRef
 from retro.core.text import stems
 from retro.core.workspace import Workspace
 from retro.effect.audit.finding import Finding, Fix, Subject, span
-from retro.memory.frontmatter import body_start, front_matter, text_of
 from retro.memory.skills import Skill
 from retro.sessions.catalog import discover, read
 

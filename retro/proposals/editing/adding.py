@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from retro.core.lessons import as_markdown
+from retro.core.markdown.outline import Block, Item, ItemList, Section, outline
 from retro.core.text import stems
 from retro.memory.markers import managed_blocks
-from retro.memory.outline import Block, Item, ItemList, Section, outline
 from retro.memory.parse import introduces
 from retro.proposals.editing.document import Document, Hunk, Lines
 from retro.proposals.editing.wrapping import wrap, wrap_width

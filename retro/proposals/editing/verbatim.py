@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from retro.core.markdown.outline import Section, outline
 from retro.core.records.lesson import Edit
-from retro.memory.outline import Section, outline
 from retro.proposals.editing.document import ANCHOR, Document, Hunk, Misfit, differences, shared_ends
 from retro.proposals.editing.rewriting import plain
 

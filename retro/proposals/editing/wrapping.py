@@ -2,7 +2,7 @@
 
 import re
 
-from retro.memory.outline import Outline
+from retro.core.markdown.outline import Outline
 
 NARROWEST = 40
 USUAL_WIDTHS = (72, 80, 88, 100, 120)

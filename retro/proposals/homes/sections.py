@@ -10,11 +10,11 @@ from typing import NamedTuple
 from retro.confront.context import statement
 from retro.confront.language import is_english
 from retro.confront.models import similarity_on_disk
+from retro.core.markdown.outline import Outline, Section, outline
 from retro.core.records.rule import Rule
 from retro.core.text import stems
 from retro.core.workspace import Workspace
 from retro.memory.markers import managed_blocks
-from retro.memory.outline import Outline, Section, outline
 from retro.memory.parse import parse_rules
 from retro.proposals.homes.topics import SIGNALS, topics_of
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from retro.core.git.remotes import clone
 from retro.core.git.repo import find_repo
+from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.store import locked, remove_tree
-from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.personal import data_folder, shown
 from retro.memory.plugins import installed_plugins, source_of
 from retro.memory.skills import SKILL_FILE, Skill

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from retro.core.errors import RetroError
 from retro.core.lessons import MAX_LESSON_CHARACTERS
+from retro.core.markdown.frontmatter import front_matter, text_of
+from retro.core.markdown.outline import outline
 from retro.core.records.lesson import Destination, Lesson
 from retro.extract.typed import typed_lesson
-from retro.memory.frontmatter import front_matter, text_of
 from retro.memory.limits import MAX_FILE_BYTES, decoded
-from retro.memory.outline import outline
 from retro.memory.settings import dig
 from retro.proposals.promote.statements import FIELDS, parts_of, statements_in
 

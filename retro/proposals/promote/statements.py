@@ -3,8 +3,8 @@
 import re
 
 from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
+from retro.core.markdown.outline import Block, Outline, flat
 from retro.core.text import sentence_spans
-from retro.memory.outline import Block, Outline, flat
 from retro.proposals.homes.sections import FORBIDDING
 
 LABEL = re.compile(r"(?:^|(?<=\s))[*_]*(Why|How to apply)(?::[*_]*|[*_]+:)\s*", re.MULTILINE)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from retro.core.lessons import one_line
-from retro.memory.outline import flat
+from retro.core.markdown.outline import flat
 from retro.proposals.editing.document import ANCHOR, Hunk, differences
 from retro.proposals.writing.pages import Page
 from retro.proposals.writing.reply import Change, Refusal

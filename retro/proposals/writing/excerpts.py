@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from retro.agents.exchange import estimate_tokens
 from retro.agents.prompt import quoted
-from retro.memory.frontmatter import front_matter, text_of
-from retro.memory.outline import outline
+from retro.core.markdown.frontmatter import front_matter, text_of
+from retro.core.markdown.outline import outline
 from retro.proposals.editing.document import ANCHOR
 from retro.proposals.writing.pages import Page
 from retro.proposals.writing.wording import words_in

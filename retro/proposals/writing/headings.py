@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from retro.core.markdown.outline import flat, outline
 from retro.core.records.lesson import Edit
-from retro.memory.outline import flat, outline
 from retro.proposals.editing.verbatim import inserted_by
 from retro.proposals.homes.plan import Plan
 

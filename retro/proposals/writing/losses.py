@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from retro.core.markdown.outline import outline
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Tag
 from retro.core.text import sentence_spans
-from retro.memory.outline import outline
 from retro.proposals.editing.document import Hunk
 from retro.proposals.writing.changes import Revision, quote
 from retro.proposals.writing.reply import Refusal

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from retro.confront.llm_judge import model_verdict
+from retro.core.markdown.frontmatter import body_start
 from retro.core.records.lesson import Destination, Edit, Lesson
 from retro.core.records.rule import Rule, Verdict
 from retro.guard.own import check_own
-from retro.memory.frontmatter import body_start
 from retro.proposals.editing.verbatim import edits_for
 from retro.proposals.homes.budget import overflow
 from retro.proposals.homes.plan import HOME_OF, Case, Plan, listed

@@ -9,8 +9,8 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
-from retro.memory.frontmatter import body_start
-from retro.memory.limits import MAX_LIST_DEPTH, TooLarge
+from retro.core.errors import TooLarge
+from retro.core.markdown.frontmatter import body_start
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -28,6 +28,7 @@ CODE_OR_COMMENT = re.compile(
 # Agents read through tags such as <rules>; to Markdown they would swallow the lines below.
 NO_TEXT = re.compile(rf"(?:[ \t{HIDDEN}]|</?[A-Za-z][\w-]*(?:[ \t][^<>\n]*)?/?>)+")
 
+MAX_LIST_DEPTH = 30
 MAX_LEVEL = 2 * MAX_LIST_DEPTH  # to markdown-it, a list and its item are a level each
 CONTAINERS = ("list_item_open", "blockquote_open")
 
