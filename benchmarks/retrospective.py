@@ -117,14 +117,24 @@ def sweep(box: Sandbox, *args: str) -> dict[str, Any]:
     return dict(json.loads(box.home.with_name("result.json").read_bytes()))
 
 
-def run_project(data: Path, name: str, out: Path, config: dict[str, Any]) -> None:
-    project = data / "projects" / name
-    box = new_clone(out / name, project / "memory-first", config)
+def clone_with_sessions(project: Path, out: Path, config: dict[str, Any]) -> Sandbox:
+    box = new_clone(out / project.name, project / "memory-first", config)
     apart = box._replace(env={**box.env, "GIT_INDEX_FILE": str(box.repo / ".git/checkpoints")})
     apart.git("--work-tree", str(project / "checkpoints"), "add", "-Af")
     commit = apart.git("commit-tree", "-m", "Checkpoints", apart.git("write-tree"))
     box.git("update-ref", "refs/remotes/origin/entire/checkpoints/v1", commit)
-    proposals = [lesson for lesson in sweep(box)["lessons"] if lesson["branch"]][:TOP]
+    return box
+
+
+def run_project(data: Path, name: str, out: Path, config: dict[str, Any]) -> None:
+    project = data / "projects" / name
+    box = clone_with_sessions(project, out, config)
+    ask_maintainer(project, box, sweep(box)["lessons"], out)
+
+
+def ask_maintainer(project: Path, box: Sandbox, lessons: list[dict[str, Any]], out: Path) -> None:
+    name = project.name
+    proposals = [lesson for lesson in lessons if lesson["branch"]][:TOP]
     blocks = [MAINTAINER.format(name=name)]
     for file in ("AGENTS.md", "CLAUDE.md"):
         if (box.repo / file).is_file():
