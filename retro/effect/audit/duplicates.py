@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from retro.core.records.rule import Rule
+from retro.core.text import split_words
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
 
 # A command or a few words turn up wherever they are needed, and that is no fault.
@@ -21,8 +22,8 @@ def find_duplicates(subject: Subject) -> Iterator[Finding]:
         if rule.kind == "sentence":
             topic = rule
         is_whole = rule.kind in ("item", "sentence") and rule.block in ("", rule.text)
-        if is_whole and len(rule.text.split()) >= FEWEST_WORDS and not rule.step and removal(rule):
-            text = rule.text.casefold().replace("**", "").rstrip(".")
+        if is_whole and len(split_words(rule.text)) >= FEWEST_WORDS and not rule.step and removal(rule):
+            text = " ".join(rule.text.casefold().replace("**", "").split()).rstrip(".")
             copies[text, context, rule.section[GENERAL_HEADINGS:]].append(rule)
     for rules in copies.values():
         kept: list[Rule] = []

@@ -69,6 +69,14 @@ def test_one_copy_of_a_duplicate_stays(project, between):
     assert project.read("AGENTS.md").count("Keep commits small.") == 1
 
 
+@pytest.mark.parametrize(
+    "copies", ["- 提交前先运行测试。\n- 提交前先运行测试。\n", "- Keep\u00a0commits **small**\n"]
+)
+def test_a_copy_is_found_in_any_script_and_spacing(project, copies):
+    project.commit({"AGENTS.md": HEAD + copies})
+    assert [kind for kind, _, _ in found(project)] == ["duplicate"]
+
+
 def test_what_is_gone_is_dated_and_what_moved_is_renamed(project):
     rules = [
         "Deploy with `scripts/deploy.sh`.",
