@@ -172,7 +172,7 @@ def test_marks_are_paid_for_once_and_outlive_the_logs(ruled, marker, server):
 def test_a_run_stops_at_its_cap_and_the_next_reads_on(ruled, marker, configure):
     configure(agent={"prompt_tokens": 8000, "run_tokens": 14000})
     for day in range(1, 8):
-        session(ruled, day, "; ".join(["edit logger", *(f"make {'part-' * 30}{n}" for n in range(30))]))
+        session(ruled, day, "; ".join(["edit logger", *(f"make {'part-' * 30}{n}" for n in range(55))]))
     first = ruled.retro("effect", "--judge", "api")
     assert "cap of 14,000 tokens" in first.stderr and "again to read on" in first.stdout
     assert 0 < scores(ruled)[LOGGING]["mattered"] < 7
