@@ -122,7 +122,8 @@ def _diagnoses(events: Sequence[Event], picks: Sequence[Pick]) -> list[Pick]:
     """Where the agent is likeliest to name a cause: just after a failure, and at length in mid-work."""
     taken = {pick.event for pick in picks}
     failures = {pick.event for pick in picks if pick.kind is kinds.FAILURE}
-    after_failure, others = [], []
+    after_failure: list[int] = []
+    others: list[int] = []
     has_failed = False
     for number, event in enumerate(events):
         has_failed = has_failed or number in failures
@@ -147,7 +148,8 @@ def _failures(steps: Sequence[Step], redactor: Redactor, cwd: str) -> list[Pick]
         is_error = step.event.action in ("shell", "mcp") and failed(step)
         if is_error or step.event.outcome in BLOCKS:
             positions[step.name, explaining_lines(step.event.text)].append(position)
-    picks, fixes, names = [], {}, set()
+    fixes: dict[int, Pick] = {}
+    picks, names = [], set()
     for (name, cause), (first, *again) in positions.items():
         step = steps[first]
         is_minor = step.looks_up or name in names

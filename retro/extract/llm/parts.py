@@ -52,7 +52,8 @@ def plan_parts(digests: Sequence[Digest], room: int) -> list[Part]:
 
 def _without_repeated_plans(digests: Sequence[Digest]) -> list[Digest]:
     """A plan that one session hands to the next is one event, and must not count as two sessions."""
-    seen, kept = set(), []
+    seen: set[str] = set()
+    kept = []
     for digest in digests:
         entries = [entry for entry in digest.entries if entry.kind is not PLAN or entry.text not in seen]
         seen.update(entry.text for entry in entries if entry.kind is PLAN)
