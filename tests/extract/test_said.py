@@ -119,6 +119,12 @@ def test_what_cannot_be_worded_is_an_open_question_and_the_likeliest_comes_first
     assert report["open_questions"][0]["excerpt"] == lasting
 
 
+def test_a_correction_that_points_at_a_memory_file_is_an_open_question(project):
+    said = "why didn't you follow AGENTS.md? that is wrong"
+    report = swept(project, corrected(project, said, "why didn't you fix it? that is wrong"))
+    assert report["open_questions"][0]["excerpt"] == said
+
+
 def test_a_rule_that_names_a_customer_is_left_for_the_person_to_word(project):
     project.write({".retro.local.yaml": "guard:\n  identifiers:\n    customer: [Globex]\n"})
     report = swept(project, corrected(project, "never mention Globex in commit messages"))

@@ -13,6 +13,7 @@ from retro.core.text import split_sentences
 from retro.extract.builtin.fixes import STOPPED
 from retro.extract.builtin.outright import Stated, has_sign, names_in, stated_in
 from retro.guard.table import WINDOW
+from retro.memory.conventions import slot_of
 from retro.sessions.moments.corrections import Judgement, chance_of_lasting, judge_messages, opening_message
 from retro.sessions.moments.scan import evidence
 from retro.sessions.moments.timeline import Timeline
@@ -25,6 +26,7 @@ WORTH_GROUPING = 0.07
 REMARK_WORDS = range(3, 41)
 REMARK_CHARACTERS = 300
 FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+MARKDOWN_FILE = re.compile(r"\b[\w-]{1,40}\.md\b")
 QUOTED_LINE = (">", "$ ", "    ", "\t", "|")
 LIST_MARKER = re.compile(r"^(?:[-*•#]|\d{1,2}[.)])\s+")
 
@@ -127,7 +129,9 @@ def _chance_of_a_rule(message: str, sentences: list[str], judgement: Judgement) 
         return 1.0
     if judgement.kind == "other":
         return 0.0
-    signed = len(message) <= BRIEF_CHARACTERS and any(map(has_sign, sentences))
+    # Feedback that names a memory file is about a rule: one that was broken, or one to write down.
+    names_memory = any(slot_of(name) for name in MARKDOWN_FILE.findall(message[:READ_CHARACTERS]))
+    signed = names_memory or (len(message) <= BRIEF_CHARACTERS and any(map(has_sign, sentences)))
     return round(1 - (1 - judgement.lasting) * (0.5 if signed else 1), 3)
 
 
