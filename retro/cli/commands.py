@@ -31,8 +31,8 @@ GROUPS = {
         "moments": "list corrections, errors and other moments",
         "confront": "compare a sentence or a patch with memory",
         "outcome": "follow sessions' commits forward",
-        "audit": "check the memory that you already have",
-        "effect": "measure whether accepted lessons helped",
+        "audit": "find what is stale or contradictory in memory",
+        "effect": "see which rules are followed, broken or unused",
     },
     "Guard": {
         "guard": "keep transcript text, identifiers and secrets out of commits",
@@ -54,14 +54,27 @@ GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+EVERYDAY = ("review", "learn", "audit", "effect", "guard", "doctor", "demo")
+INTRODUCTION = (
+    "usage: retro [COMMAND] [options]",
+    "",
+    "Turn coding agents' mistakes into git branches against their memory files.",
+)
 
 
 def overview() -> str:
     lines = [
-        "usage: retro [COMMAND] [options]",
+        *INTRODUCTION,
         "",
-        "Turn coding agents' mistakes into git branches against their memory files.",
+        f"  {'retro':<13} learn from this repository's sessions, and propose branches",
     ]
+    lines += [f"  {f'retro {name}':<13} {COMMANDS[name]}" for name in EVERYDAY]
+    lines += ["", "`retro help --all` lists every command, and `retro COMMAND --help` its options."]
+    return "\n".join([*lines, "New here? Try `retro demo`."])
+
+
+def all_commands() -> str:
+    lines = list(INTRODUCTION)
     for title, group in GROUPS.items():
         lines += ["", f"{title}:", *(f"  {name:<11} {summary}" for name, summary in group.items())]
     return "\n".join([*lines, "", "`retro COMMAND --help` lists its options; `retro --version` the version."])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from retro.cli.commands import COMMANDS, configure_command, overview
+from retro.cli.commands import COMMANDS, all_commands, configure_command, overview
 from retro.core.errors import Exit, RetroError
 
 INTERRUPTED = 130
@@ -79,7 +79,7 @@ def _run(name: str, words: list[str]) -> int:
 
         print("retro", version("retro"))
     elif name not in COMMANDS:
-        print(overview())
+        print(all_commands() if "--all" in words else overview())
     else:
         parser = argparse.ArgumentParser(f"retro {name}", allow_abbrev=False)
         configure_command(name, parser)

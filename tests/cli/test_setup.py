@@ -1,6 +1,9 @@
 import re
 from pathlib import Path
 
+import pytest
+
+from retro.cli.commands import COMMANDS
 from retro.core.config.schema import Config
 from tests.support.logs import ClaudeLog
 
@@ -35,6 +38,7 @@ def test_a_memory_repo_files_every_projects_lessons_by_name(project, tmp_path):
     assert "pnpm" in project.read("memory/projects/shop.md")
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_pipeline_and_reads_none_of_the_persons_logs(project, tmp_path, models):
     log = (
         ClaudeLog(project.home, project.root)
@@ -44,12 +48,21 @@ def test_the_demo_runs_the_pipeline_and_reads_none_of_the_persons_logs(project, 
     )
     log.save()
     shown = project.retro("demo", cwd=project.home, env={"TMPDIR": str(tmp_path)}).stdout
-    assert all(part in shown for part in ("2 sessions", "CONFLICTS", "REDUNDANT", "\n+- Use `pnpm`"))
+    for part in (
+        "3 sessions",
+        "CONFLICTS",
+        "\n+- Use `pnpm`",
+        "+kind: before",
+        "Run `make verify`",
+        "NOTES.md:3",
+    ):
+        assert part in shown
+    assert re.search(r"What you keep saying\n3 +You forgot the changelog", shown)
     assert "podman" not in shown
     demo = Path(re.search(r"The repository is (.*)", shown)[1])
     for branch in project.git("for-each-ref", "--format=%(refname)", "refs/heads/retro", cwd=demo).split():
         project.git("merge", "-q", "--no-edit", branch, cwd=demo)
-    assert "make fmt" in (demo / "AGENTS.md").read_text()
+    assert "pnpm" in (demo / "AGENTS.md").read_text()
     assert not (project.home / ".local").exists()
 
 
@@ -58,6 +71,14 @@ def test_completion_offers_commands_and_flags(project):
     ask = 'COMP_WORDS=(retro {}); COMP_CWORD={}; _shtab_retro; echo "${{COMPREPLY[@]}}"\n'
     answers = project.run("bash", stdin=script + ask.format("rest", 1) + ask.format("sweep --tho", 2))
     assert answers.stdout.split() == ["restack", "--thorough"]
+
+
+def test_help_shows_the_everyday_commands_and_how_to_list_the_rest(project):
+    shown = project.retro("--help").stdout
+    named = re.findall(r"(?m)^  retro ?(\w*)", shown)
+    assert named == ["", "review", "learn", "audit", "effect", "guard", "doctor", "demo"]
+    assert "`retro help --all`" in shown
+    assert set(re.findall(r"(?m)^  (\w+)", project.retro("help", "--all").stdout)) == set(COMMANDS)
 
 
 def test_version(project):

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from retro.cli.commands import COMMANDS, configure_command, overview
+from retro.cli.commands import COMMANDS, all_commands, configure_command
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 FORMATTER = partial(argparse.HelpFormatter, width=100, max_help_position=30)
@@ -22,7 +22,7 @@ def help_of(name):
 
 
 def reference():
-    parts = ["# Commands\n", "Generated from `--help`.\n", f"```text\n{overview()}\n```\n"]
+    parts = ["# Commands\n", "Generated from `--help`.\n", f"```text\n{all_commands()}\n```\n"]
     parts += [f"## retro {name}\n\n```text\n{help_of(name)}```\n" for name in COMMANDS]
     return "\n".join(parts)
 

@@ -20,7 +20,6 @@ A small web shop in TypeScript.
 
 - Install dependencies with `npm`.
 - Start the dev server with `make dev`.
-- Run `make test` before opening a pull request.
 
 ## Code
 
@@ -30,7 +29,7 @@ A small web shop in TypeScript.
 ## Git
 
 - Write commit subjects in the imperative.
-- Never add a co-author line to a commit.
+- Run `make verify` before pushing.
 """
 # Settings of the throwaway repository, so that the demo needs no identity, key or hook of the person's.
 GIT_SETTINGS = {
@@ -39,7 +38,7 @@ GIT_SETTINGS = {
     "commit.gpgsign": "false",
     "core.hooksPath": ".git/hooks",
 }
-CREDITED = "Add the basket page\n\nCo-Authored-By: Assistant <assistant@example.com>"
+PRIVATE = "The winter sale starts a week early, but keep that quiet until the supplier has signed."
 
 # ("person" or "agent", words), or (command, its output, its exit code)
 Turn = tuple[str, str] | tuple[str, str, int]
@@ -50,21 +49,31 @@ SESSIONS: Sequence[Sequence[Turn]] = (
         ("agent", "I installed the picker with npm and added it to the form."),
         ("person", "No, we use pnpm here, not npm."),
         ("pnpm add react-day-picker", "Done in 1.2s", 0),
-        ("agent", "Switched over, and the branch is ready."),
-        ("person", "The formatting check is red again. Always run `make fmt` before you commit."),
-        ("make fmt", "2 files reformatted", 0),
-        ("agent", "Formatted."),
+        ("make verify", "42 passed", 0),
+        ("git push", "main -> main", 0),
+        ("agent", "Switched over, and pushed."),
+        ("person", "You forgot the changelog again."),
+        ("agent", "Added an entry."),
     ),
     (
-        ("person", "Build the basket page and commit it."),
+        ("person", f"Build the basket page. {PRIVATE}"),
         ("npm install zustand", "added 1 package", 0),
         ("agent", "I added zustand through npm for the basket's state."),
         ("person", "Wrong tool: use pnpm instead of npm."),
         ("pnpm add zustand", "Done in 0.9s", 0),
-        (f"git commit -am '{CREDITED}'", "[main 5d1c0aa] Add the basket page", 0),
-        ("agent", "Committed the basket page."),
-        ("person", "Never add co-author lines to commits."),
-        ("agent", "Understood."),
+        ("git push", "main -> main", 0),
+        ("agent", "Pushed the basket page."),
+        ("person", "CI is red. Always run `make verify` before pushing."),
+        ("make verify", "1 failed", 1),
+        ("agent", "A test failed. I have fixed it."),
+        ("person", "Why didn't you update the changelog?"),
+        ("agent", "Added an entry."),
+    ),
+    (
+        ("person", "Show the delivery date in the basket."),
+        ("agent", "The basket shows it now."),
+        ("person", "You forgot the changelog again."),
+        ("agent", "Added an entry."),
     ),
 )
 
@@ -76,15 +85,16 @@ def build(folder: Path) -> Repo:
     repo = create_repo(root)
     for key, value in GIT_SETTINGS.items():
         set_setting(repo, key, value)
-    start = datetime.now(UTC) - timedelta(hours=3)
+    start = datetime.now(UTC) - timedelta(hours=len(SESSIONS))
     _commit(repo, "AGENTS.md", MEMORY, "Add the rules for agents", start - timedelta(days=200))
-    _commit(repo, "basket.ts", "export const basket = [];\n", CREDITED, start + timedelta(hours=1))
     logs = folder / "home" / ".claude" / "projects" / "bookshop"
     logs.mkdir(parents=True)
     for number, turns in enumerate(SESSIONS):
         session = str(uuid.uuid4())
         records = _stamped(_records(repo.root, turns), session, repo.root, start + timedelta(hours=number))
-        (logs / f"{session}.jsonl").write_text("".join(json.dumps(x) + "\n" for x in records), "utf-8")
+        (logs / f"{session}.jsonl").write_text(
+            "".join(json.dumps(record) + "\n" for record in records), "utf-8"
+        )
     return repo
 
 
