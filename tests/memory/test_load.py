@@ -248,3 +248,15 @@ def test_damaged_settings_count_as_none(project, home, memory, text):
 )
 def test_a_scope_is_a_folder_or_a_glob(path, scope, inside):
     assert in_scope(path, [scope]) == inside
+
+
+@pytest.mark.parametrize(
+    ("nested", "importer"), [({}, "CLAUDE.md"), ({"web/AGENTS.md": "- A.\n"}, ".claude/rules/shared.md")]
+)
+def test_a_claude_md_above_the_repository_is_named_and_mended(project, memory, nested, importer):
+    project.commit({".claude/skills/ship/SKILL.md": skill_text("ship"), **nested})
+    write(project.root.parent / "CLAUDE.md", "- Be brief.\n")
+    report = project.json("audit", "--propose", code=3)
+    assert "above the repository" in report["findings"][0]["reason"]
+    project.retro("accept", report["lessons"][0]["id"])
+    assert memory().file("AGENTS.md").load_by("claude-code").via == importer

@@ -6,7 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.core.records.lesson import Edit
-from retro.memory.conventions import AGENTS, CLAUDE_FILES, ONLY_FROM_CWD, readers, slot_of
+from retro.memory.conventions import (
+    AGENTS,
+    CLAUDE_FILES,
+    ONLY_FROM_CWD,
+    claude_reads_shared,
+    readers,
+    slot_of,
+)
 from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.tree import open_tree
 from retro.proposals.homes.plan import Case, listed
@@ -161,7 +168,7 @@ def import_edit(case: Case, agent: str, path: str) -> Edit | None:
         is_generated = case.owners.is_generated(own.path)
         return Edit("splice", own.path, f"\n{line}") if own.path != path and not is_generated else None
     if agent == "claude-code":
-        return _claude_import(case, path)
+        return None if claude_reads_shared(case.memory.around) else _claude_import(case, path)
     return Edit("create", names[0], line) if is_free(case, names[0]) else None
 
 
