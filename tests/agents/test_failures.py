@@ -65,10 +65,11 @@ def test_what_was_paid_for_is_not_sent_again(project, model, configure, failing)
     assert project.json("queue")["waiting"] == 0
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_pay_once(project, model, fake_claude):
     log = corrected(project).save()
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: project.retro("sweep", log, "--extractor", "claude"), range(2)))
+        list(pool.map(lambda _: project.spawn("sweep", log, "--extractor", "claude"), range(2)))
     assert len(model.prompts["extract"]) == len(project.branches()) == 1
 
 
@@ -96,6 +97,7 @@ def test_an_extractor_that_is_not_set_up_is_refused(project, name, code, said):
     assert said in project.retro("sweep", corrected(project).save(), "--extractor", name, code=code).stderr
 
 
+@pytest.mark.slow
 def test_a_client_that_hangs_is_ended_with_its_children(project, fake_client, configure, tmp_path):
     lock = tmp_path / "held"
     child = f"import filelock, time; lock = filelock.FileLock({str(lock)!r}); lock.acquire(); time.sleep(120)"
@@ -126,17 +128,18 @@ def test_each_clients_complaint_is_understood(project, fake_client, client, stre
     assert said in failure_of(project, client)
 
 
+@pytest.mark.slow
 def test_the_prompt_of_a_run_that_was_killed_is_gone_after_the_next(project, fake_client, tmp_path):
     (folder := tmp_path / "temporary").mkdir()
     sweep = ("sweep", corrected(project).save(), "--extractor", "claude")
     fake_client("claude", "os.kill(os.getppid(), 9)")
-    project.retro(*sweep, env={"TMPDIR": str(folder)}, code=-9)
+    project.spawn(*sweep, env={"TMPDIR": str(folder)}, code=-9)
     (abandoned,) = folder.iterdir()
     live = abandoned.with_name(f"{abandoned.name}-live")
     (live / "work").mkdir(parents=True)
     fake_client("claude", "sys.exit(1)")
     with FileLock(live / "lock"):
-        project.retro(*sweep, env={"TMPDIR": str(folder)}, code=1)
+        project.spawn(*sweep, env={"TMPDIR": str(folder)}, code=1)
     assert list(folder.iterdir()) == [live]
 
 

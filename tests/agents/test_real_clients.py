@@ -13,7 +13,7 @@ from retro.agents.exchange import Request
 from retro.agents.home import lend
 from tests.agents.model import CHECKOUT, CORRECTION, RULE, corrected, task_of
 from tests.conftest import OUTER
-from tests.support.model_server import TOKENS_IN, Turn
+from tests.support.model_server import TOKENS_IN, TOKENS_OUT, Turn
 
 pytestmark = pytest.mark.slow
 
@@ -151,7 +151,7 @@ def test_the_agent_has_no_tools_memory_hooks_files_or_saved_session(project, ser
     done = project.retro("sweep", log, "--extractor", client, "--judge", "local", "--review-only")
 
     assert RULE in done.stdout
-    assert f"{TOKENS_IN:,} tokens in" in done.stderr
+    assert f"1 call, {TOKENS_IN + TOKENS_OUT:,} tokens" in done.stdout
     [request] = server.received
     assert set(request.tools) <= {"StructuredOutput", "message_user"}
     assert "QUOKKA" not in request.text
