@@ -3,11 +3,12 @@
 import shutil
 import statistics
 from collections.abc import Mapping
+from pathlib import Path
 
-from benchmarks.harness import RETRO, Sandbox, figure
+from benchmarks.harness import RETRO, Sandbox, figure, sandbox
 
 GITLEAKS_HOOK = "#!/bin/sh\nexec gitleaks protect --staged --no-banner\n"
-ROUNDS = 15
+ROUNDS = 11
 
 
 def _commit(box: Sandbox, hooks: str, options: tuple[str, ...], number: int) -> float:
@@ -20,7 +21,14 @@ def _commit(box: Sandbox, hooks: str, options: tuple[str, ...], number: int) -> 
     return usage.cpu
 
 
-def measure(box: Sandbox, rounds: int = ROUNDS) -> None:
+def measure(logs: Path) -> None:
+    with sandbox() as box:
+        shutil.copytree(logs, box.home, dirs_exist_ok=True)
+        box.commit({"README.md": "# App\n"})
+        _compare(box)
+
+
+def _compare(box: Sandbox) -> None:
     if not shutil.which("gitleaks", path=box.env["PATH"]):
         print("skipped: gitleaks is not installed")
         return
@@ -36,7 +44,7 @@ def measure(box: Sandbox, rounds: int = ROUNDS) -> None:
         "commit with an editor": (".git/hooks", ("--edit",)),
     }
     times: dict[str, list[float]] = {name: [] for name in ways}
-    for number in range(rounds * len(ways)):
+    for number in range(ROUNDS * len(ways)):
         name = list(ways)[number % len(ways)]
         times[name].append(_commit(box, *ways[name], number))
     bare = statistics.median(times.pop("no hook"))

@@ -10,7 +10,6 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from benchmarks import guard_commit
 from benchmarks.harness import RETRO, Sandbox, Usage, figure, sandbox
 
 GUARD = (RETRO, "guard")
@@ -122,7 +121,6 @@ def measure(source: Path, size: int) -> None:
         print(f"{written / 1e6:.0f} MB of logs in {files} files")
         box.commit({"README.md": "# App\n"})
         _build(box, written)
-        guard_commit.measure(box)
         _stage(box, "app.py", "count += 1\n" * 20)
         _new_log(box, source)
         token = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
