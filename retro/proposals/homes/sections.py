@@ -113,6 +113,9 @@ def _candidates(text: str, shape: Outline, before_line: int | None) -> list[Cand
         rules = by_section.get(section.path, [])
         if not rules and not GENERAL.search("".join(section.path[-1:])):
             return False
+        is_title = section.level == 1 and any(other.path[:-1] == section.path for other in shape.sections)
+        if is_title and not rules:
+            return False
         late = before_line is not None and section.end_line >= before_line
         is_managed = any(max(section.line, 1) in lines for lines in managed)
         return not (late or is_managed or (rules and all(map(forbids, rules))))

@@ -96,6 +96,11 @@ def test_a_numbered_general_section_takes_a_new_rule(project):
     assert routed(project, "Label every image.").edits[0].section == ("App", "1. Coding conventions")
 
 
+def test_a_new_rule_does_not_go_between_the_title_and_the_first_section(project):
+    project.commit({"AGENTS.md": "# Guidelines\n\n## Releases\n\n- Tag each one.\n"})
+    assert routed(project, "Label every image.").edits[0].section == ("Guidelines", "Conventions")
+
+
 def test_the_run_shows_an_unsure_clash_and_writes_no_branch(project):
     project.commit({"AGENTS.md": "- Install with npm.\n", "GEMINI.md": "# App\n\n- Install with npm.\n"})
     shown = project.retro("learn", "Install with yarn.").stdout
