@@ -81,7 +81,7 @@ def _ignored(files: set[str]) -> set[str]:
             parts = os.path.relpath(file, root).split(os.sep)
             if NOT_PRIVATE.isdisjoint(parts):
                 by_checkout.setdefault(root, {})["/".join(parts)] = file
-    ignored = set()
+    ignored: set[str] = set()
     for root, by_path in by_checkout.items():
         repo = Repo(Path(root), Path(root, ".git"), Path(root, ".git"))
         ignored.update(by_path[path] for path in ignored_among(repo, by_path))

@@ -47,7 +47,7 @@ def without_colour(text: str) -> str:
 def without_line_numbers(text: str) -> str:
     """Spaces for the numbers that `cat -n`, `grep -n`, editors and agents put before lines in a row."""
     numbered = list(re.finditer(LINE_NUMBER, f"\n{text}"))
-    spans = set()
+    spans: set[tuple[int, int]] = set()
     for above, below in pairwise(numbered):
         if int(below[2]) == int(above[2]) + 1:
             spans.update((above.span(1), below.span(1)))
