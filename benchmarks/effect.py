@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox
 from retro.core.lessons import render_record
+from retro.core.records.proposal import NOT_JUDGED, with_verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from tests.support.logs import ClaudeLog, iso
@@ -79,7 +80,9 @@ def claimed(scenario: Scenario, seed: int, count: int) -> float:
             for n in range(count)
         ]
         box.env.update(GIT_COMMITTER_DATE=iso(merged)[:19] + "Z")
-        box.commit({f"lessons/{lesson.id}.md": render_record(lesson) for lesson in lessons})
+        box.commit(
+            {f"lessons/{lesson.id}.md": render_record(with_verdict(lesson, NOT_JUDGED)) for lesson in lessons}
+        )
         effects = json.loads(box.measure([RETRO, "effect", "--review-only", "--json"]).out)["effects"]
     assert [(x["before"]["chances"], x["after"]["chances"]) for x in effects] == [(CHANCES, CHANCES)] * count
     return sum(effect["result"] == "improved" for effect in effects)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox, unpacked
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.parse import parse_rules
 from tests.support.project import Project
 from tests.support.proposals import SENTENCES, adding, lesson, merged, opened

@@ -7,7 +7,7 @@ from retro.cli.report import is_here
 from retro.cli.terminal import Styled, notice, say, say_json
 from retro.core.errors import RetroError
 from retro.core.lessons import lesson_json
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.store import DECIDED, UNWRITTEN
@@ -28,7 +28,7 @@ def add_id(parser: argparse.ArgumentParser, many: bool = False) -> None:
     parser.add_argument("id", metavar="ID", nargs="+" if many else None, help=ID_HELP)
 
 
-def current_lessons(ws: Workspace) -> list[Lesson]:
+def current_lessons(ws: Workspace) -> list[Proposal]:
     """All that the person may decide on, after catching up with what they did with git."""
     known = ledger.load(ws, teammates=True)
     if any(lesson.status == "waiting" for lesson in known) and ledger.discarded(ws):
@@ -43,13 +43,13 @@ def current_lessons(ws: Workspace) -> list[Lesson]:
     return known
 
 
-def with_companions(ws: Workspace, words: Sequence[str]) -> list[Lesson]:
+def with_companions(ws: Workspace, words: Sequence[str]) -> list[Proposal]:
     """The named lessons, and those that share their branches."""
     known = current_lessons(ws)
     return ledger.with_companions(ledger.find_all(ws, words, known), known)
 
 
-def lost_rivals(known: Sequence[Lesson]) -> list[Lesson]:
+def lost_rivals(known: Sequence[Proposal]) -> list[Proposal]:
     """Open proposals whose verdict predates the decision on one that they contradict."""
     decided = {lesson.id for lesson in known if lesson.status in DECIDED}
     beaten = {name for lesson in known if lesson.status == "accepted" for name in lesson.rivals}
@@ -61,8 +61,8 @@ def lost_rivals(known: Sequence[Lesson]) -> list[Lesson]:
     ]
 
 
-def _replaces_a_rule(lesson: Lesson) -> bool:
-    return bool(lesson.verdict and lesson.verdict.tag == "CONFLICTS" and not lesson.rivals)
+def _replaces_a_rule(lesson: Proposal) -> bool:
+    return lesson.verdict.tag == "CONFLICTS" and not lesson.rivals
 
 
 def renew_rivals(ws: Workspace) -> None:
@@ -76,7 +76,7 @@ def renew_rivals(ws: Workspace) -> None:
             notice(f"{lesson.id} keeps its old verdict: {error.message}")
 
 
-def say_outcome(ws: Workspace, lesson: Lesson) -> None:
+def say_outcome(ws: Workspace, lesson: Proposal) -> None:
     elsewhere = "" if is_here(ws, lesson) else f" in {lesson.repo}"
     say(OUTCOMES[lesson.status], f" {lesson.id}{elsewhere}: {lesson.lesson}")
     if lesson.teammate and lesson.status in ("accepted", "rejected"):
@@ -85,7 +85,7 @@ def say_outcome(ws: Workspace, lesson: Lesson) -> None:
         say("It has no branch. ", " ".join(lesson.notes))
 
 
-def report(ws: Workspace, lessons: Sequence[Lesson], as_json: bool) -> int:
+def report(ws: Workspace, lessons: Sequence[Proposal], as_json: bool) -> int:
     if as_json:
         say_json({"lessons": [lesson_json(lesson) for lesson in lessons]})
     else:

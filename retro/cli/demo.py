@@ -14,7 +14,7 @@ from retro.cli.terminal import Styled, notice, say
 from retro.core.config.schema import Config
 from retro.core.errors import Exit
 from retro.core.git.patches import branch_patch
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 
@@ -55,7 +55,7 @@ def _sealed(ws: Workspace, home: Path, offline: bool) -> Workspace:
     return ws._replace(user=user, config=Config(models=models))
 
 
-def _show_rule(ws: Workspace, proposals: list[Lesson]) -> None:
+def _show_rule(ws: Workspace, proposals: list[Proposal]) -> None:
     for lesson in proposals:
         if lesson.destination == "project-rule":
             _say_step("Each lesson is a branch. This one changes AGENTS.md:")
@@ -63,7 +63,7 @@ def _show_rule(ws: Workspace, proposals: list[Lesson]) -> None:
             return
 
 
-def _show_check(ws: Workspace, proposals: list[Lesson]) -> None:
+def _show_check(ws: Workspace, proposals: list[Proposal]) -> None:
     for lesson in proposals:
         if lesson.destination == "checkpoint":
             _say_step("A rule that the agent had loaded, and broke all the same, becomes a check:")
@@ -89,7 +89,7 @@ def _say_step(words: str) -> None:
     say(Styled(words, "cyan"))
 
 
-def _say_diff(ws: Workspace, lesson: Lesson) -> None:
+def _say_diff(ws: Workspace, lesson: Proposal) -> None:
     path = lesson.edits[0].path
     say(Styled(f"$ git diff {ws.base}...{lesson.branch} -- {path}", "bold"))
     patch = branch_patch(ws.repo, ws.base, lesson.branch or "", path)

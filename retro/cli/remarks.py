@@ -1,6 +1,6 @@
 """The lines below a lesson in a table: the rules that it bears on, and the warnings about its edit."""
 
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.records.rule import Rule, Verdict
 
 LONGEST_QUOTE = 100
@@ -15,10 +15,8 @@ def other_close_rules(verdict: Verdict) -> list[Rule]:
     return [rule for rule in verdict.closest if rule.text not in shown]
 
 
-def rule_remarks(lesson: Lesson) -> list[str]:
+def rule_remarks(lesson: Proposal) -> list[str]:
     verdict = lesson.verdict
-    if verdict is None:
-        return []
     lines = []
     is_merged = verdict.tag == "EXTENDS" and verdict.sure and lesson.edits
     if verdict.target and verdict.target.text and verdict.tag != "NEW" and not is_merged:
@@ -31,7 +29,7 @@ def rule_remarks(lesson: Lesson) -> list[str]:
     return lines
 
 
-def warnings_of(lesson: Lesson) -> list[str]:
+def warnings_of(lesson: Proposal) -> list[str]:
     """The notes on a lesson that has an edit, but for its size."""
     return [note for note in lesson.notes if not note.startswith(SIZE_NOTES)]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from retro.cli.remarks import rule_remarks, warnings_of
 from retro.cli.terminal import Styled, counted, notice, say, say_table
 from retro.core.lessons import lesson_json
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
 from retro.proposals import ledger
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 TAG_STYLES = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "dim"}
 
 
-def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True) -> None:
+def say_lessons(ws: Workspace, lessons: Sequence[Proposal], numbered: bool = True) -> None:
     """Commands take the numbers that it prints. Lessons that are not stored get none."""
     if not lessons:
         return
@@ -27,20 +27,24 @@ def say_lessons(ws: Workspace, lessons: Sequence[Lesson], numbered: bool = True)
     for number, lesson in enumerate(lessons, 1):
         rows += _rows(ws, lesson, f"{number:>2}" if numbered else "-")
     say_table(("#", "Sessions", "Tag", "Lesson", "Where"), rows, wrap=3)
-    if any(lesson.verdict and not lesson.verdict.sure for lesson in lessons):
+    if any(lesson.is_judged and not lesson.verdict.sure for lesson in lessons):
         say(Styled("? marks an unsure verdict; `retro edit ID --tag TAG` overrules it.", "dim"))
 
 
-def _rows(ws: Workspace, lesson: Lesson, number: str) -> list[list[str | Styled]]:
+def _rows(ws: Workspace, lesson: Proposal, number: str) -> list[list[str | Styled]]:
     verdict = lesson.verdict
-    tag = Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag]) if verdict else ""
+    tag = (
+        Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag])
+        if lesson.is_judged
+        else ""
+    )
     sessions = str(session_count(lesson.evidence) or "")
     main: list[str | Styled] = [number, sessions, tag, lesson.lesson, _where(ws, lesson)]
     below: list[list[str | Styled]] = [["", "", "", Styled(remark, "dim")] for remark in _remarks(lesson)]
     return [main, *below]
 
 
-def _remarks(lesson: Lesson) -> list[str]:
+def _remarks(lesson: Proposal) -> list[str]:
     """What the table cannot say: the rule on the other side, and why there is no branch."""
     remarks = rule_remarks(lesson)
     if lesson.teammate:
@@ -62,13 +66,13 @@ def _remarks(lesson: Lesson) -> list[str]:
     return remarks
 
 
-def is_here(ws: Workspace, lesson: Lesson) -> bool:
+def is_here(ws: Workspace, lesson: Proposal) -> bool:
     """Whether this repository owns the files that the lesson changes."""
     return lesson.repo in ("", str(ws.repo.root), str(ws.repo.main_root))
 
 
-def _where(ws: Workspace, lesson: Lesson) -> str:
-    target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag != "NEW" else None
+def _where(ws: Workspace, lesson: Proposal) -> str:
+    target = lesson.verdict.target if lesson.verdict.tag != "NEW" else None
     paths = [edit.path for edit in lesson.edits]
     if target and not paths and target.origin in ("proposal", "rejection"):
         return target.origin

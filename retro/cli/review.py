@@ -12,7 +12,8 @@ from retro.cli.terminal import Styled, interactive, notice, say
 from retro.cli.themes import review_theme
 from retro.cli.wording import cleared
 from retro.core.errors import Exit, RetroError
-from retro.core.records.lesson import Destination, Lesson, Theme
+from retro.core.records.lesson import Destination, Theme
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.extract.themes import open_themes
 from retro.proposals import ledger
@@ -40,29 +41,29 @@ def run(args: argparse.Namespace) -> int:
     return _go_through(ws, named)
 
 
-def review(ws: Workspace, lessons: Sequence[Lesson]) -> int:
+def review(ws: Workspace, lessons: Sequence[Proposal]) -> int:
     """Ask about those of the lessons that await a decision, and then about the themes."""
     proposals = [lesson for lesson in lessons if lesson.status == "open"]
     return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)], open_themes(ws))
 
 
-def is_in_doubt(lesson: Lesson) -> bool:
+def is_in_doubt(lesson: Proposal) -> bool:
     """Whether it has no branch only because nobody has said that it holds, is new, or what it changes."""
-    unsure_repeat = _is_redundant(lesson) and not (lesson.verdict and lesson.verdict.sure)
+    unsure_repeat = _is_redundant(lesson) and not lesson.verdict.sure
     needs_answer = lesson.basis == "hypothesis" or unsure_repeat or _needs_edit(lesson)
     return lesson.status == "reported" and needs_answer
 
 
-def _needs_edit(lesson: Lesson) -> bool:
+def _needs_edit(lesson: Proposal) -> bool:
     verdict = lesson.verdict
-    return bool(verdict and verdict.target and verdict.tag in ("CONFLICTS", "EXTENDS") and not lesson.edits)
+    return bool(verdict.target and verdict.tag in ("CONFLICTS", "EXTENDS") and not lesson.edits)
 
 
-def _is_redundant(lesson: Lesson) -> bool:
-    return bool(lesson.verdict and lesson.verdict.tag == "REDUNDANT")
+def _is_redundant(lesson: Proposal) -> bool:
+    return lesson.verdict.tag == "REDUNDANT"
 
 
-def _go_through(ws: Workspace, lessons: Sequence[Lesson], themes: Sequence[Theme] = ()) -> int:
+def _go_through(ws: Workspace, lessons: Sequence[Proposal], themes: Sequence[Theme] = ()) -> int:
     if not lessons and not themes:
         say("Nothing awaits review.")
         return Exit.DONE
@@ -90,7 +91,7 @@ class _Review:
 
     def one(self, name: str, place: str) -> bool:
         """Stay on a lesson until it is decided or skipped. False ends the review."""
-        shown: list[Lesson] = []
+        shown: list[Proposal] = []
         while True:
             # Each decision may rebuild the other branches, so what is shown is always read afresh.
             known = ledger.load(self.ws, teammates=True)
@@ -106,9 +107,9 @@ class _Review:
                 self.seen.update(other.id for other in lessons)
                 return key != QUIT
 
-    def themes(self, themes: Sequence[Theme]) -> list[Lesson]:
+    def themes(self, themes: Sequence[Theme]) -> list[Proposal]:
         """The lessons that the person worded. Each one's diff is shown at once, for a decision."""
-        worded: list[Lesson] = []
+        worded: list[Proposal] = []
         for number, theme in enumerate(themes, 1):
             key, lessons = review_theme(self.ws, theme, f"Theme {number}/{len(themes)}  ")
             worded += lessons
@@ -116,7 +117,7 @@ class _Review:
                 break
         return worded
 
-    def attempt(self, key: str, lessons: list[Lesson]) -> bool:
+    def attempt(self, key: str, lessons: list[Proposal]) -> bool:
         """A failure, such as a hook's, costs no more than this one decision."""
         try:
             return self.act(key, lessons)
@@ -124,7 +125,7 @@ class _Review:
             notice(f"{error.message}\n{error.hint}")
             return False
 
-    def act(self, key: str, lessons: list[Lesson]) -> bool:
+    def act(self, key: str, lessons: list[Proposal]) -> bool:
         """Whether the review moves on."""
         from retro.proposals.decide import accept, reject
 
@@ -141,7 +142,7 @@ class _Review:
             actions[key](lessons[0])
         return key in ("a", "r", "t")
 
-    def reword(self, lesson: Lesson) -> None:
+    def reword(self, lesson: Proposal) -> None:
         from retro.cli.revision import from_editor, proposed
         from retro.proposals.pipeline.amend import amended
 
@@ -149,7 +150,7 @@ class _Review:
         if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
             proposed(self.ws, amended(self.ws, lesson, wording=wording))
 
-    def open(self, lesson: Lesson) -> None:
+    def open(self, lesson: Proposal) -> None:
         from retro.cli.revision import edit_text, proposed
         from retro.proposals.hand_edit import edited_by_hand
 
@@ -159,13 +160,13 @@ class _Review:
         else:
             notice("Nothing was changed.")
 
-    def overrule(self, lesson: Lesson) -> None:
+    def overrule(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
         from retro.proposals.pipeline.amend import amended
 
         proposed(self.ws, amended(self.ws, lesson, tag="NEW"))
 
-    def move(self, lesson: Lesson) -> None:
+    def move(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
         from retro.proposals.pipeline.amend import amended
 
@@ -177,7 +178,7 @@ class _Review:
             else:
                 notice(f"It stays where it is. {' '.join(moved.notes[:1])}")
 
-    def check(self, lesson: Lesson) -> None:
+    def check(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
         from retro.proposals.decide import reject
         from retro.proposals.pipeline.amend import confirmed
@@ -190,7 +191,7 @@ class _Review:
         elif key == "w":
             say_outcome(self.ws, reject(self.ws, [lesson])[0])
 
-    def sum_up(self, lessons: Sequence[Lesson]) -> None:
+    def sum_up(self, lessons: Sequence[Proposal]) -> None:
         names = {lesson.id for lesson in lessons}
         statuses = (lesson.status for lesson in ledger.load(self.ws, teammates=True) if lesson.id in names)
         counts = Counter("left for later" if status in ledger.PENDING else status for status in statuses)
@@ -198,7 +199,7 @@ class _Review:
         say(", ".join(f"{number} {status}" for status, number in counts.items()) + ".")
 
 
-def _keys_for(lesson: Lesson) -> dict[str, str]:
+def _keys_for(lesson: Proposal) -> dict[str, str]:
     if lesson.teammate:
         return TEAMMATE_KEYS
     if lesson.basis == "hypothesis":

@@ -8,6 +8,7 @@ from retro.cli.terminal import interactive, notice
 from retro.core.errors import Exit, RetroError
 from retro.core.git.settings import editor, run_editor
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.workspace import Workspace
 from retro.proposals.learn import checked_wording
 from retro.proposals.pipeline.amend import amended
@@ -42,7 +43,7 @@ def edit_text(ws: Workspace, name: str, content: bytes) -> bytes:
         return path.read_bytes() if path.exists() else b""
 
 
-def proposed(ws: Workspace, lesson: Lesson, discard: bool = False) -> Lesson | None:
+def proposed(ws: Workspace, lesson: JudgedLesson, discard: bool = False) -> Proposal | None:
     """The lesson with its new branch; or None, with the guard's hits reported."""
     done = propose(ws, [lesson], discard)
     for _, hits in done.blocked:
@@ -51,7 +52,7 @@ def proposed(ws: Workspace, lesson: Lesson, discard: bool = False) -> Lesson | N
     return next(iter(done.lessons), None)
 
 
-def confronted_again(ws: Workspace, lesson: Lesson) -> bool:
+def confronted_again(ws: Workspace, lesson: Proposal) -> bool:
     """Renew a verdict that is out of date, and say what came of it."""
     try:
         revised = amended(ws, lesson)
@@ -60,6 +61,6 @@ def confronted_again(ws: Workspace, lesson: Lesson) -> bool:
         return False
     result = proposed(ws, revised)
     if result:
-        now = f"is {result.verdict.tag}" if result.branch and result.verdict else "needs no branch"
+        now = f"is {result.verdict.tag}" if result.branch else "needs no branch"
         notice(f"{lesson.id}: its verdict was out of date, so it was confronted again, and now {now}.")
     return result is not None

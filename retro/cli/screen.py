@@ -12,7 +12,7 @@ from retro.cli.remarks import other_close_rules
 from retro.cli.report import TAG_STYLES, is_here
 from retro.cli.terminal import Styled, counted, inert, say
 from retro.core.lessons import pointer
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Cost
 from retro.core.workspace import Workspace
@@ -37,7 +37,7 @@ class Screen:
         self.brief = brief
         self.excerpts = Excerpts(ws)
 
-    def show(self, lessons: Sequence[Lesson], place: str = "") -> None:
+    def show(self, lessons: Sequence[Proposal], place: str = "") -> None:
         """The lessons of one branch, then its diff."""
         for lesson in lessons:
             self.headline(lesson, place if lesson is lessons[0] else "and ")
@@ -48,14 +48,14 @@ class Screen:
             say(f"These {len(lessons)} lessons change the same lines, so they share one branch.")
         self.diff(lessons)
 
-    def headline(self, lesson: Lesson, place: str) -> None:
-        verdict = lesson.verdict or Verdict("NEW", sure=False)
+    def headline(self, lesson: Proposal, place: str) -> None:
+        verdict = lesson.verdict
         tag = Styled(verdict.tag + ("" if verdict.sure else " (unsure)"), TAG_STYLES[verdict.tag])
         say(Styled(place, "dim"), tag, f"  {lesson.id}  ", Styled(lesson.status, "dim"))
         for line in _folded(lesson.lesson, 0):
             say(Styled(line, "bold"))
 
-    def facts(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
+    def facts(self, lesson: Proposal) -> Iterator[tuple[str, str]]:
         if lesson.teammate:
             yield "From", lesson.teammate.name + (f", on {lesson.branch}" if lesson.branch else "")
         if not self.brief:
@@ -64,8 +64,7 @@ class Screen:
         if not self.brief:
             yield "Apply", lesson.how_to_apply
             yield "Kind", f"{lesson.category}, {lesson.confidence}, {lesson.severity} severity, {lesson.area}"
-        if lesson.verdict:
-            yield from _verdict_facts(lesson.verdict)
+        yield from _verdict_facts(lesson.verdict)
         if lesson.cause != "unsaid" or not self.brief:
             yield "Cause", f"{lesson.cause}. {lesson.cause_reason}"
         yield from self.evidence(lesson)
@@ -77,7 +76,7 @@ class Screen:
         elsewhere = "" if is_here(self.ws, lesson) else f" in {lesson.repo}"
         yield "Home", " ".join([f"{lesson.destination}{elsewhere}.", *lesson.notes])
 
-    def evidence(self, lesson: Lesson) -> Iterator[tuple[str, str]]:
+    def evidence(self, lesson: Proposal) -> Iterator[tuple[str, str]]:
         shown = lesson.evidence[-BRIEF_EVIDENCE:] if self.brief else lesson.evidence
         for cited in shown:
             when = f" {cited.time[:10]}" if cited.time else ""
@@ -89,7 +88,7 @@ class Screen:
             sessions = counted(session_count(lesson.evidence), "session")
             yield "", f"{len(lesson.evidence)} times in all, in {sessions}"
 
-    def diff(self, lessons: Sequence[Lesson]) -> None:
+    def diff(self, lessons: Sequence[Proposal]) -> None:
         first = lessons[0]
         if not (change := change_of(self.ws, first, lessons[1:])):
             return

@@ -8,6 +8,7 @@ from retro.cli.terminal import Styled, notice, say, say_table
 from retro.core.errors import RetroError
 from retro.core.lessons import evidence_json, pointer
 from retro.core.records.lesson import Lesson, Theme
+from retro.core.records.proposal import Proposal, with_status
 from retro.core.records.session import REVIEW_PREFIX
 from retro.core.workspace import Workspace
 
@@ -34,7 +35,7 @@ def _is_from_reviews(theme: Theme) -> bool:
     return any(place.session.startswith(REVIEW_PREFIX) for place in theme.evidence)
 
 
-def review_theme(ws: Workspace, theme: Theme, place: str) -> tuple[str, list[Lesson]]:
+def review_theme(ws: Workspace, theme: Theme, place: str) -> tuple[str, list[Proposal]]:
     """The key that ended it, and the lesson that the person's wording made."""
     from retro.extract.themes import settle_theme
 
@@ -61,7 +62,7 @@ def review_theme(ws: Workspace, theme: Theme, place: str) -> tuple[str, list[Les
             return key, lessons
 
 
-def _write_rule(ws: Workspace, theme: Theme) -> list[Lesson]:
+def _write_rule(ws: Workspace, theme: Theme) -> list[Proposal]:
     from retro.cli.hits import say_hits
     from retro.cli.report import say_processed
     from retro.cli.revision import from_editor
@@ -80,4 +81,4 @@ def _write_rule(ws: Workspace, theme: Theme) -> list[Lesson]:
     if not any(made.status == "open" for made in processed.lessons):
         say_processed(ws, processed)
     say_hits(processed.hits)
-    return [] if processed.dropped else list(processed.lessons) or [lesson]
+    return [] if processed.dropped else list(processed.lessons) or [with_status(lesson, "reported")]

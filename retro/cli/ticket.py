@@ -6,7 +6,7 @@ from retro.cli.context import add_json, open_workspace
 from retro.cli.hits import hit_json, say_hits
 from retro.cli.terminal import notice, say, say_json
 from retro.core.errors import Exit, RetroError
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def draft_ticket(
-    ws: Workspace, lesson: Lesson, for_person: bool = False, yes: bool = False, as_json: bool = False
+    ws: Workspace, lesson: Proposal, for_person: bool = False, yes: bool = False, as_json: bool = False
 ) -> int:
     """Show the draft, and file it on a yes. A draft that the guard blocks is neither shown nor filed."""
     from retro.guard.own import check_draft
@@ -55,7 +55,7 @@ def draft_ticket(
     return Exit.DONE
 
 
-def _require_shareable(lesson: Lesson) -> None:
+def _require_shareable(lesson: Proposal) -> None:
     if lesson.area == "retro itself":
         raise RetroError(
             "A finding about retro itself is never filed", "Read it with `retro show`.", Exit.USAGE

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from retro.core.git.history import blame
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
@@ -19,21 +19,21 @@ FROM_THE_PERSON = ("mistake-correction", "preference-uncovered", "communication-
 Recommendation = tuple[Literal["lesson", "rule"], str]
 
 
-def recommend(ws: Workspace, lesson: Lesson) -> Lesson:
+def recommend(ws: Workspace, lesson: JudgedLesson) -> JudgedLesson:
     """The lesson, with a winner and the reason where its verdict is CONFLICTS."""
     verdict = lesson.verdict
-    if verdict is None or verdict.tag != "CONFLICTS" or verdict.target is None:
+    if verdict.tag != "CONFLICTS" or verdict.target is None:
         return lesson
     written = [when for rule in (verdict.target, *verdict.also) if (when := _last_changed(ws, rule))]
     winner, reason = _weigh(lesson, max(written, default=None))
     return replace(lesson, verdict=replace(verdict, winner=winner, winner_reason=reason))
 
 
-def _weigh(lesson: Lesson, written: datetime | None) -> Recommendation:
+def _weigh(lesson: JudgedLesson, written: datetime | None) -> Recommendation:
     age = f"the rule dates from {written.date()}" if written else "git has no date for the rule"
     if lesson.source == "learn":
         return "lesson", f"You stated it yourself, and {age}."
-    seen = max(filter(None, (_moment(index.time) for index in lesson.evidence)), default=None)
+    seen = max(filter(None, (_moment(cited.time) for cited in lesson.evidence)), default=None)
     if written and seen and written > seen:
         return "rule", f"The rule was changed on {written.date()}, after the lesson was last seen."
     if lesson.basis == "hypothesis" or lesson.untrusted:

@@ -5,12 +5,15 @@ import json
 import re
 import unicodedata
 from dataclasses import asdict, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
-from retro.core.records.rule import Rule, Verdict
+from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence
+
+if TYPE_CHECKING:  # the hooks import this module, and need neither
+    from retro.core.records.proposal import JudgedLesson, Proposal
 
 FORMAT = 1
 MAX_LESSON_CHARACTERS = 600
@@ -69,7 +72,7 @@ def evidence_json(cited: Evidence) -> dict[str, Any]:
     return {name: getattr(cited, name) for name in ("session", "path", "line", "record", "time")}
 
 
-def lesson_json(lesson: Lesson) -> dict[str, Any]:
+def lesson_json(lesson: "Proposal") -> dict[str, Any]:
     verdict = lesson.verdict
     prose = ("id", "lesson", "what_happened", "why", "how_to_apply", "cost_of_skipping")
     kinds = ("category", "confidence", "cause", "cause_reason", "severity", "area", "basis")
@@ -77,11 +80,11 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
         **{name: getattr(lesson, name) for name in (*prose, *kinds)},
         "check": asdict(lesson.check) if lesson.check else None,
         "destination": lesson.destination,
-        "tag": verdict.tag if verdict else "NEW",
-        "sure": bool(verdict and verdict.sure),
-        "target": place_json(verdict.target if verdict else None),
-        "reason": verdict.reason if verdict else "",
-        "gates": list(verdict.gates) if verdict else [],
+        "tag": verdict.tag,
+        "sure": verdict.sure,
+        "target": place_json(verdict.target),
+        "reason": verdict.reason,
+        "gates": list(verdict.gates),
         "evidence": [evidence_json(cited) for cited in lesson.evidence],
         "cost": asdict(lesson.cost),
         "source": lesson.source,
@@ -94,7 +97,7 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
     }
 
 
-def render_record(lesson: Lesson) -> str:
+def render_record(lesson: "JudgedLesson") -> str:
     """The text of `lessons/<id>.md`: what is known, and no local path, branch or status."""
     lines = [f"{name}: {as_yaml(value)}" for name, value in _record_fields(lesson).items()]
     pointers = [
@@ -117,7 +120,7 @@ def adds_to(lesson: Lesson, prose: str) -> bool:
     return one_line(prose).rstrip(".").casefold() not in lesson.lesson.casefold()
 
 
-def _record_fields(lesson: Lesson) -> dict[str, Any]:
+def _record_fields(lesson: "JudgedLesson") -> dict[str, Any]:
     names = ["id", "lesson", "what_happened", "cost_of_skipping"]
     if lesson.source not in TYPED_SOURCES:
         names += ["category", "confidence", "cause", "severity", "area", "basis"]
@@ -130,7 +133,7 @@ def _record_fields(lesson: Lesson) -> dict[str, Any]:
     cost = asdict(lesson.cost) | {"seconds": round(lesson.cost.seconds)}
     if any(cost.values()):
         fields["cost"] = cost
-    verdict = lesson.verdict or Verdict("NEW", sure=False)
+    verdict = lesson.verdict
     fields |= {"tag": verdict.tag, "gates": list(verdict.gates)}
     if verdict.sure and verdict.target and not re.match(r"[/~]|[A-Za-z]:", verdict.target.path):
         fields["target"] = place_json(verdict.target)
@@ -146,9 +149,11 @@ def as_yaml(value: Any) -> str:
     )
 
 
-def parse_record(content: bytes, path: str) -> Lesson | None:
+def parse_record(content: bytes, path: str) -> "JudgedLesson | None":
     """The lesson in a record, or None for some other file that lives in the folder."""
     import msgspec
+
+    from retro.core.records.stored import StoredLesson, load_judged
 
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     parts = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", text, re.DOTALL)
@@ -169,9 +174,12 @@ def parse_record(content: bytes, path: str) -> Lesson | None:
     # A record can come from a clone, so it never says what to edit, or which file to read.
     local = {"edits": (), "repo": "", "branch": None, "status": "reported", "notes": (), "rivals": ()}
     try:
-        lesson = msgspec.convert({**fields, **body, **local, "teammate": None, "verdict": verdict}, Lesson)
+        stored = msgspec.convert(
+            {**fields, **body, **local, "teammate": None, "verdict": verdict}, StoredLesson
+        )
     except msgspec.ValidationError:
         return None
+    lesson = load_judged(stored)
     return replace(lesson, evidence=tuple(replace(cited, path="", agent="") for cited in lesson.evidence))
 
 

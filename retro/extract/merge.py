@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 
 from retro.core.lessons import TYPED_SOURCES
-from retro.core.records.lesson import Lesson
+from retro.core.records.lesson import AnyLesson, Lesson
 from retro.core.records.session import Evidence
 
 LEARNING_SHARE = 5  # one place in this many is kept for what went well
@@ -66,7 +66,7 @@ def join_copies(lessons: Iterable[Lesson]) -> list[Lesson]:
     return joined
 
 
-def unite(first: Lesson, other: Lesson) -> Lesson:
+def unite(first: AnyLesson, other: Lesson) -> AnyLesson:
     """`first` with what `other` adds. Evidence that both cite counts once, and so does its cost."""
     cited = {place_of(pointer): pointer for pointer in first.evidence}
     added = {place_of(pointer): pointer for pointer in other.evidence if place_of(pointer) not in cited}

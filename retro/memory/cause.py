@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from retro.core.records.lesson import Cause, Lesson
+from retro.core.records.proposal import Cause, JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, Session
 from retro.core.workspace import Workspace
@@ -20,14 +20,14 @@ MOST_SESSIONS = 5  # the newest are examined
 STRONGEST_FIRST = ("loaded", "not-loaded", "absent")
 
 
-def explain(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> Lesson:
+def explain(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> JudgedLesson:
     cause, reason = _cause(ws._replace(notify=lambda message: None), lesson, sessions)
     return replace(lesson, cause=cause, cause_reason=reason)
 
 
-def _cause(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
+def _cause(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
     verdict = lesson.verdict
-    if not verdict or not verdict.target or verdict.tag in ("NEW", "EXTENDS"):
+    if not verdict.target or verdict.tag in ("NEW", "EXTENDS"):
         return _with_no_rule(ws, lesson, sessions)
     place = f"{shown(ws.user, verdict.target.path)}:{verdict.target.line}"
     conflict = verdict.tag == "CONFLICTS"
@@ -46,8 +46,8 @@ def _cause(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tu
     return "ignored" if state == "loaded" else "not-loaded", f"{place} said it during {during}; {how}."
 
 
-def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
-    target = lesson.verdict.target if lesson.verdict and lesson.verdict.tag == "EXTENDS" else None
+def _with_no_rule(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> tuple[Cause, str]:
+    target = lesson.verdict.target if lesson.verdict.tag == "EXTENDS" else None
     if lesson.cause == "unknowable" and not target:
         return "unknowable", "No rule covers it, and the extractor found that none could have."
     if (lesson.skill or "skill" in lesson.lesson.lower()) and (missed := _missed_skill(ws, lesson, sessions)):
@@ -60,7 +60,7 @@ def _with_no_rule(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
     return "unsaid", "No rule in memory covers it."
 
 
-def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> str:
+def _missed_skill(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> str:
     for scene in _scenes(ws, lesson, sessions):
         skills = skills_in(_memory_then(ws, scene)[0]) if scene.session else []
         for skill in skills:
@@ -71,7 +71,7 @@ def _missed_skill(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]
     return ""
 
 
-def _scenes(ws: Workspace, lesson: Lesson, sessions: Mapping[str, Session]) -> list[Scene]:
+def _scenes(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> list[Scene]:
     """The last place cited in each of the newest sessions."""
     in_order = sorted(lesson.evidence, key=lambda place: (place.time or "", place.line))
     last = {place.session: place for place in in_order}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from retro.core.markdown.frontmatter import body_start
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Origin
 from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS

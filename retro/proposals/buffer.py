@@ -8,7 +8,8 @@ from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import as_markdown, pointer
-from retro.core.records.lesson import Lesson, OpenQuestion, Theme
+from retro.core.records.lesson import OpenQuestion, Theme
+from retro.core.records.proposal import Proposal
 from retro.core.records.session import Unread
 from retro.core.store import locked, write_whole
 from retro.core.working import LOG, make_working_folder, working_folder
@@ -127,15 +128,16 @@ def _section(title: str, lines: Iterable[str]) -> Sequence[str]:
     return ["", f"## {title}", "", *(list(lines) or ["None."])]
 
 
-def _lesson(lesson: Lesson) -> Iterator[str]:
+def _lesson(lesson: Proposal) -> Iterator[str]:
     verdict = lesson.verdict
+    tag = verdict.tag if verdict.sure else f"{verdict.tag} (unsure)"
     yield f"- {as_markdown(lesson.lesson)}"
     details = {
         "Status": f"{lesson.status}, {lesson.branch or lesson.id}",
         "Source": f"{lesson.source}; {', '.join(map(pointer, lesson.evidence))}",
         "Other project": lesson.elsewhere,
-        "Verdict": verdict and f"{verdict.tag}{'' if verdict.sure else ' (unsure)'}. {verdict.reason}",
-        "Rule": verdict and verdict.target and f"{verdict.target.path}:{verdict.target.line}",
+        "Verdict": f"{tag}. {verdict.reason}" if lesson.is_judged else "",
+        "Rule": verdict.target and f"{verdict.target.path}:{verdict.target.line}",
         "Cause": f"{lesson.cause}. {lesson.cause_reason}",
         "What happened": lesson.what_happened,
         "Why": lesson.why,
@@ -146,7 +148,7 @@ def _lesson(lesson: Lesson) -> Iterator[str]:
     yield from (f"  - {name}: {as_markdown(text)}" for name, text in details.items() if text)
 
 
-def _change(lesson: Lesson) -> str:
+def _change(lesson: Proposal) -> str:
     paths = ", ".join(dict.fromkeys(edit.path for edit in lesson.edits))
     return f"- {as_markdown(f'{paths}: {lesson.lesson} ({lesson.branch or lesson.status})')}"
 

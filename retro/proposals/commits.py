@@ -10,7 +10,7 @@ from retro.core.git.settings import committer, is_enabled
 from retro.core.workspace import Workspace
 from retro.proposals.journal import Note, journal
 from retro.proposals.message import lesson_message, signed_off
-from retro.proposals.proposal import Proposal
+from retro.proposals.proposal import ProposalBranch
 from retro.proposals.survey import PREFIX
 from retro.proposals.trees import Files, Snapshot
 
@@ -37,7 +37,7 @@ class Author:
         return parent.at(parent.objects.write_commit(tree, parent.commit, text, sign and self.signs))
 
 
-def message_of(ws: Workspace, proposal: Proposal) -> str:
+def message_of(ws: Workspace, proposal: ProposalBranch) -> str:
     """What a person wrote stays."""
     messages = [work.message for work in proposal.hand if work.message.strip()]
     if proposal.editing or not messages:

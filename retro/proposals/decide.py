@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Lesson, Status
+from retro.core.records.proposal import Proposal, Status
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.checkout import commit_here, require_branch, require_saved
@@ -20,15 +20,15 @@ from retro.proposals.trees import Files, Snapshot
 
 
 def accept(
-    ws: Workspace, lessons: Sequence[Lesson], each: Callable[[Lesson], None] | None = None
-) -> list[Lesson]:
+    ws: Workspace, lessons: Sequence[Proposal], each: Callable[[Proposal], None] | None = None
+) -> list[Proposal]:
     """Commit each proposal on the checked-out branch of its repository.
 
     A failure keeps the proposals not yet accepted; `each` hears of those that were.
     """
-    accepted: list[Lesson] = []
+    accepted: list[Proposal] = []
 
-    def note(lesson: Lesson) -> None:
+    def note(lesson: Proposal) -> None:
         accepted.append(lesson)
         if each:
             each(lesson)
@@ -41,7 +41,7 @@ def accept(
     return accepted
 
 
-def require_acceptable(lesson: Lesson) -> None:
+def require_acceptable(lesson: Proposal) -> None:
     name = lesson.id
     if lesson.status in ("open", "accepted"):
         return
@@ -57,7 +57,7 @@ def require_acceptable(lesson: Lesson) -> None:
     raise RetroError(f"{name} is only reported: it has no change to merge", hint)
 
 
-def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson], None]) -> None:
+def _accept_in(stack: Stack, lessons: Sequence[Proposal], note: Callable[[Proposal], None]) -> None:
     ws = stack.ws
     require_branch(ws.repo)
     pending = [lesson for lesson in lessons if _entry(stack, lesson).lesson.status != "accepted"]
@@ -83,7 +83,7 @@ def _accept_in(stack: Stack, lessons: Sequence[Lesson], note: Callable[[Lesson],
             _settle(stack)
 
 
-def _entry(stack: Stack, lesson: Lesson) -> Entry:
+def _entry(stack: Stack, lesson: Proposal) -> Entry:
     """A lesson that only a record tells of has no entry yet."""
     entry = stack.entries.get(lesson.id)
     if entry is None or (lesson.teammate and entry.lesson.status in UNWRITTEN):
@@ -103,7 +103,7 @@ def _commit(
         commit_here(stack.ws, head, files, message, author)
 
 
-def _decided(stack: Stack, lesson: Lesson, status: Status, release: bool = True) -> Lesson:
+def _decided(stack: Stack, lesson: Proposal, status: Status, release: bool = True) -> Proposal:
     stack.entries[lesson.id] = _entry(stack, lesson)
     if release:
         stack.release_branch(lesson.id)
@@ -120,7 +120,7 @@ def _settle(stack: Stack) -> None:
         stack.ws.notify(f"The other proposals could not be laid out again: {error}\nRun `retro restack`.")
 
 
-def reject(ws: Workspace, lessons: Sequence[Lesson], share: bool = False) -> list[Lesson]:
+def reject(ws: Workspace, lessons: Sequence[Proposal], share: bool = False) -> list[Proposal]:
     """With `share`, the rejections are also committed on the checked-out branch, for the team.
 
     That of a teammate's proposal always is, or its author would never hear of it.
@@ -138,7 +138,7 @@ def reject(ws: Workspace, lessons: Sequence[Lesson], share: bool = False) -> lis
     return rejected
 
 
-def dismiss(ws: Workspace, lessons: Sequence[Lesson]) -> None:
+def dismiss(ws: Workspace, lessons: Sequence[Proposal]) -> None:
     """Remember teammates' proposals as rejected, where the forge has told their authors already."""
     with opened(ws) as stack:
         for lesson in lessons:
@@ -146,7 +146,7 @@ def dismiss(ws: Workspace, lessons: Sequence[Lesson]) -> None:
         stack.save()
 
 
-def _require_rejectable(stack: Stack, lessons: Sequence[Lesson]) -> None:
+def _require_rejectable(stack: Stack, lessons: Sequence[Proposal]) -> None:
     known = [_entry(stack, lesson).lesson for lesson in lessons]
     for lesson in known:
         if lesson.status == "accepted":
@@ -162,7 +162,7 @@ def _require_rejectable(stack: Stack, lessons: Sequence[Lesson]) -> None:
         stack.ws.notify(f"{branch} is checked out, so a later run will remove it.")
 
 
-def _share(stack: Stack, lessons: Sequence[Lesson]) -> None:
+def _share(stack: Stack, lessons: Sequence[Proposal]) -> None:
     require_branch(stack.ws.repo)
     head, config = _head(stack), stack.ws.config
     files: Files = {}
@@ -176,7 +176,7 @@ def _share(stack: Stack, lessons: Sequence[Lesson]) -> None:
     _commit(stack, head, files, decision_message(config, "Reject", lessons))
 
 
-def undo(ws: Workspace, lesson: Lesson) -> Lesson:
+def undo(ws: Workspace, lesson: Proposal) -> Proposal:
     """Commit the removal of an accepted lesson on the checked-out branch."""
     with opened(ledger.home_of(ws, lesson)) as stack:
         entry = _entry(stack, lesson)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from retro.core.config.schema import Config
 from retro.core.errors import RetroError
 from retro.core.lessons import render_record
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.proposal import Edit, Proposal
 from retro.proposals.editing.adding import title_for
 from retro.proposals.editing.applying import Reviser
 from retro.proposals.editing.document import Document, Hunk, Misfit, differences, is_markdown
 from retro.proposals.editing.placement import Collision, NoRoom, Wish, place
 from retro.proposals.editing.transplant import transplant
-from retro.proposals.proposal import Proposal
+from retro.proposals.proposal import ProposalBranch
 from retro.proposals.records import REJECTED, record_path
 from retro.proposals.trees import MAX_FILE_BYTES, PLAIN_MODES, File, Files, Snapshot
 
@@ -22,7 +22,7 @@ from retro.proposals.trees import MAX_FILE_BYTES, PLAIN_MODES, File, Files, Snap
 class Unfit(Exception):
     """A lesson whose change cannot be made on this commit."""
 
-    def __init__(self, lesson: Lesson, reason: str) -> None:
+    def __init__(self, lesson: Proposal, reason: str) -> None:
         super().__init__(lesson.id, reason)
         self.lesson = lesson
         self.reason = reason
@@ -36,8 +36,8 @@ class Draft(NamedTuple):
 class _Claim(NamedTuple):
     """What one proposal wants of one file."""
 
-    proposal: Proposal
-    edits: list[tuple[Lesson, list[Edit]]]
+    proposal: ProposalBranch
+    edits: list[tuple[Proposal, list[Edit]]]
     by_hand: list[tuple[File | None, File | None]]
 
     @property
@@ -49,14 +49,14 @@ class _Claim(NamedTuple):
 
 
 @contextmanager
-def _blaming(lesson: Lesson, path: str) -> Iterator[None]:
+def _blaming(lesson: Proposal, path: str) -> Iterator[None]:
     try:
         yield
     except Misfit as problem:
         raise Unfit(lesson, f"{path}: {problem}") from None
 
 
-def paths_of(base: Snapshot, proposal: Proposal) -> set[str]:
+def paths_of(base: Snapshot, proposal: ProposalBranch) -> set[str]:
     """The files that it may change, its records aside."""
     paths = {path for work in proposal.hand for path in work.after}
     for edit in (edit for lesson in proposal.editing for edit in lesson.edits):
@@ -68,7 +68,7 @@ def paths_of(base: Snapshot, proposal: Proposal) -> set[str]:
 
 
 def draft(
-    base: Snapshot, config: Config, proposals: Sequence[Proposal], staying: Sequence[Files] = ()
+    base: Snapshot, config: Config, proposals: Sequence[ProposalBranch], staying: Sequence[Files] = ()
 ) -> Draft:
     """`staying` is what each branch that does not move makes of the base's files."""
     result = Draft({}, {proposal.branch: records(base, config, proposal) for proposal in proposals})
@@ -86,7 +86,7 @@ def draft(
     return result
 
 
-def records(base: Snapshot, config: Config, proposal: Proposal) -> Files:
+def records(base: Snapshot, config: Config, proposal: ProposalBranch) -> Files:
     files: Files = {}
     for lesson in proposal.editing:
         files |= record_at(base, record_path(config, lesson.id), lesson)
@@ -95,7 +95,7 @@ def records(base: Snapshot, config: Config, proposal: Proposal) -> Files:
     return files
 
 
-def record_at(base: Snapshot, path: str, lesson: Lesson) -> Files:
+def record_at(base: Snapshot, path: str, lesson: Proposal) -> Files:
     try:
         usable = base.resolve(path) == path
     except Misfit:
@@ -106,10 +106,10 @@ def record_at(base: Snapshot, path: str, lesson: Lesson) -> Files:
     return {path: File(render_record(lesson).encode("utf-8", "replace"))}
 
 
-def _claims(base: Snapshot, proposals: Sequence[Proposal]) -> dict[str, list[_Claim]]:
+def _claims(base: Snapshot, proposals: Sequence[ProposalBranch]) -> dict[str, list[_Claim]]:
     found: dict[str, dict[str, _Claim]] = {}
 
-    def claim(path: str, proposal: Proposal) -> _Claim:
+    def claim(path: str, proposal: ProposalBranch) -> _Claim:
         return found.setdefault(path, {}).setdefault(proposal.branch, _Claim(proposal, [], []))
 
     for proposal in proposals:
@@ -124,7 +124,7 @@ def _claims(base: Snapshot, proposals: Sequence[Proposal]) -> dict[str, list[_Cl
     return {path: list(claims.values()) for path, claims in found.items()}
 
 
-def _edits_by_file(base: Snapshot, lesson: Lesson) -> dict[str, list[Edit]]:
+def _edits_by_file(base: Snapshot, lesson: Proposal) -> dict[str, list[Edit]]:
     found: dict[str, list[Edit]] = {}
     for edit in lesson.edits:
         with _blaming(lesson, edit.path):
@@ -219,7 +219,7 @@ class _FileDraft:
                 reviser.apply(edits, lesson.lesson)
         return Wish(differences(document.lines, reviser.document.lines), reviser.additions, reviser.inserted)
 
-    def require_free(self, lesson: Lesson, edits: list[Edit]) -> None:
+    def require_free(self, lesson: Proposal, edits: list[Edit]) -> None:
         """A file that is there already may stand in for a new one, unless it was the lesson's whole point."""
         main = lesson.edits[0]
         only_creates = edits == [main] and main.action == "create"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.proposal import Edit, JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.load import load_memory
@@ -19,10 +19,10 @@ Editor = Callable[[str, bytes], bytes]
 HINT = "<!-- retro: "
 
 
-def edited_by_hand(ws: Workspace, lesson: Lesson, editor: Editor) -> Lesson | None:
+def edited_by_hand(ws: Workspace, lesson: JudgedLesson, editor: Editor) -> JudgedLesson | None:
     """Opens a copy of each file that clashes, as the base branch has it. None where nothing was changed."""
     verdict = lesson.verdict
-    if verdict is None or verdict.target is None:
+    if verdict.target is None:
         return None
     owners = Ownership(ws, load_memory(ws, ws.base))
     clashing: dict[str, list[Rule]] = {}

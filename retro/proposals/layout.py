@@ -12,23 +12,23 @@ from typing import NamedTuple
 from retro.core.config.schema import Config
 from retro.proposals.draft import Draft, Unfit, draft, paths_of
 from retro.proposals.editing.placement import Collision, NoRoom
-from retro.proposals.proposal import Proposal, united
+from retro.proposals.proposal import ProposalBranch, united
 from retro.proposals.trees import Files, Snapshot
 from retro.proposals.trial import Trial
 
 
 class Batch(NamedTuple):
-    proposals: list[Proposal]
+    proposals: list[ProposalBranch]
     draft: Draft
 
 
 @dataclass
 class Layout:
-    kept: list[Proposal] = field(default_factory=list)
+    kept: list[ProposalBranch] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
     unfit: dict[str, str] = field(default_factory=dict)  # by lesson: why it could not be built
     crowded: set[str] = field(default_factory=set)  # lessons whose place a checked-out branch holds
-    conflicting: list[Proposal] = field(default_factory=list)  # kept, though they do not merge
+    conflicting: list[ProposalBranch] = field(default_factory=list)  # kept, though they do not merge
 
     def add(self, other: "Layout") -> None:
         self.kept += other.kept
@@ -41,7 +41,7 @@ class Layout:
 class _Side(NamedTuple):
     """A branch, real or planned, as versions of its cluster's files."""
 
-    proposal: Proposal
+    proposal: ProposalBranch
     tip: str  # empty while it is only planned
     fork: Files
     files: Files
@@ -49,15 +49,17 @@ class _Side(NamedTuple):
     parent: Files  # of a planned one
 
 
-def lay_out(base: Snapshot, config: Config, trial: Trial, proposals: Sequence[Proposal]) -> Layout:
+def lay_out(base: Snapshot, config: Config, trial: Trial, proposals: Sequence[ProposalBranch]) -> Layout:
     layout = Layout()
     for paths, members in _clusters(base, proposals):
         _Cluster(base, config, trial, paths, layout).arrange(members)
     return layout
 
 
-def _clusters(base: Snapshot, proposals: Sequence[Proposal]) -> list[tuple[set[str], list[Proposal]]]:
-    clusters: list[tuple[set[str], list[Proposal]]] = []
+def _clusters(
+    base: Snapshot, proposals: Sequence[ProposalBranch]
+) -> list[tuple[set[str], list[ProposalBranch]]]:
+    clusters: list[tuple[set[str], list[ProposalBranch]]] = []
     for proposal in proposals:
         paths = paths_of(base, proposal)
         if proposal.start:
@@ -78,12 +80,12 @@ class _Cluster:
         self.layout = layout
         self.files = base.files(paths)
 
-    def arrange(self, proposals: list[Proposal]) -> None:
+    def arrange(self, proposals: list[ProposalBranch]) -> None:
         sound = self.sound_sides(proposals)
         if not self.keep_and_fill(proposals, sound):
             self.afresh(proposals, [side for side in sound if side.proposal.pinned])
 
-    def sound_sides(self, proposals: list[Proposal]) -> list[_Side]:
+    def sound_sides(self, proposals: list[ProposalBranch]) -> list[_Side]:
         """The branches that can stay: they merge with the base and with one another."""
         sides: list[_Side] = []
         for proposal in sorted(proposals, key=lambda proposal: not proposal.pinned):
@@ -92,7 +94,7 @@ class _Cluster:
                 sides.append(side)
         return sides
 
-    def existing(self, proposal: Proposal) -> _Side | None:
+    def existing(self, proposal: ProposalBranch) -> _Side | None:
         fork = self.base.fork_of(proposal.tip)
         if not fork:
             return None
@@ -111,7 +113,7 @@ class _Cluster:
             old = second.parent if siblings else second.fork
         return self.trial.merge(old, first.merged, second.files) is not None
 
-    def keep_and_fill(self, proposals: list[Proposal], staying: list[_Side]) -> bool:
+    def keep_and_fill(self, proposals: list[ProposalBranch], staying: list[_Side]) -> bool:
         """Fit the rest into free gaps around the branches that can stay, if that needs no anchor."""
         stay = [side.proposal for side in staying]
         moving = [proposal for proposal in proposals if proposal not in stay and not proposal.pinned]
@@ -124,7 +126,7 @@ class _Cluster:
         self.settle([proposal for proposal in proposals if proposal not in moving], staying, batch)
         return True
 
-    def afresh(self, proposals: list[Proposal], staying: list[_Side]) -> None:
+    def afresh(self, proposals: list[ProposalBranch], staying: list[_Side]) -> None:
         stay = [proposal for proposal in proposals if proposal.pinned]
         moving = [part for proposal in proposals if not proposal.pinned for part in _parted(proposal)]
         while True:
@@ -139,7 +141,7 @@ class _Cluster:
                 self.arrange(self.without(proposals, self.note(problem, moving)))
                 return
 
-    def note(self, problem: NoRoom | Unfit, moving: list[Proposal]) -> str:
+    def note(self, problem: NoRoom | Unfit, moving: list[ProposalBranch]) -> str:
         if isinstance(problem, Unfit):
             self.layout.unfit[problem.lesson.id] = problem.reason
             return problem.lesson.id
@@ -147,7 +149,7 @@ class _Cluster:
         self.layout.crowded.add(crowded.id)
         return crowded.id
 
-    def without(self, proposals: list[Proposal], name: str) -> list[Proposal]:
+    def without(self, proposals: list[ProposalBranch], name: str) -> list[ProposalBranch]:
         """A lesson that cannot be built keeps the branch that it has, or goes without."""
         found = next(proposal for proposal in proposals if name in proposal.names)
         if found.tip:
@@ -155,7 +157,7 @@ class _Cluster:
         rest = replace(found, lessons=tuple(lesson for lesson in found.lessons if lesson.id != name))
         return _swapped(proposals, found, rest if rest.lessons else None)
 
-    def batch(self, moving: list[Proposal], staying: list[_Side]) -> Batch:
+    def batch(self, moving: list[ProposalBranch], staying: list[_Side]) -> Batch:
         drafted = draft(self.base, self.config, moving, [side.merged for side in staying])
         planned = [self.planned(proposal, drafted) for proposal in moving]
         for side in planned:
@@ -166,7 +168,7 @@ class _Cluster:
                 raise Collision(one.proposal.branch, other.proposal.branch)
         return Batch(moving, drafted)
 
-    def planned(self, proposal: Proposal, drafted: Draft) -> _Side:
+    def planned(self, proposal: ProposalBranch, drafted: Draft) -> _Side:
         parent = self.files | drafted.shared
         files = {path: drafted.files[proposal.branch].get(path, parent[path]) for path in self.paths}
         return _Side(proposal, "", self.files, files, files, parent)
@@ -189,7 +191,7 @@ class _Cluster:
         rest = [proposal for proposal in batch.proposals if proposal.branch in apart]
         return [Batch(sharing, batch.draft), Batch(rest, Draft({}, apart))]
 
-    def settle(self, kept: list[Proposal], sound: list[_Side], batch: Batch) -> None:
+    def settle(self, kept: list[ProposalBranch], sound: list[_Side], batch: Batch) -> None:
         self.layout.kept += kept
         for proposal in kept:
             if all(side.proposal is not proposal for side in sound):
@@ -198,14 +200,16 @@ class _Cluster:
             self.layout.batches += self.split(batch, sound)
 
 
-def _swapped(proposals: list[Proposal], old: Proposal, new: Proposal | None) -> list[Proposal]:
+def _swapped(
+    proposals: list[ProposalBranch], old: ProposalBranch, new: ProposalBranch | None
+) -> list[ProposalBranch]:
     """With `new` in the place of `old`; None takes it out."""
     return list(filter(None, (new if proposal is old else proposal for proposal in proposals)))
 
 
-def _parted(proposal: Proposal) -> list[Proposal]:
+def _parted(proposal: ProposalBranch) -> list[ProposalBranch]:
     """Lessons that once had to share a branch may not have to now."""
     if proposal.hand:
         return [proposal]
     first, *rest = proposal.lessons
-    return [replace(proposal, lessons=(first,)), *(Proposal((lesson,)) for lesson in rest)]
+    return [replace(proposal, lessons=(first,)), *(ProposalBranch((lesson,)) for lesson in rest)]

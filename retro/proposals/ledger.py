@@ -7,7 +7,7 @@ from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import find_repo
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.store import LISTING
 from retro.core.workspace import Workspace
 from retro.extract.merge import other_project_penalty, rank_key
@@ -22,7 +22,7 @@ STATUSES = (*PENDING, *DECIDED)
 MOST_NAMED = 5
 
 
-def load(ws: Workspace, teammates: bool = False) -> list[Lesson]:
+def load(ws: Workspace, teammates: bool = False) -> list[Proposal]:
     """The lessons of this repository, those it sent to others, and personal ones; best first.
 
     What `teammates` have published is there to be decided on, and takes none of the person's own places.
@@ -42,13 +42,13 @@ def load(ws: Workspace, teammates: bool = False) -> list[Lesson]:
     return sorted(lessons.values(), key=_rank)
 
 
-def discarded(ws: Workspace) -> list[Lesson]:
+def discarded(ws: Workspace) -> list[Proposal]:
     """The lessons that wait to open again, because the branch that they were accepted on is gone."""
     entries = Survey(ws).entries().values()
     return [entry.lesson for entry in entries if entry.discarded and entry.lesson.status == "waiting"]
 
 
-def at_home(ws: Workspace, lesson: Lesson) -> Lesson:
+def at_home(ws: Workspace, lesson: Proposal) -> Proposal:
     """A stored path is not trusted to be current: the repository may have been moved or copied."""
     return lesson if lesson.status in UNWRITTEN else replace(lesson, repo=str(ws.repo.root))
 
@@ -57,7 +57,7 @@ def concerns(ws: Workspace, entry: Entry) -> bool:
     return entry.origin == str(ws.repo.common_dir) or entry.lesson.destination == "personal-rule"
 
 
-def _rank(lesson: Lesson) -> tuple[float, ...]:
+def _rank(lesson: Proposal) -> tuple[float, ...]:
     return (
         STATUSES.index(lesson.status),
         bool(lesson.teammate),
@@ -78,7 +78,7 @@ def other_homes(ws: Workspace) -> list[Workspace]:
     return found
 
 
-def home_of(ws: Workspace, lesson: Lesson) -> Workspace:
+def home_of(ws: Workspace, lesson: JudgedLesson) -> Workspace:
     """The workspace of the repository that owns the lesson's files."""
     if not lesson.repo or (ws.checkout and Path(lesson.repo) == ws.checkout.root):
         return ws
@@ -89,16 +89,16 @@ def home_of(ws: Workspace, lesson: Lesson) -> Workspace:
     return ws.in_repo(repo)
 
 
-def group_by_repository(ws: Workspace, lessons: Iterable[Lesson]) -> list[tuple[Workspace, list[Lesson]]]:
+def group_by_repository(ws: Workspace, lessons: Iterable[Proposal]) -> list[tuple[Workspace, list[Proposal]]]:
     """Lessons grouped by the ledger that holds them. One that never had a branch stays where it was found."""
-    groups: dict[Path, tuple[Workspace, list[Lesson]]] = {}
+    groups: dict[Path, tuple[Workspace, list[Proposal]]] = {}
     for lesson in lessons:
         keeper = ws if lesson.status in UNWRITTEN else home_of(ws, lesson)
         groups.setdefault(keeper.repo.common_dir, (keeper, []))[1].append(lesson)
     return list(groups.values())
 
 
-def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
+def remember(ws: Workspace, lessons: Iterable[Proposal]) -> None:
     """Store lessons that have no branch. Of one that is open or decided, only the evidence changes."""
     for keeper, group in group_by_repository(ws, lessons):
         with exclusive(keeper):
@@ -111,7 +111,7 @@ def remember(ws: Workspace, lessons: Iterable[Lesson]) -> None:
             store.write(keeper.repo, entries)
 
 
-def _updated(entry: Entry, lesson: Lesson) -> Entry:
+def _updated(entry: Entry, lesson: Proposal) -> Entry:
     old = entry.lesson
     if old.status in ("open", *DECIDED) or lesson.status not in UNWRITTEN:
         lesson = replace(
@@ -126,7 +126,7 @@ def _updated(entry: Entry, lesson: Lesson) -> Entry:
     return replace(entry, lesson=lesson, seen=seen)
 
 
-def note_listing(ws: Workspace, lessons: Sequence[Lesson]) -> None:
+def note_listing(ws: Workspace, lessons: Sequence[Proposal]) -> None:
     """Make the numbers just shown usable in place of ids."""
     listing = {str(number): lesson.id for number, lesson in enumerate(lessons, 1)}
     if ws.checkout and listing != _last_listing(ws):
@@ -138,8 +138,8 @@ def _last_listing(ws: Workspace) -> dict[str, str]:
 
 
 def find(
-    ws: Workspace, word: str, known: Sequence[Lesson] | None = None, prefer: Sequence[str] = PENDING
-) -> Lesson:
+    ws: Workspace, word: str, known: Sequence[Proposal] | None = None, prefer: Sequence[str] = PENDING
+) -> Proposal:
     """The lesson that an id, its prefix, its branch or its number in the last list names.
 
     Where a prefix fits several, those with a status in `prefer` are meant.
@@ -161,7 +161,7 @@ def find(
     return matches[0]
 
 
-def require_own(lesson: Lesson) -> Lesson:
+def require_own(lesson: Proposal) -> Proposal:
     """A teammate's open proposal can be accepted or rejected, but only they can change it."""
     if lesson.teammate and lesson.status == "open":
         hint = "Accept or reject it, or comment on its request. `retro learn` proposes a wording of your own."
@@ -169,21 +169,21 @@ def require_own(lesson: Lesson) -> Lesson:
     return lesson
 
 
-def find_all(ws: Workspace, words: Iterable[str], known: Sequence[Lesson]) -> list[Lesson]:
+def find_all(ws: Workspace, words: Iterable[str], known: Sequence[Proposal]) -> list[Proposal]:
     return list({lesson.id: lesson for lesson in (find(ws, word, known) for word in words)}.values())
 
 
-def sharing(lesson: Lesson, known: Iterable[Lesson]) -> list[Lesson]:
+def sharing(lesson: Proposal, known: Iterable[Proposal]) -> list[Proposal]:
     """The lesson, then the others that are accepted with it."""
 
-    def place(member: Lesson) -> tuple[object, ...]:
+    def place(member: Proposal) -> tuple[object, ...]:
         return member.repo, member.branch, member.teammate
 
     others = [other for other in known if other.branch and place(other) == place(lesson)]
     return [lesson, *(other for other in others if other.id != lesson.id)]
 
 
-def with_companions(lessons: Iterable[Lesson], known: Sequence[Lesson]) -> list[Lesson]:
+def with_companions(lessons: Iterable[Proposal], known: Sequence[Proposal]) -> list[Proposal]:
     found = {}
     for lesson in lessons:
         for member in sharing(lesson, known):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from retro.core.config.schema import Config
 from retro.core.lessons import adds_to, one_line, pointer
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule, Verdict
 
 WIDTH = 72
@@ -26,7 +26,7 @@ SKIPS_CI = re.compile(r"\[((?:skip[ -]\w+|\w+[ -]skip|no ci))\]", re.I)
 CLOSES_ISSUE = re.compile(r"\b((?:clos|fix|resolv|implement)\w*:? )(\S*#\d+)", re.I)
 
 
-def lesson_message(config: Config, lessons: Sequence[Lesson]) -> str:
+def lesson_message(config: Config, lessons: Sequence[JudgedLesson]) -> str:
     first = lessons[0]
     subject = _subject(config, KINDS.get(first.destination, "docs(memory)"), first.lesson)
     whole = len(lessons) == 1 and subject.lower().endswith(_inert(first.lesson).rstrip(".").lower())
@@ -46,7 +46,7 @@ def shared_message(config: Config) -> str:
     )
 
 
-def decision_message(config: Config, verb: str, lessons: Sequence[Lesson]) -> str:
+def decision_message(config: Config, verb: str, lessons: Sequence[JudgedLesson]) -> str:
     """Of an undo or a shared rejection."""
     kind = "revert(memory)" if verb == "Undo" else "docs(memory)"
     subject = _subject(
@@ -82,15 +82,14 @@ def _subject(config: Config, kind: str, sentence: str) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[WIDTH // 2 :] else cut).rstrip(" ,;:.") + "..."
 
 
-def _about(lesson: Lesson, repeat: bool) -> list[str]:
+def _about(lesson: JudgedLesson, repeat: bool) -> list[str]:
     verdict = lesson.verdict
-    conflict = verdict is not None and verdict.tag == "CONFLICTS"
+    conflict = verdict.tag == "CONFLICTS"
     parts = [
         _paragraph(f"Lesson: {lesson.lesson}") if repeat and not conflict else "",
         _paragraph(lesson.why) if adds_to(lesson, lesson.why) else "",
     ]
-    if verdict:
-        parts.append(_verdict(lesson, verdict))
+    parts.append(_verdict(lesson, verdict))
     parts.append("\n".join(map(_paragraph, filter(LASTING_NOTE.match, lesson.notes))))
     if lesson.evidence:
         more = len(lesson.evidence) - MOST_POINTERS
@@ -101,7 +100,7 @@ def _about(lesson: Lesson, repeat: bool) -> list[str]:
     return parts
 
 
-def _verdict(lesson: Lesson, verdict: Verdict) -> str:
+def _verdict(lesson: JudgedLesson, verdict: Verdict) -> str:
     rule = verdict.target if verdict.tag != "NEW" else None
     tag = verdict.tag + ("" if verdict.sure else " (unsure)")
     if rule is None:

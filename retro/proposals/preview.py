@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retro.core.git.database import Database
 from retro.core.git.history import list_commits, merge_base
 from retro.core.git.patches import patch_between
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.message import SHARED_TRAILER
@@ -22,7 +22,7 @@ class Change(NamedTuple):
     compare: str  # the range that `git diff` takes
 
 
-def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> Change | None:
+def change_of(ws: Workspace, lesson: Proposal, sharing: Sequence[Proposal] = ()) -> Change | None:
     """The branch's own diff: without the records, and without a parent commit that it shares."""
     if lesson.teammate and lesson.status == "open":
         start, tip = lesson.teammate.start, lesson.teammate.tip
@@ -37,7 +37,7 @@ def change_of(ws: Workspace, lesson: Lesson, sharing: Sequence[Lesson] = ()) -> 
     return Change(_patch(home, start, tip, [lesson, *sharing]), f"{entry.base}...{branch}")
 
 
-def _patch(ws: Workspace, start: str, tip: str, lessons: Sequence[Lesson]) -> str:
+def _patch(ws: Workspace, start: str, tip: str, lessons: Sequence[Proposal]) -> str:
     shared = (
         commit.sha for commit in list_commits(ws.repo, [tip], [start]) if SHARED_TRAILER in commit.message
     )

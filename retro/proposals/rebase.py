@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from retro.core.errors import Exit, RetroError
 from retro.core.git.database import FILE
-from retro.core.records.lesson import Lesson, Teammate
+from retro.core.records.proposal import Proposal, Teammate
 from retro.core.workspace import Workspace
 from retro.guard.own import check_own
 from retro.proposals.draft import Unfit, draft, paths_of, records
 from retro.proposals.editing.document import ANCHOR, Document, is_markdown
-from retro.proposals.proposal import HandWork, Proposal, read_work
+from retro.proposals.proposal import HandWork, ProposalBranch, read_work
 from retro.proposals.records import record_name
 from retro.proposals.stack import Stack
 from retro.proposals.trees import File, Files, Snapshot, is_editable
 
 
-def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
+def proposals_of(stack: Stack, lessons: Sequence[Proposal]) -> list[ProposalBranch]:
     """The lessons by branch. One that shares a branch comes alone, unless that was changed by hand."""
     found = _of_teammates(stack, [lesson for lesson in lessons if lesson.teammate])
     lessons = [lesson for lesson in lessons if not lesson.teammate]
@@ -35,13 +35,13 @@ def proposals_of(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
             raise RetroError(
                 f"{branch} was changed by hand, so its lessons go together", f"Name them all: {names}"
             )
-        found.append(proposal if chosen == proposal.lessons else Proposal(chosen))
+        found.append(proposal if chosen == proposal.lessons else ProposalBranch(chosen))
     return found
 
 
-def _of_teammates(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
+def _of_teammates(stack: Stack, lessons: Sequence[Proposal]) -> list[ProposalBranch]:
     """Oldest first, because a later commit of one branch may add to what an earlier one made."""
-    groups: dict[Teammate, list[Lesson]] = {}
+    groups: dict[Teammate, list[Proposal]] = {}
     for lesson in lessons:
         if lesson.teammate:
             groups.setdefault(lesson.teammate, []).append(lesson)
@@ -50,11 +50,11 @@ def _of_teammates(stack: Stack, lessons: Sequence[Lesson]) -> list[Proposal]:
     for teammate in sorted(groups, key=lambda one: len(stack.objects.commits_ahead(one.tip, base.commit))):
         work = read_work(base, groups[teammate], teammate.start, teammate.tip)
         _require_only_memory(stack, groups[teammate][0], work)
-        proposals.append(Proposal(tuple(groups[teammate]), hand=(work,)))
+        proposals.append(ProposalBranch(tuple(groups[teammate]), hand=(work,)))
     return proposals
 
 
-def _require_only_memory(stack: Stack, lesson: Lesson, work: HandWork) -> None:
+def _require_only_memory(stack: Stack, lesson: Proposal, work: HandWork) -> None:
     """Accepting runs the person's hooks, so someone else's commit may bring no hook, program or setting."""
     config = stack.ws.config
     for path, file in work.after.items():
@@ -72,7 +72,7 @@ def _require_only_memory(stack: Stack, lesson: Lesson, work: HandWork) -> None:
         )
 
 
-def change_on(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files:
+def change_on(stack: Stack, proposal: ProposalBranch, onto: Snapshot) -> Files:
     try:
         files = _as_reviewed(stack, proposal, onto)
         if files is None:
@@ -85,7 +85,7 @@ def change_on(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files:
     return {path: file for path, file in files.items() if file != onto.file(path)}
 
 
-def _as_reviewed(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files | None:
+def _as_reviewed(stack: Stack, proposal: ProposalBranch, onto: Snapshot) -> Files | None:
     """The branch's own lines in their own gaps, so that the other proposals need not move."""
     if proposal.hand or not proposal.current:
         return None
@@ -101,7 +101,7 @@ def _as_reviewed(stack: Stack, proposal: Proposal, onto: Snapshot) -> Files | No
     return tidied | records(onto, stack.ws.config, proposal)
 
 
-def _paths_of_others(stack: Stack, proposal: Proposal, onto: Snapshot) -> set[str]:
+def _paths_of_others(stack: Stack, proposal: ProposalBranch, onto: Snapshot) -> set[str]:
     others = [lesson for lesson in stack.lessons if lesson.branch not in (None, proposal.branch)]
     return paths_of(onto, replace(proposal, lessons=tuple(others)))
 

@@ -11,7 +11,8 @@ from retro.core.git.files import list_tree
 from retro.core.git.history import deleted_blobs
 from retro.core.git.repo import Repo
 from retro.core.lessons import ID_PATTERN, parse_record
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
+from retro.core.records.stored import StoredLesson, load_judged, to_stored
 from retro.core.store import RECORDS, UNDONE
 
 MAX_RECORD_BYTES = 1 << 20
@@ -59,7 +60,7 @@ def undone_records(repo: Repo, config: Config, tip: str) -> dict[str, str]:
     return {name: blob for name, blob in known["blobs"].items() if not name.startswith(REJECTED)}
 
 
-def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[str, Lesson]:
+def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[str, JudgedLesson]:
     """The lessons in named blobs. A file that is not the record that its name claims is left out."""
     if not blobs:
         return {}
@@ -70,10 +71,11 @@ def read_records(repo: Repo, config: Config, blobs: Mapping[str, str]) -> dict[s
             for blob, path in unread.items():
                 size = reader.size(blob)
                 if size is not None and size <= MAX_RECORD_BYTES:
-                    parsed[blob] = msgspec.to_builtins(parse_record(reader.read_file(blob, path), path))
+                    lesson = parse_record(reader.read_file(blob, path), path)
+                    parsed[blob] = msgspec.to_builtins(to_stored(lesson)) if lesson else None
         RECORDS.write(repo, {"parsed": parsed})
     lessons = {}
     for name, blob in blobs.items():
         with suppress(msgspec.ValidationError):
-            lessons[name] = msgspec.convert(parsed.get(blob), Lesson)
+            lessons[name] = load_judged(msgspec.convert(parsed.get(blob), StoredLesson))
     return {name: lesson for name, lesson in lessons.items() if lesson.id == name.removeprefix(REJECTED)}

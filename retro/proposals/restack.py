@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.stack import Stack, opened
@@ -15,7 +15,7 @@ from retro.proposals.write import propose
 class Restacked(NamedTuple):
     moved: list[str]
     stuck: dict[str, str]  # by lesson: why it does not merge, and what to do
-    outdated: list[Lesson]  # their edits no longer apply, so they need a new verdict
+    outdated: list[Proposal]  # their edits no longer apply, so they need a new verdict
 
 
 def restack(ws: Workspace) -> Restacked:

@@ -10,20 +10,20 @@ from retro.core.errors import RetroError
 from retro.core.git.history import commit_that_added
 from retro.core.lessons import as_markdown
 from retro.core.markdown.outline import flat, outline
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.proposal import Edit, Proposal
 from retro.memory.parse import locate_rules
 from retro.proposals.draft import Unfit, draft
 from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
 from retro.proposals.editing.rewriting import without_lines
 from retro.proposals.editing.transplant import transplant
 from retro.proposals.homes.sections import NEW_SECTION
-from retro.proposals.proposal import Proposal
+from retro.proposals.proposal import ProposalBranch
 from retro.proposals.records import record_name, record_path
 from retro.proposals.stack import Stack
 from retro.proposals.trees import File, Files, Snapshot
 
 
-def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
+def reversal(stack: Stack, head: Snapshot, lesson: Proposal) -> Files:
     """Reverse the commit that brought the lesson alone; failing that, its edits, or the whole merge."""
     record = record_path(stack.ws.config, lesson.id)
     attempts: tuple[Callable[[], Files], ...] = (
@@ -40,7 +40,7 @@ def reversal(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
     raise RetroError(f"The lines of {lesson.id} have changed since it was accepted", hint)
 
 
-def _reverted(stack: Stack, head: Snapshot, lesson: Lesson, whole_merge: bool = False) -> Files:
+def _reverted(stack: Stack, head: Snapshot, lesson: Proposal, whole_merge: bool = False) -> Files:
     config, repo = stack.ws.config, stack.ws.repo
     arrival = commit_that_added(repo, head.commit, record_path(config, lesson.id), first_parent=whole_merge)
     if arrival is None or not arrival.parents:
@@ -58,7 +58,7 @@ def _reverted(stack: Stack, head: Snapshot, lesson: Lesson, whole_merge: bool = 
     return _keeping_pointers(head, files, [path for path in paths if files[path] and not before.file(path)])
 
 
-def _own_paths(head: Snapshot, lesson: Lesson, paths: list[str]) -> list[str]:
+def _own_paths(head: Snapshot, lesson: Proposal, paths: list[str]) -> list[str]:
     edited = {head.resolve(edit.path) for edit in lesson.edits}
     if edited:
         return [path for path in paths if path in edited]
@@ -116,7 +116,7 @@ def _sparing_blank(current: Document, hunk: Hunk) -> Hunk:
     return hunk._replace(lines=(blanks[0],)) if blanks and glued and not hunk.lines else hunk
 
 
-def _used_by_others(stack: Stack, lesson: Lesson, files: Files) -> list[str]:
+def _used_by_others(stack: Stack, lesson: Proposal, files: Files) -> list[str]:
     others = [other for other in stack.lessons if other.status == "accepted" and other.id != lesson.id]
     return [path for path in {edit.path for other in others for edit in other.edits} if files.get(path)]
 
@@ -133,9 +133,9 @@ def _keeping_pointers(head: Snapshot, files: Files, surviving: list[str]) -> Fil
     }
 
 
-def _unedited(stack: Stack, head: Snapshot, lesson: Lesson) -> Files:
+def _unedited(stack: Stack, head: Snapshot, lesson: Proposal) -> Files:
     inverse = tuple(undoing for edit in reversed(lesson.edits) for undoing in _inverse(head, edit))
-    proposal = Proposal((replace(lesson, edits=inverse),))
+    proposal = ProposalBranch((replace(lesson, edits=inverse),))
     files = draft(head, stack.ws.config, [proposal]).files[proposal.branch]
     if not any(record_name(stack.ws.config, path) is None for path in files):
         raise Misfit("none of its edits is there")

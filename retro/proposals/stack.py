@@ -7,13 +7,13 @@ from dataclasses import replace
 from retro.core.errors import RetroError
 from retro.core.git.database import Database
 from retro.core.git.refs import branches_in_use
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import store
 from retro.proposals.commits import Author, message_of, move_branches
 from retro.proposals.layout import Batch, Layout, lay_out
 from retro.proposals.message import shared_message
-from retro.proposals.proposal import Proposal, fingerprint, read_proposal
+from retro.proposals.proposal import ProposalBranch, fingerprint, read_proposal
 from retro.proposals.recovery import exclusive
 from retro.proposals.store import DECIDED, Entry
 from retro.proposals.survey import PREFIX, Survey
@@ -44,7 +44,7 @@ class Stack:
         self.pinned = branches_in_use(self.ws.repo)
 
     @property
-    def lessons(self) -> list[Lesson]:
+    def lessons(self) -> list[Proposal]:
         return [entry.lesson for entry in self.entries.values()]
 
     def snapshot(self, revision: str) -> Snapshot:
@@ -59,7 +59,7 @@ class Stack:
     def on_branch(self, branch: str | None) -> list[Entry]:
         return [entry for entry in self.entries.values() if branch and entry.lesson.branch == branch]
 
-    def proposal_on(self, branch: str) -> Proposal:
+    def proposal_on(self, branch: str) -> ProposalBranch:
         entries = self.on_branch(branch)
         base = self.snapshot(self.survey.base_of(entries[0]))
         proposal = read_proposal(base, entries, branch, self.survey.tips[branch])
@@ -85,7 +85,7 @@ class Stack:
         on the tip of the base, and signs every commit, also those that an earlier layout left unsigned.
         """
         signed = {*new, *required} if sign else set()
-        whole, built = Layout(), list[tuple[Proposal, Snapshot, str]]()
+        whole, built = Layout(), list[tuple[ProposalBranch, Snapshot, str]]()
         for base, proposals in self._by_base(new, to_tip):
             layout = self._lay_out(base, proposals)
             _require_built(layout, required)
@@ -106,37 +106,37 @@ class Stack:
         self.save()
         return whole
 
-    def _lay_out(self, base: Snapshot, proposals: list[Proposal]) -> Layout:
+    def _lay_out(self, base: Snapshot, proposals: list[ProposalBranch]) -> Layout:
         """Where it can be done, proposals also keep clear of what was accepted on the checked-out branch."""
         head = self.survey.tips.get(self.survey.head, base.commit)
         names = self.survey.records(head).keys() - self.survey.records(base.commit).keys()
         if lessons := tuple(self.entries[name].lesson for name in sorted(names) if name in self.entries):
-            ahead = Proposal(lessons, head, pinned=True)
+            ahead = ProposalBranch(lessons, head, pinned=True)
             layout = lay_out(base, self.ws.config, self.trial, [ahead, *proposals])
             if not layout.crowded and not layout.conflicting:
                 layout.kept.remove(ahead)
                 return layout
         return lay_out(base, self.ws.config, self.trial, proposals)
 
-    def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[Proposal]]]:
+    def _by_base(self, new: Sequence[str], to_tip: bool) -> Iterator[tuple[Snapshot, list[ProposalBranch]]]:
         branches = dict.fromkeys(lesson.branch for lesson in self.lessons if lesson.branch)
         proposals = [
             *map(self.proposal_on, branches),
-            *(Proposal((self.entries[name].lesson,)) for name in new),
+            *(ProposalBranch((self.entries[name].lesson,)) for name in new),
         ]
-        groups: dict[str, list[Proposal]] = {}
+        groups: dict[str, list[ProposalBranch]] = {}
         for proposal in proposals:
             groups.setdefault(self.survey.base_of(self.entries[proposal.lessons[0].id]), []).append(proposal)
         for name, group in groups.items():
             base = self.snapshot(name)
             yield base, [self._marked_if_stale(proposal, base) for proposal in group] if to_tip else group
 
-    def _marked_if_stale(self, proposal: Proposal, base: Snapshot) -> Proposal:
+    def _marked_if_stale(self, proposal: ProposalBranch, base: Snapshot) -> ProposalBranch:
         if proposal.start == base.commit and not self._lacks_signature(proposal):
             return proposal
         return replace(proposal, current=False)
 
-    def _lacks_signature(self, proposal: Proposal) -> bool:
+    def _lacks_signature(self, proposal: ProposalBranch) -> bool:
         if not self.author.signs:
             return False
         commits = self.objects.commits_ahead(proposal.tip, proposal.start)
@@ -144,7 +144,7 @@ class Stack:
 
     def _commit(
         self, base: Snapshot, batch: Batch, signed: set[str], sign_all: bool
-    ) -> Iterator[tuple[Proposal, str]]:
+    ) -> Iterator[tuple[ProposalBranch, str]]:
         parent = base
         if batch.draft.shared:
             parent = self.author.commit(base, batch.draft.shared, shared_message(self.ws.config), sign_all)
@@ -156,13 +156,13 @@ class Stack:
                 sign = sign_all or not signed.isdisjoint(proposal.names)
                 yield proposal, self.author.commit(parent, files, message_of(self.ws, proposal), sign).commit
 
-    def _is_built(self, proposal: Proposal, parent: Snapshot, files: Files) -> bool:
+    def _is_built(self, proposal: ProposalBranch, parent: Snapshot, files: Files) -> bool:
         if not proposal.current:
             return False
         old = self.objects.header(proposal.tip)
         return old.parents == (parent.commit,) and old.tree == parent.with_files(files)
 
-    def _expect(self, proposal: Proposal, tip: str) -> None:
+    def _expect(self, proposal: ProposalBranch, tip: str) -> None:
         own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
         for lesson in proposal.lessons:
             entry = self.entries[lesson.id]
@@ -172,13 +172,15 @@ class Stack:
                 entry if entry.lesson.branch else entry.becomes("waiting", proposal.branch)
             )
 
-    def _confirm(self, proposal: Proposal, base: Snapshot, tip: str) -> None:
+    def _confirm(self, proposal: ProposalBranch, base: Snapshot, tip: str) -> None:
         own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
         for lesson in proposal.lessons:
             entry = replace(self.entries[lesson.id], commits=own, built_on=base.commit)
             self.entries[lesson.id] = entry.becomes("open", proposal.branch)
 
-    def _spent_branches(self, in_use: set[str], built: Sequence[tuple[Proposal, Snapshot, str]]) -> list[str]:
+    def _spent_branches(
+        self, in_use: set[str], built: Sequence[tuple[ProposalBranch, Snapshot, str]]
+    ) -> list[str]:
         """Branches that no open lesson needs, and that hold no work of a person's that would be lost."""
         rebuilt = {lesson.id for proposal, *_ in built for lesson in proposal.lessons}
         spent = []

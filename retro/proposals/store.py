@@ -5,8 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
+
 from retro.core.git.repo import Repo
-from retro.core.records.lesson import Lesson, Status
+from retro.core.records.proposal import Proposal, Status
+from retro.core.records.stored import StoredLesson, load_proposal, to_stored
 from retro.core.records.user import User
 from retro.core.store import LESSONS, OTHER_REPOSITORIES
 
@@ -17,7 +20,7 @@ DECIDED = ("accepted", "rejected", "undone")
 
 @dataclass(frozen=True)
 class Entry:
-    lesson: Lesson
+    lesson: Proposal
     seen: float = field(default_factory=lambda: time.time())  # when it was found, or last gained evidence
     base: str = ""  # the branch that its proposal starts from
     since: tuple[str, ...] = ()  # a removal of its record counts only after these commits
@@ -31,8 +34,50 @@ class Entry:
         return replace(self, lesson=replace(self.lesson, status=status, branch=branch))
 
 
+class StoredEntry(msgspec.Struct):
+    """The format of an entry in lessons.json."""
+
+    lesson: StoredLesson
+    seen: float = msgspec.field(default_factory=lambda: time.time())
+    base: str = ""
+    since: tuple[str, ...] = ()
+    commits: dict[str, str] = msgspec.field(default_factory=dict)
+    built_on: str = ""
+    origin: str = ""
+    overrules: bool = False
+    discarded: bool = False
+
+
+def _load_entry(stored: StoredEntry) -> Entry:
+    return Entry(
+        load_proposal(stored.lesson),
+        seen=stored.seen,
+        base=stored.base,
+        since=stored.since,
+        commits=stored.commits,
+        built_on=stored.built_on,
+        origin=stored.origin,
+        overrules=stored.overrules,
+        discarded=stored.discarded,
+    )
+
+
+def _store_entry(entry: Entry) -> StoredEntry:
+    return StoredEntry(
+        to_stored(entry.lesson),
+        seen=entry.seen,
+        base=entry.base,
+        since=entry.since,
+        commits=entry.commits,
+        built_on=entry.built_on,
+        origin=entry.origin,
+        overrules=entry.overrules,
+        discarded=entry.discarded,
+    )
+
+
 def read(repo: Repo) -> dict[str, Entry]:
-    entries = LESSONS.load(repo, "lessons", list[Entry]) or []
+    entries = map(_load_entry, LESSONS.load(repo, "lessons", list[StoredEntry]) or [])
     return {entry.lesson.id: entry for entry in entries if not _lapsed(entry)}
 
 
@@ -42,7 +87,7 @@ def _lapsed(entry: Entry) -> bool:
 
 def write(repo: Repo, entries: Mapping[str, Entry]) -> None:
     """The caller holds the repository's lock."""
-    LESSONS.write(repo, {"lessons": list(entries.values())})
+    LESSONS.write(repo, {"lessons": [_store_entry(entry) for entry in entries.values()]})
 
 
 def homes(user: User) -> list[str]:

@@ -8,7 +8,7 @@ from retro.core.git.blobs import Blobs
 from retro.core.git.history import merge_base
 from retro.core.git.refs import list_refs
 from retro.core.lessons import ID_PATTERN
-from retro.core.records.lesson import Status
+from retro.core.records.proposal import Status, with_status
 from retro.core.workspace import Workspace
 from retro.proposals import store
 from retro.proposals.records import (
@@ -91,7 +91,7 @@ class Survey:
             return "accepted" if name in present else "rejected" if REJECTED + name in present else "undone"
 
         lessons = read_records(self.ws.repo, self.ws.config, blobs).values()
-        return {lesson.id: Entry(lesson).becomes(status(lesson.id)) for lesson in lessons}
+        return {lesson.id: Entry(with_status(lesson, status(lesson.id))) for lesson in lessons}
 
     def _strays(self, stored: dict[str, Entry]) -> dict[str, Entry]:
         """Proposals on branches that the ledger does not know: a teammate's, or after its loss."""
@@ -104,8 +104,8 @@ class Survey:
                 and ID_PATTERN.fullmatch(branch[len(PREFIX) :])
             ):
                 lessons = read_records(self.ws.repo, self.ws.config, self._brought_by(branch))
-                entries = (Entry(lesson, since=(tip,)).becomes("open", branch) for lesson in lessons.values())
-                found |= {entry.lesson.id: entry for entry in entries}
+                for lesson in lessons.values():
+                    found[lesson.id] = Entry(with_status(lesson, "open", branch), since=(tip,))
         return found
 
     def _brought_by(self, branch: str) -> dict[str, str]:

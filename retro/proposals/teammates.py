@@ -6,7 +6,7 @@ from dataclasses import replace
 from retro.core.errors import RetroError
 from retro.core.git.history import Commit, list_commits, merge_base
 from retro.core.lessons import one_line
-from retro.core.records.lesson import Lesson, Teammate
+from retro.core.records.proposal import Proposal, Teammate, with_status
 from retro.proposals.message import SHARED_TRAILER
 from retro.proposals.records import REJECTED, read_records
 from retro.proposals.survey import PREFIX, Survey
@@ -14,11 +14,11 @@ from retro.proposals.survey import PREFIX, Survey
 MOST_COMMITS = 200  # of one branch; a longer one is not a set of proposals
 
 
-def published_lessons(survey: Survey, leaving_out: Collection[str]) -> list[Lesson]:
+def published_lessons(survey: Survey, leaving_out: Collection[str]) -> list[Proposal]:
     """Those that are not decided, here or on the remote's default branch."""
     base = survey.default_base
     branches = {ref: tip for ref, tip in survey.remote_tips.items() if f"/{PREFIX}" in ref}
-    found: dict[str, Lesson] = {}
+    found: dict[str, Proposal] = {}
     for ref, tip in branches.items():
         remote = ref.partition(f"/{PREFIX}")[0]
         theirs = [survey.remote_tips.get(f"{remote}/{name}") for name in ("HEAD", base)]
@@ -30,21 +30,19 @@ def published_lessons(survey: Survey, leaving_out: Collection[str]) -> list[Less
         branch = ref.removeprefix("refs/remotes/")
         try:
             for lesson in _lessons_on(survey, tip, trunks, wanted):
-                found[lesson.id] = replace(
-                    lesson, status="open", branch=branch, repo=str(survey.ws.repo.root)
-                )
+                found[lesson.id] = replace(lesson, branch=branch, repo=str(survey.ws.repo.root))
         except RetroError as error:  # someone else's branch must not stop the person's own list
             survey.ws.notify(f"{branch} is left out: {error.message}")
     return list(found.values())
 
 
-def _lessons_on(survey: Survey, tip: str, trunks: list[str], wanted: Collection[str]) -> Iterator[Lesson]:
+def _lessons_on(survey: Survey, tip: str, trunks: list[str], wanted: Collection[str]) -> Iterator[Proposal]:
     ws = survey.ws
     for teammate in _proposals_on(survey, tip, trunks):
         added = _added_records(survey, teammate.start, teammate.tip)
         blobs = {name: blob for name, blob in added.items() if name in wanted}
         for lesson in read_records(ws.repo, ws.config, blobs).values():
-            yield replace(lesson, teammate=teammate)
+            yield replace(with_status(lesson, "open"), teammate=teammate)
 
 
 def _proposals_on(survey: Survey, tip: str, trunks: list[str]) -> list[Teammate]:

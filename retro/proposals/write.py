@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import ID_PATTERN
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal, with_status
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_own, remember_own
 from retro.proposals import ledger, store
 from retro.proposals.commits import message_of
 from retro.proposals.draft import Unfit, draft
 from retro.proposals.layout import Layout
-from retro.proposals.proposal import Proposal, fingerprint
+from retro.proposals.proposal import ProposalBranch, fingerprint
 from retro.proposals.rebase import change_on, proposals_of, texts_of
 from retro.proposals.records import REJECTED
 from retro.proposals.stack import Stack, opened
@@ -25,19 +25,21 @@ CROWDED = "Its place is held by a proposal that is checked out, so it waits."
 
 
 class Proposed(NamedTuple):
-    lessons: list[Lesson]
-    blocked: list[tuple[Lesson, list[Hit]]]
+    lessons: list[Proposal]
+    blocked: list[tuple[Proposal, list[Hit]]]
 
 
-def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False, sign: bool = True) -> Proposed:
+def propose(
+    ws: Workspace, lessons: Sequence[JudgedLesson], discard: bool = False, sign: bool = True
+) -> Proposed:
     """Give each lesson a branch, or rebuild the one that it has. `discard` lets hand-made changes go.
 
     A lesson with no edit to make, or one that does not fit, comes back `reported`, with a note.
     """
-    homes: dict[Path, tuple[Workspace, list[Lesson]]] = {}
+    homes: dict[Path, tuple[Workspace, list[Proposal]]] = {}
     for lesson in lessons:
         home = ledger.home_of(ws, lesson) if _needs_branch(lesson) else ws
-        homes.setdefault(home.repo.common_dir, (home, []))[1].append(lesson)
+        homes.setdefault(home.repo.common_dir, (home, []))[1].append(with_status(lesson, "reported"))
     for home, _ in homes.values():
         home.repo.require_ready()
     done = Proposed([], [])
@@ -51,7 +53,7 @@ def propose(ws: Workspace, lessons: Sequence[Lesson], discard: bool = False, sig
     return done._replace(lessons=sorted(done.lessons, key=lambda lesson: order.index(lesson.id)))
 
 
-def _needs_branch(lesson: Lesson) -> bool:
+def _needs_branch(lesson: JudgedLesson) -> bool:
     return bool(lesson.edits) and lesson.basis == "checked"
 
 
@@ -64,7 +66,7 @@ class _Writer:
         self.new: list[str] = []
         self.revised: list[str] = []
 
-    def write(self, lessons: Sequence[Lesson], sign: bool) -> Proposed:
+    def write(self, lessons: Sequence[Proposal], sign: bool) -> Proposed:
         unique = {lesson.id: replace(lesson, teammate=None) for lesson in lessons}
         blocked = [(lesson, hits) for lesson in unique.values() if (hits := self.admit(lesson))]
         if self.ws.repo.common_dir != self.origin.repo.common_dir:
@@ -74,14 +76,14 @@ class _Writer:
         entries = [self.stack.entries[name] for name in unique if name not in stopped]
         return Proposed([ledger.at_home(self.ws, entry.lesson) for entry in entries], blocked)
 
-    def admit(self, lesson: Lesson) -> list[Hit]:
+    def admit(self, lesson: Proposal) -> list[Hit]:
         """Enter the lesson, unless the guard finds something in it."""
         if not ID_PATTERN.fullmatch(lesson.id):
             raise RetroError(
                 f"`{lesson.id}` is not a lesson's id", "Make the lesson again with `retro learn`."
             )
         stack = self.stack
-        old = stack.entries.get(lesson.id) or Entry(replace(lesson, status="reported", branch=None))
+        old = stack.entries.get(lesson.id) or Entry(lesson)
         name = self.ws.config.base or (old.base if old.lesson.branch else stack.survey.default_base)
         base = stack.snapshot(name)
         here = {record for commit in stack.survey.targets(name) for record in stack.survey.records(commit)}
@@ -109,13 +111,13 @@ class _Writer:
         self.new.append(entry.lesson.id)
         return entry.becomes("waiting")
 
-    def make_way(self, old: Entry, lesson: Lesson) -> None:
+    def make_way(self, old: Entry, lesson: Proposal) -> None:
         if fingerprint([old.lesson]) != fingerprint([lesson]):
             require_movable(self.stack, lesson.id, self.discard)
             self.stack.release_branch(lesson.id)
 
-    def guard(self, base: Snapshot, lesson: Lesson) -> list[Hit]:
-        alone = Proposal((lesson,))
+    def guard(self, base: Snapshot, lesson: Proposal) -> list[Hit]:
+        alone = ProposalBranch((lesson,))
         try:
             files = draft(base, self.ws.config, [alone]).files[alone.branch]
         except Unfit:
@@ -172,7 +174,7 @@ def _has_left(ws: Workspace, keeper: Workspace, entry: Entry) -> bool:
     return entry.lesson.status != "accepted" and (keeper is ws or ledger.concerns(ws, entry))
 
 
-def rebuild_on(ws: Workspace, lessons: Iterable[Lesson], onto: str, sign: bool = True) -> str:
+def rebuild_on(ws: Workspace, lessons: Iterable[Proposal], onto: str, sign: bool = True) -> str:
     """One commit for each proposal, in a chain on `onto`. No ref moves."""
     ws.repo.require_ready()
     with opened(ws) as stack:

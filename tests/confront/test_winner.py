@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from retro.confront.winner import recommend
+from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
@@ -31,8 +32,10 @@ def seen(*days):
 def test_evidence_is_weighed_against_the_age_of_the_rule(project, monkeypatch, fields, winner, reason):
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2024-03-10T12:00:00Z")
     project.commit({"AGENTS.md": project.read("AGENTS.md") + "- Use npm.\n"})
-    usual = {"source": "builtin", "category": "tool-pattern", "confidence": "solid", "verdict": CONFLICT}
-    verdict = recommend(project.workspace(), replace(typed_lesson("Use pnpm."), **usual | fields)).verdict
+    usual = {"source": "builtin", "category": "tool-pattern", "confidence": "solid"}
+    verdict = recommend(
+        project.workspace(), replace(with_verdict(typed_lesson("Use pnpm."), CONFLICT), **usual | fields)
+    ).verdict
     assert verdict.winner == winner
     assert reason in verdict.winner_reason
 
@@ -43,5 +46,5 @@ def test_the_date_is_that_of_the_rule_on_the_base_branch(project, monkeypatch):
     monkeypatch.delenv("GIT_AUTHOR_DATE")
     project.git("switch", "-qc", "feature")
     project.commit({"AGENTS.md": project.read("AGENTS.md").replace("- Use", "- Ask first.\n- Use")})
-    lesson = recommend(project.workspace(), replace(typed_lesson("Use pnpm."), verdict=CONFLICT))
+    lesson = recommend(project.workspace(), with_verdict(typed_lesson("Use pnpm."), CONFLICT))
     assert "2020-01-01" in lesson.verdict.winner_reason

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from retro.core.lessons import ID_PATTERN, as_markdown, new_id, parse_record, render_record
+from retro.core.records.proposal import NOT_JUDGED, with_verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 
@@ -29,7 +30,7 @@ texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 def test_a_record_reads_back_as_written(text):
     at = Evidence("0012345", 3, text, "2026-01-02T03:04:05Z")
     lesson = replace(typed_lesson("Keep it."), lesson=text, what_happened=text, evidence=(at,))
-    read = parse_record(render_record(lesson).encode(), "record")
+    read = parse_record(render_record(with_verdict(lesson, NOT_JUDGED)).encode(), "record")
     assert (read.lesson, read.what_happened, read.evidence) == (text, text, (at,))
 
 

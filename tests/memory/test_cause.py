@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
@@ -39,8 +40,7 @@ def cause(project, log, tag="REDUNDANT", **fields):
     at = Evidence(log.id, log.line, time=iso(log.now), path=str(path), agent=agent)
     target = next((rule for rule in load_memory(ws, "main").rules if "generated" in rule.text), None)
     lesson = replace(
-        typed_lesson("Leave generated files alone.", [at]),
-        verdict=Verdict(tag, True, target=target),
+        with_verdict(typed_lesson("Leave generated files alone.", [at]), Verdict(tag, True, target=target)),
         **fields,
     )
     explained = explain(ws, lesson, {})

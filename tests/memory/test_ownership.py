@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.load import load_memory
 from retro.memory.markers import generated_header, managed_blocks
 from retro.memory.ownership import Ownership

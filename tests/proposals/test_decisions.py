@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from retro.core.records.lesson import Edit, Experiment
+from retro.core.records.lesson import Experiment
+from retro.core.records.proposal import Edit
 from retro.proposals import ledger, store
 from retro.proposals.decide import accept, undo
 from retro.proposals.write import rebuild_on

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.parse import parse_rules
 from retro.proposals.editing.applying import Reviser
 from retro.proposals.editing.document import Document, Misfit, differences

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.proposals.write import propose
 from tests.support.project import Project
 from tests.support.proposals import (

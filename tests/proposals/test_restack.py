@@ -2,7 +2,7 @@
 
 import pytest
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from tests.support.logs import ClaudeLog
 from tests.support.project import RULES
 from tests.support.proposals import SENTENCES, adding, blob, lesson, merged, opened, replacing, statuses, tips

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from retro.confront.wording import merge_text
+from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
@@ -52,7 +53,7 @@ def routed(project, sentence, /, tag="NEW", target="", agents=(), answer=None, *
     merged = merge_text(rule.whole, sentence) if tag == "EXTENDS" else ""
     evidence = tuple(Evidence(f"session-{agent}", 3, agent=agent) for agent in agents)
     verdict = Verdict(tag, True, 1.0, rule, tuple(also), merged=merged)
-    lesson = route(ws, memory, replace(typed_lesson(sentence, evidence), verdict=verdict, **fields))
+    lesson = route(ws, memory, replace(with_verdict(typed_lesson(sentence, evidence), verdict), **fields))
     assert route(ws, memory, lesson) == lesson
     return lesson
 

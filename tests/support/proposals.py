@@ -4,7 +4,8 @@ import subprocess
 from dataclasses import replace
 
 from retro.core.lessons import new_id
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Edit, with_status, with_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.proposals.write import propose
 
@@ -25,8 +26,8 @@ SENTENCES = (
 def lesson(sentence, *edits, **fields):
     prose = ("It went wrong.", "It saves a round trip.", "Before finishing.", "Work is redone.")
     kinds = ("mistake-correction", "solid", "medium", "agent instructions")
-    made = Lesson(new_id(sentence), sentence, *prose, *kinds, edits=edits, verdict=Verdict("NEW", sure=True))
-    return replace(made, **fields)
+    made = with_verdict(Lesson(new_id(sentence), sentence, *prose, *kinds), Verdict("NEW", sure=True))
+    return replace(with_status(made, "reported"), **{"edits": edits, **fields})
 
 
 def adding(sentence, path="AGENTS.md", section=("Rules",), **fields):

@@ -1,9 +1,8 @@
-"""A lesson, from its extraction to its decision. It holds pointers, never transcript text."""
+"""A lesson as it is found. It holds pointers, never transcript text. Its later stages are in `proposal`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
-from retro.core.records.rule import Verdict
 from retro.core.records.session import Cost, Evidence
 
 Category = Literal[
@@ -15,7 +14,6 @@ Category = Literal[
     "communication-pattern",
 ]
 Confidence = Literal["solid", "shaky", "one-shot"]
-Cause = Literal["unsaid", "not-loaded", "ignored", "contradicted", "unknowable"]
 Severity = Literal["high", "medium", "low"]
 Area = Literal[
     "finding things",
@@ -38,7 +36,6 @@ Destination = Literal[
     "memory-note",
     "setting",
 ]
-Status = Literal["reported", "waiting", "open", "accepted", "rejected", "undone"]
 
 
 @dataclass(frozen=True)
@@ -48,37 +45,6 @@ class Experiment:
     steps: str
     who: str
     duration: str
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A change that names a section and a rule, not a line, so that it can be applied again.
-
-    add:     `text` becomes a rule in `section`, in the file's style; file and section are made if missing
-    replace: the rule whose text is `old` becomes `text`
-    remove:  the rule whose text is `old` goes
-    create:  a new file holds exactly `text`
-    splice:  the first `old` in any text file becomes `text`; with no `old`, `text` is appended
-    delete:  the file goes
-    insert:  `text` is the whole lines `old`, then new ones that follow them; with no `old`, they come first
-    rewrite: the whole lines `old` become the lines `text`, exactly as given
-    """
-
-    action: Literal["add", "replace", "remove", "create", "splice", "delete", "insert", "rewrite"]
-    path: str
-    text: str = ""
-    section: tuple[str, ...] = ()
-    old: str = ""
-
-
-@dataclass(frozen=True)
-class Teammate:
-    """Who published a proposal, and the commits that hold it."""
-
-    name: str
-    email: str
-    start: str
-    tip: str
 
 
 @dataclass(frozen=True)
@@ -112,21 +78,12 @@ class Lesson:
     skill: str = ""
     steps: tuple[str, ...] = ()  # of a procedure
 
-    verdict: Verdict | None = None
-    rivals: tuple[str, ...] = ()  # ids of the proposals that it contradicts
-    cause: Cause = "unsaid"
-    cause_reason: str = ""
-
-    destination: Destination = "project-rule"  # an extractor's suggestion, until routed
+    destination: Destination = "project-rule"  # an extractor's suggestion, until it is judged
     chosen: bool = False  # the person picked the destination
-    repo: str = ""  # the repository that owns the edited files
-    edits: tuple[Edit, ...] = ()
-    notes: tuple[str, ...] = ()  # for the reviewer: tokens added, who will miss it, a back-test
-    stalled: bool = False  # its home cannot take it yet, so each sweep tries again
 
-    status: Status = "reported"
-    branch: str | None = None
-    teammate: Teammate | None = None  # None for the person's own
+
+AnyLesson = TypeVar("AnyLesson", bound=Lesson)
+"""For a function that returns a lesson at the stage that it was given."""
 
 
 @dataclass(frozen=True)

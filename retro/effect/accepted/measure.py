@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from retro.core.git.history import commit_that_added
 from retro.core.git.patches import commit_lines
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.effect.accepted.chances import DAY, Chances, Past
@@ -30,7 +30,7 @@ NextStep = Literal["keep", "check", "retire", "undo"]
 
 
 class Effect(NamedTuple):
-    lesson: Lesson
+    lesson: Proposal
     result: Result
     merged: int | None = None
     chance: str = ""
@@ -42,7 +42,7 @@ class Effect(NamedTuple):
     sessions_since: int = 0
 
 
-def retirement_of(lesson: Lesson) -> str:
+def retirement_of(lesson: Proposal) -> str:
     return f"Retire the rule: {lesson.lesson}"
 
 
@@ -67,7 +67,7 @@ def measure(ws: Workspace, memory: Memory, replay: Replay) -> list[Effect]:
     return effects
 
 
-def _was_removed(ws: Workspace, memory: Memory, lesson: Lesson) -> bool:
+def _was_removed(ws: Workspace, memory: Memory, lesson: Proposal) -> bool:
     """Whether memory holds neither the lesson's sentence nor any line that came with its record."""
     record = f"{ws.config.lessons_dir}/{lesson.id}.md"
     commit = commit_that_added(ws.repo, ws.base, record)
@@ -83,7 +83,7 @@ def _was_removed(ws: Workspace, memory: Memory, lesson: Lesson) -> bool:
     return bool(others) and not is_shared and not is_there
 
 
-def _in_force(known: Sequence[Lesson]) -> list[Lesson]:
+def _in_force(known: Sequence[Proposal]) -> list[Proposal]:
     """A lesson that retires or tidies a rule has no mistake of its own."""
     accepted = [lesson for lesson in known if lesson.status == "accepted"]
     sentences = {lesson.lesson for lesson in accepted}
@@ -92,7 +92,7 @@ def _in_force(known: Sequence[Lesson]) -> list[Lesson]:
     return [lesson for lesson in standing if lesson.source not in tidying or lesson.destination in ENFORCING]
 
 
-def _effect(past: Past, lesson: Lesson, merged: int | None) -> Effect:
+def _effect(past: Past, lesson: Proposal, merged: int | None) -> Effect:
     chances = past.chances_of(lesson, merged) if merged else None
     if merged is None or chances is None:
         return Effect(lesson, "not measurable", merged)
@@ -124,7 +124,7 @@ def _next_step(effect: Effect, after: Rate, merged: int) -> NextStep:
     return "retire" if long_enough and not after.chances and can_go else "keep"
 
 
-def _seconds_each(lesson: Lesson, chances: Chances) -> float:
+def _seconds_each(lesson: Proposal, chances: Chances) -> float:
     """What one mistake cost where the lesson was learned; else, what the mistaken commands took."""
     if lesson.cost.seconds and lesson.evidence:
         return lesson.cost.seconds / len(lesson.evidence)

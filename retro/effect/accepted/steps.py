@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retro.core.lessons import as_markdown, new_id
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.proposal import Edit, JudgedLesson, with_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.workspace import Workspace
 from retro.effect.accepted.measure import ENFORCING, Effect, retirement_of
@@ -13,7 +13,7 @@ from retro.proposals import ledger
 from retro.proposals.homes.enforce import enforce
 
 
-def next_steps(ws: Workspace, memory: Memory, effects: Sequence[Effect]) -> list[Lesson]:
+def next_steps(ws: Workspace, memory: Memory, effects: Sequence[Effect]) -> list[JudgedLesson]:
     enforcing = [lesson for lesson in ledger.load(ws) if lesson.destination in ENFORCING]
     proposed = {lesson.lesson for lesson in enforcing if lesson.status == "open"}
     steps = []
@@ -25,27 +25,25 @@ def next_steps(ws: Workspace, memory: Memory, effects: Sequence[Effect]) -> list
     return [step for step in steps if step]
 
 
-def _stated(memory: Memory, lesson: Lesson) -> Rule | None:
+def _stated(memory: Memory, lesson: JudgedLesson) -> Rule | None:
     """The rule that says the lesson and nothing else."""
     text = as_markdown(lesson.lesson)
     return next((rule for rule in memory.rules if rule.text == text and rule.origin != "check"), None)
 
 
-def _next(lesson: Lesson, name: str, happened: str, verdict: Verdict) -> Lesson:
+def _next(lesson: JudgedLesson, name: str, happened: str, verdict: Verdict) -> JudgedLesson:
     return replace(
-        lesson,
+        with_verdict(lesson, verdict),
         id=new_id(name),
         what_happened=happened,
-        verdict=verdict,
         source="effect",
         edits=(),
         notes=(),
-        branch=None,
         chosen=False,
     )
 
 
-def _check(ws: Workspace, memory: Memory, effect: Effect) -> Lesson | None:
+def _check(ws: Workspace, memory: Memory, effect: Effect) -> JudgedLesson | None:
     lesson, after = effect.lesson, effect.after
     counts = f"{after.mistakes} of {after.chances} chances" if after else "its chances"
     happened = f"Since the rule was merged, the mistake was still made in {counts}."
@@ -55,7 +53,7 @@ def _check(ws: Workspace, memory: Memory, effect: Effect) -> Lesson | None:
     return enforce(ws, memory, step)
 
 
-def _retirement(memory: Memory, effect: Effect) -> Lesson | None:
+def _retirement(memory: Memory, effect: Effect) -> JudgedLesson | None:
     rule = _stated(memory, effect.lesson)
     if rule is None:
         return None

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from retro.core.git.history import blame
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.effect.audit.repository import Repository

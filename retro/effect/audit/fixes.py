@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from retro.core.errors import RetroError
 from retro.core.lessons import new_id, one_line
-from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.lesson import Destination
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule, Verdict
 from retro.effect.audit.finding import Finding, Fix, Subject, overlap
 from retro.memory.ownership import Ownership
@@ -17,8 +18,8 @@ from retro.proposals.writing.write import write_edits
 def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | None) -> Processed:
     ws = subject.ws
     ownership = Ownership(ws, subject.memory)
-    ready: list[Lesson] = []
-    for_model: list[Lesson] = []
+    ready: list[JudgedLesson] = []
+    for_model: list[JudgedLesson] = []
     for finding, fix in _one_fix_a_place(findings):
         lesson = _as_lesson(subject, finding, fix)
         if fix.by_model:
@@ -57,7 +58,7 @@ def _destination(subject: Subject, finding: Finding) -> Destination:
     return "personal-rule" if file and file.origin == "personal" else "project-rule"
 
 
-def _with_edits(ownership: Ownership, lesson: Lesson, finding: Finding, fix: Fix) -> Lesson:
+def _with_edits(ownership: Ownership, lesson: JudgedLesson, finding: Finding, fix: Fix) -> JudgedLesson:
     """A fix of generated or managed text is only reported, with where to make it."""
     rule = finding.rule
     for edit in fix.edits:
@@ -77,9 +78,9 @@ def _is_pointer(ownership: Ownership, path: str) -> bool:
     return bool(file and instead and set(instead) <= {*file.imports, *file.pointers})
 
 
-def _as_lesson(subject: Subject, finding: Finding, fix: Fix) -> Lesson:
+def _as_lesson(subject: Subject, finding: Finding, fix: Fix) -> JudgedLesson:
     sentence = one_line(fix.sentence)[:400]
-    return Lesson(
+    return JudgedLesson(
         id=new_id(f"{sentence} ({finding.kind} in {finding.rule.path})"),
         lesson=sentence,
         why=f"{finding.reason} {finding.proof}".strip(),

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import NOT_JUDGED, Edit, with_verdict
 from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, Subject, span
 from retro.effect.audit.repository import Repository
@@ -84,7 +84,11 @@ def _why_not(subject: Subject, agent: str, file: MemoryFile) -> str:
 
 def _import(subject: Subject, agent: str, file: MemoryFile) -> Fix | None:
     sentence = f"Import {file.path} for {agent}."
-    edit = import_edit(Case(subject.ws, subject.memory, typed_lesson(sentence), (agent,)), agent, file.path)
+    edit = import_edit(
+        Case(subject.ws, subject.memory, with_verdict(typed_lesson(sentence), NOT_JUDGED), (agent,)),
+        agent,
+        file.path,
+    )
     return Fix(sentence, (edit,)) if edit else None
 
 

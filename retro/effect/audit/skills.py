@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from retro.core.git.history import commit_that_added
 from retro.core.markdown.frontmatter import body_start, front_matter, text_of
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.core.records.session import SessionRef
 from retro.core.text import stems

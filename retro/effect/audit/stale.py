@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from retro.core.markdown import CODE_SPAN
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
 from retro.effect.audit.repository import PATH, Repository

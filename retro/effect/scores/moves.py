@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retro.core.git.changes import tracked_paths
 from retro.core.lessons import new_id
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.workspace import Workspace
 from retro.effect.scores.score import RARE_SHARE, Score
 from retro.memory.files import Memory, MemoryFile

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from retro.core.lessons import new_id
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Verdict
 from retro.core.workspace import Workspace
 from retro.effect.scores.moves import Move
@@ -16,7 +16,7 @@ MOST_EVIDENCE = 10
 MOST_MOVES = 3  # in one run, so that they leave places for lessons
 
 
-def lessons_from(ws: Workspace, scores: Scores) -> list[Lesson]:
+def lessons_from(ws: Workspace, scores: Scores) -> list[JudgedLesson]:
     """Checks first, for the rules that are broken most. Two rules that fit one check get one."""
     lessons = []
     proposed = [_what_it_does(score.check) for score in scores.rules if score.check and score.enforced]
@@ -31,11 +31,11 @@ def _what_it_does(check: Check) -> tuple[object, ...]:
     return check.kind, set(check.subject.splitlines()), set(check.paths), set(check.requires)
 
 
-def _enforcing(ws: Workspace, score: Score, check: Check) -> Lesson:
+def _enforcing(ws: Workspace, score: Score, check: Check) -> JudgedLesson:
     place = f"{score.rule.path}:{score.rule.line}"
     share = f"{score.broken} of the {score.mattered} {score.unit}"
     happened = f"{place} was broken in {share} in which it mattered."
-    lesson = Lesson(
+    lesson = JudgedLesson(
         check.id,
         check.rule,
         what_happened=happened,
@@ -53,13 +53,13 @@ def _enforcing(ws: Workspace, score: Score, check: Check) -> Lesson:
     )
 
 
-def _moving(move: Move) -> Lesson:
+def _moving(move: Move) -> JudgedLesson:
     first = move.scores[0].rule
     sentence = f'Keep the section "{move.title}" of {first.path} in `{move.note}`.'
     mattered = len({session for score in move.scores for session in score.verdicts})
     read = min(score.counted for score in move.scores)
     happened = f"It mattered in {mattered} of the {read} sessions that loaded it, by a model's marks."
-    return Lesson(
+    return JudgedLesson(
         new_id(sentence),
         sentence,
         what_happened=happened,

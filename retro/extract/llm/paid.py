@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -13,6 +13,7 @@ import msgspec
 from retro.agents.reply_cache import KEPT_SECONDS
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.session import Cost, SessionRef
+from retro.core.records.stored import StoredLesson, load_lesson, to_stored
 from retro.core.store import ASKING, REPLIES, write_whole
 from retro.core.workspace import Workspace
 from retro.extract.llm.digest import Digest, Span
@@ -38,11 +39,27 @@ class Paid:
     client: str
     size: int = 0
     answers: list[Answered] = field(default_factory=list)
-    format: int = REPLIES.format
 
     @property
     def spans(self) -> list[Span]:
         return [answer.span for answer in self.answers]
+
+
+class StoredAnswer(msgspec.Struct):
+    span: Span
+    reply_hash: str
+    lessons: tuple[StoredLesson, ...]
+    dropped: int
+    reworded: bool = False
+
+
+class StoredPaid(msgspec.Struct):
+    """The format of one session's file."""
+
+    client: str
+    size: int = 0
+    answers: tuple[StoredAnswer, ...] = ()
+    format: int = REPLIES.format
 
 
 class Answers:
@@ -110,7 +127,7 @@ class Answers:
     def _save(self, ref: SessionRef) -> None:
         self.paid[ref].size = ref.size
         # Not msgspec's encoder, which refuses a path that is not UTF-8.
-        data = json.dumps(asdict(self.paid[ref])).encode()
+        data = json.dumps(msgspec.to_builtins(_to_stored(self.paid[ref]))).encode()
         with REPLIES.lock(self.ws.user):
             write_whole(_session_file(self.ws, ref, self.problem), data)
 
@@ -143,11 +160,27 @@ def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
 def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
     """Naming another client than last time starts afresh, as does a log that has shrunk."""
     try:
-        paid = msgspec.convert(json.loads(_session_file(ws, ref, problem).read_bytes()), Paid)
+        stored = msgspec.convert(json.loads(_session_file(ws, ref, problem).read_bytes()), StoredPaid)
     except (FileNotFoundError, ValueError, msgspec.ValidationError):
         return Paid(client)
-    same_client = not client or paid.client in ("", client)
-    return paid if same_client and paid.format == REPLIES.format and paid.size <= ref.size else Paid(client)
+    same_client = not client or stored.client in ("", client)
+    if not same_client or stored.format != REPLIES.format or stored.size > ref.size:
+        return Paid(client)
+    paid = Paid(stored.client, stored.size)
+    for answer in stored.answers:
+        lessons = tuple(map(load_lesson, answer.lessons))
+        paid.answers.append(
+            Answered(answer.span, answer.reply_hash, lessons, answer.dropped, answer.reworded)
+        )
+    return paid
+
+
+def _to_stored(paid: Paid) -> StoredPaid:
+    answers = []
+    for answer in paid.answers:
+        lessons = tuple(map(to_stored, answer.lessons))
+        answers.append(StoredAnswer(answer.span, answer.reply_hash, lessons, answer.dropped, answer.reworded))
+    return StoredPaid(paid.client, paid.size, tuple(answers))
 
 
 def forget_paid(ws: Workspace, ref: SessionRef) -> None:

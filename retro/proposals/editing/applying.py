@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retro.core.lessons import as_markdown, one_line
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.proposals.editing.document import Document, Misfit
 from retro.proposals.editing.rewriting import (
     STRAY,

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from retro.core.lessons import as_markdown, one_line
 from retro.core.markdown.outline import flat, outline
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.parse import Located, locate_rules
 from retro.proposals.editing.document import Document, Hunk, shared_ends
 from retro.proposals.editing.wrapping import wrap, wrap_width

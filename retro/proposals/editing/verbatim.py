@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from retro.core.markdown.outline import Section, outline
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.proposals.editing.document import ANCHOR, Document, Hunk, Misfit, differences, shared_ends
 from retro.proposals.editing.rewriting import plain
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from retro.confront.contrast import contrast
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.core.text import words_of
 from retro.memory.parse import introduces
@@ -40,14 +40,14 @@ def is_prose(rule: Rule) -> bool:
 
 def would_say_it_twice(case: Case, rule: Rule) -> bool:
     """Whether the merged text is the rule and then a lesson that repeats most of it."""
-    sentence, merged = case.lesson.lesson, case.lesson.verdict.merged if case.lesson.verdict else ""
+    sentence, merged = case.lesson.lesson, case.lesson.verdict.merged
     is_appended = merged != sentence and sentence[1:] in merged
     return is_appended and contrast(sentence, rule.text).rule_covered >= REPEATED_SHARE
 
 
 def _merged(case: Case, rule: Rule) -> str:
     """The rule's own Markdown stays as it is; what the lesson adds stays text."""
-    merged = case.lesson.verdict.merged if case.lesson.verdict and case.sure else ""
+    merged = case.lesson.verdict.merged if case.sure else ""
     if words_of(merged) in ("", words_of(rule.whole)):
         return ""
     added = merged.removeprefix(rule.whole.rstrip(".,;"))
@@ -56,7 +56,7 @@ def _merged(case: Case, rule: Rule) -> str:
 
 def other_places(case: Case, target: Rule) -> list[Rule]:
     """Wherever else memory states the target, for the same folders or narrower ones."""
-    places = list(case.lesson.verdict.also) if case.lesson.verdict else []
+    places = list(case.lesson.verdict.also)
     words = words_of(target.text)
     for rule in case.memory.rules:
         if (rule.scope, rule.lead_in) == (target.scope, target.lead_in) and words_of(rule.text) == words:
@@ -77,7 +77,7 @@ def rule_at_source(case: Case, rule: Rule) -> Rule:
 
 def with_rules_at_source(case: Case) -> Case:
     verdict = case.lesson.verdict
-    if not verdict or not verdict.target or verdict.tag == "REDUNDANT":
+    if not verdict.target or verdict.tag == "REDUNDANT":
         return case
     target = rule_at_source(case, verdict.target)
     also = dict.fromkeys(rule_at_source(case, rule) for rule in verdict.also)

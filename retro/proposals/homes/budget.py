@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.files import MemoryFile
 from retro.memory.limits import size_of
 from retro.memory.loading import with_cuts

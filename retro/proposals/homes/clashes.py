@@ -6,7 +6,7 @@ from retro.confront.contrast import contrast
 from retro.confront.decision import may_replace
 from retro.confront.wording import makes_one_point
 from retro.confront.words import plain, wording
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.text import words_of
 from retro.memory.files import is_outside
@@ -19,10 +19,10 @@ REPEATED_TERMS = 4  # with fewer in common, the lesson reads well as a rule of i
 PUNCTUATION = "`*_.,;:!?()[]\"'"
 
 
-def hand_over(case: Case, target: Rule) -> Lesson | None:
+def hand_over(case: Case, target: Rule) -> JudgedLesson | None:
     """The lesson with each line that it clashes with, and why it has no edit. None where one is safe."""
     verdict = case.lesson.verdict
-    if verdict is None or verdict.tag not in ("CONFLICTS", "EXTENDS"):
+    if verdict.tag not in ("CONFLICTS", "EXTENDS"):
         return None
     if verdict.tag == "EXTENDS":
         reason = _why_not_extended(case, target)
@@ -54,7 +54,7 @@ def leftovers_note(case: Case) -> str:
 
 def _why_not_extended(case: Case, target: Rule) -> str:
     verdict = case.lesson.verdict
-    if not verdict or verdict.overruled or not is_prose(target):
+    if verdict.overruled or not is_prose(target):
         return ""
     shared = wording(case.lesson.lesson).terms & wording(target.text).terms
     if would_say_it_twice(case, target) and len(shared) >= REPEATED_TERMS:
@@ -64,7 +64,7 @@ def _why_not_extended(case: Case, target: Rule) -> str:
 
 def _why_not_replaced(case: Case, losing: list[Rule], relying: list[Rule]) -> str:
     verdict = case.lesson.verdict
-    if not verdict or not may_replace(case.lesson.lesson, verdict):
+    if not may_replace(case.lesson.lesson, verdict):
         return "retro is not sure enough to delete the rule."
     if verdict.winner == "rule" and not verdict.overruled:
         return "the rule looks like the one to keep."

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from retro.core.lessons import as_yaml
 from retro.core.markdown import CODE_SPAN
-from retro.core.records.lesson import Destination, Edit, Lesson
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.proposal import Edit, JudgedLesson
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import was_run
@@ -63,13 +64,13 @@ def _coverage(check: Check) -> list[str]:
     return [f"It stops {stopped}, and lets {', '.join(passing)} pass."] if passing else []
 
 
-def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
+def enforce(ws: Workspace, memory: Memory, lesson: JudgedLesson) -> JudgedLesson | None:
     """With no model, for a rule that is stated outright. None where no check fits."""
     tooling = Tooling(ws, memory.revision or ws.base)
     check = derive(lesson, lambda command: was_run(command, past_sessions(ws, lesson.evidence)))
     wanted = lesson.destination if lesson.chosen else None
 
-    def elsewhere(destination: Destination, edit: Edit, note: str) -> Lesson:
+    def elsewhere(destination: Destination, edit: Edit, note: str) -> JudgedLesson:
         tested = backtest(ws, check, lesson.evidence) if check else []
         return replace(lesson, destination=destination, edits=(edit,), notes=(*tested, note))
 
@@ -89,12 +90,12 @@ def enforce(ws: Workspace, memory: Memory, lesson: Lesson) -> Lesson | None:
     return replace(lesson, destination="checkpoint", edits=edits, notes=notes)
 
 
-def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | None:
+def _skill_checkpoint(tooling: Tooling, lesson: JudgedLesson, check: Check) -> Edit | None:
     """An entry in the `checkpoints.yaml` of the skill that the lesson is about, where it has one."""
     if check.kind not in ("added-lines", "file-exists"):
         return None
     folders = tooling.skill_folders(lesson)
-    target = lesson.verdict.target if lesson.verdict else None
+    target = lesson.verdict.target
     if target and target.origin == "skill":
         folders.insert(0, PurePosixPath(target.path).parent)
     for path in (str(folder / "checkpoints.yaml") for folder in folders):
@@ -103,7 +104,7 @@ def _skill_checkpoint(tooling: Tooling, lesson: Lesson, check: Check) -> Edit | 
     return None
 
 
-def _checkpoint_entry(lesson: Lesson, check: Check) -> list[str]:
+def _checkpoint_entry(lesson: JudgedLesson, check: Check) -> list[str]:
     day = re.sub(r"\D", "", max((cited.time or "" for cited in lesson.evidence), default="")[:10])
     fields = {"id": check.id, "type": "file_exists", "target": check.subject}
     if check.kind == "added-lines":

@@ -1,7 +1,8 @@
 """Changing a rule that this repository already has: amend it, or put it where it gets loaded."""
 
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Destination, Edit
+from retro.core.records.lesson import Destination
+from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.memory.files import MemoryFile
 from retro.proposals.homes.amend import amendment, other_places, removal

@@ -9,7 +9,8 @@ from retro.core.git.blobs import read_blob
 from retro.core.git.changes import tracked_paths
 from retro.core.git.repo import as_text
 from retro.core.lessons import as_yaml
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Edit
 from retro.core.workspace import Workspace
 from retro.memory.checks.check import Check
 from retro.memory.checks.derive import ANY_LINE

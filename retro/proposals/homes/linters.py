@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.checks.check import Check
 
 # Each pattern's group is the opening of the list or table that takes the rule.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retro.core.git.repo import find_repo
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.conventions import AGENTS
 from retro.memory.files import MemoryFile, is_outside
 from retro.memory.parse import parse_rules

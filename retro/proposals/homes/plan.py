@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Destination, Edit, Lesson
-from retro.core.records.rule import Gate, Origin, Rule, Tag, Verdict
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.proposal import Edit, JudgedLesson
+from retro.core.records.rule import Gate, Origin, Rule, Tag
 from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS
 from retro.memory.files import Memory
@@ -25,7 +26,7 @@ HOME_OF: dict[Origin, Destination] = {
 class Case(NamedTuple):
     ws: Workspace
     memory: Memory
-    lesson: Lesson
+    lesson: JudgedLesson
     agents: tuple[str, ...]  # known to be in use in the repository
     written: "Written | None" = None  # None where no model was asked
 
@@ -35,15 +36,15 @@ class Case(NamedTuple):
 
     @property
     def tag(self) -> Tag:
-        return self.lesson.verdict.tag if self.lesson.verdict else "NEW"
+        return self.lesson.verdict.tag
 
     @property
     def target(self) -> Rule | None:
-        return self.lesson.verdict.target if self.lesson.verdict and self.tag != "NEW" else None
+        return self.lesson.verdict.target if self.tag != "NEW" else None
 
     @property
     def sure(self) -> bool:
-        return bool(self.lesson.verdict and self.lesson.verdict.sure)
+        return self.lesson.verdict.sure
 
     @property
     def owners(self) -> Ownership:
@@ -98,9 +99,9 @@ def overrule_hint(lesson: Lesson) -> str:
     return f"If it is new after all: `retro edit {lesson.id} --tag NEW`."
 
 
-def gated(lesson: Lesson, gate: Gate) -> Lesson:
+def gated(lesson: JudgedLesson, gate: Gate) -> JudgedLesson:
     """So that nothing but a person's yes merges it."""
-    verdict = lesson.verdict or Verdict("NEW", sure=False)
+    verdict = lesson.verdict
     return replace(lesson, verdict=replace(verdict, gates=tuple(dict.fromkeys((*verdict.gates, gate)))))
 
 

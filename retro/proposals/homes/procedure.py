@@ -5,7 +5,8 @@ from collections import Counter
 
 from retro.core.lessons import as_markdown, new_id
 from retro.core.markdown import CODE_SPAN
-from retro.core.records.lesson import Edit, Lesson
+from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Edit
 from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.skills import SKILL_FILE, skills_in
 from retro.memory.tree import open_tree

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from retro.confront.scope import names_another_folder
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory, MemoryFile
@@ -26,10 +26,10 @@ RELATIONS = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too", "EXTENDS
 def route(
     ws: Workspace,
     memory: Memory,
-    lesson: Lesson,
+    lesson: JudgedLesson,
     agents: Collection[str] = (),
     written: Written | None = None,
-) -> Lesson:
+) -> JudgedLesson:
     """With no edits, the lesson is only reported, and its first note says why."""
     lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
     seen = [*agents, *(cited.agent for cited in lesson.evidence)]
@@ -48,7 +48,7 @@ def _may_be_new(case: Case) -> bool:
     return not case.lesson.chosen and (not case.sure or case.lesson.source == "learn")
 
 
-def with_plan(lesson: Lesson, plan: Plan) -> Lesson:
+def with_plan(lesson: JudgedLesson, plan: Plan) -> JudgedLesson:
     for gate in plan.gates:
         lesson = gated(lesson, gate)
     is_loaded = plan.edits and plan.destination not in ENFORCED
@@ -87,7 +87,7 @@ def _enforced(case: Case) -> Plan | None:
 def _by_model(case: Case) -> Plan | None:
     """The model's edit, unless what git and the logs show speaks against it."""
     plan, verdict = case.written.plan if case.written else None, case.lesson.verdict
-    if not plan or not plan.edits or not verdict or not case.target:
+    if not plan or not plan.edits or not case.target:
         return plan
     if case.tag == "REDUNDANT":
         return plan if case.lesson.cause == "not-loaded" else None
@@ -110,7 +110,7 @@ def _wants_check(case: Case) -> bool:
     return lesson.destination in ENFORCED
 
 
-def _without_model(case: Case) -> Lesson:
+def _without_model(case: Case) -> JudgedLesson:
     if case.target and _would_change(case, case.target) and (clash := hand_over(case, case.target)):
         return clash
     plan = _by_verdict(case)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.conventions import (
     AGENTS,
     CLAUDE_FILES,

@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 from retro.core.lessons import as_markdown
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.memory.tree import open_tree
 from retro.proposals.homes.budget import overflow
 from retro.proposals.homes.plan import Case, Plan, listed, stalled

@@ -5,7 +5,7 @@ import re
 
 from retro.core.lessons import one_line
 from retro.core.markdown.frontmatter import body_start, front_matter, text_of
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.text import stems
 from retro.memory.parse import parse_rules
 from retro.memory.skills import Skill, skills_in

@@ -10,8 +10,7 @@ def plan(case: Case) -> Plan | None:
     enforced = enforce(case.ws, case.memory, case.lesson)
     if enforced is None:
         return no_check(case)
-    gates = enforced.verdict.gates if enforced.verdict else ()
-    return Plan(enforced.destination, enforced.edits, enforced.notes, gates=gates)
+    return Plan(enforced.destination, enforced.edits, enforced.notes, gates=enforced.verdict.gates)
 
 
 def no_check(case: Case) -> Plan | None:

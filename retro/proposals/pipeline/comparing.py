@@ -9,6 +9,7 @@ from retro.confront.llm_judge import model_verdict
 from retro.confront.reasons import SAME_WORDS
 from retro.confront.verdicts import confront
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import earlier_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.records.session import Session
 from retro.core.workspace import Workspace
@@ -116,7 +117,7 @@ def _in_loaded_file(memory: Memory, verdict: Verdict) -> Verdict:
 
 def reviewer_override(memory: Memory, lesson: Lesson) -> Verdict | None:
     """A verdict that the reviewer overruled stays overruled, for as long as its rule exists."""
-    verdict = lesson.verdict
+    verdict = earlier_verdict(lesson)
     if not verdict or not verdict.overruled:
         return None
     rule = same_rule(memory, verdict.target)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.store import PUBLISHED
 from retro.core.workspace import Workspace
 from retro.extract.merge import LEARNING_SHARE, other_project_penalty, strength
@@ -17,7 +18,7 @@ def standing(lesson: Lesson) -> tuple[int, ...]:
     return (-other_project_penalty(lesson), *strength(lesson))
 
 
-def displaceable(ws: Workspace, known: Sequence[Lesson], best: Lesson) -> list[Lesson]:
+def displaceable(ws: Workspace, known: Sequence[Proposal], best: Proposal) -> list[Proposal]:
     """The open proposals that are weaker than `best` and that nobody has touched, the weakest first."""
     proposals = [lesson for lesson in known if lesson.status == "open" and lesson.source != "learn"]
     proposals.sort(key=standing)
@@ -32,19 +33,19 @@ def displaceable(ws: Workspace, known: Sequence[Lesson], best: Lesson) -> list[L
         return [one for one in weaker if one.id not in published and _is_untouched(stack, one)]
 
 
-def _is_untouched(stack: Stack, lesson: Lesson) -> bool:
+def _is_untouched(stack: Stack, lesson: Proposal) -> bool:
     entry = stack.entries.get(lesson.id)
     if entry is None or not entry.commits or not entry.lesson.branch:
         return False  # it lives in another repository, or a teammate made it
     # An id keeps the digits of the first wording.
     is_reworded = lesson.id[-ID_DIGITS:] != new_id(lesson.lesson)[-ID_DIGITS:]
-    if is_reworded or lesson.chosen or (lesson.verdict and lesson.verdict.overruled):
+    if is_reworded or lesson.chosen or lesson.verdict.overruled:
         return False
     proposal = stack.proposal_on(entry.lesson.branch)
     return not (proposal.hand or proposal.pinned)
 
 
-def withdraw(ws: Workspace, lessons: Sequence[Lesson]) -> None:
+def withdraw(ws: Workspace, lessons: Sequence[Proposal]) -> None:
     """They wait again, which is no decision on them."""
     with opened(ws) as stack:
         for lesson in lessons:

@@ -8,6 +8,7 @@ from retro.agents.by_hand import BY_HAND
 from retro.agents.consent import agreed_client
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal, earlier_verdict, with_status, with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Session
 from retro.core.workspace import Workspace
@@ -22,8 +23,8 @@ from retro.proposals.store import UNWRITTEN
 
 
 class Judged(NamedTuple):
-    settled: list[Lesson]  # one that the model could not get to is `waiting`
-    repeats: list[Lesson]  # each REDUNDANT, with a proposal or a rejection as its target
+    settled: list[Proposal]  # one that the model could not get to is `waiting`
+    repeats: list[Proposal]  # each REDUNDANT, with a proposal or a rejection as its target
 
 
 def named_judge(ws: Workspace, name: str, offer: bool = True) -> str | None:
@@ -34,7 +35,7 @@ def named_judge(ws: Workspace, name: str, offer: bool = True) -> str | None:
 def judge_all(
     ws: Workspace,
     lessons: Sequence[Lesson],
-    known: Sequence[Lesson],
+    known: Sequence[Proposal],
     sessions: Mapping[str, Session],
     client: str | None,
 ) -> Judged:
@@ -50,18 +51,18 @@ def judge_all(
         comparisons = compare_locally(ws, memory, lessons, pending)
     for compared in comparisons:
         if repeat := _as_repeat(ws, compared):
-            judged.repeats.append(repeat)
+            judged.repeats.append(with_status(repeat, "reported"))
         elif compared.verdict is None:
-            judged.settled.append(replace(compared.lesson, status="waiting", edits=()))
+            judged.settled.append(replace(with_status(compared.lesson, "waiting"), edits=()))
         else:
-            lesson = replace(with_free_id(compared.lesson, taken), status="reported")
-            judged.settled.append(explain_and_route(ws, memory, compared._replace(lesson=lesson), sessions))
+            named = compared._replace(lesson=with_free_id(compared.lesson, taken))
+            judged.settled.append(with_status(explain_and_route(ws, memory, named, sessions), "reported"))
     return judged
 
 
-def _as_repeat(ws: Workspace, compared: Compared) -> Lesson | None:
-    lesson = compared.lesson
-    if lesson.verdict and lesson.verdict.overruled:
+def _as_repeat(ws: Workspace, compared: Compared) -> JudgedLesson | None:
+    lesson, earlier = compared.lesson, earlier_verdict(compared.lesson)
+    if earlier and earlier.overruled:
         return None
     for verdict in compared.others:
         rule = verdict.target
@@ -78,14 +79,14 @@ def _as_repeat(ws: Workspace, compared: Compared) -> Lesson | None:
 
 def explain_and_route(
     ws: Workspace, memory: Memory, compared: Compared, sessions: Mapping[str, Session]
-) -> Lesson:
+) -> JudgedLesson:
     """The lesson with its verdict, cause and edits."""
     verdict, written = compared.verdict or Verdict("NEW", sure=False), compared.written
     for other in compared.others if verdict.tag != "REDUNDANT" and not verdict.overruled else ():
         if other.tag == "REDUNDANT" and other.target and not is_pending(other.target):
             verdict, written = other, written and written._replace(plan=None)
             break
-    lesson = recommend(ws, replace(compared.lesson, verdict=verdict, edits=(), notes=(), rivals=()))
+    lesson = recommend(ws, replace(with_verdict(compared.lesson, verdict), edits=(), notes=(), rivals=()))
     agents = {session.ref.agent for session in sessions.values()}
     lesson = route(ws, memory, explain(ws, lesson, sessions), sorted(agents), written)
     for other in compared.others:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from retro.confront.verdicts import compare_pairwise, confront
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, with_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.workspace import Workspace
 from retro.proposals.homes.plan import gated, overrule_hint
@@ -66,7 +67,7 @@ def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rul
     }
 
 
-def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> Lesson:
+def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> JudgedLesson:
     """With no branch, since a proposal or a rejection says it."""
     if not verdict.sure:
         note = f"{may_repeat(rule)} {overrule_hint(lesson)}"
@@ -74,7 +75,7 @@ def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> Lesson:
         note = f"{_already(rule)}; `retro learn --again` proposes it all the same."
     else:
         note = _already(rule) if rule.lesson_id == lesson.id else f"{_already(rule)}. {overrule_hint(lesson)}"
-    return replace(lesson, verdict=verdict, notes=(note,), edits=(), status="reported", stalled=False)
+    return replace(with_verdict(lesson, verdict), notes=(note,), edits=(), stalled=False)
 
 
 def may_repeat(rule: Rule) -> str:
@@ -91,10 +92,10 @@ def _already(rule: Rule) -> str:
     return f"Already proposed on {rule.section[0] if rule.section else rule.lesson_id}"
 
 
-def mark_conflict(ws: Workspace, lesson: Lesson, conflict: Verdict) -> Lesson:
+def mark_conflict(ws: Workspace, lesson: JudgedLesson, conflict: Verdict) -> JudgedLesson:
     """The routed lesson, marked as contradicting something that its branch cannot replace."""
     rule, own = conflict.target, lesson.verdict
-    if rule is None or own is None:
+    if rule is None:
         return lesson
     if is_pending(rule):
         note = f"It contradicts the proposal {rule.lesson_id}; accept only one of the two."

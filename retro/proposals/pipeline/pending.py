@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from retro.core.git.history import merge_base
 from retro.core.git.refs import list_refs
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.records.rule import Origin, Rule
 from retro.core.workspace import Workspace
 from retro.memory.load import Memory, load_memory
@@ -23,7 +24,7 @@ def rules_in_scope(ws: Workspace) -> list[Rule]:
     return [*load_memory(ws).rules, *pending_rules(ws, known)]
 
 
-def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
+def pending_rules(ws: Workspace, known: Iterable[Proposal]) -> list[Rule]:
     """Each as a rule whose `section` names the branch that holds it, if any."""
     known = [lesson for lesson in known if lesson.status not in UNWRITTEN]
     rules = [
@@ -36,7 +37,7 @@ def pending_rules(ws: Workspace, known: Iterable[Lesson]) -> list[Rule]:
     return rules + [rule for rule in _teammates(ws) if rule.lesson_id not in ids]
 
 
-def accepted_elsewhere(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+def accepted_elsewhere(ws: Workspace, known: Sequence[Proposal]) -> list[Proposal]:
     """Those on their way to the base: on a branch that is not checked out, or not pulled yet."""
     accepted = [
         lesson for lesson in known if lesson.status == "accepted" and lesson.repo == str(ws.repo.root)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit
 from retro.proposals import ledger
@@ -15,19 +15,19 @@ from retro.proposals.write import Proposed, propose
 
 
 class Processed(NamedTuple):
-    lessons: list[Lesson]
+    lessons: list[Proposal]
     dropped: int = 0  # stopped by the guard
     waiting: int = 0  # in all, this run's and earlier ones
     repeats: int = 0  # open or decided already
     hits: Sequence[Hit] = ()
 
 
-def free_places(ws: Workspace, lessons: Iterable[Lesson]) -> int:
+def free_places(ws: Workspace, lessons: Iterable[Proposal]) -> int:
     taken = sum(lesson.status == "open" and lesson.source != "learn" for lesson in lessons)
     return max(0, ws.config.max_open - taken)
 
 
-def store(ws: Workspace, known: Sequence[Lesson], lessons: Sequence[Lesson]) -> Processed:
+def store(ws: Workspace, known: Sequence[Proposal], lessons: Sequence[Proposal]) -> Processed:
     """`lessons` come best first."""
     ready = [x for x in lessons if x.edits and x.basis == "checked" and x.status != "waiting"]
     proposed, queue = _fill_free_places(ws, known, ready)
@@ -50,8 +50,8 @@ def store(ws: Workspace, known: Sequence[Lesson], lessons: Sequence[Lesson]) -> 
 
 
 def _fill_free_places(
-    ws: Workspace, known: Sequence[Lesson], ready: Sequence[Lesson]
-) -> tuple[Proposed, list[Lesson]]:
+    ws: Workspace, known: Sequence[Proposal], ready: Sequence[Proposal]
+) -> tuple[Proposed, list[Proposal]]:
     """What was proposed, and what found no place. A lesson that the guard blocks passes its place on."""
     done = Proposed([], [])
     typed = [lesson for lesson in ready if lesson.source == "learn"]
@@ -65,8 +65,8 @@ def _fill_free_places(
 
 
 def _take_weaker_places(
-    ws: Workspace, known: Sequence[Lesson], queue: Sequence[Lesson], done: Proposed
-) -> list[Lesson]:
+    ws: Workspace, known: Sequence[Proposal], queue: Sequence[Proposal], done: Proposed
+) -> list[Proposal]:
     """Add the queue to `done`, as open or waiting. Returns the proposals that lost their places."""
     queue = sorted(queue, key=standing, reverse=True)
     weak = displaceable(ws, known, queue[0]) if queue else []

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from retro.core.records.lesson import Lesson
+from retro.core.records.lesson import AnyLesson, Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal, with_status
 from retro.core.records.session import Session
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
@@ -44,7 +45,7 @@ def process(
         joined = join(ws, clean, known)
         ranked = _ranked(ws, known, [*(_due(ws, known) if backlog and write else ()), *joined.candidates])
         settled, repeats = judge_all(ws, ranked[:MOST_JUDGED], known, sessions or {}, judge)
-        unjudged = [replace(lesson, status="waiting") for lesson in ranked[MOST_JUDGED:]]
+        unjudged = [with_status(lesson, "waiting") for lesson in ranked[MOST_JUDGED:]]
         shown = [lesson for lesson in repeats if _deserves_a_look(lesson)]
         done = Processed([*settled, *shown, *unjudged])
         if write:
@@ -60,16 +61,16 @@ def process(
     )
 
 
-def submit(ws: Workspace, lessons: Sequence[Lesson]) -> Processed:
+def submit(ws: Workspace, lessons: Sequence[JudgedLesson]) -> Processed:
     """Propose lessons that have their verdict and edits already. An id is proposed once."""
     with exclusive(ws):
         known = ledger.load(ws)
         settled = {lesson.id for lesson in known if lesson.status not in UNWRITTEN}
-        new = [replace(lesson, status="reported") for lesson in lessons if lesson.id not in settled]
+        new = [with_status(lesson, "reported") for lesson in lessons if lesson.id not in settled]
         return store(ws, known, new)._replace(repeats=len(lessons) - len(new))
 
 
-def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
+def redacted(ws: Workspace, lessons: Sequence[AnyLesson]) -> list[AnyLesson]:
     """Nothing private is stored or shown. A rule with a part blanked out would be useless, so it goes."""
     if not lessons:
         return []
@@ -88,28 +89,28 @@ def redacted(ws: Workspace, lessons: Sequence[Lesson]) -> list[Lesson]:
     ]
 
 
-def _ignore_past_decisions(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+def _ignore_past_decisions(ws: Workspace, known: Sequence[Proposal]) -> list[Proposal]:
     aside = [*accepted_elsewhere(ws, known), *(x for x in known if x.status in ("rejected", "undone"))]
     return [replace(lesson, status="reported") if lesson in aside else lesson for lesson in known]
 
 
-def _due(ws: Workspace, known: Sequence[Lesson]) -> list[Lesson]:
+def _due(ws: Workspace, known: Sequence[Proposal]) -> list[Proposal]:
     """Earlier lessons that could get a branch now."""
     held = [x for x in known if x.status == "waiting" or (x.status == "reported" and x.stalled)]
     has_room = free_places(ws, known) > 0
     return [x for x in held if x.source not in SUBMITTERS and (has_room or x.source == "learn")]
 
 
-def _ranked(ws: Workspace, known: Sequence[Lesson], candidates: Sequence[Lesson]) -> list[Lesson]:
+def _ranked(ws: Workspace, known: Sequence[Proposal], candidates: Sequence[Lesson]) -> list[Lesson]:
     """The person's own sentences, then this repository's lessons, then other projects'."""
     ranked = rank({lesson.id: lesson for lesson in candidates}.values(), free_places(ws, known))
     return sorted(ranked, key=lambda lesson: (lesson.source != "learn", other_project_penalty(lesson)))
 
 
-def _deserves_a_look(repeat: Lesson) -> bool:
+def _deserves_a_look(repeat: Proposal) -> bool:
     """A repeat is shown if the person typed it or the verdict is unsure, and else only counted."""
-    return repeat.source == "learn" or not (repeat.verdict and repeat.verdict.sure)
+    return repeat.source == "learn" or not repeat.verdict.sure
 
 
-def _still_stalled(lesson: Lesson, known: Sequence[Lesson]) -> bool:
+def _still_stalled(lesson: Proposal, known: Sequence[Proposal]) -> bool:
     return lesson.stalled and any(other.id == lesson.id and other.stalled for other in known)

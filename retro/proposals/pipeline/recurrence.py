@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from retro.core.git.history import commit_that_added
 from retro.core.lessons import new_id
-from retro.core.records.lesson import Lesson
+from retro.core.records.lesson import AnyLesson, Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
 from retro.extract.merge import place_of, same_lesson, unite
@@ -20,11 +21,11 @@ PRECEDENCE = ("open", "waiting", "reported", "rejected", "undone", "accepted")
 
 class Joined(NamedTuple):
     candidates: list[Lesson]
-    strengthened: list[Lesson]  # open already, with more evidence now
+    strengthened: list[Proposal]  # open already, with more evidence now
     repeats: int  # open or decided
 
 
-def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Lesson]) -> Joined:
+def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Proposal]) -> Joined:
     """A typed sentence or a note is always a candidate, in its wording: half a match would lose the rest."""
     candidates, strengthened, repeats = [], [], 0
     now = {lesson.id: lesson for lesson in known}
@@ -63,19 +64,19 @@ def _unseen(lesson: Lesson, others: Sequence[Lesson]) -> tuple[Evidence, ...]:
     return tuple(at for at in lesson.evidence if place_of(at) not in seen)
 
 
-def united(first: Lesson, other: Lesson) -> Lesson:
+def united(first: AnyLesson, other: Lesson) -> AnyLesson:
     """`first` with the evidence of `other`. One sighting here makes it this repository's own."""
     if not other.evidence:
         return first
     return replace(unite(first, other), elsewhere=first.elsewhere if other.elsewhere else "")
 
 
-def credited(repeats: Sequence[Lesson], known: Sequence[Lesson]) -> list[Lesson]:
+def credited(repeats: Sequence[Proposal], known: Sequence[Proposal]) -> list[Proposal]:
     """Open proposals with the evidence of their sure rewordings; and rewordings that need wait no more."""
     now, changed = {lesson.id: lesson for lesson in known}, {}
     for repeat in repeats:
         verdict = repeat.verdict
-        name = verdict.target.lesson_id if verdict and verdict.sure and verdict.target else ""
+        name = verdict.target.lesson_id if verdict.sure and verdict.target else ""
         if name in now and now[name].status == "open":
             changed[name] = now[name] = united(now[name], repeat)
         if repeat.id in now and now[repeat.id].status in UNWRITTEN:

@@ -8,6 +8,7 @@ from retro.confront.verdicts import confront
 from retro.confront.wording import merge_text
 from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.load import Memory, load_memory
@@ -21,8 +22,8 @@ from retro.proposals.writing.write import write_all
 
 
 def revise(
-    ws: Workspace, lesson: Lesson, client: str | None, tag: Tag | None = None, target: str | None = None
-) -> Lesson:
+    ws: Workspace, lesson: Proposal, client: str | None, tag: Tag | None = None, target: str | None = None
+) -> JudgedLesson:
     """`target` is PATH:LINE. With a target and no tag, the lesson is confronted with that rule alone."""
     memory = load_memory(ws, ws.base)
     rule = _rule_at(ws, memory.rules, target) if target else None
@@ -32,16 +33,23 @@ def revise(
     pending = [other for other in pending_rules(ws, proposals) if other.lesson_id != lesson.id]
     pending += unmerged_rules(ws, memory)
     if client:
-        compared = _by_model(ws, client, memory, Task(lesson, tag, rule), pending)
+        compared = _by_model(ws, client, memory, lesson, tag, rule, pending)
     else:
         others = compare_with_pending(ws, [lesson], pending)
-        compared = Compared(lesson, _local_verdict(ws, memory, Task(lesson, tag, rule)), [*others.values()])
+        compared = Compared(lesson, _local_verdict(ws, memory, lesson, tag, rule), [*others.values()])
     return explain_and_route(ws, memory, compared, {})
 
 
-def _by_model(ws: Workspace, client: str, memory: Memory, task: Task, pending: Sequence[Rule]) -> Compared:
-    lesson = task.lesson
-    result = write_all(ws, client, memory, [task], pending).get(lesson.id)
+def _by_model(
+    ws: Workspace,
+    client: str,
+    memory: Memory,
+    lesson: Proposal,
+    tag: Tag | None,
+    rule: Rule | None,
+    pending: Sequence[Rule],
+) -> Compared:
+    result = write_all(ws, client, memory, [Task(lesson, tag, rule)], pending).get(lesson.id)
     if result is None:
         raise RetroError(
             f"{client} wrote no edit, so nothing was changed", "Try again, or add --judge local."
@@ -52,13 +60,13 @@ def _by_model(ws: Workspace, client: str, memory: Memory, task: Task, pending: S
     return from_result(ws, memory, lesson, result)
 
 
-def _local_verdict(ws: Workspace, memory: Memory, task: Task) -> Verdict:
-    lesson, tag, rule = task
+def _local_verdict(
+    ws: Workspace, memory: Memory, lesson: Proposal, tag: Tag | None, rule: Rule | None
+) -> Verdict:
     verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
     if not (tag or rule):
         return keep_typed_lesson(lesson.lesson, verdict) if lesson.source == "learn" else verdict
-    earlier = lesson.verdict.target if lesson.verdict else None
-    rule = rule or verdict.target or same_rule(memory, earlier)
+    rule = rule or verdict.target or same_rule(memory, lesson.verdict.target)
     return _overruled(verdict, lesson, tag or _tag_beside(verdict, lesson), rule)
 
 
@@ -71,9 +79,9 @@ def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:
     raise RetroError(f"There is no rule at {place} on {ws.base}", hint, Exit.USAGE)
 
 
-def _tag_beside(verdict: Verdict, lesson: Lesson) -> Tag:
+def _tag_beside(verdict: Verdict, lesson: Proposal) -> Tag:
     """Naming a target says that the lesson belongs with that rule, so it is not NEW."""
-    tags = (verdict.tag, lesson.verdict.tag if lesson.verdict else "NEW")
+    tags = (verdict.tag, lesson.verdict.tag)
     return next((tag for tag in tags if tag != "NEW"), "EXTENDS")
 
 

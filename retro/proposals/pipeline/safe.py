@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger, store
 from retro.proposals.decide import accept
 
 
 class Applied(NamedTuple):
-    merged: list[Lesson]
-    held: list[tuple[Lesson, str]]
+    merged: list[Proposal]
+    held: list[tuple[Proposal, str]]
 
 
 def apply_safe(ws: Workspace) -> Applied:
@@ -33,7 +33,7 @@ def apply_safe(ws: Workspace) -> Applied:
     return applied
 
 
-def _why_unjudged(ws: Workspace, lesson: Lesson) -> str:
+def _why_unjudged(ws: Workspace, lesson: Proposal) -> str:
     """A verdict covers only what retro wrote here. A fetched record can claim any."""
     repo = ledger.home_of(ws, lesson).repo
     entry = store.read(repo).get(lesson.id)
@@ -41,14 +41,14 @@ def _why_unjudged(ws: Workspace, lesson: Lesson) -> str:
     return "" if is_own else "its branch was changed by hand, or made in another clone"
 
 
-def _why_unsafe(lesson: Lesson, rival: str | None = None) -> str:
+def _why_unsafe(lesson: Proposal, rival: str | None = None) -> str:
     """Why a person must look at it; empty where it may be merged unasked."""
     verdict = lesson.verdict
-    if verdict and verdict.gates:
+    if verdict.gates:
         return f"gated: {', '.join(verdict.gates)}"
     if rival:
         return f"the proposal {rival} contradicts it"
-    if not verdict or not verdict.sure:
+    if not verdict.sure:
         return "the verdict is unsure"
     if verdict.tag not in ("NEW", "EXTENDS"):
         return f"it is {verdict.tag}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from retro.core.errors import RetroError
 from retro.core.lessons import new_id
 from retro.core.records.lesson import Findings, Lesson
+from retro.core.records.stored import StoredLesson, load_lesson, to_stored
 from retro.core.store import HINTS
 from retro.core.workspace import Workspace
 from retro.extract.merge import merge, session_count
@@ -78,12 +79,14 @@ def save_tally(ws: Workspace, findings: Findings) -> None:
                 tally[lesson.id] = Sighting(lesson, time.time())
         kept = list(tally.values())[-MOST_KEPT:]
         if kept != before:
-            HINTS.write(ws.repo, {"hints": kept})
+            HINTS.write(ws.repo, {"hints": [(to_stored(lesson), seen) for lesson, seen in kept]})
 
 
 def _read(ws: Workspace) -> Sequence[Sighting]:
     try:
-        sightings = HINTS.load(ws.repo, "hints", list[Sighting]) or []
+        stored = HINTS.load(ws.repo, "hints", list[tuple[StoredLesson, float]]) or []
     except RetroError:
         return []  # `--since` finds them again
-    return [sighting for sighting in sightings if time.time() - sighting.seen < LAPSE_SECONDS]
+    return [
+        Sighting(load_lesson(lesson), seen) for lesson, seen in stored if time.time() - seen < LAPSE_SECONDS
+    ]

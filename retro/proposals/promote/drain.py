@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from retro.core.errors import RetroError
 from retro.core.git.blobs import read_blob
 from retro.core.git.repo import find_repo
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.store import locked, write_whole
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
@@ -27,12 +27,12 @@ class Drained(NamedTuple):
     note: Path
     outcome: Literal["retired", "kept"]
     detail: str  # where it is now, or why it stays
-    lessons: tuple[Lesson, ...] = ()
+    lessons: tuple[Proposal, ...] = ()
 
 
 def drain(ws: Workspace, any_project: bool) -> list[Drained]:
     here, results = notes_folder(ws.user, ws.repo), []
-    ledgers: dict[str, tuple[Workspace, list[Lesson]] | None] = {}
+    ledgers: dict[str, tuple[Workspace, list[Proposal]] | None] = {}
     with locked(folder_of(ws.user)):
         register = read_register(ws.user)
         for name, promotion in list(register.items()):
@@ -48,12 +48,12 @@ def drain(ws: Workspace, any_project: bool) -> list[Drained]:
     return results
 
 
-def _ledger(ws: Workspace, root: Path) -> tuple[Workspace, list[Lesson]] | None:
+def _ledger(ws: Workspace, root: Path) -> tuple[Workspace, list[Proposal]] | None:
     repo = find_repo(root) if root.is_dir() else None
     return (keeper := ws.in_repo(repo), ledger.load(keeper)) if repo else None
 
 
-def _drain(note: Path, promotion: Promotion, known: tuple[Workspace, list[Lesson]]) -> Drained | None:
+def _drain(note: Path, promotion: Promotion, known: tuple[Workspace, list[Proposal]]) -> Drained | None:
     """None where the agent has removed the note itself."""
     ws, entries = known
     found = [
@@ -80,10 +80,10 @@ def _drain(note: Path, promotion: Promotion, known: tuple[Workspace, list[Lesson
         raise RetroError(f"Could not retire {note}: {error.strerror}", hint) from None
 
 
-def _unmerged(ws: Workspace, lesson: Lesson | None) -> str:
+def _unmerged(ws: Workspace, lesson: Proposal | None) -> str:
     if lesson is None:
         return "a part of it has no proposal"
-    if lesson.status == "reported" and lesson.verdict and lesson.verdict.tag == "REDUNDANT":
+    if lesson.status == "reported" and lesson.verdict.tag == "REDUNDANT":
         unlike = f"memory has {lesson.id} only in other words: compare them, then remove the note yourself"
         return "" if _stands_on_base(ws, lesson.lesson) else unlike
     if lesson.status != "accepted":
@@ -100,7 +100,7 @@ def _stands_on_base(ws: Workspace, sentence: str) -> bool:
     return any(words in (words_of(rule.text), words_of(rule.block)) for rule in rules if not rule.lead_in)
 
 
-def _finish(note: Path, tombstone: Path, promotion: Promotion, lessons: tuple[Lesson, ...]) -> Drained:
+def _finish(note: Path, tombstone: Path, promotion: Promotion, lessons: tuple[Proposal, ...]) -> Drained:
     # The agent may have written to the note between the check and the move.
     if digest_of(tombstone) != promotion.digest:
         tombstone.rename(note)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.store import locked
 from retro.core.workspace import Workspace
 from retro.extract.merge import same_lesson
@@ -54,7 +55,7 @@ def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bo
     return Promoted(ws, notes, processed._replace(lessons=list(listed.values())), skipped)
 
 
-def known_as(lesson: Lesson, known: Sequence[Lesson]) -> Lesson | None:
+def known_as(lesson: Lesson, known: Sequence[Proposal]) -> Proposal | None:
     """The ledger's entry for a note's lesson, which may have come first in another wording."""
     same = (other for other in known if other.id == lesson.id)
     reworded = (other for other in known if same_lesson(other, lesson))

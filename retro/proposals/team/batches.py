@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.proposals import ledger
 from retro.proposals.pipeline.overlap import repeat_notes
 from retro.proposals.pipeline.pending import pending_rules
@@ -12,7 +12,7 @@ from retro.proposals.team.published import read_sent
 from retro.proposals.team.remote import Remote
 
 
-def settled_there(remote: Remote, lessons: Sequence[Lesson]) -> dict[str, str]:
+def settled_there(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, str]:
     """By id, why a lesson needs no request: it, or a rewording, is there already."""
     reasons = {name: f"Already proposed on {branch}" for name, branch in remote.proposed_by_others().items()}
     for record in remote.records(remote.default_tip):
@@ -27,7 +27,7 @@ def settled_there(remote: Remote, lessons: Sequence[Lesson]) -> dict[str, str]:
     return repeat_notes(remote.ws, new, theirs) | reasons
 
 
-def batches(remote: Remote, lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
+def batches(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, list[Proposal]]:
     """A lesson that was published before stays with its branch, and with the others on it."""
     still_open = {lesson.id: lesson for lesson in ledger.load(remote.ws) if lesson.status == "open"}
     found, rest = {}, list(lessons)

@@ -1,7 +1,7 @@
 """A request that was closed unmerged is a rejection."""
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
 from retro.proposals.decide import dismiss, reject
@@ -10,7 +10,7 @@ from retro.proposals.survey import PREFIX
 from retro.proposals.team.published import read_sent
 
 
-def reject_closed(ws: Workspace) -> list[Lesson]:
+def reject_closed(ws: Workspace) -> list[Proposal]:
     """Of the person's own. The forge is asked only if one is outstanding."""
     requested = [
         (home, branch, sent)
@@ -32,7 +32,7 @@ def reject_closed(ws: Workspace) -> list[Lesson]:
 
 def dismiss_closed(ws: Workspace) -> None:
     """Of teammates'. A closed request's branch often stays on the remote."""
-    branches: dict[str, list[Lesson]] = {}
+    branches: dict[str, list[Proposal]] = {}
     for lesson in ledger.load(ws, teammates=True):
         if lesson.teammate and lesson.branch:
             branches.setdefault(PREFIX + lesson.branch.partition(f"/{PREFIX}")[2], []).append(lesson)

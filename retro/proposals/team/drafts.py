@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from retro.core.lessons import as_markdown, one_line
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.extract.merge import session_count
 
 LONGEST_TITLE = 100
@@ -25,22 +25,22 @@ class Draft(NamedTuple):
         return hashlib.sha256(self.text.encode("utf-8", "replace")).hexdigest()
 
 
-def request_draft(lessons: Sequence[Lesson], conventional: bool) -> Draft:
+def request_draft(lessons: Sequence[Proposal], conventional: bool) -> Draft:
     subject = lessons[0].lesson if len(lessons) == 1 else f"add {len(lessons)} lessons for coding agents"
     title = f"docs(memory): {subject}" if conventional else subject[0].upper() + subject[1:]
     return Draft(_title(title), "\n".join(map(_proposal, lessons)))
 
 
-def _proposal(lesson: Lesson) -> str:
+def _proposal(lesson: Proposal) -> str:
     lines = [f"- **{name}:** {_inert(text)}" for name, text in _facts(lesson) if text]
     return "\n".join([f"### {_inert(lesson.lesson)}", "", *lines, ""])
 
 
-def _facts(lesson: Lesson) -> Iterator[tuple[str, str]]:
-    if verdict := lesson.verdict:
-        doubt = "" if verdict.sure else " (unsure)"
-        yield "Verdict", f"{verdict.tag}{doubt}. {verdict.winner_reason}"
-        yield "Needs a careful look", ", ".join(verdict.gates)
+def _facts(lesson: Proposal) -> Iterator[tuple[str, str]]:
+    verdict = lesson.verdict
+    doubt = "" if verdict.sure else " (unsure)"
+    yield "Verdict", f"{verdict.tag}{doubt}. {verdict.winner_reason}"
+    yield "Needs a careful look", ", ".join(verdict.gates)
     yield "Why", lesson.why
     yield "How to apply", lesson.how_to_apply
     if sessions := session_count(lesson.evidence):
@@ -50,12 +50,12 @@ def _facts(lesson: Lesson) -> Iterator[tuple[str, str]]:
             yield "Back-test", note.removeprefix("Back-test: ")
 
 
-def ticket_mark(lesson: Lesson) -> str:
+def ticket_mark(lesson: Proposal) -> str:
     """How a second try, or a teammate, finds the ticket again."""
     return f"<!-- retro ticket {lesson.id} -->"
 
 
-def ticket_draft(lesson: Lesson, person_owned: bool) -> Draft:
+def ticket_draft(lesson: Proposal, person_owned: bool) -> Draft:
     facts = {
         "What happened": lesson.what_happened,
         "Why it matters": lesson.why,
@@ -75,13 +75,13 @@ def ticket_draft(lesson: Lesson, person_owned: bool) -> Draft:
     return Draft(_title(f"[person-owned] {title}" if person_owned else title), "\n\n".join(parts) + "\n")
 
 
-def needs_person(lesson: Lesson) -> bool:
+def needs_person(lesson: Proposal) -> bool:
     """Settings, access and permissions are not an agent's to change."""
     for_person = lesson.check and not re.search(r"agent|anyone|\bCI\b", lesson.check.who, re.IGNORECASE)
     return bool(lesson.destination == "setting" or lesson.area in ("access", "permissions") or for_person)
 
 
-def _steps(lesson: Lesson) -> list[str]:
+def _steps(lesson: Proposal) -> list[str]:
     if lesson.destination == "setting":
         return [lesson.how_to_apply, *lesson.notes[:1]]
     return [
@@ -96,7 +96,7 @@ def _task(steps: Sequence[str], result: str) -> str:
     return f"## Steps (person-owned)\n\n{boxes}\n\n**The result that confirms it:** {_inert(result)}"
 
 
-def _hand_off(lesson: Lesson, steps: Sequence[str], result: str) -> str:
+def _hand_off(lesson: Proposal, steps: Sequence[str], result: str) -> str:
     # Each line starts with retro's own words, so no lesson can close the fence or start a `/` command.
     lines = [f"Goal: {lesson.lesson}", f"Background: {lesson.what_happened}"]
     lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]

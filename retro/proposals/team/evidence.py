@@ -6,7 +6,7 @@ from retro.core.errors import RetroError
 from retro.core.git.history import commit_that_added
 from retro.core.git.settings import get_setting
 from retro.core.lessons import one_line
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.records.session import REVIEW_PREFIX, Event, Evidence, Session, SessionRef
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
@@ -31,7 +31,7 @@ class Excerpts:
         self._other_author = cache(self._find_other_author)
         self._forge_failure = ""
 
-    def of(self, lesson: Lesson, place: Evidence) -> str:
+    def of(self, lesson: Proposal, place: Evidence) -> str:
         if place.session.startswith(REVIEW_PREFIX):
             return self._thread(place.session.removeprefix(REVIEW_PREFIX), place.record)
         session = self._session(place.session, place.path)
@@ -54,14 +54,14 @@ class Excerpts:
     def _own_logs(self) -> dict[str, SessionRef]:
         return {ref.id: ref for ref in catalog.discover(self.ws.user)}
 
-    def _find_other_author(self, lesson: Lesson) -> str | None:
+    def _find_other_author(self, lesson: Proposal) -> str | None:
         """Who proposed it, unless that was this person."""
         author = (lesson.teammate.name, lesson.teammate.email) if lesson.teammate else None
         author = author or self._author_of_record(lesson)
         person = get_setting(self.ws.repo, "user.name"), get_setting(self.ws.repo, "user.email")
         return one_line(author[0]) if author and author != person else None
 
-    def _author_of_record(self, lesson: Lesson) -> tuple[str, str] | None:
+    def _author_of_record(self, lesson: Proposal) -> tuple[str, str] | None:
         survey = Survey(self.ws)
         for tip in filter(None, [survey.tips.get(lesson.branch or ""), *survey.targets(self.ws.base)]):
             if commit := commit_that_added(self.ws.repo, tip, record_path(self.ws.config, lesson.id)):

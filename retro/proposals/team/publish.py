@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from retro.core.errors import Exit, RetroError
 from retro.core.git.files import changed_paths
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_draft, check_range
 from retro.proposals import ledger
@@ -22,7 +22,7 @@ from retro.proposals.write import rebuild_on
 
 class Publication(NamedTuple):
     repo: str
-    lessons: Sequence[Lesson]
+    lessons: Sequence[Proposal]
     branch: str = ""
     url: str = ""
     skipped: str = ""  # why nothing was pushed
@@ -30,7 +30,7 @@ class Publication(NamedTuple):
 
 
 def publish(
-    ws: Workspace, lessons: Sequence[Lesson], agree: Callable[[str], bool], with_request: bool
+    ws: Workspace, lessons: Sequence[Proposal], agree: Callable[[str], bool], with_request: bool
 ) -> Iterator[Publication]:
     """`agree` is asked once for each repository that is private or not this one."""
     for lesson in map(ledger.require_own, lessons):
@@ -55,7 +55,7 @@ def _question(ws: Workspace, home: Workspace, forge: Forge | None) -> str:
     return "" if home is ws else f"Push to another repository, from {home.repo.root}?"
 
 
-def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) -> Iterator[Publication]:
+def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Proposal]) -> Iterator[Publication]:
     reasons = settled_there(remote, lessons)
     for lesson in lessons:
         if lesson.id in reasons:
@@ -65,7 +65,7 @@ def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Lesson]) 
         yield _send(remote, forge, branch, batch)
 
 
-def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Lesson]) -> Publication:
+def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Proposal]) -> Publication:
     ws, base = remote.ws, remote.default_tip
     commit = rebuild_on(ws, lessons, base, sign=False)
     if commit == base:
@@ -79,11 +79,11 @@ def _send(remote: Remote, forge: Forge | None, branch: str, lessons: Sequence[Le
     return Publication(str(ws.repo.root), lessons, branch, url)
 
 
-def _skipped(ws: Workspace, lessons: Sequence[Lesson], reason: str) -> Publication:
+def _skipped(ws: Workspace, lessons: Sequence[Proposal], reason: str) -> Publication:
     return Publication(str(ws.repo.root), lessons, skipped=reason)
 
 
-def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Lesson]) -> bool:
+def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Proposal]) -> bool:
     """False where a teammate got there first. `commit` is unsigned: only what is pushed costs a signature."""
     repo, there = remote.ws.repo, remote.pushed_tip(branch)
     if there and not remote.is_own(branch):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from retro.core.git.history import Commit, commit_that_added, is_ancestor
 from retro.core.git.repo import Repo
 from retro.core.git.settings import get_setting
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.store import PUBLISHED
 from retro.core.workspace import Workspace
 from retro.proposals.records import REJECTED, record_path
@@ -33,7 +33,7 @@ def note_sent(repo: Repo, branch: str, sent: Sent) -> None:
         fields["branches"] = read_sent(repo) | {branch: sent}
 
 
-def announce_decisions(ws: Workspace, known: Sequence[Lesson]) -> None:
+def announce_decisions(ws: Workspace, known: Sequence[Proposal]) -> None:
     """Say, once, which of the published lessons someone else has accepted or rejected."""
     told = PUBLISHED.load(ws.repo, "announced", dict[str, str]) or {}
     statuses = {lesson.id: lesson.status for lesson in known}

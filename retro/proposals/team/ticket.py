@@ -1,7 +1,7 @@
 """File a drafted ticket, once."""
 
 from retro.core.errors import RetroError
-from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import Proposal
 from retro.core.store import TICKETS
 from retro.core.workspace import Workspace
 from retro.proposals.forge.kinds import Forge
@@ -9,7 +9,7 @@ from retro.proposals.forge.locate import forge_of
 from retro.proposals.team.drafts import Draft, ticket_mark
 
 
-def file_ticket(ws: Workspace, lesson: Lesson, draft: Draft) -> tuple[str, bool]:
+def file_ticket(ws: Workspace, lesson: Proposal, draft: Draft) -> tuple[str, bool]:
     """The ticket's address, and whether it is new."""
     forge = forge_of(ws)
     if forge is None:
@@ -23,5 +23,5 @@ def file_ticket(ws: Workspace, lesson: Lesson, draft: Draft) -> tuple[str, bool]
     return url, not known
 
 
-def _filed_by_anyone(forge: Forge, lesson: Lesson) -> str | None:
+def _filed_by_anyone(forge: Forge, lesson: Proposal) -> str | None:
     return next((ticket.url for ticket in forge.tickets() if ticket_mark(lesson) in ticket.body), None)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from retro.core.markdown.outline import flat, outline
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.proposals.editing.verbatim import inserted_by
 from retro.proposals.homes.plan import Plan
 

@@ -5,7 +5,8 @@ import re
 
 from retro.core.markdown import CODE_SPAN
 from retro.core.markdown.frontmatter import body_start, front_matter, text_of
-from retro.core.records.lesson import Destination, Edit
+from retro.core.records.lesson import Destination
+from retro.core.records.proposal import Edit
 from retro.memory.skills import SKILL_FILE, skills_in
 from retro.proposals.homes.plan import Case
 from retro.proposals.homes.procedure import LONGEST_NAME, skill_folder

@@ -9,7 +9,8 @@ from retro.agents.prompt import compose, quoted
 from retro.agents.schema import schema_of
 from retro.core.lessons import TYPED_SOURCES, adds_to
 from retro.core.records.lesson import Lesson
-from retro.core.records.rule import Rule
+from retro.core.records.proposal import NOT_JUDGED, with_verdict
+from retro.core.records.rule import Rule, Verdict
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
@@ -41,8 +42,8 @@ class Setting(NamedTuple):
     pending: Sequence[Rule]  # said somewhere that the base does not have
     agents: tuple[str, ...]
 
-    def case(self, lesson: Lesson) -> Case:
-        return Case(self.ws, self.memory, lesson, self.agents)
+    def case(self, lesson: Lesson, verdict: Verdict = NOT_JUDGED) -> Case:
+        return Case(self.ws, self.memory, with_verdict(lesson, verdict), self.agents)
 
 
 def build_request(

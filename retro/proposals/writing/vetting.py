@@ -6,7 +6,8 @@ from pathlib import Path
 
 from retro.confront.llm_judge import model_verdict
 from retro.core.markdown.frontmatter import body_start
-from retro.core.records.lesson import Destination, Edit, Lesson
+from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.proposal import Edit, earlier_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.guard.own import check_own
 from retro.proposals.editing.verbatim import edits_for
@@ -26,8 +27,8 @@ MOST_NAMED = 6
 
 
 def read_verdict(setting: Setting, task: Task, answer: Answer) -> Verdict:
-    if task.is_repair and task.lesson.verdict:
-        return task.lesson.verdict
+    if task.is_repair and (given := earlier_verdict(task.lesson)):
+        return given
     if task.tag and answer.tag != task.tag:
         raise Refusal(f"The tag was decided: it is {task.tag}.")
     if task.rule and answer.tag == "NEW":
@@ -49,7 +50,7 @@ def vet_changes(
     setting: Setting, task: Task, answer: Answer, verdict: Verdict
 ) -> tuple[Verdict, Plan | None]:
     """No plan where the answer leaves the edit to the lesson's home. The verdict may come back unsure."""
-    case = setting.case(replace(task.lesson, verdict=verdict))
+    case = setting.case(task.lesson, verdict)
     revisions = read_changes(
         setting.pages, [change for change in answer.changes if change.action != "create"]
     )

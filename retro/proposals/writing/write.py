@@ -1,6 +1,7 @@
 """Ask the model for every lesson's verdict and edit in one call, and give it one try to mend them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from retro.confront.models import similarity_on_disk
 from retro.core.errors import RetroError
 from retro.core.lessons import TYPED_SOURCES
 from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Gate, Rule, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory
@@ -43,9 +45,9 @@ class Result(NamedTuple):
     is_refused: bool = False
 
 
-def write_edits(ws: Workspace, client: str, lessons: Sequence[Lesson]) -> list[Lesson]:
+def write_edits(ws: Workspace, client: str, lessons: Sequence[JudgedLesson]) -> list[JudgedLesson]:
     """For findings whose sentence says what to mend. One with no edits says why in its first note."""
-    tasks = [Task(lesson, rule=lesson.verdict.target if lesson.verdict else None) for lesson in lessons]
+    tasks = [Task(lesson, rule=lesson.verdict.target) for lesson in lessons]
     results = write_all(ws, client, load_memory(ws, ws.base), tasks)
     done = []
     for lesson in lessons:
@@ -176,7 +178,7 @@ class _Writer:
         if answer.check is None or not (is_broken or lesson.destination == "checkpoint"):
             return None
         try:
-            check = plan_written_check(self.ws, replace(lesson, verdict=verdict), answer.check)
+            check = plan_written_check(self.ws, lesson, answer.check)
         except InvalidCheckError as error:
             raise Refusal(str(error)) from None
         return Plan("checkpoint", check.edits, check.notes)
@@ -192,10 +194,9 @@ class _Writer:
 
     def given_up(self, task: Task, refused: Refused) -> Result:
         lesson, verdict = task.lesson, Verdict("NEW", sure=False)
-        try:
-            verdict = read_verdict(self.setting, task, refused.answer) if refused.answer else verdict
-        except Refusal:
-            verdict = lesson.verdict if task.is_repair and lesson.verdict else verdict
+        if refused.answer:
+            with suppress(Refusal):  # the verdict may be what was wrong with the answer
+                verdict = read_verdict(self.setting, task, refused.answer)
         note = f"The edit by {self.client} was refused. {refused.problem}"
         plan = reported(lesson.destination, note, f"`retro edit {lesson.id} --again` tries again.")
         return Result(self.gated(lesson, verdict, None), lesson.destination, Written(plan), is_refused=True)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from retro.core.lessons import new_id, render_record
+from retro.core.records.proposal import NOT_JUDGED, with_verdict
 from retro.extract.typed import typed_lesson
 from retro.proposals.forge.locate import host_and_path
 from tests.guard.samples import noise
@@ -101,7 +102,7 @@ def test_the_guard_stops_what_became_private_since(project, forge):
 @one_client
 def test_a_ticket_is_held_to_the_same_test_as_a_draft_on_disk(project, forge):
     lesson = typed_lesson(f"Tag each staging build with {noise(30)} first.")
-    project.commit({f"lessons/{lesson.id}.md": render_record(lesson)})
+    project.commit({f"lessons/{lesson.id}.md": render_record(with_verdict(lesson, NOT_JUDGED))})
     hits = project.json("ticket", lesson.id, "--yes", code=3)["hits"]
     assert ({hit["kind"] for hit in hits}, forge.tickets) == ({"unsure"}, [])
 

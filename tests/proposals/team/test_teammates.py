@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from retro.core.lessons import render_record
-from retro.core.records.lesson import Edit
+from retro.core.records.proposal import Edit
 from retro.core.records.session import Evidence
 from tests.proposals.test_review import reviewed
 from tests.support import checkpoints

@@ -8,6 +8,7 @@ import pytest
 
 from retro.agents.exchange import estimate_tokens
 from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
@@ -205,7 +206,7 @@ def test_a_finding_of_an_audit_gets_its_repair(project, writer):
     ws = project.workspace()
     rule = next(rule for rule in load_memory(ws).rules if "make fmt" in rule.text)
     verdict = Verdict("REDUNDANT", True, target=rule)
-    finding = Lesson("gone-0a1b2c", "`make fmt` no longer exists.", source="audit", verdict=verdict)
+    finding = with_verdict(Lesson("gone-0a1b2c", "`make fmt` no longer exists.", source="audit"), verdict)
     writer.says(answer(replace(6, FMT, ""), overturns=[FMT]))
     (lesson,) = submit(ws, write_edits(ws, "api", [finding])).lessons
     assert proposed(project, vars(lesson)) == MEMORY.replace(f"{FMT}\n", "")
