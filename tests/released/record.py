@@ -84,7 +84,7 @@ def fill_lessons(project, retro):
     retro("accept", ids["check"])
     forge = ForgeMock("gh")
     forge.bare = ROOT / "origin.git"
-    project.git("clone", "-q", "--bare", project.root, forge.bare)
+    project.git("clone", "-q", "--bare", "--single-branch", project.root, forge.bare)
     project.git("config", "--global", f"url.{forge.bare}.insteadOf", f"{forge.url}.git")
     project.git("remote", "add", "origin", f"{forge.url}.git")
     retro("publish", ids["published"], "--yes", env=forge.environment(project.home))
@@ -115,11 +115,11 @@ def fill_stores(project, release):
     def retro(*words, env=None):
         return project.json(*words, env=release | (env or {}))
 
-    project.commit({".retro.yaml": "max_open: 2\nguard:\n  identifiers:\n    customer: [Globex]\n"})
+    project.commit({".retro.yaml": "max_open: 1\nguard:\n  identifiers:\n    customer: [Globex]\n"})
     ids = fill_lessons(project, retro)
     swept, gone = corrected(project), said(project, PRIVATE)
     said(project, HINT)
-    ids["waiting"] = retro("sweep")["lessons"][0]["id"]
+    ids["swept"] = retro("sweep")["lessons"][0]["id"]
     project.retro("init", "--personal", env=release)
     ids["personal"] = retro("learn", "Answer briefly.", "--to", "personal-rule")["lessons"][0]["id"]
     notes = swept.path.parent / "memory"
