@@ -86,7 +86,9 @@ def _group(remarks: list[Remark], settled: list[str], embed: Embed) -> list[Them
             break
         free[best] = False
         # The most typical sentence speaks for the theme, leaning to one that reads like a rule.
-        typical = likeness[np.ix_(best, best)].mean(axis=1) * [remark.lasting**0.25 for remark in members]
+        typical = likeness[np.ix_(best, best)].mean(axis=1) * np.array(
+            [remark.lasting**0.25 for remark in members]
+        )
         ordered = tuple(members[row] for row in np.argsort(-typical, kind="stable"))
         themes.append(Theme(ordered[0].excerpt, session_count(r.evidence for r in ordered), ordered))
     return sorted(themes, key=lambda theme: -theme.sessions)

@@ -92,3 +92,17 @@ def test_slow_steps_and_repeated_procedures_are_left_to_a_model(project):
         return log.shell("npm publish")
 
     assert extracted(project, release(), release(), release()).lessons == ()
+
+
+def test_a_fix_whose_error_does_not_name_the_cause_waits_for_a_second_session(project):
+    logs = [failing(project, "make seed", "exit status 2", ["LOCALE=C make seed"]) for _ in range(2)]
+    assert extracted(project, logs[0]).lessons == ()
+    assert [lesson.lesson for lesson in extracted(project, *logs).lessons] == [
+        "Set `LOCALE=C` when running `make seed`."
+    ]
+
+
+def test_of_several_commands_in_a_call_only_the_one_that_the_error_names_is_blamed(project):
+    later = ["cd {root}/api && gofmt -l . && go vet ./..."]
+    log = failing(project, "gofmt -l . && go vet ./...", "go: go.mod file not found", later)
+    assert [lesson.lesson for lesson in extracted(project, log).lessons] == ["Run `go` commands from `api/`."]

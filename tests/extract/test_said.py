@@ -36,6 +36,7 @@ NO_RULES = [
     "use toml instead of ini",
     "ok, let's build a prototype",
     "never mind the tests",
+    "The comment list is cut short. Always use paging.",
     "never do that again",
     "it always crashes on start",
     "the page never loads",

@@ -24,10 +24,10 @@ def extract(ws: Workspace, scanned: Iterable[tuple[Session, Sequence[Moment]]]) 
         timeline, project = Timeline(session), project_of(session.ref.cwd)
         said = Said(questions=everything.questions, remarks=everything.remarks)
         read_messages(timeline, redactor, said)
-        fixes = [
-            lesson for lesson in fixed_commands(timeline) if redactor.clean(lesson.lesson) == lesson.lesson
-        ]
-        firm += [replace(lesson, project=project) for lesson in (*said.lessons, *fixes)]
+        for lesson, is_proven in fixed_commands(timeline):
+            if redactor.clean(lesson.lesson) == lesson.lesson:
+                (said.lessons if is_proven else said.possible).append(lesson)
+        firm += [replace(lesson, project=project) for lesson in said.lessons]
         possible += [replace(lesson, project=project) for lesson in said.possible]
     lessons = _confirmed(firm, possible)
     cited = {place for lesson in lessons for place in lesson.evidence}

@@ -48,7 +48,8 @@ _PREPARES = re.compile(
 _INSTALLS = re.compile(r"\b(?:install|add|sync|ci|i)\b")
 
 
-def fixed_commands(timeline: Timeline) -> Iterator[Lesson]:
+def fixed_commands(timeline: Timeline) -> Iterator[tuple[Lesson, bool]]:
+    """Each with whether one session proves it: the command was stopped, or its error names the cause."""
     taken: set[int] = set()
     for place, step in enumerate(timeline.steps):
         if not step.commands or step.looks_up:
@@ -64,7 +65,8 @@ def fixed_commands(timeline: Timeline) -> Iterator[Lesson]:
         # Three failures before one fix are one finding.
         if good.at not in taken and is_portable(change.wrong) and is_portable(change.right):
             taken.add(good.at)
-            yield _lesson(timeline, change, step, good)
+            is_named = change.right.split("=")[0] in step.event.text or _cause(step.event) != ""
+            yield _lesson(timeline, change, step, good), is_named or step.event.outcome in STOPPED
 
 
 def _lesson(timeline: Timeline, change: Change, bad: Step, good: Step) -> Lesson:
@@ -124,10 +126,13 @@ def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Change, Step
 
 
 def _culprit(runs: list[Run], output: str, cause: str) -> Run | None:
-    """Of several commands in one call, the one that the output names, else the first."""
+    """Of several commands in one call, the one that the output names."""
     if cause == "missing":
         return next((run for run in runs if re.search(_not_found(run.command.program), output)), None)
-    return runs[0] if runs else None
+    named = [
+        run for run in runs if len(runs) == 1 or re.search(rf"\b{re.escape(run.command.program)}\b", output)
+    ]
+    return named[0] if len(named) == 1 else None
 
 
 def _not_found(program: str) -> str:

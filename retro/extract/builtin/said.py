@@ -58,7 +58,9 @@ def read_messages(timeline: Timeline, redactor: Redactor, said: Said) -> None:
             lesson = _lesson(stated, cited, judgement)
             stopped = _stops_a_command(timeline, index, stated)
             lasting = stated.lasting or stopped or _is_memory_shortcut(event.text)
-            (said.lessons if lasting else said.possible).append(lesson)
+            # A sentence that names nothing takes its subject from the sentences around it.
+            stands_alone = len(sentences) == 1 or "`" in stated.rule or bool(stated.avoid)
+            (said.lessons if lasting and stands_alone else said.possible).append(lesson)
         if index != opening:
             said.remarks += remarks_in(event.text, cited, redactor)
             score = _chance_of_a_rule(event.text, sentences, judgement)
