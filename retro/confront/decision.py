@@ -24,7 +24,7 @@ SURE = 0.75
 SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read
 # A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as each other tag.
 REDUNDANT_MARGINS: dict[Tag, float] = {"NEW": 3, "EXTENDS": 2, "CONFLICTS": 3}
-CHANGED_NUMBER_MARGIN = 8
+CHANGED_MARGIN = 8
 # A missed conflict leaves a file contradicting itself, while a false alarm costs one key in review.
 POSSIBLE_CONFLICT = 0.2
 CLOSE_RELEVANCE = 10.0
@@ -145,14 +145,15 @@ def _by_model(found: Findings) -> Verdict:
 
 def _likeliest(lesson: Rule, matches: Sequence[Match]) -> Verdict:
     likely = chances(matches)
-    # Another number may be the same rule in another unit, or a change to it.
-    changed_number = bool(contrast(claim(lesson), claim(_best(matches, "REDUNDANT").rule)).numbers)
+    # Another number or tool may be the same rule in other terms, or a change to it.
+    seen = contrast(claim(lesson), claim(_best(matches, "REDUNDANT").rule))
+    changed = bool(seen.numbers or seen.rivals)
     is_repeat = all(
-        likely["REDUNDANT"] > likely[tag] * (CHANGED_NUMBER_MARGIN if changed_number else margin)
+        likely["REDUNDANT"] > likely[tag] * (CHANGED_MARGIN if changed else margin)
         for tag, margin in REDUNDANT_MARGINS.items()
     )
     tag: Tag = "REDUNDANT" if is_repeat else max(REDUNDANT_MARGINS, key=likely.__getitem__)
-    sure = likely[tag] >= SURE and not (is_repeat and changed_number)
+    sure = likely[tag] >= SURE and not (is_repeat and changed)
     return Verdict(tag, sure, likely[tag], None if tag == "NEW" else _best(matches, tag).rule)
 
 
@@ -184,7 +185,8 @@ def _restates(found: Findings, verdict: Verdict) -> bool:
     """Whether the lesson says all that the target's item says, and so can take its place."""
     if not found.turned or not verdict.target or found.turned.chance("REDUNDANT") < SURE:
         return False
-    return repeats_item(found.lesson.text, verdict.target.whole)
+    sentence, item = found.lesson.text, verdict.target.whole
+    return repeats_item(sentence, item) and not contrast(sentence, item).rivals
 
 
 def _by_words(found: Findings) -> Verdict:

@@ -1,6 +1,7 @@
 """The two public models: where they are on disk, and fetching them, pinned and verified."""
 
 import hashlib
+import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -151,8 +152,8 @@ def _download(ws: Workspace, model: Model, file: ModelFile) -> None:
 
 
 def _fetch(ws: Workspace, model: Model, file: ModelFile, staging: Path) -> Path:
-    from huggingface_hub import hf_hub_download, logging
-    from tqdm import tqdm
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
     class Reporter(tqdm):  # type: ignore[misc]
         """Draws retro's bar in place of the library's."""
@@ -164,7 +165,7 @@ def _fetch(ws: Workspace, model: Model, file: ModelFile, staging: Path) -> Path:
             self.n += int(n or 0)
             ws.progress(model.name, self.n, file.size)
 
-    logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         # Without `force_download` the library retries for minutes where there is no network.
         path = hf_hub_download(

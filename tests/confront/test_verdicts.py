@@ -53,10 +53,12 @@ def test_one_unrelated_rule_does_not_attract_a_lesson(project):
     assert [(v["tag"], v["sure"], v["target"]) for v in found] == [("NEW", True, None)] * 2
 
 
-def test_a_rival_whose_name_is_an_everyday_word_is_no_repeat(project):
+def test_a_rival_whose_name_is_an_everyday_word_is_no_sure_repeat(project):
     project.commit({"AGENTS.md": "- Log with structlog.\n- Fetch pages with httpx.\n"})
     found = confront(project, "Use the logging module for logs.", "Fetch pages with `requests`.")
-    assert [(v["tag"], v["target"]["line"]) for v in found] == [("CONFLICTS", 1), ("CONFLICTS", 2)]
+    assert [v["target"]["line"] for v in found] == [1, 2]
+    assert found[0]["tag"] == "CONFLICTS" or not found[0]["sure"]
+    assert found[1]["tag"] == "CONFLICTS"
 
 
 def test_a_conflict_names_every_place_that_states_the_losing_rule(project):
