@@ -10,7 +10,7 @@ from retro.core.records.spending import Spending
 from retro.core.records.user import User
 from retro.core.workspace import Workspace
 from retro.memory.parse import locate_rules
-from retro.proposals.homes.sections import best_section, closeness_for
+from retro.proposals.planning.sections import best_section, closeness_for
 
 FILES, MEMORY_FILES, RULES_EACH = 50_000, 50, 200
 LOAD = """

@@ -13,14 +13,14 @@ from retro.extract.llm.choose import ask_once, choose_clients, describe_gain, re
 from retro.extract.queue.store import queue_unread, release
 from retro.extract.reading import Reader, pick_window
 from retro.extract.themes import find_themes
-from retro.proposals import buffer
-from retro.proposals.pipeline.foreign import mark_foreign
-from retro.proposals.pipeline.judging import named_judge
-from retro.proposals.pipeline.process import Processed, process
-from retro.proposals.pipeline.tally import add_tally, earlier_notes, save_tally
-from retro.proposals.report import Report, Request, make_report
-from retro.proposals.restack import tidy
-from retro.proposals.reviews import Reviews, gather_reviews, mark_read
+from retro.proposals.branches.restack import tidy
+from retro.proposals.judging.judge import named_judge
+from retro.proposals.process import Processed, process
+from retro.proposals.sweeps import buffer
+from retro.proposals.sweeps.other_projects import mark_foreign
+from retro.proposals.sweeps.report import Report, Request, make_report
+from retro.proposals.sweeps.review_threads import Reviews, gather_reviews, mark_read
+from retro.proposals.sweeps.tally import add_tally, earlier_notes, save_tally
 from retro.proposals.team.closed import reject_closed
 from retro.sessions.window import start_of
 

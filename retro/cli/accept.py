@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.proposals.decide import accept
+    from retro.proposals.decisions.decide import accept
 
     ws = open_workspace(args)
     lessons = with_companions(ws, args.id)

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
     from retro.extract.llm.choose import sole_client
     from retro.extract.queue.tasks import find_task
-    from retro.proposals.by_hand import classify, project_of, refs_of, write_prompts
+    from retro.proposals.sweeps.by_hand import classify, project_of, refs_of, write_prompts
 
     ws = open_queue(args)
     task = find_task(ws, args.id)

@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.cli.revision import proposed
-    from retro.proposals.decide import reject
-    from retro.proposals.pipeline.amend import confirmed, require_hypothesis
+    from retro.proposals.decisions.decide import reject
+    from retro.proposals.judging.revise import confirmed, require_hypothesis
 
     ws = open_workspace(args)
     lesson = ledger.find(ws, args.id)

@@ -51,7 +51,7 @@ def _judge_sentences(ws: Workspace, args: argparse.Namespace) -> Judged:
     from retro.confront.llm_judge import named_agent_judge
     from retro.confront.question import as_rule
     from retro.confront.verdicts import confront
-    from retro.proposals.pipeline import rules_in_scope
+    from retro.proposals.judging.pending import rules_in_scope
 
     sentences = _sentences(args.sentence)
     verdicts = confront(

@@ -10,8 +10,8 @@ from retro.core.lessons import lesson_json
 from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.proposals.store import DECIDED, UNWRITTEN
-from retro.proposals.team.published import announce_decisions
+from retro.proposals.ledger.published import announce_decisions
+from retro.proposals.ledger.store import DECIDED, UNWRITTEN
 
 ID_HELP = "an id, its start, or a number from the last list"
 OUTCOMES = {
@@ -32,7 +32,7 @@ def current_lessons(ws: Workspace) -> list[Proposal]:
     """All that the person may decide on, after catching up with what they did with git."""
     known = ledger.load(ws, teammates=True)
     if any(lesson.status == "waiting" for lesson in known) and ledger.discarded(ws):
-        from retro.proposals.restack import reopen_discarded
+        from retro.proposals.branches.restack import reopen_discarded
 
         try:
             reopen_discarded(ws)

@@ -35,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from retro.cli.revision import from_editor, proposed
     from retro.cli.screen import Screen
+    from retro.proposals.judging.revise import amended, require_pending
     from retro.proposals.learn import checked_wording
-    from retro.proposals.pipeline.amend import amended, require_pending
 
     if args.wording is not None and args.text is not None:
         raise RetroError("The wording is given twice", "Give it as an argument or with --text.", Exit.USAGE)

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.agents.consent import agreed_client
     from retro.cli.rule_map import say_map
     from retro.effect.run import measure_memory, propose
-    from retro.proposals.pipeline.process import Processed
+    from retro.proposals.process import Processed
 
     ws = open_workspace(args)
     ws.require_base()

@@ -29,9 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.extract.themes import settle_theme, theme_at
+    from retro.proposals.judging.judge import named_judge
     from retro.proposals.learn import own_lesson
-    from retro.proposals.pipeline.judging import named_judge
-    from retro.proposals.pipeline.process import process
+    from retro.proposals.process import process
 
     ws = open_workspace(args)
     ws.repo.require_ready()

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _promote(ws: Workspace, args: argparse.Namespace) -> int:
     from retro.cli.hits import say_hits
-    from retro.proposals.pipeline.judging import named_judge
+    from retro.proposals.judging.judge import named_judge
     from retro.proposals.promote.run import promote
 
     results = promote(

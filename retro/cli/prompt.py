@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from retro.extract.queue.store import entries
     from retro.extract.queue.tasks import pick_task
-    from retro.proposals.by_hand import project_of, write_prompts
+    from retro.proposals.sweeps.by_hand import project_of, write_prompts
 
     if args.sessions and args.current:
         raise RetroError("SESSION and --current do not go together", "Leave one out.", Exit.USAGE)

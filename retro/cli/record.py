@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     from retro.agents.by_hand import ReplyNeeded
     from retro.agents.calls import describe_cost
     from retro.extract.queue.tasks import find_task
-    from retro.proposals.by_hand import project_of, record
+    from retro.proposals.sweeps.by_hand import project_of, record
 
     here = open_queue(args)
     task = find_task(here, args.id)

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.proposals.decide import reject
+    from retro.proposals.decisions.decide import reject
 
     ws = open_workspace(args)
     rejected = reject(ws, ledger.find_all(ws, args.id, current_lessons(ws)), args.share)

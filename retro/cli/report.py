@@ -12,7 +12,7 @@ from retro.extract.merge import session_count
 from retro.proposals import ledger
 
 if TYPE_CHECKING:
-    from retro.proposals.pipeline.process import Processed
+    from retro.proposals.process import Processed
 
 TAG_STYLES = {"NEW": "green", "EXTENDS": "cyan", "CONFLICTS": "red", "REDUNDANT": "dim"}
 

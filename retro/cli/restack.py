@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.cli.revision import confronted_again
-    from retro.proposals.restack import restack
+    from retro.proposals.branches.restack import restack
 
     ws = open_workspace(args)
     done = restack(ws)

@@ -127,7 +127,7 @@ class _Review:
 
     def act(self, key: str, lessons: list[Proposal]) -> bool:
         """Whether the review moves on."""
-        from retro.proposals.decide import accept, reject
+        from retro.proposals.decisions.decide import accept, reject
 
         if key in ("a", "r"):
             for lesson in (accept if key == "a" else reject)(self.ws, lessons):
@@ -144,7 +144,7 @@ class _Review:
 
     def reword(self, lesson: Proposal) -> None:
         from retro.cli.revision import from_editor, proposed
-        from retro.proposals.pipeline.amend import amended
+        from retro.proposals.judging.revise import amended
 
         wording = from_editor(self.ws, lesson)
         if wording not in ("", lesson.lesson) and cleared(self.ws, wording, allow=False):
@@ -152,7 +152,7 @@ class _Review:
 
     def open(self, lesson: Proposal) -> None:
         from retro.cli.revision import edit_text, proposed
-        from retro.proposals.hand_edit import edited_by_hand
+        from retro.proposals.judging.hand_edit import edited_by_hand
 
         edited = edited_by_hand(self.ws, lesson, lambda name, text: edit_text(self.ws, name, text))
         if edited:
@@ -162,13 +162,13 @@ class _Review:
 
     def overrule(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
-        from retro.proposals.pipeline.amend import amended
+        from retro.proposals.judging.revise import amended
 
         proposed(self.ws, amended(self.ws, lesson, tag="NEW"))
 
     def move(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
-        from retro.proposals.pipeline.amend import amended
+        from retro.proposals.judging.revise import amended
 
         homes = {str(number): home for number, home in enumerate(get_args(Destination), 1)}
         if (key := choose(homes | {"b": "back"})) in homes:
@@ -180,8 +180,8 @@ class _Review:
 
     def check(self, lesson: Proposal) -> None:
         from retro.cli.revision import proposed
-        from retro.proposals.decide import reject
-        from retro.proposals.pipeline.amend import confirmed
+        from retro.proposals.decisions.decide import reject
+        from retro.proposals.judging.revise import confirmed
 
         say("Run this yourself, then say how it came out:")
         say(Styled(lesson.check.steps if lesson.check else lesson.how_to_apply, "bold"))

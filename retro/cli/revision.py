@@ -10,9 +10,9 @@ from retro.core.git.settings import editor, run_editor
 from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.workspace import Workspace
+from retro.proposals.branches.propose import propose
+from retro.proposals.judging.revise import amended
 from retro.proposals.learn import checked_wording
-from retro.proposals.pipeline.amend import amended
-from retro.proposals.write import propose
 
 INSTRUCTIONS = (
     "# Write the lesson as it should stand in memory: a sentence or two.",

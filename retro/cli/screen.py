@@ -18,9 +18,9 @@ from retro.core.records.session import Cost
 from retro.core.workspace import Workspace
 from retro.extract.merge import session_count
 from retro.proposals import ledger
+from retro.proposals.branches.diff import change_of
 from retro.proposals.editing.document import ANCHOR
-from retro.proposals.preview import change_of
-from retro.proposals.team.evidence import Excerpts
+from retro.proposals.team.excerpts import Excerpts
 
 LABEL_WIDTH = 10
 WIDEST = 110
@@ -102,7 +102,7 @@ class Screen:
         if len(shown) < len(lines):
             say(Styled(f"{len(lines) - len(shown)} more lines: retro show {first.id}", "dim"))
         elif not self.brief:
-            home = ledger.home_of(self.ws, first)
+            home = ledger.repository_of(self.ws, first)
             there = "" if home is self.ws else f" (in {home.repo.root})"
             say(Styled(f"With its record: git diff {change.compare}{there}", "dim"))
 

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.cli.screen import Screen
-    from retro.proposals.preview import change_of
+    from retro.proposals.branches.diff import change_of
 
     ws = open_workspace(args)
     lessons = with_companions(ws, [args.id])

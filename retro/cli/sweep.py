@@ -18,8 +18,8 @@ from retro.extract.themes import open_themes
 from retro.proposals import ledger
 
 if TYPE_CHECKING:
-    from retro.proposals.pipeline.safe import Applied
-    from retro.proposals.report import Report
+    from retro.proposals.decisions.apply_safe import Applied
+    from retro.proposals.sweeps.report import Report
 
 MOST_MOMENTS_SHOWN = 10
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace, problem: str = "") -> int:
 
 
 def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "") -> int:
-    from retro.proposals.report import Request
+    from retro.proposals.sweeps.report import Request
     from retro.sweep import sweep
 
     request = Request(
@@ -81,7 +81,7 @@ def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "")
 def _apply(ws: Workspace, args: argparse.Namespace, report: "Report") -> tuple["Report", "Applied | None"]:
     if not (args.apply or (ws.config.apply == "safe" and not args.review_only and not args.ask)):
         return report, None
-    from retro.proposals.pipeline.safe import apply_safe
+    from retro.proposals.decisions.apply_safe import apply_safe
 
     applied = apply_safe(ws)
     now = {lesson.id: lesson for lesson in (*applied.merged, *(held for held, _ in applied.held))}

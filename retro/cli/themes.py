@@ -69,8 +69,8 @@ def _write_rule(ws: Workspace, theme: Theme) -> list[Proposal]:
     from retro.cli.wording import cleared
     from retro.extract.typed import typed_lesson
     from retro.guard.own import keep_private
-    from retro.proposals.pipeline.judging import named_judge
-    from retro.proposals.pipeline.process import process
+    from retro.proposals.judging.judge import named_judge
+    from retro.proposals.process import process
 
     keep_private(ws, [remark.excerpt for remark in theme.remarks])
     wording = from_editor(ws, Lesson("", theme.excerpt))

@@ -34,7 +34,7 @@ def draft_ticket(
     from retro.proposals.team.ticket import file_ticket
 
     _require_shareable(lesson)
-    home, draft = ledger.home_of(ws, lesson), ticket_draft(lesson, for_person or needs_person(lesson))
+    home, draft = ledger.repository_of(ws, lesson), ticket_draft(lesson, for_person or needs_person(lesson))
     if hits := check_draft(home, "ticket", draft.text):
         if as_json:
             say_json({"passed": False, "hits": [hit_json(hit) for hit in hits], "url": None})

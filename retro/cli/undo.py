@@ -15,14 +15,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.proposals.decide import undo
+    from retro.proposals.decisions.decide import undo
 
     ws = open_workspace(args)
     lesson = ledger.find(ws, args.id, prefer=("accepted",))
     if lesson.status != "rejected":
         return report(ws, [undo(ws, lesson)], args.json)
     from retro.cli.revision import proposed
-    from retro.proposals.pipeline.amend import amended
+    from retro.proposals.judging.revise import amended
 
     reopened = proposed(ws, amended(ws, lesson))
     return report(ws, [reopened], args.json) if reopened else Exit.FOUND

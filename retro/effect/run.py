@@ -13,7 +13,7 @@ from retro.extract.traces.store import own_sessions, update_traces
 from retro.extract.traces.trace import Trace
 from retro.memory.files import Memory
 from retro.memory.load import load_memory
-from retro.proposals.pipeline.process import Processed, redacted, submit
+from retro.proposals.process import Processed, redacted, submit
 
 MOST_COMMITS = 500
 

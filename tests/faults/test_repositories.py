@@ -72,10 +72,10 @@ def test_a_repository_that_git_cannot_read_is_not_taken_for_none(project, added,
 
 
 def test_a_broken_repository_elsewhere_stops_nothing_here(project, home, tmp_path):
-    from retro.proposals.store import add_homes
+    from retro.proposals.ledger.store import add_other_roots
 
     other = Project.create(tmp_path / "other", home)
-    add_homes(project.workspace().user, [other.root])
+    add_other_roots(project.workspace().user, [other.root])
     other.write({".git/config": "[oops\n"})
     assert f"{other.root} are left out" in project.retro("list").stderr
 

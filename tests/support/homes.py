@@ -11,8 +11,8 @@ from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
+from retro.proposals.branches.propose import propose
 from retro.proposals.homes.route import route
-from retro.proposals.write import propose
 
 
 def write(path, text):

@@ -7,7 +7,7 @@ from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import Edit, with_status, with_verdict
 from retro.core.records.rule import Rule, Verdict
-from retro.proposals.write import propose
+from retro.proposals.branches.propose import propose
 
 SENTENCES = (
     "Paginate when listing comments.",

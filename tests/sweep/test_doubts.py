@@ -1,6 +1,6 @@
 """A lesson that gets no branch is never lost in silence, and contradictions are never merged side by side."""
 
-from tests.proposals.test_review import reviewed
+from tests.proposals.decisions.test_review import reviewed
 from tests.support.project import RULES
 from tests.sweep.sessions import corrected
 

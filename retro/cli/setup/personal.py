@@ -9,7 +9,7 @@ from retro.core.git.repo import Repo, create_repo, find_repo
 from retro.core.store import PERSONAL
 from retro.core.workspace import Workspace
 from retro.memory.personal import PERSONAL_FILE, data_folder, global_files, personal_folder, shown
-from retro.proposals.homes.owners import owner_of
+from retro.proposals.planning.other_repositories import owner_of
 
 FIRST_TEXT = "# Personal rules\n"
 

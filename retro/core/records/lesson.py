@@ -26,6 +26,7 @@ Area = Literal[
     "permissions",
     "retro itself",
 ]
+# Each has a module of its name in retro/proposals/homes/.
 Destination = Literal[
     "project-rule",
     "personal-rule",

@@ -15,7 +15,7 @@ from retro.extract.traces.replay import Replay
 from retro.memory.checks.enforcement import committed_checks
 from retro.memory.files import Memory
 from retro.proposals import ledger
-from retro.proposals.pipeline.recurrence import accepted_at
+from retro.proposals.judging.recurrence import accepted_at
 
 FEWEST_CHANCES = 5  # on each side
 FEWEST_SESSIONS = 3
@@ -55,7 +55,7 @@ def measure(ws: Workspace, memory: Memory, replay: Replay) -> list[Effect]:
     settled = {lesson.lesson for lesson in decided if lesson.destination in ENFORCING}
     effects = []
     for done, lesson in enumerate(lessons, 1):
-        home = ledger.home_of(ws, lesson)
+        home = ledger.repository_of(ws, lesson)
         effect = _effect(past, lesson, accepted_at(home, lesson))
         # Another repository's rule is for other projects too, whose sessions are not counted here.
         if home is not ws or (effect.next_step == "check" and lesson.lesson in settled):

@@ -10,7 +10,7 @@ from retro.core.workspace import Workspace
 from retro.effect.accepted.measure import ENFORCING, Effect, retirement_of
 from retro.memory.files import Memory
 from retro.proposals import ledger
-from retro.proposals.homes.enforce import enforce
+from retro.proposals.enforcing.enforce import enforce
 
 
 def next_steps(ws: Workspace, memory: Memory, effects: Sequence[Effect]) -> list[JudgedLesson]:

@@ -10,8 +10,8 @@ from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule, Verdict
 from retro.effect.audit.finding import Finding, Fix, Subject, overlap
 from retro.memory.ownership import Ownership
-from retro.proposals.homes.enforce import enforce
-from retro.proposals.pipeline.process import Processed, submit
+from retro.proposals.enforcing.enforce import enforce
+from retro.proposals.process import Processed, submit
 from retro.proposals.writing.write import write_edits
 
 

@@ -13,8 +13,8 @@ from retro.memory.conventions import claude_reads_shared
 from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.imports import imports_in
 from retro.memory.loading import follows_imports, loads
-from retro.proposals.homes.plan import Case
-from retro.proposals.homes.rule_files import import_edit
+from retro.proposals.planning.case import Case
+from retro.proposals.planning.rule_files import import_edit
 
 POINTER_BYTES = 200  # kept free for the line that points to what was moved out
 

@@ -11,7 +11,7 @@ from retro.effect.outcome.findings import find_lessons
 from retro.effect.outcome.follow import Followed, follow
 from retro.extract.traces.store import all_traces
 from retro.extract.traces.trace import Trace
-from retro.proposals.pipeline.process import Processed, process
+from retro.proposals.process import Processed, process
 from retro.sessions.select import Picked, Selection, select
 from retro.sessions.window import start_of
 

@@ -16,7 +16,7 @@ from retro.core.store import SCORES
 from retro.core.workspace import Workspace
 from retro.effect.scores.listing import in_groups, rule_lines
 from retro.effect.scores.sheets import OUTPUT_CHARS, rule_key
-from retro.proposals.homes.written_check import WrittenCheck, check_instructions
+from retro.proposals.enforcing.written_check import WrittenCheck, check_instructions
 from retro.sessions import catalog
 from retro.sessions.moments.steps import steps_of
 

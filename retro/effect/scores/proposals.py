@@ -10,7 +10,7 @@ from retro.effect.scores.moves import Move
 from retro.effect.scores.run import Scores
 from retro.effect.scores.score import Score
 from retro.memory.checks.check import Check
-from retro.proposals.homes.enforce import plan_check
+from retro.proposals.enforcing.enforce import plan_check
 
 MOST_EVIDENCE = 10
 MOST_MOVES = 3  # in one run, so that they leave places for lessons

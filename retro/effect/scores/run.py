@@ -26,7 +26,7 @@ from retro.memory.checks.enforcement import committed_checks
 from retro.memory.checks.files import InvalidCheckError
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.limits import tokens_in
-from retro.proposals.homes.written_check import validate_check
+from retro.proposals.enforcing.written_check import validate_check
 
 MARKED_SHARE = 0.25  # of the sessions that a model read
 

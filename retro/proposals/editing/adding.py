@@ -53,7 +53,7 @@ class Style:
 class Spot:
     """A gap between lines, with what must stand around the first rule that goes there."""
 
-    at: int
+    gap: int
     style: Style
     opening: Lines = ()
     closing: Lines = ()
@@ -158,14 +158,14 @@ class _Finder:
         if found.line > self.shape.body_line and not style.spaced:
             gaps.append(found.line - 1)
         tied = {one.end_line for one, later in pairwise(found.items) if self.belong_together(one, later)}
-        return [Spot(at, style) for at in sorted(gaps, key=lambda at: at in tied)]
+        return [Spot(gap, style) for gap in sorted(gaps, key=lambda gap: gap in tied)]
 
     def belong_together(self, one: Item, later: Item) -> bool:
-        first, second = (" ".join(self.shape.lines[x.line - 1 : x.end_line]) for x in (one, later))
+        first, second = (" ".join(self.shape.lines[item.line - 1 : item.end_line]) for item in (one, later))
         return bool(GOES_ON.match(second)) or len(set(stems(first)).intersection(stems(second))) > 2
 
     def list_style(self, found: ItemList) -> Style:
-        starts = [start for at in range(len(found.items)) if (start := self.start_of(found, at))]
+        starts = [start for index in range(len(found.items)) if (start := self.start_of(found, index))]
         apart = [self.document.is_blank(later.line - 2) for _, later in pairwise(found.items)]
         numbers = [int(start["number"]) for start in starts if start["number"]]
         step = 0 if len(numbers) > 1 and len(set(numbers)) == 1 else 1
@@ -197,26 +197,26 @@ class _Finder:
             block.end_line for block in prose if not introduces(block.content) and block.end_line < end
         ]
         return [
-            self.apart(at, style)
-            for at in (end, *reversed(between))
-            if at == end or self.document.is_blank(at)
+            self.apart(gap, style)
+            for gap in (end, *reversed(between))
+            if gap == end or self.document.is_blank(gap)
         ]
 
     def never_closes(self, block: Block) -> bool:
         last = self.shape.lines[block.end_line - 1].strip(" \t>")
         return block.kind == "fence" and (block.line == block.end_line or not last.startswith(("```", "~~~")))
 
-    def apart(self, at: int, style: Style, heading: str = "", level: int = 0) -> Spot:
+    def apart(self, gap: int, style: Style, heading: str = "", level: int = 0) -> Spot:
         """A spot with blank lines around it."""
-        at = self.outside_managed(at)
-        if at == 0:
+        gap = self.outside_managed(gap)
+        if gap == 0:
             style = Style(
                 style.marker, space=style.space, width=style.width, spaced=style.spaced and bool(heading)
             )
-        opening = [""] * bool(at) + [heading] if heading else []
-        opening += [""] * (not style.spaced and bool(at or heading))
-        closing = [""] * (not self.document.is_blank(at))
-        return Spot(at, style, self.document.ended(opening), self.document.ended(closing), level)
+        opening = [""] * bool(gap) + [heading] if heading else []
+        opening += [""] * (not style.spaced and bool(gap or heading))
+        closing = [""] * (not self.document.is_blank(gap))
+        return Spot(gap, style, self.document.ended(opening), self.document.ended(closing), level)
 
     def new_section(self, path: tuple[str, ...]) -> Spot:
         sections = self.shape.sections
@@ -228,5 +228,5 @@ class _Finder:
         else:
             last, level = sections[-1], min((section.level for section in sections[2:]), default=2)
         unclosed = [block.line - 1 for block in self.blocks_in(last) if self.never_closes(block)]
-        at = min(*unclosed, last.end_line, len(self.document.lines))
-        return self.apart(at, self.usual_style(), f"{'#' * level} {as_markdown(path[-1])}", level)
+        gap = min(*unclosed, last.end_line, len(self.document.lines))
+        return self.apart(gap, self.usual_style(), f"{'#' * level} {as_markdown(path[-1])}", level)

@@ -144,7 +144,7 @@ class _Placer:
 
     def add(self, addition: Addition, owners: Owners) -> None:
         spots = spots_for(self.document, addition.section)
-        pieces = [_Piece(Hunk(spot.at, spot.at, ()), owners, spot, addition.text) for spot in spots]
+        pieces = [_Piece(Hunk(spot.gap, spot.gap, ()), owners, spot, addition.text) for spot in spots]
         usable = [piece for piece in pieces if not any(self.touch(piece.hunk, other) for other in self.taken)]
         if not usable:
             raise NoRoom(min(owners))

@@ -32,22 +32,22 @@ def _moved(ours: Hunk, theirs: list[Hunk]) -> list[Hunk]:
     return [*_moved(Hunk(ours.start, cut, ours.lines), theirs), *_moved(Hunk(cut, ours.end, ()), theirs)]
 
 
-def _inserted(ours: Hunk, theirs: list[Hunk], at: int) -> Hunk:
+def _inserted(ours: Hunk, theirs: list[Hunk], gap: int) -> Hunk:
     for other in theirs:
         if other.start < ours.start < other.end:
-            at += other.start + len(other.lines) - ours.start
-            return Hunk(at, at, ours.lines)
+            gap += other.start + len(other.lines) - ours.start
+            return Hunk(gap, gap, ours.lines)
         if other.start == other.end == ours.start:
-            return _after_twin(ours.lines, other.lines, at)
-    return Hunk(at, at, ours.lines)
+            return _after_twin(ours.lines, other.lines, gap)
+    return Hunk(gap, gap, ours.lines)
 
 
-def _after_twin(ours: Lines, theirs: Lines, at: int) -> Hunk:
+def _after_twin(ours: Lines, theirs: Lines, gap: int) -> Hunk:
     """Both added lines at one place. A heading that both brought is written once."""
     head, tail = shared_ends(ours, theirs)
     if not any(line.startswith("#") for line in ours[:head]) and not LIST_MARKER.match("".join(ours[head:])):
-        return Hunk(at, at, ours)
+        return Hunk(gap, gap, ours)
     own = ours[head : len(ours) - tail]
     if own and head and not ours[head - 1].strip() and not LIST_MARKER.match(own[0]):
         own = (ours[head - 1], *own)
-    return Hunk(at - tail, at - tail, own)
+    return Hunk(gap - tail, gap - tail, own)

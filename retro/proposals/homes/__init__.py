@@ -1,1 +1,1 @@
-"""Giving each lesson its home: the repository, the file, the section and the edit."""
+"""The places that a lesson can go to, one module each. `route` picks among them."""

@@ -1,12 +1,12 @@
 """A check that retro enforces: the one that the model wrote, or with no model one stated outright."""
 
-from retro.proposals.homes import tooling
-from retro.proposals.homes.plan import Case, Plan
+from retro.proposals.homes import harness_artefact
+from retro.proposals.planning.case import Case, Plan
 
 PURPOSE = "a check that stops the agent, where a machine can tell every breach"
 
 
 def plan(case: Case) -> Plan | None:
     if case.written is None:
-        return tooling.plan(case)
-    return case.written.check or tooling.no_check(case)
+        return harness_artefact.plan(case)
+    return case.written.check or harness_artefact.no_check(case)

@@ -1,10 +1,10 @@
-"""The homes that a lesson can go to. A new one is a module that meets `Home`, and a line in `HOMES`."""
+"""Finds the module of each home. A new home is a name in `Destination`, and a module of that name here."""
 
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast, get_args
 
 from retro.core.records.lesson import Destination
-from retro.proposals.homes import checkpoint, notes, personal, procedure, project, setting, skills, tooling
-from retro.proposals.homes.plan import Case, Plan
+from retro.proposals.planning.case import Case, Plan
 
 
 class Home(Protocol):
@@ -15,12 +15,6 @@ class Home(Protocol):
 
 
 HOMES: dict[Destination, Home] = {
-    "project-rule": project,
-    "personal-rule": personal,
-    "skill-update": skills,
-    "new-skill": procedure,
-    "memory-note": notes,
-    "checkpoint": checkpoint,
-    "harness-artefact": tooling,
-    "setting": setting,
+    name: cast(Home, import_module(f"retro.proposals.homes.{name.replace('-', '_')}"))
+    for name in get_args(Destination)
 }

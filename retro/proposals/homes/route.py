@@ -9,15 +9,15 @@ from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.loading import agents_in_use
-from retro.proposals.homes import personal, project
-from retro.proposals.homes.amend import other_places, removal, with_rules_at_source
-from retro.proposals.homes.budget import tokens_note
-from retro.proposals.homes.clashes import hand_over, leftovers_note
-from retro.proposals.homes.existing import amend_here, bring_into_reach
-from retro.proposals.homes.plan import HOME_OF, Case, Plan, Written, gated, overrule_hint, reported
+from retro.proposals.homes import personal_rule, project_rule
 from retro.proposals.homes.registry import HOMES
-from retro.proposals.homes.rules import folder_of, project_file
-from retro.proposals.homes.skills import matching_skill, no_match, skill_update
+from retro.proposals.homes.skill_update import matching_skill, no_match, skill_update
+from retro.proposals.planning.amend import other_places, removal, with_rules_at_source
+from retro.proposals.planning.case import HOME_OF, Case, Plan, Written, gated, overrule_hint, reported
+from retro.proposals.planning.clashes import leave_to_person, leftovers_note
+from retro.proposals.planning.existing_rule import amend_here, bring_into_reach
+from retro.proposals.planning.load_limits import tokens_note
+from retro.proposals.planning.new_rule import folder_of, project_file
 
 ENFORCED = ("checkpoint", "harness-artefact")
 RELATIONS = {"CONFLICTS": "says otherwise", "REDUNDANT": "says it too", "EXTENDS": "is on the same subject"}
@@ -111,7 +111,7 @@ def _wants_check(case: Case) -> bool:
 
 
 def _without_model(case: Case) -> JudgedLesson:
-    if case.target and _would_change(case, case.target) and (clash := hand_over(case, case.target)):
+    if case.target and _would_change(case, case.target) and (clash := leave_to_person(case, case.target)):
         return clash
     plan = _by_verdict(case)
     if plan.edits and plan.repo in ("", case.lesson.repo):
@@ -167,7 +167,7 @@ def _as_own_rule(case: Case) -> Plan:
     """The lesson as a rule of its own, wherever it was suggested or chosen to go."""
     destination = case.lesson.destination
     own = None if destination in ENFORCED else HOMES[destination].plan(case)
-    return own or project.plan(case)
+    return own or project_rule.plan(case)
 
 
 def _beside_rule(case: Case, target: Rule) -> Plan:
@@ -212,7 +212,7 @@ def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
     if target.origin == "personal":
         # One project's lesson does not overturn a rule for all of them.
         if is_personal or (case.tag == "EXTENDS" and case.sure and case.lesson.source != "promote"):
-            plan = personal.plan(case)
+            plan = personal_rule.plan(case)
             return plan if plan.edits or is_personal else plan.noting(f"Or run {case.retry('project-rule')}.")
         return _beside_rule(case, target)
     if is_personal or target.origin == "check" or _is_exception(case, target):

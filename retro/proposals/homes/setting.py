@@ -1,7 +1,7 @@
 """An agent's setting. retro never changes one: it says where the person can."""
 
 from retro.core.known_agents import AGENTS
-from retro.proposals.homes.plan import Case, Plan, reported
+from retro.proposals.planning.case import Case, Plan, reported
 
 PURPOSE = "an agent's setting or permission, which only the person can change; give no changes"
 

@@ -15,9 +15,15 @@ from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
 from retro.memory.notes import INDEX, notes_folder
 from retro.proposals import ledger
-from retro.proposals.promote.index import without_link
-from retro.proposals.promote.notes import TOMBSTONES, digest_of
-from retro.proposals.promote.register import Promotion, folder_of, read_register, write_register
+from retro.proposals.promote.memory_index import without_link
+from retro.proposals.promote.notes import (
+    TOMBSTONES,
+    Promotion,
+    digest_of,
+    folder_of,
+    read_register,
+    write_register,
+)
 from retro.proposals.promote.run import known_as
 
 CHANGED = "it changed since it was proposed; run `retro promote` again"
@@ -88,10 +94,10 @@ def _unmerged(ws: Workspace, lesson: Proposal | None) -> str:
         return "" if _stands_on_base(ws, lesson.lesson) else unlike
     if lesson.status != "accepted":
         return f"{lesson.id} is {lesson.status}, not merged"
-    home = ledger.home_of(ws, lesson)
-    record = f"{home.base}:{home.config.lessons_dir}/{lesson.id}.md"
-    is_merged = read_blob(home.repo, record) is not None
-    return "" if is_merged else f"{lesson.id} has not reached {home.base} yet"
+    owner = ledger.repository_of(ws, lesson)
+    record = f"{owner.base}:{owner.config.lessons_dir}/{lesson.id}.md"
+    is_merged = read_blob(owner.repo, record) is not None
+    return "" if is_merged else f"{lesson.id} has not reached {owner.base} yet"
 
 
 def _stands_on_base(ws: Workspace, sentence: str) -> bool:

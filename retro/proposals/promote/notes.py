@@ -12,6 +12,8 @@ from retro.core.lessons import MAX_LESSON_CHARACTERS
 from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.markdown.outline import outline
 from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.user import User
+from retro.core.store import PROMOTED
 from retro.extract.typed import typed_lesson
 from retro.memory.limits import MAX_FILE_BYTES, decoded
 from retro.memory.settings import dig
@@ -74,3 +76,24 @@ def _lesson(sentence: str, kind: str, why: str, how: str) -> Lesson:
         destination="personal-rule" if is_personal else DESTINATIONS.get(kind, "project-rule"),
         skill=skill[1] or skill[2] if skill else "",
     )
+
+
+class Promotion(NamedTuple):
+    digest: str
+    ledger: str  # the repository that knows what became of its lessons
+    lessons: dict[str, str]  # sentences by id
+    tombstone: str  # the name that it will be retired under
+
+
+def folder_of(user: User) -> Path:
+    """Hold this folder's lock from reading to writing."""
+    return PROMOTED.folder(user)
+
+
+def read_register(user: User) -> dict[str, Promotion]:
+    """By the note's path."""
+    return PROMOTED.load(user, "notes", dict[str, Promotion]) or {}
+
+
+def write_register(user: User, notes: dict[str, Promotion]) -> None:
+    PROMOTED.write(user, {"notes": notes})

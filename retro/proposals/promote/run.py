@@ -13,10 +13,17 @@ from retro.extract.merge import same_lesson
 from retro.guard.own import allow_wording, check_own
 from retro.memory.notes import note_paths
 from retro.proposals import ledger
-from retro.proposals.pipeline.process import Processed, process
-from retro.proposals.promote.notes import Note, read_note, tombstone_name
-from retro.proposals.promote.places import Place, places
-from retro.proposals.promote.register import Promotion, folder_of, read_register, write_register
+from retro.proposals.process import Processed, process
+from retro.proposals.promote.note_folders import Place, places
+from retro.proposals.promote.notes import (
+    Note,
+    Promotion,
+    folder_of,
+    read_note,
+    read_register,
+    tombstone_name,
+    write_register,
+)
 
 SETTLED = ("open", "accepted", "rejected", "undone")
 

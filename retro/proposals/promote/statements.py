@@ -5,7 +5,7 @@ import re
 from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
 from retro.core.markdown.outline import Block, Outline, flat
 from retro.core.text import sentence_spans
-from retro.proposals.homes.sections import FORBIDDING
+from retro.proposals.planning.sections import FORBIDDING
 
 LABEL = re.compile(r"(?:^|(?<=\s))[*_]*(Why|How to apply)(?::[*_]*|[*_]+:)\s*", re.MULTILINE)
 FIELDS = ("why", "how to apply")

@@ -4,27 +4,27 @@ from retro.core.errors import RetroError
 from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.proposals.decide import dismiss, reject
+from retro.proposals.decisions.decide import dismiss, reject
 from retro.proposals.forge.locate import forge_for_requests, forge_of
-from retro.proposals.survey import PREFIX
-from retro.proposals.team.published import read_sent
+from retro.proposals.ledger.published import read_sent
+from retro.proposals.ledger.survey import PREFIX
 
 
 def reject_closed(ws: Workspace) -> list[Proposal]:
     """Of the person's own. The forge is asked only if one is outstanding."""
     requested = [
-        (home, branch, sent)
-        for home in (ws, *ledger.other_homes(ws))
-        for branch, sent in read_sent(home.repo).items()
+        (owner, branch, sent)
+        for owner in (ws, *ledger.other_repositories(ws))
+        for branch, sent in read_sent(owner.repo).items()
         if sent.url
     ]
     if not requested:
         return []
     still_open = {lesson.id: lesson for lesson in ledger.load(ws) if lesson.status == "open"}
     rejected = []
-    for home, branch, sent in requested:
+    for owner, branch, sent in requested:
         lessons = [still_open.pop(name) for name in sent.lessons if name in still_open]
-        if lessons and _was_closed(home, branch):
+        if lessons and _was_closed(owner, branch):
             rejected += reject(ws, lessons)
             ws.notify(f"{sent.url} was closed, so its lessons count as rejected.")
     return rejected

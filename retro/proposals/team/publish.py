@@ -1,5 +1,6 @@
 """Push proposals, and open one request for them in each repository. Nothing is ever merged."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,14 +11,16 @@ from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_draft, check_range
 from retro.proposals import ledger
+from retro.proposals.branches.propose import rebuild_on
 from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_for_requests
-from retro.proposals.recovery import exclusive
-from retro.proposals.team.batches import batches, settled_there
+from retro.proposals.judging.overlap import repeat_notes
+from retro.proposals.judging.pending import pending_rules
+from retro.proposals.ledger.published import Sent, note_sent, read_sent
+from retro.proposals.ledger.records import REJECTED
+from retro.proposals.ledger.recovery import exclusive
 from retro.proposals.team.drafts import Draft, request_draft
-from retro.proposals.team.published import Sent, note_sent, read_sent
 from retro.proposals.team.remote import Remote, open_remote
-from retro.proposals.write import rebuild_on
 
 
 class Publication(NamedTuple):
@@ -37,22 +40,22 @@ def publish(
         if lesson.status != "open":
             hint = "Only open proposals can be published; `retro list` shows them."
             raise RetroError(f"{lesson.id} is {lesson.status}", hint, Exit.USAGE)
-    for home, group in ledger.group_by_repository(ws, lessons):
-        home.repo.require_ready()
-        forge = forge_for_requests(home) if with_request else None
-        question = _question(ws, home, forge)
+    for owner, group in ledger.group_by_repository(ws, lessons):
+        owner.repo.require_ready()
+        forge = forge_for_requests(owner) if with_request else None
+        question = _question(ws, owner, forge)
         if question and not agree(question):
-            yield _skipped(home, group, "You said no.")
+            yield _skipped(owner, group, "You said no.")
             continue
-        with exclusive(home):
-            yield from _publish_to(open_remote(home), forge, group)
+        with exclusive(owner):
+            yield from _publish_to(open_remote(owner), forge, group)
 
 
-def _question(ws: Workspace, home: Workspace, forge: Forge | None) -> str:
+def _question(ws: Workspace, owner: Workspace, forge: Forge | None) -> str:
     # The forge is asked first in any case, so that a missing login shows before anything is pushed.
     if forge and forge.is_private():
-        return f"Push to a private repository, from {home.repo.root}?"
-    return "" if home is ws else f"Push to another repository, from {home.repo.root}?"
+        return f"Push to a private repository, from {owner.repo.root}?"
+    return "" if owner is ws else f"Push to another repository, from {owner.repo.root}?"
 
 
 def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Proposal]) -> Iterator[Publication]:
@@ -114,3 +117,37 @@ def _request(remote: Remote, forge: Forge, branch: str, draft: Draft) -> str:
     url = standing.url if standing else forge.open_request(branch, remote.default, *draft)
     note_sent(remote.ws.repo, branch, replace(sent, url=url, wording=draft.digest))
     return url
+
+
+def settled_there(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, str]:
+    """By id, why a lesson needs no request: it, or a rewording, is there already."""
+    reasons = {name: f"Already proposed on {branch}" for name, branch in remote.proposed_by_others().items()}
+    for record in remote.records(remote.default_tip):
+        if record.startswith(REJECTED):
+            reasons[record.removeprefix(REJECTED)] = "The team has rejected it."
+        else:
+            reasons[record] = f"Already merged into {remote.name}/{remote.default}"
+    published = {name for sent in read_sent(remote.ws.repo).values() for name in sent.lessons}
+    ours = published | {lesson.id for lesson in lessons}
+    theirs = [rule for rule in pending_rules(remote.ws, []) if rule.lesson_id not in ours]
+    new = [lesson for lesson in lessons if lesson.id not in reasons and lesson.id not in published]
+    return repeat_notes(remote.ws, new, theirs) | reasons
+
+
+def batches(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, list[Proposal]]:
+    """A lesson that was published before stays with its branch, and with the others on it."""
+    still_open = {lesson.id: lesson for lesson in ledger.load(remote.ws) if lesson.status == "open"}
+    found, rest = {}, list(lessons)
+    for branch, sent in read_sent(remote.ws.repo).items():
+        if any(lesson.id in sent.lessons for lesson in rest) and remote.is_own(branch):
+            found[branch] = [still_open[name] for name in sent.lessons if name in still_open]
+            rest = [lesson for lesson in rest if lesson.id not in sent.lessons]
+    if rest:
+        found[_branch_for([lesson.id for lesson in rest])] = rest
+    return found
+
+
+def _branch_for(names: Sequence[str]) -> str:
+    """The same lessons give the same name in any clone, so two pushes of them meet."""
+    digest = hashlib.sha256(" ".join(sorted(names)).encode()).hexdigest()[:8]
+    return f"retro/{names[0]}" if len(names) == 1 else f"retro/{len(names)}-lessons-{digest}"

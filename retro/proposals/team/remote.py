@@ -7,9 +7,9 @@ from retro.core.git import remotes
 from retro.core.git.refs import list_refs
 from retro.core.workspace import Workspace
 from retro.proposals.forge.locate import host_and_path
-from retro.proposals.records import REJECTED, records_at
-from retro.proposals.survey import PREFIX
-from retro.proposals.team.published import read_sent
+from retro.proposals.ledger.published import read_sent
+from retro.proposals.ledger.records import REJECTED, records_at
+from retro.proposals.ledger.survey import PREFIX
 
 # Mirrors the proposals at a push address that no remote fetches from.
 PUSHED_REFS = "refs/retro/pushed/"

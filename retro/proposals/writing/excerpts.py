@@ -12,7 +12,7 @@ from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.markdown.outline import outline
 from retro.proposals.editing.document import ANCHOR
 from retro.proposals.writing.pages import Page
-from retro.proposals.writing.wording import words_in
+from retro.proposals.writing.word_overlap import words_in
 
 PART_CHARACTERS = 1500
 TOKENS_AROUND_A_LINE = 3

@@ -9,7 +9,7 @@ from retro.core.text import sentence_spans
 from retro.proposals.editing.document import Hunk
 from retro.proposals.writing.changes import Revision, quote
 from retro.proposals.writing.reply import Refusal
-from retro.proposals.writing.wording import ADDRESS, facts_in, share_in, words_in
+from retro.proposals.writing.word_overlap import ADDRESS, facts_in, share_in, words_in
 
 # Shares of a sentence's words. With fewer left it is gone; with fewer in common it is on another subject.
 SURVIVES, RELATED = 0.5, 0.3
@@ -38,7 +38,7 @@ def what_is_lost(
                 if share_in(lost, lesson.lesson) < 1:
                     _require_overturned(place, lost, overturns if tag == "CONFLICTS" else ())
                     dropped.append(lost)
-            if not _brings_in(lesson, removed, "".join(hunk.lines)):
+            if not _adds_name_of_lesson(lesson, removed, "".join(hunk.lines)):
                 _require_related(place, outside, added, subject)
     return [lost for lost in dict.fromkeys(dropped) if sum(lost in other for other in set(dropped)) == 1]
 
@@ -79,7 +79,7 @@ def _require_overturned(place: str, lost: str, overturns: Sequence[str]) -> None
     raise Refusal(f"{place}: it removes {quote(lost)}, which the lesson does not overturn.")
 
 
-def _brings_in(lesson: Lesson, removed: str, new: str) -> bool:
+def _adds_name_of_lesson(lesson: Lesson, removed: str, new: str) -> bool:
     """A line may contradict the lesson in other words. Then its new form has a name that the lesson gives."""
     names = set(words_in(" ".join([*facts_in(lesson.lesson), lesson.prefer])))
     return bool(names.intersection(words_in(new)).difference(words_in(removed)))

@@ -8,13 +8,13 @@ from retro.core.markdown.frontmatter import body_start, front_matter, text_of
 from retro.core.records.lesson import Destination
 from retro.core.records.proposal import Edit
 from retro.memory.skills import SKILL_FILE, skills_in
-from retro.proposals.homes.plan import Case
-from retro.proposals.homes.procedure import LONGEST_NAME, skill_folder
-from retro.proposals.homes.rule_files import is_free
+from retro.proposals.homes.new_skill import LONGEST_NAME, skill_folder
+from retro.proposals.planning.case import Case
+from retro.proposals.planning.rule_files import is_free
 from retro.proposals.writing.changes import quote
 from retro.proposals.writing.reply import Change, Refusal
 from retro.proposals.writing.structure import require_inert
-from retro.proposals.writing.wording import words_in
+from retro.proposals.writing.word_overlap import words_in
 
 NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 

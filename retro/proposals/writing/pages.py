@@ -10,7 +10,7 @@ from retro.memory.files import MARKDOWN, Memory, MemoryFile
 from retro.memory.ownership import Ownership
 from retro.memory.personal import shown
 from retro.proposals.editing.document import Document
-from retro.proposals.homes.owners import owner_of
+from retro.proposals.planning.other_repositories import owner_of
 
 
 @dataclass(frozen=True)

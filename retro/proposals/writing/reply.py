@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.rule import Rule, Tag
-from retro.proposals.homes.written_check import WrittenCheck
+from retro.proposals.enforcing.written_check import WrittenCheck
 
 # Their lessons mend the rule that they point at, whatever their tag.
 REPAIR_SOURCES = ("audit", "effect")

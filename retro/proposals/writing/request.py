@@ -17,15 +17,15 @@ from retro.extract.merge import session_count
 from retro.memory.files import Memory
 from retro.memory.ownership import Ownership
 from retro.memory.personal import shown
-from retro.proposals.homes.plan import Case
-from retro.proposals.homes.procedure import skill_folder
+from retro.proposals.enforcing.written_check import check_instructions
+from retro.proposals.homes.new_skill import skill_folder
 from retro.proposals.homes.registry import HOMES
-from retro.proposals.homes.rules import project_file
-from retro.proposals.homes.written_check import check_instructions
+from retro.proposals.planning.case import Case
+from retro.proposals.planning.new_rule import project_file
 from retro.proposals.writing.excerpts import show_pages
 from retro.proposals.writing.pages import Page
 from retro.proposals.writing.reply import Refused, Reply, Task
-from retro.proposals.writing.wording import share_in
+from retro.proposals.writing.word_overlap import share_in
 
 PENDING_SHARE = 0.15
 LONGEST_PENDING = 600

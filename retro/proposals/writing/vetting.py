@@ -11,17 +11,17 @@ from retro.core.records.proposal import Edit, earlier_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.guard.own import check_own
 from retro.proposals.editing.verbatim import edits_for
-from retro.proposals.homes.budget import overflow
-from retro.proposals.homes.plan import HOME_OF, Case, Plan, listed
-from retro.proposals.homes.rule_files import home_of, missing_note
-from retro.proposals.homes.rules import project_file
+from retro.proposals.planning.case import HOME_OF, Case, Plan, listed
+from retro.proposals.planning.load_limits import overflow
+from retro.proposals.planning.new_rule import project_file
+from retro.proposals.planning.rule_files import as_rule_file, missing_note
 from retro.proposals.writing.changes import Revision, quote, read_changes
 from retro.proposals.writing.losses import states_lesson, what_is_lost, what_is_made_up
 from retro.proposals.writing.new_files import create_file
 from retro.proposals.writing.reply import Answer, Refusal, Task
 from retro.proposals.writing.request import Setting, is_bound
 from retro.proposals.writing.structure import require_inert, require_same_structure
-from retro.proposals.writing.wording import share_in
+from retro.proposals.writing.word_overlap import share_in
 
 MOST_NAMED = 6
 
@@ -197,7 +197,10 @@ def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
 def _who_misses_it(setting: Setting, case: Case, revisions: Sequence[Revision]) -> str:
     paths = [revision.page.file.path for revision in revisions if revision.page.file.origin == "project"]
     paths += [copy for path in paths for copy in setting.ownership.of(path).copies]
-    homes = [home_of(case, file) for path in paths if (file := setting.ownership.file(path))]
-    if not homes or case.ws.config.memory_repo:
+    rule_files = [as_rule_file(case, file) for path in paths if (file := setting.ownership.file(path))]
+    if not rule_files or case.ws.config.memory_repo:
         return ""
-    return missing_note(case, homes[0]._replace(reaches=frozenset().union(*(home.reaches for home in homes))))
+    return missing_note(
+        case,
+        rule_files[0]._replace(reaches=frozenset().union(*(rule_file.reaches for rule_file in rule_files))),
+    )

@@ -1,5 +1,6 @@
 """Ask the model for every lesson's verdict and edit in one call, and give it one try to mend them."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,18 +15,19 @@ from retro.confront.gates import gates_for
 from retro.confront.models import similarity_on_disk
 from retro.core.errors import RetroError
 from retro.core.lessons import TYPED_SOURCES
+from retro.core.markdown.outline import flat, outline
 from retro.core.records.lesson import Destination, Lesson
-from retro.core.records.proposal import JudgedLesson
+from retro.core.records.proposal import Edit, JudgedLesson
 from retro.core.records.rule import Gate, Rule, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory
 from retro.memory.load import load_memory
 from retro.memory.loading import agents_in_use
 from retro.memory.ownership import ownership_of
-from retro.proposals.homes.plan import Plan, Written, reported
+from retro.proposals.editing.verbatim import inserted_by
+from retro.proposals.enforcing.written_check import InvalidCheckError, plan_written_check
 from retro.proposals.homes.route import with_plan
-from retro.proposals.homes.written_check import InvalidCheckError, plan_written_check
-from retro.proposals.writing.headings import share_headings
+from retro.proposals.planning.case import Plan, Written, reported
 from retro.proposals.writing.pages import list_pages
 from retro.proposals.writing.reply import Answer, Refusal, Refused, Reply, Task
 from retro.proposals.writing.request import Setting, build_request, is_bound
@@ -211,3 +213,26 @@ class _Writer:
         gates: list[Gate] = ["conflict"] if verdict.tag == "CONFLICTS" else []
         gates += [*verdict.gates, *(gate for each in found for gate in each)]
         return replace(verdict, gates=tuple(dict.fromkeys(gates)))
+
+
+def share_headings(plans: Mapping[str, Plan | None]) -> dict[str, Plan | None]:
+    """Such edits become plain additions, whose heading the branches then have in common."""
+    additions = {}
+    for plan in plans.values():
+        for edit in plan.edits if plan else ():
+            if addition := _as_addition(edit):
+                additions[edit] = addition
+    openers = Counter((addition.path, addition.section) for addition in additions.values())
+    shared = {edit: new for edit, new in additions.items() if openers[new.path, new.section] > 1}
+    return {
+        name: plan and plan._replace(edits=tuple(shared.get(edit, edit) for edit in plan.edits))
+        for name, plan in plans.items()
+    }
+
+
+def _as_addition(edit: Edit) -> Edit | None:
+    blocks = outline(inserted_by(edit)).blocks if edit.action == "insert" else ()
+    if [block.kind for block in blocks] != ["heading", "paragraph"]:
+        return None
+    heading, rule = blocks
+    return Edit("add", edit.path, flat(rule.content), (flat(heading.content),))

@@ -10,7 +10,7 @@ import pytest
 from retro.core.lessons import render_record
 from retro.core.records.proposal import Edit
 from retro.core.records.session import Evidence
-from tests.proposals.test_review import reviewed
+from tests.proposals.decisions.test_review import reviewed
 from tests.support import checkpoints
 from tests.support.logs import ClaudeLog
 from tests.support.project import RULES, Project

@@ -14,7 +14,7 @@ from retro.core.records.session import Evidence
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
 from retro.proposals.homes.registry import HOMES
-from retro.proposals.pipeline.process import process, submit
+from retro.proposals.process import process, submit
 from retro.proposals.writing.write import write_edits
 from retro.sessions.catalog import identify, read
 from tests.proposals.writing.conftest import MEMORY, learn, proposed

@@ -1,0 +1,1 @@
+"""Accept, reject and undo, in the person's own checkout."""

@@ -1,0 +1,134 @@
+"""Compare a run's lessons with memory, with what is pending and with each other: locally or by a model."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from retro.confront.decision import keep_typed_lesson
+from retro.confront.llm_judge import model_verdict
+from retro.confront.reasons import SAME_WORDS
+from retro.confront.verdicts import confront
+from retro.core.records.lesson import Lesson
+from retro.core.records.proposal import earlier_verdict
+from retro.core.records.rule import Rule, Verdict
+from retro.core.records.session import Session
+from retro.core.workspace import Workspace
+from retro.memory.load import Memory
+from retro.proposals.judging.overlap import compare_with_pending, merge_rewordings
+from retro.proposals.judging.pending import as_pending, is_pending
+from retro.proposals.judging.recurrence import with_evidence_of, with_free_id
+from retro.proposals.judging.session_edits import rules_written_in
+from retro.proposals.planning.case import Written, overrule_hint, reported
+from retro.proposals.writing.reply import Task
+from retro.proposals.writing.write import Result, write_all
+
+
+class Compared(NamedTuple):
+    lesson: Lesson
+    verdict: Verdict | None  # against the base's memory; None where nobody has compared them
+    others: Sequence[Verdict] = ()  # against what the base does not have
+    written: Written | None = None
+
+
+def compare_locally(
+    ws: Workspace, memory: Memory, lessons: Sequence[Lesson], pending: Sequence[Rule]
+) -> list[Compared]:
+    lessons, rivals = merge_rewordings(ws, lessons)
+    outside = compare_with_pending(ws, lessons, pending)
+    verdicts = confront(ws, [lesson.lesson for lesson in lessons], memory.rules)
+    comparisons = []
+    for lesson, verdict in zip(lessons, verdicts, strict=True):
+        if lesson.source == "learn":
+            verdict = keep_typed_lesson(lesson.lesson, verdict)
+        others = [*filter(None, [outside.get(lesson.id)]), *rivals.get(lesson.id, ())]
+        comparisons.append(Compared(lesson, reviewer_override(memory, lesson) or verdict, others))
+    return comparisons
+
+
+def compare_with_model(
+    ws: Workspace,
+    client: str,
+    memory: Memory,
+    lessons: Sequence[Lesson],
+    pending: Sequence[Rule],
+    sessions: Mapping[str, Session],
+    taken: Collection[str],
+) -> list[Compared]:
+    """One call for all of them. `taken` are the ids in use, which a check's file may not be named after."""
+    proposed = {rule.text: rule for rule in pending if is_pending(rule) and not rule.scope}
+    copies, tasks = [], []
+    for lesson in lessons:
+        choice = reviewer_override(memory, lesson)
+        if lesson.lesson in proposed and not choice:
+            same = Verdict("REDUNDANT", True, 1.0, proposed[lesson.lesson], reason=SAME_WORDS)
+            copies.append(Compared(lesson, None, [same]))
+        else:
+            free = with_free_id(lesson, taken)
+            tasks.append(Task(free, choice.tag, choice.target) if choice else Task(free))
+    asked = [task.lesson for task in tasks]
+    pending = [*pending, *rules_written_in(ws, client, memory, asked, sessions)]
+    agents = {session.ref.agent for session in sessions.values()}
+    return [
+        *_merge_repeats(ws, memory, asked, write_all(ws, client, memory, tasks, pending, agents)),
+        *copies,
+    ]
+
+
+def _merge_repeats(
+    ws: Workspace, memory: Memory, lessons: Sequence[Lesson], results: Mapping[str, Result]
+) -> list[Compared]:
+    """One lesson for those that say the same, in the place of the first."""
+    kept: dict[str, Compared] = {}
+    folded_into: dict[str, str] = {}
+    for lesson in lessons:
+        result = results.get(lesson.id)
+        if result is None:
+            kept[lesson.id] = Compared(lesson, None)
+        # Each promoted note is retired by its own lesson, so those stay apart.
+        elif isinstance(result.repeats, Lesson) and result.verdict.sure and lesson.source != "promote":
+            first = folded_into[lesson.id] = folded_into.get(result.repeats.id, result.repeats.id)
+            kept[first] = kept[first]._replace(lesson=with_evidence_of(kept[first].lesson, lesson))
+        else:
+            kept[lesson.id] = from_result(ws, memory, lesson, result)
+    return list(kept.values())
+
+
+def from_result(ws: Workspace, memory: Memory, lesson: Lesson, result: Result) -> Compared:
+    verdict, written, others = _in_loaded_file(memory, result.verdict), result.written, []
+    if isinstance(result.repeats, Rule) and result.repeats.origin == "lesson":
+        # The rule's words are a transcript's, so they are not kept.
+        rule = replace(result.repeats, text=lesson.lesson)
+        note = f"Its own session wrote it into {rule.path} already."
+        hint = "" if verdict.sure else overrule_hint(lesson)
+        verdict = replace(verdict, tag="REDUNDANT", target=rule, reason=note)
+        written = Written(reported(lesson.destination, note, hint))
+    elif isinstance(result.repeats, Rule):
+        others.append(model_verdict("REDUNDANT", verdict.sure, result.repeats, ""))
+    rival = as_pending(ws, result.opposes) if isinstance(result.opposes, Lesson) else result.opposes
+    if rival and rival.origin not in ("rejection", "lesson"):
+        others.append(model_verdict("CONFLICTS", True, rival, ""))
+    return Compared(replace(lesson, destination=result.destination), verdict, others, written)
+
+
+def _in_loaded_file(memory: Memory, verdict: Verdict) -> Verdict:
+    """A rule that is only repeated counts where agents read it, not in the source that it is built from."""
+    target = verdict.target
+    if verdict.tag != "REDUNDANT" or not target or memory.file(target.path):
+        return verdict
+    return replace(verdict, target=next((rule for rule in memory.rules if rule.text == target.text), target))
+
+
+def reviewer_override(memory: Memory, lesson: Lesson) -> Verdict | None:
+    """A verdict that the reviewer overruled stays overruled, for as long as its rule exists."""
+    verdict = earlier_verdict(lesson)
+    if not verdict or not verdict.overruled:
+        return None
+    rule = same_rule(memory, verdict.target)
+    return replace(verdict, target=rule) if rule or not verdict.target else None
+
+
+def same_rule(memory: Memory, old: Rule | None) -> Rule | None:
+    for rule in memory.rules if old else ():
+        if old and (rule.path, rule.text) == (old.path, old.text):
+            return rule
+    return None

@@ -1,0 +1,1 @@
+"""What the homes share to plan an edit with no model: which file, which section, which rule."""

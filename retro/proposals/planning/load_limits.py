@@ -1,0 +1,55 @@
+"""What edits cost in size, and whether each agent would still load all of the file."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from retro.core.records.proposal import Edit
+from retro.memory.files import MemoryFile
+from retro.memory.limits import size_of
+from retro.memory.loading import with_cuts
+from retro.proposals.planning.case import Case
+
+# A bullet, line ends, and room for a new heading or an anchor comment.
+ADDED_LINE_BYTES = 4
+MARGIN_BYTES = 48
+ADDING = ("add", "insert", "splice")
+
+
+def growth(edits: Iterable[Edit]) -> int:
+    return sum(size_of(e.text) - size_of(e.old) + ADDED_LINE_BYTES * (e.action == "add") for e in edits)
+
+
+def tokens_note(edits: tuple[Edit, ...]) -> str:
+    paths = dict.fromkeys(edit.path for edit in edits if not edit.path.endswith(".json"))
+    counts = {path: round(growth(edit for edit in edits if edit.path == path) / 4) for path in paths}
+    adds = [f"about {n} tokens to {path}" for path, n in counts.items() if n >= 0]
+    saves = [f"about {-n} tokens in {path}" for path, n in counts.items() if n < 0]
+    said = (f"{verb} {', '.join(parts)}." for verb, parts in (("Adds", adds), ("Saves", saves)) if parts)
+    return " ".join(said)
+
+
+def overflow(case: Case, edits: tuple[Edit, ...]) -> str:
+    """Why these edits would leave an agent in use with less than it loads now; empty where they would not."""
+    limits = case.memory.limits
+    grown = [_grown(file, [edit for edit in edits if edit.path == file.path]) for file in case.memory.files]
+    for file, old in zip(with_cuts(grown, limits), case.memory.files, strict=True):
+        for load in file.loads:
+            before = old.load_by(load.agent)
+            if load.last_line is None or load.agent not in case.agents or before is None:
+                continue
+            # Past the limit already, a new rule may not load at all. A reworded one keeps its place.
+            adds_rule = any(edit.path == file.path and edit.action in ADDING for edit in edits)
+            if adds_rule or load.last_line != before.last_line:
+                limit = f"{limits[load.limit]:,} {load.limit.rpartition('_')[2]}"
+                return (
+                    f"No room: {load.agent} would not load all of {file.path} ({limit}). "
+                    f"Shorten memory (see `retro audit`), or raise `load_limits.{load.limit}`."
+                )
+    return ""
+
+
+def _grown(file: MemoryFile, edits: list[Edit]) -> MemoryFile:
+    added = growth(edits)
+    if added <= 0:
+        return file
+    return replace(file, text=f"{file.text}\n{'x' * (added + MARGIN_BYTES)}")

@@ -1,0 +1,1 @@
+"""What only a sweep needs: its request, review threads, tally, report and buffer."""
