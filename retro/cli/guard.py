@@ -165,6 +165,8 @@ def _install(args: argparse.Namespace) -> int:
             if is_tracked
             else "Other repositories may use it too."
         )
+    else:
+        say("Next: list any private names in .retro.local.yaml, under `guard.identifiers`.")
     return Exit.DONE
 
 

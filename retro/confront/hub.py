@@ -117,7 +117,7 @@ def _verified(ws: Workspace, path: Path, file: ModelFile) -> bool:
     note = MODELS.path(ws.user) / f"{file.sha256}.verified"
     try:
         stat = path.stat()
-        stamp = ascii((str(path), stat.st_size, stat.st_mtime_ns)).encode()
+        stamp = ascii((str(path.resolve()), stat.st_size, stat.st_mtime_ns)).encode()
         if note.is_file() and note.read_bytes() == stamp:
             return True
         if stat.st_size != file.size or _digest(path) != file.sha256:

@@ -36,9 +36,11 @@ def _weigh(lesson: JudgedLesson, written: datetime | None) -> Recommendation:
     seen = max(filter(None, (_moment(cited.time) for cited in lesson.evidence)), default=None)
     if written and seen and written > seen:
         return "rule", f"The rule was changed on {written.date()}, after the lesson was last seen."
-    if lesson.basis == "hypothesis" or lesson.untrusted:
-        return "rule", f"No person or check has confirmed the lesson, and {age}."
     sessions = session_count(lesson.evidence)
+    # Teammates' words are untrusted too, but what they say again and again deserves a proposal.
+    team_says_so = sessions > 1 and any(place.shared for place in lesson.evidence)
+    if lesson.basis == "hypothesis" or (lesson.untrusted and not team_says_so):
+        return "rule", f"No person or check has confirmed the lesson, and {age}."
     if sessions > 1:
         return "lesson", f"It was seen in {sessions} sessions, and {age}."
     if lesson.category in FROM_THE_PERSON and lesson.evidence:

@@ -27,6 +27,12 @@ def seen(*days):
         ({"evidence": seen("2024-03-11")}, "rule", "one session at most"),
         ({"evidence": seen("2024-09-01")}, "lesson", "solid and newer"),
         ({"evidence": seen("2024-09-01", "2024-09-02"), "untrusted": True}, "rule", "No person or check"),
+        (
+            {"evidence": (Evidence("review:1", 1), Evidence("review:2", 1)), "untrusted": True},
+            "lesson",
+            "2 sess",
+        ),
+        ({"evidence": (Evidence("review:1", 1),), "untrusted": True}, "rule", "No person or check"),
     ],
 )
 def test_evidence_is_weighed_against_the_age_of_the_rule(project, monkeypatch, fields, winner, reason):
