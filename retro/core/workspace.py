@@ -24,6 +24,7 @@ class Workspace(NamedTuple):
     notify: Notify = lambda message: None
     ask: Ask = lambda question: None
     prompt_folder: Path | None = None  # where prompts wait that are answered by hand
+    default_branches: dict[Repo, str] | None = None  # those known so far; None asks git each time
 
     @property
     def repo(self) -> Repo:
@@ -36,7 +37,12 @@ class Workspace(NamedTuple):
     @property
     def base(self) -> str:
         """The branch that proposals start from."""
-        return self.config.base or self.repo.default_branch()
+        if self.config.base:
+            return self.config.base
+        known = {} if self.default_branches is None else self.default_branches
+        if self.repo not in known:
+            known[self.repo] = self.repo.default_branch()
+        return known[self.repo]
 
     def require_base(self) -> None:
         if not self.repo.commit_of(self.base):
