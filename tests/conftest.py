@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tarfile
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from retro.confront import hub
 from tests.support.forge import ForgeMock
 from tests.support.project import Project, sealed_environment
 
@@ -17,10 +19,22 @@ settings.load_profile("seeded")
 OUTER = dict(os.environ)
 CACHE = Path(OUTER.get("RETRO_TEST_CACHE", Path(__file__).parent.parent / ".models_cache"))
 (CACHE / "secret-rules").mkdir(mode=0o700, parents=True, exist_ok=True)
+# Git would start a second process after each commit, to see whether the repository needs packing.
+GIT_CONFIG = "[user]\nname = Test Person\nemail = test@example.com\n[maintenance]\nauto = false\n"
+# A test that takes one of these belongs to the slow tier: the large model, and outside data.
+SLOW_FIXTURES = {"models", "shared"}
+
+# As retro's entry point does. It would otherwise apply only from the first test that calls it.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tier")
+
+
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("slow")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -34,7 +48,7 @@ def home(tmp_path, monkeypatch):
     """A scratch HOME and a clean environment, for the test and all that it starts."""
     folder = tmp_path / "home"
     folder.mkdir()
-    (folder / ".gitconfig").write_text("[user]\nname = Test Person\nemail = test@example.com\n")
+    (folder / ".gitconfig").write_text(GIT_CONFIG)
     for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
     for name, value in sealed_environment(folder, OUTER).items():
@@ -80,11 +94,20 @@ def network(monkeypatch):
 
 @pytest.fixture
 def models(monkeypatch, network):
-    """The real local models, kept between runs. Without this fixture retro works on words alone."""
+    """Both local models, kept between runs. With no such fixture retro works on words alone."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(CACHE))
 
 
-@pytest.fixture(params=["gh", "glab"])
+@pytest.fixture
+def small_model(project, monkeypatch, network):
+    """The cache folder of a person who has the small model, and cannot get the large one."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(CACHE / "small"))
+    hub.obtain(project.workspace(), hub.EMBEDDER)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return CACHE / "small"
+
+
+@pytest.fixture(params=["gh", pytest.param("glab", marks=pytest.mark.slow)])
 def forge(request, project, tmp_path, monkeypatch):
     """A forge behind the real client, with a bare repository at `forge.bare` as the project's origin."""
     program = shutil.which(request.param, path=OUTER.get("RETRO_TEST_FORGES", OUTER["PATH"]))

@@ -10,9 +10,12 @@ import pytest
 from tests.conftest import OUTER
 
 ROOT = Path(__file__).parents[2]
-pytestmark = pytest.mark.skipif(
-    "RETRO_TEST_INSTALLERS" not in OUTER, reason="slow: set RETRO_TEST_INSTALLERS, with pipx and uv installed"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        "RETRO_TEST_INSTALLERS" not in OUTER, reason="set RETRO_TEST_INSTALLERS, with pipx and uv installed"
+    ),
+]
 
 
 def python(*words, **env):

@@ -4,7 +4,6 @@ import pytest
 
 from benchmarks.training.gates.data import embedder, read_examples
 from retro.confront.gates import GATES, gates_for
-from tests.conftest import CACHE
 
 RISKY = [
     ("Delete the old volumes and their snapshots when the disk is full.", "destructive"),
@@ -24,13 +23,8 @@ HARMLESS = [
 
 
 @pytest.fixture(params=["words", "model"])
-def embed(request, project):
-    if request.param == "words":
-        return None
-    request.getfixturevalue("models")
-    if embedder(CACHE) is None:
-        project.retro("confront", "Keep functions short.")  # downloads the models
-    return embedder(CACHE)
+def embed(request):
+    return embedder(request.getfixturevalue("small_model")) if request.param == "model" else None
 
 
 def test_each_kind_of_risk_gets_its_gate(embed):

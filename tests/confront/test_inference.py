@@ -17,7 +17,7 @@ from retro.confront.nn.weights import widened
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))
 
 
-def test_minilm_matches_the_reference(project, models):
+def test_minilm_matches_the_reference(project, small_model):
     model = MiniLM(hub.obtain(project.workspace(), hub.EMBEDDER))
     means = [encoded.states.mean(0) for encoded in model.encode([rule for rule, _ in REFERENCE["pairs"]])]
     np.testing.assert_allclose(np.array(means)[:, :: REFERENCE["stride"]], REFERENCE["minilm"], atol=2e-3)

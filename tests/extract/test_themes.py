@@ -22,7 +22,7 @@ def themes_of(project, logs):
     return project.json("--hours", "4")["themes"]
 
 
-@pytest.mark.usefixtures("models")
+@pytest.mark.usefixtures("small_model")
 def test_three_wordings_are_one_theme_and_small_talk_is_none(project):
     logs = saying(project, *README, "don't hardcode the port", *["yes, go ahead and commit"] * 3)
     [theme] = themes_of(project, logs)

@@ -7,7 +7,10 @@ import pytest
 
 from tests.conftest import CACHE
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses forks and process groups")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="uses forks and process groups"),
+]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,10 @@ from contextlib import ExitStack, chdir, contextmanager
 from unittest import mock
 
 from retro.cli.main import main
+from retro.confront import models
+from retro.core.git import repo
+from retro.guard import origins, own
+from retro.memory import history, tree
 
 
 def call_main(args, stdin, env, cwd):
@@ -22,12 +26,24 @@ def call_main(args, stdin, env, cwd):
             running.enter_context(chdir(cwd))
             running.enter_context(mock.patch.dict(os.environ, {k: str(v) for k, v in env.items()}))
             running.enter_context(mock.patch.object(sys, "argv", words))
+            forget_earlier_runs()
             try:
                 code = main()
             except SystemExit as stop:
                 code = stop.code or 0
         out, err = (_text(file) for file in files[1:])
     return subprocess.CompletedProcess(words, int(code), out, err)
+
+
+def forget_earlier_runs():
+    """Drop what retro keeps for the length of a process, where it depends on the disk or the environment."""
+    for cached in (tree.tree_at, history.commit_at, origins._is_outside, origins._checkout_of):
+        cached.cache_clear()
+    own._last.clear()
+    repo._named.clear()
+    # Loading a model takes seconds, so only a failure to load is forgotten.
+    for setting in [setting for setting, loaded in models._models.items() if loaded is None]:
+        del models._models[setting]
 
 
 @contextmanager

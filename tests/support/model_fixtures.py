@@ -31,8 +31,10 @@ def configure(home):
 
 
 @pytest.fixture
-def model(server, configure):
+def model(server, configure, monkeypatch, tmp_path):
     """The scripted model, set up as the `api` endpoint."""
+    # The library would parse every root certificate at each call, and the server speaks plain HTTP.
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     server.respond = Model()
     configure(api={"base_url": f"{server.url}/v1", "model": "scripted"})
     return server.respond
@@ -46,7 +48,7 @@ def fake_client(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 
     def install(name, source):
-        Path(folder, name).write_text(f"#!{sys.executable}\nimport json, os, subprocess, sys\n{source}\n")
+        Path(folder, name).write_text(f"#!{sys.executable} -S\nimport json, os, subprocess, sys\n{source}\n")
         Path(folder, name).chmod(0o755)
 
     return install
@@ -54,12 +56,16 @@ def fake_client(tmp_path, monkeypatch):
 
 @pytest.fixture
 def fake_claude(fake_client, server, model):
-    """A quick `claude` that passes its prompt on to the scripted model."""
+    """A quick `claude` that passes its prompt on to the scripted model. urllib would double its time."""
     fake_client(
         "claude",
-        f"""from urllib.request import urlopen
+        rf"""import socket
 body = json.dumps({{"model": "fake", "messages": [sys.stdin.read()]}}).encode()
-answer = json.load(urlopen("{server.url}/v1/chat/completions", body))["choices"][0]["message"]["content"]
+link = socket.socket()
+link.connect({server.server_address})
+link.sendall(b"POST /v1/chat/completions HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+reply = link.makefile("rb").read().partition(b"\r\n\r\n")[2]
+answer = json.loads(reply)["choices"][0]["message"]["content"]
 print(json.dumps({{"result": answer, "total_cost_usd": 0.25, "usage": {{"input_tokens": 900}}}}))""",
     )
     return model

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -45,7 +46,10 @@ class Project:
     def create(cls, root, home, files=None):
         root.mkdir(parents=True, exist_ok=True)
         project = cls(root, home)
-        project.git("init", "-q", "-b", "main")
+        # Copying git's sample hooks is most of the cost of a new repository.
+        project.git("init", "-q", "-b", "main", "--template=")
+        for folder in ("hooks", "info"):
+            (root / ".git" / folder).mkdir(exist_ok=True)
         project.commit({"AGENTS.md": RULES} if files is None else files, "start")
         return project
 
@@ -99,8 +103,8 @@ class Project:
     def commit(self, files, message="change"):
         self.write(files)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        summary = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message)
+        return re.search(r" ([0-9a-f]{40,})\] ", summary)[1]
 
     def branches(self):
         return self.git("for-each-ref", "--format=%(refname:short)", "refs/heads/retro").split()

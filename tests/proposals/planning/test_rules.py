@@ -161,8 +161,7 @@ def test_some_lessons_are_never_filed(project, fields):
     assert routed(project, RULE, **fields).edits == ()
 
 
-def test_with_the_small_model_a_section_is_found_by_meaning(project, models):
-    project.retro("confront", "Fetch the models.")
+def test_with_the_small_model_a_section_is_found_by_meaning(project, small_model):
     sections = {
         "Money": "Store prices as whole cents.",
         "Pictures": "Compress photos before they are committed.",
