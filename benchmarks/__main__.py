@@ -1,4 +1,4 @@
-"""Every figure in docs/figures. It takes about an hour on two cores; `--scale 10`, several."""
+"""Every figure in docs/figures.md. It takes about an hour on two cores; `--scale 10`, several."""
 
 import subprocess
 import sys

@@ -1,6 +1,6 @@
 """The table of lessons, and the lines that follow it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from retro.cli.remarks import rule_remarks, warnings_of
@@ -23,15 +23,26 @@ def say_lessons(ws: Workspace, lessons: Sequence[Proposal], numbered: bool = Tru
         return
     if numbered:
         ledger.note_listing(ws, lessons)
-    rows = []
+    rows, common = [], _common_warnings(lessons)
     for number, lesson in enumerate(lessons, 1):
-        rows += _rows(ws, lesson, f"{number:>2}" if numbered else "-")
+        rows += _rows(ws, lesson, f"{number:>2}" if numbered else "-", common)
     say_table(("#", "Sessions", "Tag", "Lesson", "Where"), rows, wrap=3)
+    for warning, numbers in common.items():
+        say(Styled(f"Rows {', '.join(map(str, numbers))}: {warning}", "dim"))
     if any(lesson.is_judged and not lesson.verdict.sure for lesson in lessons):
         say(Styled("? marks an unsure verdict; `retro edit ID --tag TAG` overrules it.", "dim"))
 
 
-def _rows(ws: Workspace, lesson: Proposal, number: str) -> list[list[str | Styled]]:
+def _common_warnings(lessons: Sequence[Proposal]) -> dict[str, list[int]]:
+    """Those that several rows share, with the rows' numbers. They are said once, below the table."""
+    numbers: dict[str, list[int]] = {}
+    for number, lesson in enumerate(lessons, 1):
+        for warning in warnings_of(lesson) if lesson.status in ("open", "reported") else ():
+            numbers.setdefault(warning, []).append(number)
+    return {warning: rows for warning, rows in numbers.items() if len(rows) > 2}
+
+
+def _rows(ws: Workspace, lesson: Proposal, number: str, common: Collection[str]) -> list[list[str | Styled]]:
     verdict = lesson.verdict
     tag = (
         Styled(verdict.tag + ("" if verdict.sure else "?"), TAG_STYLES[verdict.tag])
@@ -40,7 +51,8 @@ def _rows(ws: Workspace, lesson: Proposal, number: str) -> list[list[str | Style
     )
     sessions = str(session_count(lesson.evidence) or "")
     main: list[str | Styled] = [number, sessions, tag, lesson.lesson, _where(ws, lesson)]
-    below: list[list[str | Styled]] = [["", "", "", Styled(remark, "dim")] for remark in _remarks(lesson)]
+    remarks = [remark for remark in _remarks(lesson) if remark not in common]
+    below: list[list[str | Styled]] = [["", "", "", Styled(remark, "dim")] for remark in remarks]
     return [main, *below]
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.training.corrections.train --data FOLDER
 
-The folder holds messages.tar.xz and transcripts.tar.xz. `docs/figures/learning.md` credits their sources.
+The folder holds messages.tar.xz and transcripts.tar.xz. `docs/figures.md` credits their sources.
 """
 
 from collections import defaultdict
