@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from retro.confront import hub
+from retro.core.redact import ruleset
 from tests.support.forge import ForgeMock
 from tests.support.project import Project, sealed_environment
 
@@ -18,7 +19,7 @@ settings.load_profile("seeded")
 
 OUTER = dict(os.environ)
 CACHE = Path(OUTER.get("RETRO_TEST_CACHE", Path(__file__).parent.parent / ".models_cache"))
-(CACHE / "secret-rules").mkdir(mode=0o700, parents=True, exist_ok=True)
+SECRET_RULES = CACHE / "secret-rules"
 # Git would start a second process after each commit, to see whether the repository needs packing.
 GIT_CONFIG = "[user]\nname = Test Person\nemail = test@example.com\n[maintenance]\nauto = false\n"
 # A test that takes one of these belongs to the slow tier: the large model, and outside data.
@@ -30,6 +31,13 @@ gc.set_threshold(100_000)
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tier")
+
+
+def pytest_configure():
+    # Before the workers start: a hook does without the rules until they are compiled.
+    if not ruleset.is_compiled(SECRET_RULES):
+        SECRET_RULES.mkdir(mode=0o700, parents=True, exist_ok=True)
+        ruleset.load_scanner(SECRET_RULES)
 
 
 def pytest_itemcollected(item):
@@ -54,7 +62,7 @@ def home(tmp_path, monkeypatch):
     for name, value in sealed_environment(folder, OUTER).items():
         monkeypatch.setenv(name, value)
     # Compiling the secret rules takes seconds, so the tests share one compiled copy.
-    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(CACHE / "secret-rules"))
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(SECRET_RULES))
     return folder
 
 

@@ -105,3 +105,12 @@ def _cited(found, prompt):
             if entry := re.search(rf"^L(\d+) .*{re.escape(citation['quote'])}", entries, re.MULTILINE):
                 evidence.append({**citation, "session": int(number), "line": int(entry[1])})
     return evidence and {**found, "evidence": evidence}
+
+
+def long_session(project, messages=24):
+    log = corrected(project)
+    for number in range(messages):
+        log.assistant("Ready.").user(
+            f"Request {number}: " + "please look at the next thing on the list. " * 25
+        )
+    return log

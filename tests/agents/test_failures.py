@@ -9,8 +9,7 @@ from filelock import FileLock
 from retro.agents.catalog import CLIENTS
 from retro.agents.exchange import Request
 from retro.core.errors import RetroError
-from tests.agents.model import CORRECTION, RULE, corrected, finding
-from tests.agents.test_extract import long_session
+from tests.agents.model import CORRECTION, RULE, corrected, finding, long_session
 from tests.support.model_server import Turn
 
 

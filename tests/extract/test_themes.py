@@ -3,7 +3,7 @@
 import pytest
 
 from tests.extract.sweeps import started
-from tests.proposals.decisions.test_review import reviewed
+from tests.support.terminal import reviewed
 
 README = [
     "You forgot to update the README again.",

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import ExitStack, chdir, contextmanager
 from unittest import mock
 
+from retro.cli import terminal
 from retro.cli.main import main
 from retro.confront import models
 from retro.core.git import repo
@@ -15,24 +16,30 @@ from retro.memory import history, tree
 
 
 def call_main(args, stdin, env, cwd):
-    words = ["retro", *map(str, args)]
     with ExitStack() as stack:
         files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
         files[0].write(stdin.encode("utf-8", "surrogateescape"))
         files[0].seek(0)
-        with ExitStack() as running:
-            for number, (name, file) in enumerate(zip(("stdin", "stdout", "stderr"), files, strict=True)):
-                running.enter_context(_redirected(number, name, file))
-            running.enter_context(chdir(cwd))
-            running.enter_context(mock.patch.dict(os.environ, {k: str(v) for k, v in env.items()}))
-            running.enter_context(mock.patch.object(sys, "argv", words))
-            forget_earlier_runs()
-            try:
-                code = main()
-            except SystemExit as stop:
-                code = stop.code or 0
+        code = run_main(args, [file.fileno() for file in files], env, cwd)
         out, err = (_text(file) for file in files[1:])
-    return subprocess.CompletedProcess(words, int(code), out, err)
+    return subprocess.CompletedProcess(["retro", *map(str, args)], code, out, err)
+
+
+def run_main(args, descriptors, env, cwd):
+    """The exit code of a run whose three standard streams are `descriptors`."""
+    forget_earlier_runs()
+    with ExitStack() as running:
+        for number, name in enumerate(("stdin", "stdout", "stderr")):
+            running.enter_context(_redirected(number, name, descriptors[number]))
+        running.enter_context(chdir(cwd))
+        running.enter_context(mock.patch.dict(os.environ, {name: str(value) for name, value in env.items()}))
+        running.enter_context(mock.patch.object(sys, "argv", ["retro", *map(str, args)]))
+        try:
+            return int(main())
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        finally:
+            terminal.end_progress()
 
 
 def forget_earlier_runs():
@@ -47,10 +54,10 @@ def forget_earlier_runs():
 
 
 @contextmanager
-def _redirected(number, name, file):
+def _redirected(number, name, descriptor):
     """By descriptor, so that what git and the hooks print is caught too."""
     saved = os.dup(number)
-    os.dup2(file.fileno(), number)
+    os.dup2(descriptor, number)
     try:
         mode = "w" if number else "r"
         with (

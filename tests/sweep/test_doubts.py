@@ -1,7 +1,7 @@
 """A lesson that gets no branch is never lost in silence, and contradictions are never merged side by side."""
 
-from tests.proposals.decisions.test_review import reviewed
 from tests.support.project import RULES
+from tests.support.terminal import reviewed
 from tests.sweep.sessions import corrected
 
 PNPM = "Use `pnpm`, not `npm`."

@@ -1,11 +1,5 @@
 """`retro review`, on a real terminal."""
 
-import os
-import select
-import subprocess
-import sys
-from contextlib import suppress
-
 import pytest
 
 from retro.core.records.lesson import Experiment
@@ -13,30 +7,7 @@ from retro.core.records.session import Cost, Evidence
 from retro.proposals import ledger
 from tests.support.logs import ClaudeLog
 from tests.support.proposals import SENTENCES, adding, install_hook, opened, statuses
-
-pty = pytest.importorskip("pty")
-PATIENCE_SECONDS = 300
-MENU_ENDS = (b"quit ", b"back ")
-
-
-def reviewed(project, *keys, env=None):
-    """All that the terminal showed, with one of `keys` typed at each menu."""
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-P", "-m", "retro", "review"]
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "200"} | (env or {})
-    child = subprocess.Popen(
-        command, cwd=project.root, stdin=theirs, stdout=theirs, stderr=theirs, env=environment
-    )
-    os.close(theirs)
-    shown, pending = b"", list(keys)
-    with suppress(OSError):  # Linux reports the terminal's end as an error
-        while select.select([ours], [], [], PATIENCE_SECONDS)[0] and (more := os.read(ours, 65536)):
-            shown += more
-            if shown.endswith(MENU_ENDS):
-                os.write(ours, pending.pop(0).encode())
-    os.close(ours)
-    assert (child.wait(), pending) == (0, []), shown
-    return shown.decode()
+from tests.support.terminal import reviewed
 
 
 def test_one_key_decides_each_proposal_and_other_keys_do_nothing(project):

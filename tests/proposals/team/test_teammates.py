@@ -10,11 +10,11 @@ import pytest
 from retro.core.lessons import render_record
 from retro.core.records.proposal import Edit
 from retro.core.records.session import Evidence
-from tests.proposals.decisions.test_review import reviewed
 from tests.support import checkpoints
 from tests.support.logs import ClaudeLog
 from tests.support.project import RULES, Project
 from tests.support.proposals import SENTENCES, adding, checkout_state, lesson, opened, statuses
+from tests.support.terminal import reviewed
 
 FIRST, SECOND, THIRD = SENTENCES[:3]
 

@@ -1,6 +1,5 @@
 """The capture hook, and the plugin's script that runs it."""
 
-import json
 import os
 import stat
 import time
@@ -9,26 +8,8 @@ import pytest
 from filelock import FileLock
 
 from tests.agents.model import CHECKOUT, CORRECTION, corrected
+from tests.extract.queue.hooks import ON, fire, payload, queued, state_files
 from tests.support.logs import ClaudeLog, CodexLog
-
-ON = {"RETRO_CAPTURE": "on"}
-
-
-def payload(log):
-    return json.dumps({"session_id": log.id, "transcript_path": str(log.save()), "cwd": log.cwd})
-
-
-def fire(project, log, event="session-end", env=ON):
-    assert project.retro("hook", event, stdin=payload(log), env=env).stdout == ""
-
-
-def queued(project):
-    return [entry["id"] for entry in project.json("queue")["sessions"]]
-
-
-def state_files(project, holding=""):
-    files = (project.home / ".local/state").rglob("*")
-    return [file for file in files if file.is_file() and holding.encode() in file.read_bytes()]
 
 
 def test_it_does_nothing_unless_capture_is_on(project, configure):

@@ -4,9 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.agents.model import CORRECTION, RULE, Model, corrected, finding, task_of
-from tests.agents.test_extract import long_session
-from tests.agents.test_hook import fire, queued, state_files
+from tests.agents.model import CORRECTION, RULE, Model, corrected, finding, long_session, task_of
+from tests.extract.queue.hooks import fire, queued, state_files
 from tests.support.checkpoints import publish
 from tests.support.model_server import Turn
 from tests.support.project import Project

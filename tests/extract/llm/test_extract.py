@@ -5,7 +5,7 @@ import re
 import pytest
 
 from retro.agents.exchange import estimate_tokens
-from tests.agents.model import CORRECTION, RULE, corrected, finding
+from tests.agents.model import CORRECTION, RULE, corrected, finding, long_session
 from tests.support.logs import ClaudeLog
 
 pytestmark = pytest.mark.usefixtures("fake_claude")
@@ -13,15 +13,6 @@ pytestmark = pytest.mark.usefixtures("fake_claude")
 
 def sweep(project, *args, **options):
     return project.json("sweep", "--extractor", "claude", *args, **options)
-
-
-def long_session(project, messages=24):
-    log = corrected(project)
-    for number in range(messages):
-        log.assistant("Ready.").user(
-            f"Request {number}: " + "please look at the next thing on the list. " * 25
-        )
-    return log
 
 
 def test_a_finding_becomes_a_branch_that_cites_the_log(project, model):
