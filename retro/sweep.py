@@ -1,51 +1,56 @@
 """One sweep: sessions → evidence → lessons → verdicts → proposals."""
 
-import time
 from pathlib import Path
 
-from retro.confront.models import embed
-from retro.core.errors import RetroError
-from retro.core.records.lesson import Findings, Theme
 from retro.core.workspace import Workspace
-from retro.extract import builtin
-from retro.extract.extraction import Extraction, assign, find_lessons, show_cost
-from retro.extract.llm.choose import ask_once, choose_clients, describe_gain, reads_shared_text
-from retro.extract.queue.store import queue_unread, release
 from retro.extract.reading import Reader, pick_window
-from retro.extract.themes import find_themes
 from retro.proposals.branches.restack import tidy
-from retro.proposals.judging.judge import named_judge
-from retro.proposals.process import Processed, process
+from retro.proposals.judging.judge import judge_all, named_judge
+from retro.proposals.ledger.recovery import exclusive
+from retro.proposals.process import make_proposals, pick_candidates
 from retro.proposals.sweeps import buffer
-from retro.proposals.sweeps.other_projects import mark_foreign
-from retro.proposals.sweeps.report import Report, Request, make_report
-from retro.proposals.sweeps.review_threads import Reviews, gather_reviews, mark_read
-from retro.proposals.sweeps.tally import add_tally, earlier_notes, save_tally
+from retro.proposals.sweeps.finding import extract_lessons, mark_foreign, recurring_themes
+from retro.proposals.sweeps.progress import queuing_unfinished, save_progress
+from retro.proposals.sweeps.report import Report, make_report
+from retro.proposals.sweeps.request import Request
+from retro.proposals.sweeps.review_threads import gather_reviews
+from retro.proposals.sweeps.tally import add_tally
 from retro.proposals.team.closed import reject_closed
-from retro.sessions.window import start_of
 
 
 def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     """The report and its buffer. A failure after some work was done is in `Report.error`."""
     _prepare(ws, request)
-    whole = request.thorough or request.review_only or bool(request.problem)
-    window = pick_window(ws, request.selection, request.extractor, whole)
-    reader = Reader(ws, window, request.problem, keep_whole=request.thorough)
-    reviews = _gather_reviews(ws, request, whole)
 
-    extraction = _extract(ws, request, reader, reviews)
+    # Sessions: those that are new or were named, and the threads of code reviews.
+    window = pick_window(ws, request.selection, request.extractor, request.rereads)
+    reader = Reader(ws, window, request.problem, keep_whole=request.thorough)
+    reviews = gather_reviews(ws, request)
+
+    # Evidence to lessons: a model reads a redacted digest of each, or `builtin` reads the session.
+    # What earlier sweeps saw too seldom is added, and may now be enough for a lesson.
+    extraction = extract_lessons(ws, request, reader, reviews)
     findings = extraction.findings
     if not (window.ours or ws.config.memory_repo):
         findings = mark_foreign(ws, findings, window.refs)
     findings = add_tally(ws, findings)
 
-    processed = _propose(ws, request, reader, extraction, findings)
-    if not (request.review_only or request.problem or reader.failed):
-        _remember(ws, reader, extraction, findings)
-        mark_read(ws, reviews, extraction.read)
+    with queuing_unfinished(ws, reader, extraction):
+        judge = named_judge(ws, request.judge_after(extraction.clients), offer=False)
+        sessions = {session.ref.id: session for session in reader.main_sessions}
+        with exclusive(ws):
+            # Verdicts: each lesson that is not open or decided is compared with memory, and gets its edits.
+            candidates = pick_candidates(ws, findings.lessons, backlog=request.keeps_progress)
+            judged = judge_all(ws, candidates.lessons, candidates.known, sessions, judge)
 
-    themes = _find_themes(ws, request, reader, findings)
+            # Proposals: the best get branches, up to the cap, and the others wait in the ledger.
+            processed = make_proposals(ws, candidates, judged, write=not request.review_only)
 
+    # Nothing counts as read until the proposals are made, so a failed sweep can be run again.
+    if request.keeps_progress and not reader.failed:
+        save_progress(ws, reader, reviews, extraction, findings)
+
+    themes = recurring_themes(ws, request, reader, findings)
     report = make_report(ws, request, reader, reviews, extraction, findings, processed, themes)
     return report, buffer.write(ws, report)
 
@@ -58,79 +63,3 @@ def _prepare(ws: Workspace, request: Request) -> None:
     if not request.review_only:
         reject_closed(ws)
         tidy(ws)
-
-
-def _gather_reviews(ws: Workspace, request: Request, whole: bool) -> Reviews:
-    if not (request.reviews or request.reviews_from):
-        return Reviews()
-    since = start_of(request.selection.hours, request.selection.since, time.time())
-    reader = "model" if reads_shared_text(ws, request.extractor, request.can_ask) else "builtin"
-    only_new = since is None and not whole
-    return gather_reviews(ws, request.reviews, request.reviews_from, since, reader if only_new else None)
-
-
-def _extract(ws: Workspace, request: Request, reader: Reader, reviews: Reviews) -> Extraction:
-    """A model reads all the evidence that the person lets it, together. `builtin` reads the rest."""
-    refs = reader.window.refs
-    choice = choose_clients(ws, [*refs, *reviews.requests], request.extractor)
-    offered = {**choice.agreed, **choice.unasked} if request.can_ask else choice.agreed
-    digests = [*reader.digests(ref for ref in refs if ref in offered), *reviews.digests(ws, offered)]
-    if reviews.requests:
-        digests.sort(key=lambda digest: digest.ref.modified)
-    notes = earlier_notes(ws) if digests else []
-    show_cost(ws, assign(digests, offered), notes, request.problem)
-    clients = ask_once(ws, choice) if request.can_ask else choice.agreed
-    extraction = find_lessons(ws, assign(digests, clients), notes, request.problem)
-
-    rest = [ref for ref in refs if ref not in clients]
-    unsent = [ref for ref in reviews.requests if ref not in clients]
-    if (rest or unsent) and request.extractor == "auto":
-        ws.notify(describe_gain(choice, len(rest) if clients else None, request.can_ask))
-    if unsent:
-        extraction.add(reviews.remarks(ws, unsent), "builtin", unsent)
-    if rest:
-        stated = reader.only_new(builtin.extract(ws, reader.stream(rest)))
-        extraction.add(stated, "builtin", [ref for ref in rest if ref in reader.sessions])
-    return extraction
-
-
-def _propose(
-    ws: Workspace, request: Request, reader: Reader, extraction: Extraction, findings: Findings
-) -> Processed:
-    """Confront each lesson with memory, write its edit, and give the best ones branches."""
-    judge = extraction.clients[0] if request.judge == "auto" and extraction.clients else request.judge
-    sessions = {session.ref.id: session for session in reader.main_sessions}
-    unfinished = [ref for ref in extraction.unread if ref in reader.sessions]
-    try:
-        return process(
-            ws,
-            findings.lessons,
-            sessions=sessions,
-            judge=named_judge(ws, judge, offer=False),
-            write=not request.review_only,
-            backlog=not request.problem,
-        )
-    except RetroError:
-        unfinished += [ref for ref in extraction.read_by_models if ref in reader.sessions]
-        raise
-    finally:
-        queue_unread(ws, unfinished)
-
-
-def _find_themes(ws: Workspace, request: Request, reader: Reader, findings: Findings) -> list[Theme]:
-    """What the person keeps saying in the sessions that no model read."""
-    if request.problem or not findings.remarks:
-        return []
-    keep = reader.window.ours and not request.review_only
-    return find_themes(ws, findings.remarks, lambda texts: embed(ws, texts), keep)
-
-
-def _remember(ws: Workspace, reader: Reader, extraction: Extraction, findings: Findings) -> None:
-    """Only now, with the proposals made, does anything count as read."""
-    save_tally(ws, findings)
-    # A first run takes the history that fits the cap, and later runs do not go further back.
-    is_behind = extraction.error or (extraction.capped and not reader.window.first_run)
-    reader.mark_read(extraction.read, caught_up=not is_behind)
-    for ref in extraction.read_by_models:
-        if ref in reader.sessions:
-            release(ws, ref)

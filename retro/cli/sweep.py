@@ -51,7 +51,7 @@ def run(args: argparse.Namespace, problem: str = "") -> int:
 
 
 def sweep_and_report(ws: Workspace, args: argparse.Namespace, problem: str = "") -> int:
-    from retro.proposals.sweeps.report import Request
+    from retro.proposals.sweeps.request import Request
     from retro.sweep import sweep
 
     request = Request(

@@ -20,6 +20,7 @@ MAX_LESSON_CHARACTERS = 600
 ID_PATTERN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*-[0-9a-f]{6}")
 FILLER = frozenset("a an and the to of in on for with it is be always please".split())  # noqa: SIM905
 TYPED_SOURCES = ("learn", "promote")  # nobody has classified their lessons
+REPAIR_SOURCES = ("audit", "effect")  # their lessons come with a verdict, and mend the rule that it names
 DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 

@@ -57,7 +57,7 @@ def join_branches(proposals: Sequence[ProposalBranch]) -> ProposalBranch:
 
 
 def fingerprint(lessons: Iterable[Proposal]) -> str:
-    """Changes when a branch must be rebuilt. More evidence alone moves no branch."""
+    """Changes when a branch must be rebuilt, which more evidence alone does not call for."""
     said = []
     for lesson in lessons:
         tag = lesson.verdict.tag
@@ -75,9 +75,8 @@ def read_proposal(base: Snapshot, entries: Sequence[Entry], branch: str, tip: st
     in_place = start == fork and PREFIX + lessons[0].id == branch
     if built_from is not None:
         return ProposalBranch(lessons, tip, start, current=in_place and built_from == fingerprint(lessons))
-    return ProposalBranch(
-        lessons, tip, start, current=in_place, hand=(read_work(base, lessons, start or tip, tip),)
-    )
+    work = read_work(base, lessons, start or tip, tip)
+    return ProposalBranch(lessons, tip, start, current=in_place, hand=(work,))
 
 
 def read_work(base: Snapshot, lessons: Iterable[Proposal], start: str, tip: str) -> HandWork:

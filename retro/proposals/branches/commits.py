@@ -27,18 +27,18 @@ class Author:
     def signs(self) -> bool:
         return is_enabled(self.ws.repo, "commit.gpgsign")
 
-    def finished(self, message: str) -> bytes:
+    def final_message(self, message: str) -> bytes:
         text = signed_off(message, self.person) if self.ws.config.commit.signoff else message
         return text.encode("utf-8", "replace")
 
     def commit(self, parent: Snapshot, files: Files, message: str, sign: bool) -> Snapshot:
         """`sign` counts only for a person who signs their commits."""
-        tree, text = parent.with_files(files), self.finished(message)
+        tree, text = parent.with_files(files), self.final_message(message)
         return parent.at(parent.objects.write_commit(tree, parent.commit, text, sign and self.signs))
 
 
 def message_of(ws: Workspace, proposal: ProposalBranch) -> str:
-    """What a person wrote stays."""
+    """The messages of commits made by hand are kept, ahead of retro's own."""
     messages = [work.message for work in proposal.hand if work.message.strip()]
     if proposal.editing or not messages:
         messages.append(lesson_message(ws.config, proposal.editing or proposal.lessons))

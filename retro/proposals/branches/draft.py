@@ -10,7 +10,14 @@ from retro.core.errors import RetroError
 from retro.core.lessons import render_record
 from retro.core.records.proposal import Edit, Proposal
 from retro.proposals.branches.branch import ProposalBranch
-from retro.proposals.branches.snapshot import MAX_FILE_BYTES, PLAIN_MODES, File, Files, Snapshot
+from retro.proposals.branches.snapshot import (
+    MAX_FILE_BYTES,
+    PLAIN_MODES,
+    File,
+    Files,
+    Snapshot,
+    read_without_anchors,
+)
 from retro.proposals.editing.adding import title_for
 from retro.proposals.editing.applying import Reviser
 from retro.proposals.editing.document import Document, Hunk, Misfit, differences, is_markdown
@@ -142,34 +149,29 @@ class _FileDraft:
 
     def build(self) -> tuple[File | None, Mapping[str, File | None]]:
         """The shared version of the file, and each branch's."""
-        whole = [self.outright(claim) for claim in self.claims]
+        whole = [self.whole_file(claim) for claim in self.claims]
         if any(whole):
             return self.old, self.without_merging(whole)
         if self.others and (self.old is None or None in self.others):
             raise NoRoom(self.claims[0].proposal.branch)
         with _misfit_as_unfit(self.lesson, self.path):
-            document = self.prepared()
+            document = self.starting_text()
             taken = [hunk for other in self.others if other for hunk in self.taken_by(other, document)]
         wishes = {claim.proposal.branch: self.wish(claim, document) for claim in self.claims}
         placed = place(document, wishes, taken, is_markdown(self.path))
         versions = {claim.proposal.branch: self.version(claim, placed.versions) for claim in self.claims}
         return self.as_file(placed.shared), versions
 
-    def outright(self, claim: _Claim) -> list[File | None]:
-        """The file as a whole, for a change that is not one of lines; else nothing."""
+    def whole_file(self, claim: _Claim) -> list[File | None]:
+        """The one version of the file, where the claim is not a change of lines. Else an empty list."""
         if claim.first("delete"):
             return [None]
+        is_only_change = len(self.claims) == len(claim.by_hand) == 1 and not claim.edits
         for before, after in claim.by_hand:
-            binary = any(file and b"\0" in file.content for file in (before, after))
-            alone = (
-                len(self.claims) == len(claim.by_hand) == 1 and not claim.edits and before is self.old is None
-            )
-            if (
-                after is None
-                or binary
-                or after.mode not in PLAIN_MODES
-                or (alone and not is_markdown(self.path))
-            ):
+            is_binary = any(file and b"\0" in file.content for file in (before, after))
+            is_new = is_only_change and before is None and self.old is None
+            is_plain = after is not None and after.mode in PLAIN_MODES and not is_binary
+            if not is_plain or (is_new and not is_markdown(self.path)):
                 if self.old not in (before, after):
                     raise Unfit(claim.proposal.lessons[0], f"{self.path}: it was changed again since")
                 return [after]
@@ -182,17 +184,13 @@ class _FileDraft:
                 raise Collision(branches[0], branch)
         return dict.fromkeys(branches, whole[0][0])
 
-    def prepared(self) -> Document:
+    def starting_text(self) -> Document:
         """The text that all claims start from. Where no branch stays, no anchor is in use any more."""
         if self.old is None:
             return self.new_document()
         if len(self.old.content) > MAX_FILE_BYTES:
             raise Misfit(f"it is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return Document.read(self.old.content) if self.others else self.bare(self.old)
-
-    def bare(self, file: File | None) -> Document:
-        document = Document.read(file.content if file else b"")
-        return document.without_anchors() if is_markdown(self.path) else document
+        return Document.read(self.old.content) if self.others else read_without_anchors(self.path, self.old)
 
     def new_document(self) -> Document:
         created = [claim.first("create") for claim in self.claims]
@@ -211,7 +209,11 @@ class _FileDraft:
         reviser = Reviser(document)
         for before, after in claim.by_hand:
             with _misfit_as_unfit(claim.proposal.lessons[0], self.path):
-                hunks = transplant(self.bare(before), self.bare(after), reviser.document)
+                hunks = transplant(
+                    read_without_anchors(self.path, before),
+                    read_without_anchors(self.path, after),
+                    reviser.document,
+                )
                 reviser.document = reviser.document.changed(hunks)
         for lesson, edits in claim.edits:
             with _misfit_as_unfit(lesson, self.path):
@@ -220,7 +222,7 @@ class _FileDraft:
         return Wish(differences(document.lines, reviser.document.lines), reviser.additions, reviser.inserted)
 
     def require_free(self, lesson: Proposal, edits: list[Edit]) -> None:
-        """A file that is there already may stand in for a new one, unless it was the lesson's whole point."""
+        """Refuse to create a file that exists with other content, where that is the lesson's main edit."""
         main = lesson.edits[0]
         only_creates = edits == [main] and main.action == "create"
         if self.old and only_creates and Document.read(self.old.content).text.split() != main.text.split():

@@ -81,11 +81,11 @@ class _Cluster:
         self.files = base.files(paths)
 
     def arrange(self, proposals: list[ProposalBranch]) -> None:
-        sound = self.sound_sides(proposals)
-        if not self.keep_and_fill(proposals, sound):
-            self.afresh(proposals, [side for side in sound if side.proposal.pinned])
+        mergeable = self.mergeable_sides(proposals)
+        if not self.keep_and_fill(proposals, mergeable):
+            self.lay_out_anew(proposals, [side for side in mergeable if side.proposal.pinned])
 
-    def sound_sides(self, proposals: list[ProposalBranch]) -> list[_Side]:
+    def mergeable_sides(self, proposals: list[ProposalBranch]) -> list[_Side]:
         """The branches that can stay: they merge with the base and with one another."""
         sides: list[_Side] = []
         for proposal in sorted(proposals, key=lambda proposal: not proposal.pinned):
@@ -103,9 +103,9 @@ class _Cluster:
         return None if merged is None else _Side(proposal, proposal.tip, old, files, merged, old)
 
     def compatible(self, one: _Side, other: _Side) -> bool:
-        return self.follows(one, other) and self.follows(other, one)
+        return self.merges_after(one, other) and self.merges_after(other, one)
 
-    def follows(self, first: _Side, second: _Side) -> bool:
+    def merges_after(self, first: _Side, second: _Side) -> bool:
         if first.tip and second.tip:
             old = self.base.at(self.base.fork_after_merging(first.tip, second.tip)).files(self.paths)
         else:
@@ -123,27 +123,27 @@ class _Cluster:
             return False
         if batch.draft.shared and staying:
             return False
-        self.settle([proposal for proposal in proposals if proposal not in moving], staying, batch)
+        self.add_to_layout([proposal for proposal in proposals if proposal not in moving], staying, batch)
         return True
 
-    def afresh(self, proposals: list[ProposalBranch], staying: list[_Side]) -> None:
+    def lay_out_anew(self, proposals: list[ProposalBranch], staying: list[_Side]) -> None:
         stay = [proposal for proposal in proposals if proposal.pinned]
         moving = [
             part for proposal in proposals if not proposal.pinned for part in _one_for_each_lesson(proposal)
         ]
         while True:
             try:
-                self.settle(stay, staying, self.batch(moving, staying))
+                self.add_to_layout(stay, staying, self.batch(moving, staying))
                 return
             except Collision as collision:
                 pair = [proposal for proposal in moving if proposal.branch in collision.owners]
                 moving = _swapped(_swapped(moving, pair[1], None), pair[0], join_branches(pair))
             except (NoRoom, Unfit) as problem:
                 # Start again without it: the others may not have to move after all.
-                self.arrange(self.without(proposals, self.note(problem, moving)))
+                self.arrange(self.without(proposals, self.record_failure(problem, moving)))
                 return
 
-    def note(self, problem: NoRoom | Unfit, moving: list[ProposalBranch]) -> str:
+    def record_failure(self, problem: NoRoom | Unfit, moving: list[ProposalBranch]) -> str:
         if isinstance(problem, Unfit):
             self.layout.unfit[problem.lesson.id] = problem.reason
             return problem.lesson.id
@@ -166,7 +166,7 @@ class _Cluster:
             if not all(self.compatible(side, other) for other in staying):
                 raise NoRoom(side.proposal.branch)
         for one, other in combinations(planned, 2):
-            if not self.follows(one, other):
+            if not self.merges_after(one, other):
                 raise Collision(one.proposal.branch, other.proposal.branch)
         return Batch(moving, drafted)
 
@@ -177,10 +177,13 @@ class _Cluster:
 
     def split(self, batch: Batch, staying: list[_Side]) -> list[Batch]:
         """Only those that need the shared commit get it, so that no other diff shows its lines."""
+        if not batch.draft.shared:
+            return [batch]
         sides = {proposal.branch: self.planned(proposal, batch.draft) for proposal in batch.proposals}
         apart: dict[str, Files] = {}
-        for branch, side in sides.items() if batch.draft.shared else ():
-            if (own := self.trial.merge(side.parent, self.files, side.files)) is None:
+        for branch, side in sides.items():
+            own = self.trial.merge(side.parent, self.files, side.files)
+            if own is None:
                 continue
             alone = side._replace(files=own, merged=own, parent=self.files)
             others = [other for other in (*staying, *sides.values()) if other is not side]
@@ -188,18 +191,18 @@ class _Cluster:
                 sides[branch], files = alone, batch.draft.files[branch] | own
                 apart[branch] = {path: file for path, file in files.items() if file != self.base.file(path)}
         sharing = [proposal for proposal in batch.proposals if proposal.branch not in apart]
-        if not apart or not sharing:  # a commit that none needs is there to clear spent anchors
+        if not apart or not sharing:  # a commit that none needs is there to clear unused anchors
             return [batch]
         rest = [proposal for proposal in batch.proposals if proposal.branch in apart]
         return [Batch(sharing, batch.draft), Batch(rest, Draft({}, apart))]
 
-    def settle(self, kept: list[ProposalBranch], sound: list[_Side], batch: Batch) -> None:
+    def add_to_layout(self, kept: list[ProposalBranch], mergeable: list[_Side], batch: Batch) -> None:
         self.layout.kept += kept
         for proposal in kept:
-            if all(side.proposal is not proposal for side in sound):
+            if all(side.proposal is not proposal for side in mergeable):
                 self.layout.conflicting.append(proposal)
         if batch.proposals:
-            self.layout.batches += self.split(batch, sound)
+            self.layout.batches += self.split(batch, mergeable)
 
 
 def _swapped(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from retro.core.config.schema import Config
 from retro.core.lessons import adds_to, one_line, pointer
 from retro.core.records.proposal import JudgedLesson
-from retro.core.records.rule import Rule, Verdict
+from retro.core.records.rule import Rule
 from retro.proposals.ledger.survey import SHARED_TRAILER
 
 WIDTH = 72
@@ -49,9 +49,8 @@ def shared_message(config: Config) -> str:
 def decision_message(config: Config, verb: str, lessons: Sequence[JudgedLesson]) -> str:
     """Of an undo or a shared rejection."""
     kind = "revert(memory)" if verb == "Undo" else "docs(memory)"
-    subject = _subject(
-        config, kind, f"{verb} {lessons[0].id if len(lessons) == 1 else f'{len(lessons)} lessons'}"
-    )
+    what = lessons[0].id if len(lessons) == 1 else f"{len(lessons)} lessons"
+    subject = _subject(config, kind, f"{verb} {what}")
     parts = [_paragraph(f"Lesson: {lesson.lesson}") for lesson in lessons]
     return _message(subject, parts, [f"Retro-{verb}: {lesson.id}" for lesson in lessons])
 
@@ -61,7 +60,7 @@ def signed_off(message: str, person: str) -> str:
     if trailer in message:
         return message
     after_trailer = "\n\n" in message and re.search(r"^[\w-]+: .*\n\Z", message, re.MULTILINE)
-    return f"{message}{'' if after_trailer else chr(10)}{trailer}\n"
+    return f"{message}{trailer}\n" if after_trailer else f"{message}\n{trailer}\n"
 
 
 def _message(subject: str, parts: Sequence[str], trailers: Sequence[str]) -> str:
@@ -83,13 +82,12 @@ def _subject(config: Config, kind: str, sentence: str) -> str:
 
 
 def _about(lesson: JudgedLesson, repeat: bool) -> list[str]:
-    verdict = lesson.verdict
-    conflict = verdict.tag == "CONFLICTS"
+    conflict = lesson.verdict.tag == "CONFLICTS"
     parts = [
         _paragraph(f"Lesson: {lesson.lesson}") if repeat and not conflict else "",
         _paragraph(lesson.why) if adds_to(lesson, lesson.why) else "",
     ]
-    parts.append(_verdict(lesson, verdict))
+    parts.append(_verdict(lesson))
     parts.append("\n".join(map(_paragraph, filter(LASTING_NOTE.match, lesson.notes))))
     if lesson.evidence:
         more = len(lesson.evidence) - MOST_POINTERS
@@ -100,7 +98,8 @@ def _about(lesson: JudgedLesson, repeat: bool) -> list[str]:
     return parts
 
 
-def _verdict(lesson: JudgedLesson, verdict: Verdict) -> str:
+def _verdict(lesson: JudgedLesson) -> str:
+    verdict = lesson.verdict
     rule = verdict.target if verdict.tag != "NEW" else None
     tag = verdict.tag + ("" if verdict.sure else " (unsure)")
     if rule is None:
@@ -108,9 +107,11 @@ def _verdict(lesson: JudgedLesson, verdict: Verdict) -> str:
     lines = [f"Verdict: {tag}, against {_place(rule)}"]
     if verdict.tag == "CONFLICTS":
         winner = "the rule" if verdict.winner == "rule" else "the lesson"
-        lines += [f"Rule: {rule.text}"] if not _is_private(rule) else []
+        if not _is_private(rule):
+            lines.append(f"Rule: {rule.text}")
         lines += [f"Lesson: {lesson.lesson}", f"Recommended winner: {winner}"]
-        lines += [f"Reason: {reason}" for reason in [verdict.winner_reason or verdict.reason] if reason]
+        if reason := verdict.winner_reason or verdict.reason:
+            lines.append(f"Reason: {reason}")
     return "\n".join(map(_paragraph, lines))
 
 

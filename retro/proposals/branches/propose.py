@@ -22,6 +22,7 @@ from retro.proposals.ledger import store
 from retro.proposals.ledger.records import REJECTED
 from retro.proposals.ledger.store import Entry
 
+STOPPED_BY_GUARD = "The guard stopped it; reword it."
 CROWDED = "Its place is held by a proposal that is checked out, so it waits."
 
 
@@ -39,7 +40,7 @@ def propose(
     """
     owners: dict[Path, tuple[Workspace, list[Proposal]]] = {}
     for lesson in lessons:
-        owner = ledger.repository_of(ws, lesson) if _needs_branch(lesson) else ws
+        owner = ledger.repository_of(ws, lesson) if needs_branch(lesson) else ws
         owners.setdefault(owner.repo.common_dir, (owner, []))[1].append(with_status(lesson, "reported"))
     for owner, _ in owners.values():
         owner.repo.require_ready()
@@ -54,7 +55,7 @@ def propose(
     return done._replace(lessons=sorted(done.lessons, key=lambda lesson: order.index(lesson.id)))
 
 
-def _needs_branch(lesson: JudgedLesson) -> bool:
+def needs_branch(lesson: JudgedLesson) -> bool:
     return bool(lesson.edits) and lesson.basis == "checked"
 
 
@@ -69,7 +70,10 @@ class _Writer:
 
     def write(self, lessons: Sequence[Proposal], sign: bool) -> Proposed:
         unique = {lesson.id: replace(lesson, teammate=None) for lesson in lessons}
-        blocked = [(lesson, hits) for lesson in unique.values() if (hits := self.admit(lesson))]
+        blocked = []
+        for lesson in unique.values():
+            if hits := self.admit(lesson):
+                blocked.append((lesson, hits))
         if self.ws.repo.common_dir != self.origin.repo.common_dir:
             store.add_other_roots(self.ws.user, [self.ws.repo.root])
         self.note_failures(self.stack.rebuild(self.new, required=self.revised, sign=sign))
@@ -91,10 +95,10 @@ class _Writer:
         if lesson.id in here and old.lesson.status != "undone":
             stack.entries[lesson.id] = old.becomes("accepted")
             return []
-        if _needs_branch(lesson) and (hits := self.guard(base, lesson)):
+        if needs_branch(lesson) and (hits := self.guard_hits(base, lesson)):
             return hits
         if old.lesson.branch:
-            self.make_way(old, lesson)
+            self.release_if_changed(old, lesson)
         commits = stack.entries[lesson.id].commits if lesson.id in stack.entries else {}
         origin = str(self.origin.repo.common_dir)
         entry = Entry(
@@ -104,7 +108,7 @@ class _Writer:
         return []
 
     def staged(self, entry: Entry, old: Entry) -> Entry:
-        if not _needs_branch(entry.lesson):
+        if not needs_branch(entry.lesson):
             return entry.becomes("reported")
         if old.lesson.branch:
             self.revised.append(entry.lesson.id)
@@ -112,12 +116,12 @@ class _Writer:
         self.new.append(entry.lesson.id)
         return entry.becomes("waiting")
 
-    def make_way(self, old: Entry, lesson: Proposal) -> None:
+    def release_if_changed(self, old: Entry, lesson: Proposal) -> None:
         if fingerprint([old.lesson]) != fingerprint([lesson]):
-            require_movable(self.stack, lesson.id, self.discard)
+            _require_movable(self.stack, lesson.id, self.discard)
             self.stack.release_branch(lesson.id)
 
-    def guard(self, base: Snapshot, lesson: Proposal) -> list[Hit]:
+    def guard_hits(self, base: Snapshot, lesson: Proposal) -> list[Hit]:
         alone = ProposalBranch((lesson,))
         try:
             files = draft(base, self.ws.config, [alone]).files[alone.branch]
@@ -133,18 +137,21 @@ class _Writer:
     def note_failures(self, layout: Layout) -> None:
         self.stack.warn(layout)
         failed = {name: f"It cannot be applied: {reason}" for name, reason in layout.unfit.items()}
-        for name, note in (dict.fromkeys(layout.crowded, CROWDED) | failed).items():
-            if name in self.new:
-                entry = self.stack.entries[name]
-                edits = () if name in failed else entry.lesson.edits
-                entry = replace(entry, lesson=replace(entry.lesson, edits=edits, notes=(note,)), commits={})
-                self.stack.entries[name] = entry.becomes("reported" if name in failed else "waiting")
-                self.ws.notify(f"{name}: {note}")
+        notes = dict.fromkeys(layout.crowded, CROWDED) | failed
+        for name, note in notes.items():
+            if name not in self.new:
+                continue
+            entry = self.stack.entries[name]
+            lesson = replace(entry.lesson, status="waiting", branch=None, notes=(note,))
+            if name in failed:
+                lesson = replace(lesson, status="reported", edits=())
+            self.stack.entries[name] = replace(entry, lesson=lesson, commits={})
+            self.ws.notify(f"{name}: {note}")
         if failed or layout.crowded:
             self.stack.save()
 
 
-def require_movable(stack: Stack, name: str, discard: bool) -> None:
+def _require_movable(stack: Stack, name: str, discard: bool) -> None:
     branch = stack.entries[name].lesson.branch if name in stack.entries else None
     if branch in stack.pinned:
         raise RetroError(

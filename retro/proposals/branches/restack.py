@@ -6,7 +6,7 @@ from typing import NamedTuple
 from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.proposals.branches.propose import propose
+from retro.proposals.branches.propose import STOPPED_BY_GUARD, propose
 from retro.proposals.branches.stack import Stack, open_stack
 from retro.proposals.ledger.published import announce_decisions, read_sent
 from retro.proposals.ledger.survey import PREFIX, Survey
@@ -48,13 +48,13 @@ def reopen_discarded(ws: Workspace) -> None:
         return
     typed = [lesson for lesson in discarded if lesson.source == "learn"]
     found = [lesson for lesson in discarded if lesson.source != "learn"]
-    taken = sum(lesson.status == "open" and lesson.source != "learn" for lesson in ledger.load(ws))
-    lessons = [replace(lesson, repo="") for lesson in (*typed, *found[: max(0, ws.config.max_open - taken)])]
+    slots = ledger.open_slots(ws, ledger.load(ws))
+    lessons = [replace(lesson, repo="") for lesson in (*typed, *found[:slots])]
     done = propose(ws, lessons, sign=False)
     for lesson in done.lessons:
         if lesson.status == "open":
             ws.notify(f"{lesson.id} is open again: no branch holds the commit that accepted it.")
-    notes = ("The guard stopped it; reword it.",)
+    notes = (STOPPED_BY_GUARD,)
     ledger.remember(ws, [replace(lesson, status="reported", notes=notes) for lesson, _ in done.blocked])
 
 

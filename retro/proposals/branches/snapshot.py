@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from retro.core.git.database import FILE, FOLDER, LINK, PROGRAM, Database, Item
-from retro.proposals.editing.document import Misfit
+from retro.proposals.editing.document import Document, Misfit, is_markdown
 
 MAX_FILE_BYTES = 8 << 20
 MAX_LINKS = 20
@@ -125,6 +125,11 @@ class Snapshot:
             elif old:
                 del items[name]
         return items
+
+
+def read_without_anchors(path: str, file: File | None) -> Document:
+    document = Document.read(file.content if file else b"")
+    return document.without_anchors() if is_markdown(path) else document
 
 
 def is_editable(path: str) -> bool:

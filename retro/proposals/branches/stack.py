@@ -20,7 +20,7 @@ from retro.proposals.ledger.recovery import exclusive
 from retro.proposals.ledger.store import DECIDED, Entry
 from retro.proposals.ledger.survey import PREFIX, Survey
 
-SPENT = "spent"  # in place of a fingerprint: the person decided on this commit, so it may go
+RELEASED = "spent"  # in place of a fingerprint: the person decided on this commit, so it may go
 
 
 @contextmanager
@@ -71,7 +71,7 @@ class Stack:
         """Let the lesson's branch be deleted or rebuilt, whatever was changed there by hand."""
         entry = self.entries[name]
         if tip := self.survey.tips.get(entry.lesson.branch or ""):
-            self.entries[name] = replace(entry, commits={**entry.commits, tip: SPENT})
+            self.entries[name] = replace(entry, commits={**entry.commits, tip: RELEASED})
 
     def rebuild(
         self, new: Sequence[str] = (), to_tip: bool = False, required: Collection[str] = (), sign: bool = True
@@ -81,8 +81,8 @@ class Stack:
         The ledger is written before the branches and after them, so a kill between leaves nothing that
         looks like a person's change or a rejection. Nothing moves if a `required` lesson cannot be built.
 
-        A signature may cost a touch on a key, so only new and required lessons get one. `to_tip` rebuilds
-        on the tip of the base, and signs every commit, also those that an earlier layout left unsigned.
+        Signing may ask the person to touch a security key, so only new and required lessons are signed.
+        `to_tip` rebuilds on the tip of the base, and also signs what an earlier layout left unsigned.
         """
         signed = {*new, *required} if sign else set()
         whole, built = Layout(), list[tuple[ProposalBranch, Snapshot, str]]()
@@ -90,19 +90,18 @@ class Stack:
             layout = self._lay_out(base, proposals)
             _require_built(layout, required)
             for batch in layout.batches:
-                built += [
-                    (proposal, base, tip) for proposal, tip in self._commit(base, batch, signed, to_tip)
-                ]
+                for proposal, tip in self._commit(base, batch, signed, to_tip):
+                    built.append((proposal, base, tip))
             whole.add(layout)
         for proposal, _, tip in built:
-            self._expect(proposal, tip)
+            self._record_planned(proposal, tip)
         self.save()
         in_use = {proposal.branch for proposal in whole.kept} | {proposal.branch for proposal, *_ in built}
-        moves: dict[str, str | None] = dict.fromkeys(self._spent_branches(in_use, built))
+        moves: dict[str, str | None] = dict.fromkeys(self._unused_branches(in_use, built))
         moves |= {proposal.branch: tip for proposal, _, tip in built}
         move_branches(self.ws.repo, self.survey.tips, moves)
         for proposal, base, tip in built:
-            self._confirm(proposal, base, tip)
+            self._record_moved(proposal, base, tip)
         self.save()
         return whole
 
@@ -129,7 +128,9 @@ class Stack:
             groups.setdefault(self.survey.base_of(self.entries[proposal.lessons[0].id]), []).append(proposal)
         for name, group in groups.items():
             base = self.snapshot(name)
-            yield base, [self._marked_if_stale(proposal, base) for proposal in group] if to_tip else group
+            if to_tip:
+                group = [self._marked_if_stale(proposal, base) for proposal in group]
+            yield base, group
 
     def _marked_if_stale(self, proposal: ProposalBranch, base: Snapshot) -> ProposalBranch:
         if proposal.start == base.commit and not self._lacks_signature(proposal):
@@ -162,36 +163,36 @@ class Stack:
         old = self.objects.header(proposal.tip)
         return old.parents == (parent.commit,) and old.tree == parent.with_files(files)
 
-    def _expect(self, proposal: ProposalBranch, tip: str) -> None:
+    def _record_planned(self, proposal: ProposalBranch, tip: str) -> None:
         own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
         for lesson in proposal.lessons:
             entry = self.entries[lesson.id]
             since = self.survey.targets(self.survey.base_of(entry))
             entry = replace(entry, commits=entry.commits | own, since=since)
-            self.entries[lesson.id] = (
-                entry if entry.lesson.branch else entry.becomes("waiting", proposal.branch)
-            )
+            if not entry.lesson.branch:
+                entry = entry.becomes("waiting", proposal.branch)
+            self.entries[lesson.id] = entry
 
-    def _confirm(self, proposal: ProposalBranch, base: Snapshot, tip: str) -> None:
+    def _record_moved(self, proposal: ProposalBranch, base: Snapshot, tip: str) -> None:
         own = {} if proposal.hand else {tip: fingerprint(proposal.lessons)}
         for lesson in proposal.lessons:
             entry = replace(self.entries[lesson.id], commits=own, built_on=base.commit)
             self.entries[lesson.id] = entry.becomes("open", proposal.branch)
 
-    def _spent_branches(
+    def _unused_branches(
         self, in_use: set[str], built: Sequence[tuple[ProposalBranch, Snapshot, str]]
     ) -> list[str]:
         """Branches that no open lesson needs, and that hold no work of a person's that would be lost."""
         rebuilt = {lesson.id for proposal, *_ in built for lesson in proposal.lessons}
-        spent = []
+        unused = []
         for name, entry in self.entries.items():
             branch = PREFIX + name
             tip = self.survey.tips.get(branch)
             if tip is None or branch in in_use or branch in self.pinned:
                 continue
             if name in rebuilt or tip in entry.commits or self._is_merged(entry, tip):
-                spent.append(branch)
-        return spent
+                unused.append(branch)
+        return unused
 
     def _is_merged(self, entry: Entry, tip: str) -> bool:
         """Whether a merge of the branch would change nothing, as after a merge or a squash."""

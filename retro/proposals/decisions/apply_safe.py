@@ -23,7 +23,7 @@ def apply_safe(ws: Workspace) -> Applied:
     for branch in dict.fromkeys(lesson.branch for lesson in proposals):
         together = [lesson for lesson in proposals if lesson.branch == branch]
         reasons = (_why_unsafe(lesson, contested.get(lesson.id)) for lesson in together)
-        reason = next(filter(None, reasons), "") or _why_unjudged(ws, together[0])
+        reason = next(filter(None, reasons), "") or _why_not_own(ws, together[0])
         if not reason:
             try:
                 applied.merged.extend(accept(ws, together))
@@ -34,8 +34,8 @@ def apply_safe(ws: Workspace) -> Applied:
     return applied
 
 
-def _why_unjudged(ws: Workspace, lesson: Proposal) -> str:
-    """A verdict covers only what retro wrote here. A fetched record can claim any."""
+def _why_not_own(ws: Workspace, lesson: Proposal) -> str:
+    """A verdict holds only for a commit that retro made here: a fetched record can claim any verdict."""
     repo = ledger.repository_of(ws, lesson).repo
     entry = store.read(repo).get(lesson.id)
     is_own = entry and repo.commit_of(f"refs/heads/{lesson.branch}") in entry.commits

@@ -65,7 +65,7 @@ def commit_here(
     note = Note(str(repo.root), str(repo.git_dir), branch, head.commit, tree, [*files], unsaved, copied)
     try:
         with journal(repo, note) as running:
-            failure = _Commit(ws, running, note).make(Author(ws).finished(message), author)
+            failure = _Commit(ws, running, note).make(Author(ws).final_message(message), author)
     except BaseException:
         with exclusive(ws):  # Ctrl-C or a full disk: recover now, as the next run would
             raise

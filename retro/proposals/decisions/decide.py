@@ -34,14 +34,14 @@ def accept(
             each(lesson)
 
     for lesson in lessons:
-        require_acceptable(lesson)
+        _require_acceptable(lesson)
     for owner, group in ledger.group_by_repository(ws, lessons):
         with open_stack(owner) as stack:
             _accept_in(stack, group, note)
     return accepted
 
 
-def require_acceptable(lesson: Proposal) -> None:
+def _require_acceptable(lesson: Proposal) -> None:
     name = lesson.id
     if lesson.status in ("open", "accepted"):
         return
@@ -80,7 +80,7 @@ def _accept_in(stack: Stack, lessons: Sequence[Proposal], note: Callable[[Propos
             stack.save()
     finally:
         if any(stack.entries[lesson.id].lesson.status == "accepted" for lesson in lessons):
-            _settle(stack)
+            _tidy_branches(stack)
 
 
 def _entry(stack: Stack, lesson: Proposal) -> Entry:
@@ -111,7 +111,7 @@ def _decided(stack: Stack, lesson: Proposal, status: Status, release: bool = Tru
     return ledger.in_repository(stack.ws, stack.entries[lesson.id].lesson)
 
 
-def _settle(stack: Stack) -> None:
+def _tidy_branches(stack: Stack) -> None:
     """Remove decided branches, and keep the rest merging. The decision stands even if this fails."""
     try:
         stack.refresh()
@@ -134,7 +134,7 @@ def reject(ws: Workspace, lessons: Sequence[Proposal], share: bool = False) -> l
                 _share(stack, shared)
             rejected += [_decided(stack, lesson, "rejected") for lesson in group]
             stack.save()
-            _settle(stack)
+            _tidy_branches(stack)
     return rejected
 
 
@@ -151,9 +151,8 @@ def _require_rejectable(stack: Stack, lessons: Sequence[Proposal]) -> None:
     for lesson in known:
         if lesson.status == "accepted":
             raise RetroError(f"{lesson.id} is accepted", f"Take it out again with `retro undo {lesson.id}`.")
-    for proposal in proposals_of(
-        stack, [lesson for lesson in known if lesson.branch and not lesson.teammate]
-    ):
+    own = [lesson for lesson in known if lesson.branch and not lesson.teammate]
+    for proposal in proposals_of(stack, own):
         if proposal.hand:
             stack.ws.notify(
                 f"{proposal.branch} held changes made by hand; they are in commit {proposal.tip[:12]}"
@@ -193,5 +192,5 @@ def undo(ws: Workspace, lesson: Proposal) -> Proposal:
             commit_here(stack.ws, head, reversal(stack, head, entry.lesson), message)
         undone = _decided(stack, lesson, "undone")
         stack.save()
-        _settle(stack)
+        _tidy_branches(stack)
         return undone

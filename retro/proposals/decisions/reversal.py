@@ -14,7 +14,7 @@ from retro.core.records.proposal import Edit, Proposal
 from retro.memory.parse import locate_rules
 from retro.proposals.branches.branch import ProposalBranch
 from retro.proposals.branches.draft import Unfit, draft
-from retro.proposals.branches.snapshot import File, Files, Snapshot
+from retro.proposals.branches.snapshot import File, Files, Snapshot, read_without_anchors
 from retro.proposals.branches.stack import Stack
 from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
 from retro.proposals.editing.rewriting import without_lines
@@ -72,7 +72,7 @@ def _reverted_file(path: str, before: File | None, after: File | None, now: File
         return before
     if now is None or after is None:
         raise Misfit("the file came or went since")
-    old, new = (_read(path, file) for file in (after, before))
+    old, new = (read_without_anchors(path, file) for file in (after, before))
     current = Document.read(now.content)
     hunks = [
         _keep_separating_blank(current, _keep_used_heading(current, hunk))
@@ -93,11 +93,6 @@ def _without_emptied_section(document: Document) -> Document:
         if is_empty and section.path[-1:] == (NEW_SECTION,):
             return without_lines(bare, section.line - 1, section.line)
     return document
-
-
-def _read(path: str, file: File | None) -> Document:
-    document = Document.read(file.content if file else b"")
-    return document.without_anchors() if is_markdown(path) else document
 
 
 def _keep_used_heading(current: Document, hunk: Hunk) -> Hunk:

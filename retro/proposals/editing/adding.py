@@ -135,7 +135,10 @@ class _Finder:
     def unnamed_section(self) -> Section:
         """The top of the file where rules stand there, else the last section with a list of rules."""
         sections = self.shape.sections
-        listed = [s for s in sections if any(self.takes_rules(found, s) for found in self.lists_in(s))]
+        listed = []
+        for section in sections:
+            if any(self.takes_rules(found, section) for found in self.lists_in(section)):
+                listed.append(section)
         return sections[0] if sections[0] in listed else (listed or sections)[-1]
 
     def lists_in(self, section: Section) -> list[ItemList]:
@@ -186,7 +189,8 @@ class _Finder:
         blocks = [block for block in self.blocks_in(section) if not self.never_closes(block)]
         ends = [block.end_line for block in blocks] + [found.end_line for found in self.lists_in(section)]
         end = max(ends, default=section.end_line)
-        end += bool(blocks) and blocks[-1].kind == "header"  # a table with no rows ends below its header
+        if blocks and blocks[-1].kind == "header":
+            end += 1  # a table with no rows ends below its header
         prose = [
             block for block in blocks if block.kind == "paragraph" and not block.item and not block.quoted
         ]
@@ -213,9 +217,12 @@ class _Finder:
             style = Style(
                 style.marker, space=style.space, width=style.width, spaced=style.spaced and bool(heading)
             )
-        opening = [""] * bool(gap) + [heading] if heading else []
-        opening += [""] * (not style.spaced and bool(gap or heading))
-        closing = [""] * (not self.document.is_blank(gap))
+        opening = []
+        if heading:
+            opening = ["", heading] if gap else [heading]
+        if not style.spaced and (gap or heading):
+            opening.append("")
+        closing = [] if self.document.is_blank(gap) else [""]
         return Spot(gap, style, self.document.ended(opening), self.document.ended(closing), level)
 
     def new_section(self, path: tuple[str, ...]) -> Spot:
@@ -223,7 +230,7 @@ class _Finder:
         parent = self.section(path[:-1]) if len(path) > 1 else None
         if parent:
             later = sections[sections.index(parent) :]
-            last = next((a for a, b in pairwise(later) if b.level <= parent.level), later[-1])
+            last = next((one for one, after in pairwise(later) if after.level <= parent.level), later[-1])
             level = min(parent.level + 1, 6)
         else:
             last, level = sections[-1], min((section.level for section in sections[2:]), default=2)

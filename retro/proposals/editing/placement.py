@@ -111,7 +111,7 @@ class _Placer:
         self.pieces: list[_Piece] = []
 
     def touch(self, one: Hunk, other: Hunk) -> bool:
-        """Blank lines keep nothing apart, because a diff may match them up either way."""
+        """Two hunks with only blank lines between them touch, since a diff may match those either way."""
         between = range(min(one.end, other.end), max(self.reach(one), self.reach(other)))
         return all(self.document.is_blank(index) for index in between)
 

@@ -14,7 +14,8 @@ ENDS_CLAUSE = tuple(".:;!?)`*\\。")
 
 def wrap_width(shape: Outline) -> int | None:
     """None where the file lets its lines run on."""
-    paragraphs = [shape.lines[b.line - 1 : b.end_line] for b in shape.blocks if b.kind == "paragraph"]
+    blocks = [block for block in shape.blocks if block.kind == "paragraph"]
+    paragraphs = [shape.lines[block.line - 1 : block.end_line] for block in blocks]
     broken = [line.rstrip() for lines in paragraphs for line in lines[:-1]]
     lengths = sorted(
         len(line) for line in broken if not line.endswith(ENDS_CLAUSE) and len(line) >= NARROWEST

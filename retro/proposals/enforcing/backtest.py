@@ -66,7 +66,8 @@ def _examples(stops: Sequence[Trial]) -> list[str]:
 
 def _warnings(check: Check, replay: Replay, tried: int, stopped: int) -> list[str]:
     warnings = []
-    for script in check.requires if check.kind == "before" else ():
+    required = check.requires if check.kind == "before" else ()
+    for script in required:
         if not all(was_run(command, replay.traces) for command in commands(script)):
             warnings.append(f"No session ran `{script}`: make sure that it is spelt as agents run it.")
     if check.kind != "command" and tried >= FEWEST_TO_CALL_NOISY and stopped > NOISY_SHARE * tried:

@@ -14,7 +14,7 @@ from retro.proposals.forge.kinds import Forge
 
 URL = re.compile(r"\w[\w+]*://(?:[^/@]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/(?P<path>.+?)(?:\.git)?/?")
 SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>\w[\w.-]+):/?(?!/)(?P<path>.+?)(?:\.git)?/?")
-# The public hosts' other SSH doors, and aliases for a second key: `github-work`, `gitlab.com_home`.
+# The public hosts' other SSH host names, and aliases for a second key: `github-work`, `gitlab.com_home`.
 SSH_ALIAS = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
 
 

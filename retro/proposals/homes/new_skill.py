@@ -81,9 +81,8 @@ def steps_of(lesson: Lesson) -> list[str]:
         return list(lesson.steps)
     goal = GOAL.match(lesson.lesson)
     marked = NEXT_STEP.sub(lambda found: "\n" if found[1] else found[0], goal[2] if goal else lesson.lesson)
-    return [
-        step[0].upper() + step[1:].rstrip(".") + "." for step in map(str.strip, marked.split("\n")) if step
-    ]
+    steps = [line.strip() for line in marked.split("\n")]
+    return [step[0].upper() + step[1:].rstrip(".") + "." for step in steps if step]
 
 
 def _text(case: Case, name: str) -> str:

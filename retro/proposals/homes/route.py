@@ -30,7 +30,11 @@ def route(
     agents: Collection[str] = (),
     written: Written | None = None,
 ) -> JudgedLesson:
-    """With no edits, the lesson is only reported, and its first note says why."""
+    """The lesson with its destination and edits. With none it is only reported, and its first note says why.
+
+    The first that applies decides: it is only to be shown; a check can enforce it; a model wrote its edit;
+    the rule that its verdict names can be changed; its home plans a rule of its own.
+    """
     lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
     seen = [*agents, *(cited.agent for cited in lesson.evidence)]
     case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)), written)
@@ -42,7 +46,7 @@ def route(
 
 
 def _may_be_new(case: Case) -> bool:
-    """A wrong REDUNDANT would cost the lesson, and the person who typed one should know how to insist."""
+    """Whether to say how to overrule REDUNDANT: where it is unsure, or the person typed the lesson."""
     if case.tag != "REDUNDANT" or not case.target or case.target.text in (case.text, case.lesson.lesson):
         return False
     return not case.lesson.chosen and (not case.sure or case.lesson.source == "learn")
@@ -140,11 +144,8 @@ def _stands_alone(case: Case, target: Rule, file: MemoryFile) -> bool:
 def _by_verdict(case: Case) -> Plan:
     lesson, target = case.lesson, case.target
     file = case.owners.file(target.path) if target else None
-    if (
-        target
-        and case.tag == "REDUNDANT"
-        and not (file and any(rule.text == target.text for rule in file.rules))
-    ):
+    is_on_base = target and file and any(rule.text == target.text for rule in file.rules)
+    if target and case.tag == "REDUNDANT" and not is_on_base:
         return _as_own_rule(case) if lesson.chosen else _unmerged(case, target)
     if not target or not file or _of_another_project(case, file) or _stands_alone(case, target, file):
         return _as_own_rule(case)

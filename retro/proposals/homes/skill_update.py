@@ -52,8 +52,11 @@ def _similar(case: Case, skills: list[Skill]) -> list[Skill]:
     if case.lesson.destination != "skill-update":
         return []
     words = set(stems(case.lesson.lesson))
-    shared = [len(words.intersection(stems(f"{skill.name} {skill.description}"))) for skill in skills]
-    return [skills[index] for index in sorted(range(len(skills)), key=lambda n: -shared[n]) if shared[index]]
+
+    def shared_words(skill: Skill) -> int:
+        return len(words.intersection(stems(f"{skill.name} {skill.description}")))
+
+    return sorted(filter(shared_words, skills), key=shared_words, reverse=True)
 
 
 def _question(case: Case, skill: Skill) -> str:
@@ -91,12 +94,10 @@ def skill_update(case: Case, skill: Skill) -> Plan:
 def _body_edits(case: Case, skill: Skill, source: Owned) -> tuple[Edit, ...] | str:
     text, target = source.text, case.target
     # The source may have moved on since the plugin was installed.
-    same = (
-        r
-        for r in parse_rules(text, source.path)
-        if target and (skill.file.path, r.text) == (target.path, target.text)
-    )
-    if case.tag != "REDUNDANT" and (rule := next(same, None)):
+    rule = None
+    if target and target.path == skill.file.path and case.tag != "REDUNDANT":
+        rule = next((rule for rule in parse_rules(text, source.path) if rule.text == target.text), None)
+    if rule:
         edits = amendment(case, rule, source.path, text)
     else:
         edits = (Edit("add", source.path, case.text, case.section_for(text, case.text)),)

@@ -40,7 +40,8 @@ def compare_locally(
     for lesson, verdict in zip(lessons, verdicts, strict=True):
         if lesson.source == "learn":
             verdict = keep_typed_lesson(lesson.lesson, verdict)
-        others = [*filter(None, [outside.get(lesson.id)]), *rivals.get(lesson.id, ())]
+        others = [outside[lesson.id]] if lesson.id in outside else []
+        others += rivals.get(lesson.id, ())
         comparisons.append(Compared(lesson, reviewer_override(memory, lesson) or verdict, others))
     return comparisons
 
@@ -128,7 +129,7 @@ def reviewer_override(memory: Memory, lesson: Lesson) -> Verdict | None:
 
 
 def same_rule(memory: Memory, old: Rule | None) -> Rule | None:
-    for rule in memory.rules if old else ():
-        if old and (rule.path, rule.text) == (old.path, old.text):
-            return rule
-    return None
+    """The rule as memory has it now, perhaps on another line."""
+    if old is None:
+        return None
+    return next((rule for rule in memory.rules if (rule.path, rule.text) == (old.path, old.text)), None)

@@ -28,7 +28,7 @@ def edited_by_hand(ws: Workspace, lesson: JudgedLesson, editor: Editor) -> Judge
     clashing: dict[str, list[Rule]] = {}
     refusal = ""
     for rule in (verdict.target, *verdict.also):
-        if reason := _why_closed(owners, rule, ws.base):
+        if reason := _why_not_editable(owners, rule, ws.base):
             refusal = refusal or reason
         elif clashing.keys().isdisjoint(owners.of(rule.path).copies):
             clashing.setdefault(rule.path, []).append(rule)
@@ -50,7 +50,7 @@ def edited_by_hand(ws: Workspace, lesson: JudgedLesson, editor: Editor) -> Judge
     )
 
 
-def _why_closed(owners: Ownership, rule: Rule, base: str) -> str:
+def _why_not_editable(owners: Ownership, rule: Rule, base: str) -> str:
     if owners.file(rule.path) is None:
         return f"{rule.path or 'That rule'} is not a memory file on {base}."
     return owners.refusal(rule.path, rule.line, rule.end_line)

@@ -21,10 +21,14 @@ from retro.proposals.judging.pending import is_pending, pending_rules, unmerged_
 from retro.proposals.judging.recurrence import with_free_id
 from retro.proposals.ledger.store import UNWRITTEN
 
+# Judging costs about a second a lesson, and only ten can be open. The rest wait their turn.
+MOST_JUDGED = 40
+
 
 class Judged(NamedTuple):
-    settled: list[Proposal]  # one that the model could not get to is `waiting`
-    repeats: list[Proposal]  # each REDUNDANT, with a proposal or a rejection as its target
+    lessons: list[JudgedLesson]
+    repeats: list[JudgedLesson]  # each REDUNDANT, with a proposal or a rejection as its target
+    waiting: list[Proposal]  # not judged in this run: there were too many, or the model did not get to them
 
 
 def named_judge(ws: Workspace, name: str, offer: bool = True) -> str | None:
@@ -39,7 +43,9 @@ def judge_all(
     sessions: Mapping[str, Session],
     client: str | None,
 ) -> Judged:
-    judged = Judged([], [])
+    """`lessons` come best first. With no `client` the local models judge, and the homes plan the edits."""
+    judged = Judged([], [], [])
+    lessons, later = lessons[:MOST_JUDGED], lessons[MOST_JUDGED:]
     if not lessons:
         return judged
     memory = load_memory(ws, ws.base)
@@ -51,12 +57,13 @@ def judge_all(
         comparisons = compare_locally(ws, memory, lessons, pending)
     for compared in comparisons:
         if repeat := _as_repeat(ws, compared):
-            judged.repeats.append(with_status(repeat, "reported"))
+            judged.repeats.append(repeat)
         elif compared.verdict is None:
-            judged.settled.append(replace(with_status(compared.lesson, "waiting"), edits=()))
+            judged.waiting.append(replace(with_status(compared.lesson, "waiting"), edits=()))
         else:
             named = compared._replace(lesson=with_free_id(compared.lesson, taken))
-            judged.settled.append(with_status(explain_and_route(ws, memory, named, sessions), "reported"))
+            judged.lessons.append(explain_and_route(ws, memory, named, sessions))
+    judged.waiting.extend(with_status(lesson, "waiting") for lesson in later)
     return judged
 
 
@@ -82,10 +89,12 @@ def explain_and_route(
 ) -> JudgedLesson:
     """The lesson with its verdict, cause and edits."""
     verdict, written = compared.verdict or Verdict("NEW", sure=False), compared.written
-    for other in compared.others if verdict.tag != "REDUNDANT" and not verdict.overruled else ():
-        if other.tag == "REDUNDANT" and other.target and not is_pending(other.target):
-            verdict, written = other, written and written._replace(plan=None)
-            break
+    if verdict.tag != "REDUNDANT" and not verdict.overruled:
+        for other in compared.others:
+            # This checkout says it already, though the base does not yet.
+            if other.tag == "REDUNDANT" and other.target and not is_pending(other.target):
+                verdict, written = other, written and written._replace(plan=None)
+                break
     lesson = recommend(ws, replace(with_verdict(compared.lesson, verdict), edits=(), notes=(), rivals=()))
     agents = {session.ref.agent for session in sessions.values()}
     lesson = route(ws, memory, explain(ws, lesson, sessions), sorted(agents), written)

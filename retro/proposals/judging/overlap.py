@@ -52,7 +52,7 @@ def compare_with_pending(
 
 
 def is_repeat_or_conflict(verdict: Verdict) -> bool:
-    """Two proposals are set against each other only on a sure verdict."""
+    """A conflict with another proposal counts only where the verdict is sure."""
     if verdict.target and verdict.tag == "CONFLICTS":
         return verdict.sure or not is_pending(verdict.target)
     return bool(verdict.target) and verdict.tag == "REDUNDANT"
@@ -68,7 +68,7 @@ def repeat_notes(ws: Workspace, lessons: Sequence[Lesson], pending: Sequence[Rul
 
 
 def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> JudgedLesson:
-    """With no branch, since a proposal or a rejection says it."""
+    """The lesson with no edits, and a note on the proposal or rejection that says it already."""
     if not verdict.sure:
         note = f"{may_repeat(rule)} {overrule_hint(lesson)}"
     elif rule.origin == "rejection" or rule.section == (ANOTHER_BRANCH,):
@@ -79,9 +79,8 @@ def as_repeat(lesson: Lesson, verdict: Verdict, rule: Rule) -> JudgedLesson:
 
 
 def may_repeat(rule: Rule) -> str:
-    return (
-        f"It may repeat the {'rejected' if rule.origin == 'rejection' else 'open'} proposal {rule.lesson_id}."
-    )
+    status = "rejected" if rule.origin == "rejection" else "open"
+    return f"It may repeat the {status} proposal {rule.lesson_id}."
 
 
 def _already(rule: Rule) -> str:

@@ -13,9 +13,10 @@ from retro.core.records.proposal import Proposal
 from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
 from retro.extract.merge import place_of, same_lesson, unite
+from retro.proposals.ledger.records import record_path
 from retro.proposals.ledger.store import UNWRITTEN
 
-# Where one lesson has several entries, the latest stage of its life decides.
+# Where the ledger holds a lesson several times, the first of these statuses decides.
 PRECEDENCE = ("open", "waiting", "reported", "rejected", "undone", "accepted")
 
 
@@ -25,8 +26,8 @@ class Joined(NamedTuple):
     repeats: int  # open or decided
 
 
-def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Proposal]) -> Joined:
-    """A typed sentence or a note is always a candidate, in its wording: half a match would lose the rest."""
+def join_with_known(ws: Workspace, found: Sequence[Lesson], known: Sequence[Proposal]) -> Joined:
+    """A typed sentence or a note is always a candidate, since a partial match would lose part of it."""
     candidates, strengthened, repeats = [], [], 0
     now = {lesson.id: lesson for lesson in known}
     for lesson in found:
@@ -47,7 +48,8 @@ def join(ws: Workspace, found: Sequence[Lesson], known: Sequence[Proposal]) -> J
             candidates.append(replace(lesson, evidence=again))
         else:
             repeats += 1
-            strengthened += [now[twin.id]] if twin.status == "open" and news else []
+            if twin.status == "open" and news:
+                strengthened.append(now[twin.id])
     return Joined(candidates, strengthened, repeats)
 
 
@@ -59,9 +61,9 @@ def _is_twin(ws: Workspace, known: Lesson, lesson: Lesson) -> bool:
 
 
 def _unseen(lesson: Lesson, others: Sequence[Lesson]) -> tuple[Evidence, ...]:
-    """The evidence that the others lack. A fork's copy of a record is not news."""
-    seen = {place_of(at) for other in others for at in other.evidence}
-    return tuple(at for at in lesson.evidence if place_of(at) not in seen)
+    """The evidence that the others lack. A forked session's copy of a record does not count."""
+    seen = {place_of(cited) for other in others for cited in other.evidence}
+    return tuple(cited for cited in lesson.evidence if place_of(cited) not in seen)
 
 
 def with_evidence_of(first: AnyLesson, other: Lesson) -> AnyLesson:
@@ -72,7 +74,7 @@ def with_evidence_of(first: AnyLesson, other: Lesson) -> AnyLesson:
 
 
 def add_evidence_to_open(repeats: Sequence[Proposal], known: Sequence[Proposal]) -> list[Proposal]:
-    """Open proposals with the evidence of their sure rewordings; and rewordings that need wait no more."""
+    """The lessons to store: open ones with the evidence of their sure repeats, and repeats that waited."""
     now, changed = {lesson.id: lesson for lesson in known}, {}
     for repeat in repeats:
         verdict = repeat.verdict
@@ -85,7 +87,7 @@ def add_evidence_to_open(repeats: Sequence[Proposal], known: Sequence[Proposal])
 
 
 def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:
-    """An id names one record for good, so a lesson that comes back gets other digits."""
+    """An id is never used twice, so a lesson that comes back gets other digits."""
     if lesson.id not in taken:
         return lesson
     slug = lesson.id.rpartition("-")[0]
@@ -95,7 +97,7 @@ def with_free_id(lesson: Lesson, taken: Collection[str]) -> Lesson:
 
 def accepted_at(ws: Workspace, lesson: Lesson) -> int | None:
     """When its record reached the base, or else the checked-out branch."""
-    record = f"{ws.config.lessons_dir}/{lesson.id}.md"
+    record = record_path(ws.config, lesson.id)
     for branch in (ws.base, "HEAD"):
         if arrival := commit_that_added(ws.repo, branch, record, first_parent=True):
             return arrival.commit_time
@@ -103,5 +105,11 @@ def accepted_at(ws: Workspace, lesson: Lesson) -> int | None:
 
 
 def _after_acceptance(ws: Workspace, accepted: Lesson, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
-    since = (accepted_at(ws, accepted) or 0) if evidence else 0
-    return tuple(at for at in evidence if not at.time or datetime.fromisoformat(at.time).timestamp() >= since)
+    if not evidence:
+        return ()
+    since = accepted_at(ws, accepted) or 0
+    later = []
+    for cited in evidence:
+        if not cited.time or datetime.fromisoformat(cited.time).timestamp() >= since:
+            later.append(cited)
+    return tuple(later)

@@ -41,7 +41,7 @@ def amended(
     if destination:
         lesson = replace(lesson, destination=destination, chosen=True)
     client = named_judge(ws, judge or ws.config.judge, offer=False)
-    return revise(_on_its_base(ws, lesson), lesson, client, tag, target)
+    return _judge_again(_on_its_base(ws, lesson), lesson, client, tag, target)
 
 
 def require_pending(lesson: Proposal) -> None:
@@ -80,7 +80,7 @@ def require_hypothesis(lesson: Proposal) -> None:
         raise RetroError(f"{lesson.id} is not a hypothesis", hint, Exit.USAGE)
 
 
-def revise(
+def _judge_again(
     ws: Workspace, lesson: Proposal, client: str | None, tag: Tag | None = None, target: str | None = None
 ) -> JudgedLesson:
     """`target` is PATH:LINE. With a target and no tag, the lesson is confronted with that rule alone."""

@@ -29,7 +29,9 @@ def rules_written_in(
     for session in (sessions[name] for name in cited if name in sessions):
         for event in _memory_edits(ws, session, paths):
             lines = [line for line in _added_lines(event) if line not in known]
-            for line in lines if len(lines) <= MOST_LINES_AN_EDIT else ():
+            if len(lines) > MOST_LINES_AN_EDIT:
+                continue
+            for line in lines:
                 found[line] = Rule(line, _memory_path(event, paths), 1, 1, origin="lesson")
     return list(found.values())
 

@@ -30,9 +30,8 @@ def load(ws: Workspace, teammates: bool = False) -> list[Proposal]:
     tidy_after_kill(ws)
     survey = Survey(ws)
     entries = survey.entries()
-    lessons = {
-        name: in_repository(ws, entry.lesson) for name, entry in (entries | survey.others(entries)).items()
-    }
+    every_entry = entries | survey.from_records_only(entries)
+    lessons = {name: in_repository(ws, entry.lesson) for name, entry in every_entry.items()}
     for owner in other_repositories(ws):
         for name, entry in Survey(owner).entries().items():
             newer = name not in entries or entry.seen >= entries[name].seen
@@ -42,6 +41,12 @@ def load(ws: Workspace, teammates: bool = False) -> list[Proposal]:
         written = {name for name, lesson in lessons.items() if lesson.status not in UNWRITTEN}
         lessons |= {lesson.id: lesson for lesson in published_lessons(survey, leaving_out=written)}
     return sorted(lessons.values(), key=_rank)
+
+
+def open_slots(ws: Workspace, lessons: Iterable[Proposal]) -> int:
+    """How many more proposals may be open. Those typed with `learn` do not count."""
+    taken = sum(lesson.status == "open" and lesson.source != "learn" for lesson in lessons)
+    return max(0, ws.config.max_open - taken)
 
 
 def discarded(ws: Workspace) -> list[Proposal]:
@@ -95,22 +100,22 @@ def group_by_repository(ws: Workspace, lessons: Iterable[Proposal]) -> list[tupl
     """Lessons grouped by the ledger that holds them. One that never had a branch stays where it was found."""
     groups: dict[Path, tuple[Workspace, list[Proposal]]] = {}
     for lesson in lessons:
-        keeper = ws if lesson.status in UNWRITTEN else repository_of(ws, lesson)
-        groups.setdefault(keeper.repo.common_dir, (keeper, []))[1].append(lesson)
+        owner = ws if lesson.status in UNWRITTEN else repository_of(ws, lesson)
+        groups.setdefault(owner.repo.common_dir, (owner, []))[1].append(lesson)
     return list(groups.values())
 
 
 def remember(ws: Workspace, lessons: Iterable[Proposal]) -> None:
     """Store lessons that have no branch. Of one that is open or decided, only the evidence changes."""
-    for keeper, group in group_by_repository(ws, lessons):
-        with exclusive(keeper):
-            entries = Survey(keeper).entries()
+    for owner, group in group_by_repository(ws, lessons):
+        with exclusive(owner):
+            entries = Survey(owner).entries()
             for lesson in group:
                 if lesson.id in entries:
                     entries[lesson.id] = _updated(entries[lesson.id], lesson)
                 elif lesson.status in UNWRITTEN:
                     entries[lesson.id] = Entry(replace(lesson, branch=None))
-            store.write(keeper.repo, entries)
+            store.write(owner.repo, entries)
 
 
 def _updated(entry: Entry, lesson: Proposal) -> Entry:

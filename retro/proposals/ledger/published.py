@@ -28,6 +28,10 @@ def read_sent(repo: Repo) -> dict[str, Sent]:
     return PUBLISHED.load(repo, "branches", dict[str, Sent]) or {}
 
 
+def published_ids(repo: Repo) -> set[str]:
+    return {name for sent in read_sent(repo).values() for name in sent.lessons}
+
+
 def note_sent(repo: Repo, branch: str, sent: Sent) -> None:
     with PUBLISHED.changing(repo) as fields:
         fields["branches"] = read_sent(repo) | {branch: sent}
@@ -43,9 +47,8 @@ def announce_decisions(ws: Workspace, known: Sequence[Proposal]) -> None:
             status = statuses.get(name)
             if status in ("accepted", "rejected") and status not in (told.get(name), news.get(name)):
                 news[name] = status
-                _announce(
-                    ws, name, status, sent, [other for other in sent.lessons if statuses.get(other) == "open"]
-                )
+                still_open = [other for other in sent.lessons if statuses.get(other) == "open"]
+                _announce(ws, name, status, sent, still_open)
     if news:
         with PUBLISHED.changing(ws.repo) as fields:
             fields["announced"] = told | news

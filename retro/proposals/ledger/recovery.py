@@ -68,9 +68,9 @@ def _clear_locks(left: Journal, note: Note) -> None:
     _remove_stale(locks, left.note_file)
 
 
-def _remove_stale(files: list[Path], witness: Path) -> None:
-    """Remove those that are newer than `witness`, once it is plain that no live git is using them."""
-    began = witness.stat().st_mtime - CLOCK_SLACK_SECONDS
+def _remove_stale(files: list[Path], marker: Path) -> None:
+    """Remove those that are newer than `marker`, unless a running git changes them in the meantime."""
+    began = marker.stat().st_mtime - CLOCK_SLACK_SECONDS
     seen = {file: stamp for file in files if (stamp := _stamp(file)) and stamp >= began}
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     while seen and time.monotonic() < deadline:
@@ -88,7 +88,7 @@ def _stamp(path: Path) -> float | None:
 
 
 def _finish_or_reverse(ws: Workspace, left: Journal, note: Note) -> None:
-    """Time has passed, so a file is put back only where it holds nothing of the person's."""
+    """The person may have edited files since, so only those that hold none of their work are put back."""
     repo = left.repo
     head = repo.commit_of("HEAD") or note.head
     committed = set(changed_paths(repo, note.head, head))

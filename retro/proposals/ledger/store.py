@@ -1,4 +1,4 @@
-"""What git cannot tell: each repository's stored lessons, and the repositories that took in others'."""
+"""The ledger's files: a repository's lessons, and the list of repositories that hold others' proposals."""
 
 import time
 from collections.abc import Iterable, Mapping

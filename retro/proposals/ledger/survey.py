@@ -74,11 +74,11 @@ class Survey:
     def entries(self) -> dict[str, Entry]:
         """The stored lessons and those on proposal branches, each with its true status and branch."""
         stored = store.read(self.ws.repo)
-        entries = map(self._current, (self._strays(stored) | stored).values())
+        entries = map(self._current, (self._unknown_branches(stored) | stored).values())
         # Without edits there is nothing to open again. A teammate's is then read from their branch again.
         return {entry.lesson.id: entry for entry in entries if entry.lesson.edits or not entry.discarded}
 
-    def others(self, known: dict[str, Entry]) -> dict[str, Entry]:
+    def from_records_only(self, known: dict[str, Entry]) -> dict[str, Entry]:
         """Lessons that only a committed record tells of: teammates', or from another clone."""
         targets, present = self.targets(self.default_base), dict[str, str]()
         for commit in targets:
@@ -89,21 +89,20 @@ class Survey:
         }
 
         def status(name: str) -> Status:
-            return "accepted" if name in present else "rejected" if REJECTED + name in present else "undone"
+            if name in present:
+                return "accepted"
+            return "rejected" if REJECTED + name in present else "undone"
 
         lessons = read_records(self.ws.repo, self.ws.config, blobs).values()
         return {lesson.id: Entry(with_status(lesson, status(lesson.id))) for lesson in lessons}
 
-    def _strays(self, stored: dict[str, Entry]) -> dict[str, Entry]:
+    def _unknown_branches(self, stored: dict[str, Entry]) -> dict[str, Entry]:
         """Proposals on branches that the ledger does not know: a teammate's, or after its loss."""
         used = {entry.lesson.branch for entry in stored.values()} | {PREFIX + name for name in stored}
         found: dict[str, Entry] = {}
         for branch, tip in self.tips.items():
-            if (
-                branch.startswith(PREFIX)
-                and branch not in used
-                and ID_PATTERN.fullmatch(branch[len(PREFIX) :])
-            ):
+            is_proposal = branch.startswith(PREFIX) and ID_PATTERN.fullmatch(branch.removeprefix(PREFIX))
+            if is_proposal and branch not in used:
                 lessons = read_records(self.ws.repo, self.ws.config, self._brought_by(branch))
                 for lesson in lessons.values():
                     found[lesson.id] = Entry(with_status(lesson, "open", branch), since=(tip,))
@@ -126,8 +125,9 @@ class Survey:
         status = self._status(entry)
         if status == "waiting" and entry.lesson.status == "accepted":
             entry = replace(entry, discarded=True, commits={}, seen=time.time())
-        entry = replace(entry, base=self.base_of(entry)) if status == "open" else entry
-        return entry.becomes(status, self.branch_of(entry) if status == "open" else None)
+        if status != "open":
+            return entry.becomes(status)
+        return replace(entry, base=self.base_of(entry)).becomes("open", self.branch_of(entry))
 
     def _status(self, entry: Entry) -> Status:
         name, stored, base = entry.lesson.id, entry.lesson.status, self.base_of(entry)

@@ -69,7 +69,9 @@ def rule_at_source(case: Case, rule: Rule) -> Rule:
     """The same rule in the file that its own file is generated from."""
     for path in case.owners.of(rule.path).edit_instead:
         source = case.owners.file(path)
-        for stated in source.rules if source else ():
+        if source is None:
+            continue
+        for stated in source.rules:
             if stated.text == rule.text:
                 return stated
     return rule

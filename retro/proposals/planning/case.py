@@ -1,4 +1,4 @@
-"""What routing is asked, and what it answers."""
+"""What a home is given, a `Case`, and what it returns, a `Plan`."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -100,7 +100,7 @@ def overrule_hint(lesson: Lesson) -> str:
 
 
 def gated(lesson: JudgedLesson, gate: Gate) -> JudgedLesson:
-    """So that nothing but a person's yes merges it."""
+    """With one more gate, which keeps `--apply` from merging it."""
     verdict = lesson.verdict
     return replace(lesson, verdict=replace(verdict, gates=tuple(dict.fromkeys((*verdict.gates, gate)))))
 

@@ -108,8 +108,10 @@ def _dropped_names(case: Case, target: Rule) -> set[str]:
 
 def _lines_naming(case: Case, names: set[str]) -> list[Rule]:
     """The team's rules that run or cite one of the names as code, and do not warn against it."""
+    if not names:
+        return []
     found = []
-    for rule in case.memory.rules if names else ():
+    for rule in case.memory.rules:
         if rule.origin not in ("project", "note", "skill"):
             continue
         said = wording(rule.text)

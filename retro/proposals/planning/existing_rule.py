@@ -31,10 +31,12 @@ def amend_here(case: Case, target: Rule, file: MemoryFile) -> Plan:
 
 
 def _edits_of_copies(case: Case, target: Rule, rule_file: RuleFile) -> list[Edit]:
-    """The losing rule goes from every place. Where other agents read that place, the lesson takes it."""
+    """Remove the other copies of a contradicted rule, or replace those that other agents rely on."""
+    if case.tag != "CONFLICTS":
+        return []
     edits: list[Edit] = []
     told = {rule_file.path}
-    for rule in other_places(case, target) if case.tag == "CONFLICTS" else ():
+    for rule in other_places(case, target):
         file = case.owners.file(rule.path)
         if not file or not file.tracked or file.origin == "personal":
             continue
@@ -90,7 +92,8 @@ def _move(case: Case, target: Rule, source: RuleFile, agents: list[str]) -> Plan
     if rule_file is None:
         return nowhere
     # Those that read the rule where it stood must not lose it.
-    owed = [a for a in case.agents if a not in rule_file.reaches and (a in agents or a in source.reaches)]
+    readers = source.reaches.union(agents)
+    owed = [agent for agent in case.agents if agent in readers and agent not in rule_file.reaches]
     imports = {agent: edit for agent in owed if (edit := import_edit(case, agent, rule_file.path))}
     rule_file = rule_file._replace(reaches=rule_file.reaches.union(imports))
     can_go = target.kind in ("item", "sentence") and not target.step

@@ -16,16 +16,29 @@ ADDING = ("add", "insert", "splice")
 
 
 def growth(edits: Iterable[Edit]) -> int:
-    return sum(size_of(e.text) - size_of(e.old) + ADDED_LINE_BYTES * (e.action == "add") for e in edits)
+    """In bytes."""
+    total = 0
+    for edit in edits:
+        total += size_of(edit.text) - size_of(edit.old)
+        if edit.action == "add":
+            total += ADDED_LINE_BYTES
+    return total
 
 
 def tokens_note(edits: tuple[Edit, ...]) -> str:
-    paths = dict.fromkeys(edit.path for edit in edits if not edit.path.endswith(".json"))
-    counts = {path: round(growth(edit for edit in edits if edit.path == path) / 4) for path in paths}
-    adds = [f"about {n} tokens to {path}" for path, n in counts.items() if n >= 0]
-    saves = [f"about {-n} tokens in {path}" for path, n in counts.items() if n < 0]
-    said = (f"{verb} {', '.join(parts)}." for verb, parts in (("Adds", adds), ("Saves", saves)) if parts)
-    return " ".join(said)
+    adds, saves = [], []
+    for path in dict.fromkeys(edit.path for edit in edits if not edit.path.endswith(".json")):
+        tokens = round(growth(edit for edit in edits if edit.path == path) / 4)
+        if tokens >= 0:
+            adds.append(f"about {tokens} tokens to {path}")
+        else:
+            saves.append(f"about {-tokens} tokens in {path}")
+    sentences = []
+    if adds:
+        sentences.append(f"Adds {', '.join(adds)}.")
+    if saves:
+        sentences.append(f"Saves {', '.join(saves)}.")
+    return " ".join(sentences)
 
 
 def overflow(case: Case, edits: tuple[Edit, ...]) -> str:

@@ -35,7 +35,7 @@ def add_rule(case: Case, text: str, folder: str = "") -> Plan:
         if not (
             problem := uncommitted(rule_file) or case.owners.refusal(rule_file.path) or overflow(case, edits)
         ):
-            return _reaching(case, rule_file, edits)
+            return _with_imports(case, rule_file, edits)
         refusal = refusal or problem
     return stalled("project-rule", refusal or _no_file(case))
 
@@ -89,8 +89,8 @@ def folder_of(case: Case) -> str:
     return folder if folder and folder in tree.folders and not folder.startswith(".") else ""
 
 
-def _reaching(case: Case, rule_file: RuleFile, edits: tuple[Edit, ...]) -> Plan:
-    """A lesson that none of its own agents would load teaches nothing, so an import comes with it."""
+def _with_imports(case: Case, rule_file: RuleFile, edits: tuple[Edit, ...]) -> Plan:
+    """Add an import where none of the agents that the lesson comes from would load the file."""
     unreached = case.at_fault if rule_file.reaches.isdisjoint(case.at_fault) else []
     imports = {agent: edit for agent in unreached if (edit := import_edit(case, agent, rule_file.path))}
     plan = Plan("project-rule", (*edits, *imports.values()))

@@ -23,7 +23,9 @@ class Owned(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.tree.read(self.path) or "" if self.path in self.tree.blobs else ""
+        if self.path not in self.tree.blobs:
+            return ""
+        return self.tree.read(self.path) or ""
 
 
 def base_tree(ws: Workspace, repo: Repo) -> Tree | None:
@@ -41,5 +43,7 @@ def owner_of(ws: Workspace, file: Path) -> Owned | None:
     except RetroError:
         return None
     tree = base_tree(ws, repo) if repo else None
-    path = Path(os.path.relpath(real, tree.repo.root.resolve())).as_posix() if tree else ""
-    return Owned(tree, path) if tree and path in tree.blobs else None
+    if tree is None:
+        return None
+    path = Path(os.path.relpath(real, tree.repo.root.resolve())).as_posix()
+    return Owned(tree, path) if path in tree.blobs else None

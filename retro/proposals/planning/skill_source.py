@@ -37,9 +37,8 @@ def source_file(case: Case, skill: Skill) -> Owned | str:
 
 def _in_plugin_source(case: Case, skill: Skill) -> Owned | str:
     user = case.ws.user
-    plugin = next(
-        (p for p in installed_plugins(user, case.ws.repo.root.resolve()) if p.key == skill.file.plugin), None
-    )
+    installed = installed_plugins(user, case.ws.repo.root.resolve())
+    plugin = next((plugin for plugin in installed if plugin.key == skill.file.plugin), None)
     if not plugin or not (address := source_of(user, plugin)):
         return f"The plugin {skill.file.plugin} names no source, and its installed copy is never edited."
     name = re.sub(r"[^\w-]+", "-", re.split(r"[/:\\]", address.rstrip("/"))[-1].removesuffix(".git"))[:40]

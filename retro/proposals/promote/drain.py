@@ -8,19 +8,19 @@ from retro.core.errors import RetroError
 from retro.core.git.blobs import read_blob
 from retro.core.git.repo import find_repo
 from retro.core.records.proposal import Proposal
-from retro.core.store import locked, write_whole
+from retro.core.store import PROMOTED, write_whole
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
 from retro.memory.notes import INDEX, notes_folder
 from retro.proposals import ledger
+from retro.proposals.ledger.records import record_path
 from retro.proposals.promote.memory_index import without_link
 from retro.proposals.promote.notes import (
     TOMBSTONES,
     Promotion,
     digest_of,
-    folder_of,
     read_register,
     write_register,
 )
@@ -39,7 +39,7 @@ class Drained(NamedTuple):
 def drain(ws: Workspace, any_project: bool) -> list[Drained]:
     here, results = notes_folder(ws.user, ws.repo), []
     ledgers: dict[str, tuple[Workspace, list[Proposal]] | None] = {}
-    with locked(folder_of(ws.user)):
+    with PROMOTED.lock(ws.user):
         register = read_register(ws.user)
         for name, promotion in list(register.items()):
             if not (any_project or ws.config.memory_repo or Path(name).parent == here):
@@ -47,7 +47,8 @@ def drain(ws: Workspace, any_project: bool) -> list[Drained]:
             if promotion.ledger not in ledgers:
                 ledgers[promotion.ledger] = _ledger(ws, Path(promotion.ledger))
             result = _drain(Path(name), promotion, ledgers[promotion.ledger] or (ws, ledger.load(ws)))
-            results += [result] if result else []
+            if result:
+                results.append(result)
             if not result or result.outcome == "retired":
                 del register[name]
                 write_register(ws.user, register)
@@ -56,7 +57,10 @@ def drain(ws: Workspace, any_project: bool) -> list[Drained]:
 
 def _ledger(ws: Workspace, root: Path) -> tuple[Workspace, list[Proposal]] | None:
     repo = find_repo(root) if root.is_dir() else None
-    return (keeper := ws.in_repo(repo), ledger.load(keeper)) if repo else None
+    if repo is None:
+        return None
+    owner = ws.in_repo(repo)
+    return owner, ledger.load(owner)
 
 
 def _drain(note: Path, promotion: Promotion, known: tuple[Workspace, list[Proposal]]) -> Drained | None:
@@ -95,13 +99,13 @@ def _unmerged(ws: Workspace, lesson: Proposal | None) -> str:
     if lesson.status != "accepted":
         return f"{lesson.id} is {lesson.status}, not merged"
     owner = ledger.repository_of(ws, lesson)
-    record = f"{owner.base}:{owner.config.lessons_dir}/{lesson.id}.md"
+    record = f"{owner.base}:{record_path(owner.config, lesson.id)}"
     is_merged = read_blob(owner.repo, record) is not None
     return "" if is_merged else f"{lesson.id} has not reached {owner.base} yet"
 
 
 def _stands_on_base(ws: Workspace, sentence: str) -> bool:
-    """Word for word, since a model's verdict verifies nothing."""
+    """Word for word: a REDUNDANT verdict may be wrong, and is not enough to retire a note."""
     rules, words = load_memory(ws, ws.base, personal=False).rules, words_of(sentence)
     return any(words in (words_of(rule.text), words_of(rule.block)) for rule in rules if not rule.lead_in)
 

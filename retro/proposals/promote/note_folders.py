@@ -11,14 +11,14 @@ from retro.memory.settings import claude_root, json_file
 from retro.sessions.catalog import discover
 
 
-class Place(NamedTuple):
+class NoteFolder(NamedTuple):
     folder: Path
     project: str  # its name
     repo: Repo | None  # None where the project is gone, or was never a repository
 
 
-def places(ws: Workspace, any_project: bool) -> list[Place]:
-    here = Place(notes_folder(ws.user, ws.repo), ws.repo.main_root.name, ws.repo)
+def note_folders(ws: Workspace, any_project: bool) -> list[NoteFolder]:
+    here = NoteFolder(notes_folder(ws.user, ws.repo), ws.repo.main_root.name, ws.repo)
     if not (any_project or ws.config.memory_repo):
         return [here]
     folders = [
@@ -39,14 +39,14 @@ def _recorded_folders(ws: Workspace) -> list[str]:
     )
 
 
-def _place(ws: Workspace, folder: Path, recorded: list[str]) -> Place:
+def _place(ws: Workspace, folder: Path, recorded: list[str]) -> NoteFolder:
     slug = folder.parent.name
     above = (each for cwd in recorded for each in (Path(cwd), *Path(cwd).parents))
     roots = {each for each in above if slug_of(each)[:LONGEST_SLUG] == slug[:LONGEST_SLUG]}
     # `my_app` and `my-app` share one folder, and then nothing says whose a note is.
     root = roots.pop() if len(roots) == 1 else None
     name = PureWindowsPath(root).name if root else slug.rpartition("-")[2]
-    return Place(folder, name, _ready_repo(ws, root) if root and root.is_dir() else None)
+    return NoteFolder(folder, name, _ready_repo(ws, root) if root and root.is_dir() else None)
 
 
 def _ready_repo(ws: Workspace, root: Path) -> Repo | None:

@@ -1,4 +1,4 @@
-"""One private note, read as the lessons that it holds."""
+"""A private note read as lessons, and the register of the notes that were proposed."""
 
 import hashlib
 import os
@@ -85,13 +85,8 @@ class Promotion(NamedTuple):
     tombstone: str  # the name that it will be retired under
 
 
-def folder_of(user: User) -> Path:
-    """Hold this folder's lock from reading to writing."""
-    return PROMOTED.folder(user)
-
-
 def read_register(user: User) -> dict[str, Promotion]:
-    """By the note's path."""
+    """By the note's path. Hold the lock of `PROMOTED` from here to `write_register`."""
     return PROMOTED.load(user, "notes", dict[str, Promotion]) or {}
 
 

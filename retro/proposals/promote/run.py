@@ -7,25 +7,23 @@ from typing import NamedTuple
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import Proposal
-from retro.core.store import locked
+from retro.core.store import PROMOTED
 from retro.core.workspace import Workspace
 from retro.extract.merge import same_lesson
 from retro.guard.own import allow_wording, check_own
 from retro.memory.notes import note_paths
 from retro.proposals import ledger
+from retro.proposals.ledger.store import UNWRITTEN
 from retro.proposals.process import Processed, process
-from retro.proposals.promote.note_folders import Place, places
+from retro.proposals.promote.note_folders import NoteFolder, note_folders
 from retro.proposals.promote.notes import (
     Note,
     Promotion,
-    folder_of,
     read_note,
     read_register,
     tombstone_name,
     write_register,
 )
-
-SETTLED = ("open", "accepted", "rejected", "undone")
 
 
 class Promoted(NamedTuple):
@@ -36,10 +34,10 @@ class Promoted(NamedTuple):
 
 
 def promote(ws: Workspace, any_project: bool, judge: str | None, wording_allowed: bool) -> list[Promoted]:
-    return [_promote(ws, place, judge, wording_allowed) for place in places(ws, any_project)]
+    return [_promote(ws, place, judge, wording_allowed) for place in note_folders(ws, any_project)]
 
 
-def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bool) -> Promoted:
+def _promote(ws: Workspace, place: NoteFolder, judge: str | None, wording_allowed: bool) -> Promoted:
     notes, skipped = _read(place)
     if place.repo and not ws.config.memory_repo:
         ws = ws.in_repo(place.repo)
@@ -50,14 +48,17 @@ def _promote(ws: Workspace, place: Place, judge: str | None, wording_allowed: bo
         return Promoted(ws, notes, Processed([]), skipped)
     lessons = list({lesson.id: lesson for note in notes for lesson in note.lessons}.values())
     known = ledger.load(ws)
-    new = [
-        lesson for lesson in lessons if not (same := known_as(lesson, known)) or same.status not in SETTLED
-    ]
+    new, earlier = [], []
+    for lesson in lessons:
+        same = known_as(lesson, known)
+        if same and same.status not in UNWRITTEN:
+            earlier.append(same)
+        else:
+            new.append(lesson)
     # Before the branches: a crash in between must not leave a proposal whose note can never be retired.
     _register(ws, notes)
     _clear_wording(ws, new, wording_allowed)
     processed = process(ws, new, judge=judge)
-    earlier = (same for lesson in lessons if lesson not in new and (same := known_as(lesson, known)))
     listed = {lesson.id: lesson for lesson in (*processed.lessons, *earlier)}
     return Promoted(ws, notes, processed._replace(lessons=list(listed.values())), skipped)
 
@@ -69,7 +70,7 @@ def known_as(lesson: Lesson, known: Sequence[Proposal]) -> Proposal | None:
     return next(same, None) or next(reworded, None)
 
 
-def _read(place: Place) -> tuple[list[Note], list[str]]:
+def _read(place: NoteFolder) -> tuple[list[Note], list[str]]:
     notes, skipped = [], []
     for path in note_paths(place.folder):
         try:
@@ -96,7 +97,7 @@ def _only_personal(notes: list[Note]) -> tuple[list[Note], list[str]]:
 
 
 def _register(ws: Workspace, notes: list[Note]) -> None:
-    with locked(folder_of(ws.user)):
+    with PROMOTED.lock(ws.user):
         register = read_register(ws.user)
         for note in notes:
             sentences = {lesson.id: lesson.lesson for lesson in note.lessons}
@@ -112,11 +113,12 @@ def _clear_wording(ws: Workspace, lessons: list[Lesson], allowed: bool) -> None:
         f"{lesson.id}.md": "\n\n".join((lesson.lesson, lesson.why, lesson.how_to_apply)) for lesson in lessons
     }
     echoed = {hit.path for hit in check_own(ws, texts) if hit.kind == "transcript"} if texts else set()
-    for lesson in (lesson for lesson in lessons if f"{lesson.id}.md" in echoed):
+    for lesson in lessons:
         name = f"{lesson.id}.md"
-        if allowed or ws.ask(
-            f"{texts[name]}\n\nSome of this note's words are also in a transcript. Propose it?"
-        ):
+        if name not in echoed:
+            continue
+        question = f"{texts[name]}\n\nSome of this note's words are also in a transcript. Propose it?"
+        if allowed or ws.ask(question):
             allow_wording(ws, {name: texts[name]})
         else:
             ws.notify(f"The words of {lesson.id} are also in a transcript; `--allow-wording` goes on.")

@@ -3,19 +3,19 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import as_markdown, pointer
 from retro.core.records.lesson import OpenQuestion, Theme
 from retro.core.records.proposal import Proposal
-from retro.core.records.session import Unread
+from retro.core.records.session import Moment, Unread
 from retro.core.store import locked, write_whole
 from retro.core.working import LOG, make_working_folder, working_folder
 from retro.core.workspace import Workspace
 from retro.guard.private_files import BUFFER_MARK
-from retro.proposals.sweeps.report import Report, Request
+from retro.proposals.sweeps.report import Report
+from retro.proposals.sweeps.request import Request
 
 SKILL_DESTINATIONS = ("skill-update", "new-skill")
 
@@ -57,8 +57,11 @@ def write(ws: Workspace, report: Report) -> Path:
 
 def _free_name(folder: Path, now: datetime) -> Path:
     stem = f"RETRO_{now:%Y%m%dT%H%M%SZ}"
-    names = (folder.absolute() / f"{stem}{f'_{number}' if number > 1 else ''}.md" for number in count(1))
-    return next(path for path in names if not path.exists())
+    path, number = folder.absolute() / f"{stem}.md", 1
+    while path.exists():
+        number += 1
+        path = path.with_name(f"{stem}_{number}.md")
+    return path
 
 
 def _log_line(report: Report, now: datetime, path: Path) -> str:
@@ -78,23 +81,27 @@ def _lines(report: Report, now: datetime) -> Iterator[str]:
     yield from (BUFFER_MARK, f"# Retro, {now:%Y-%m-%d %H:%M} UTC", "")
     yield f"- Window: {as_markdown(_window(report.request))}"
     yield f"- Sessions: {len(report.sessions)}"
-    yield from (f"  - {as_markdown(f'{x.ref.id} ({x.ref.agent})')}" for x in report.sessions)
+    for session in report.sessions:
+        yield "  - " + as_markdown(f"{session.ref.id} ({session.ref.agent})")
     if report.threads:
         yield f"- Review threads: {report.threads}"
     yield f"- Agents: {report.agents or 'none'}"
     yield f"- Extractor: {', '.join(report.extractors) or 'none'}"
-    yield f"- Moments: {', '.join(f'{kind} {n}' for kind, n in report.moments.most_common()) or 'none'}"
+    moments = ", ".join(f"{kind} {number}" for kind, number in report.moments.most_common())
+    yield f"- Moments: {moments or 'none'}"
     yield from _gaps(report.unread, report.dropped)
-    changes = [lesson for lesson in report.processed.lessons if lesson.edits]
+
+    lessons = report.processed.lessons
+    changes = [lesson for lesson in lessons if lesson.edits]
     skills = [lesson for lesson in changes if lesson.destination in SKILL_DESTINATIONS]
-    yield from _section("Lessons", (line for x in report.processed.lessons for line in _lesson(x)))
+    memory = [lesson for lesson in changes if lesson not in skills]
+    yield from _section("Lessons", (line for lesson in lessons for line in _lesson(lesson)))
     yield from _section("Skill changes proposed", map(_change, skills))
-    yield from _section("Memory file updates proposed", (_change(x) for x in changes if x not in skills))
+    yield from _section("Memory file updates proposed", map(_change, memory))
     yield from _section("What you keep saying", map(_theme, report.themes))
     yield from _section("Open questions", map(_question, report.open_questions))
     if report.request.problem:
-        bearing = (as_markdown(f"{x.kind} at {pointer(x.at)}: {x.excerpt}") for x in report.bearing)
-        yield from _section("Moments that bear on the problem", (f"- {line}" for line in bearing))
+        yield from _section("Moments that bear on the problem", map(_moment, report.bearing))
     for title, entries in report.day.items():
         yield from _section(title, (f"- {as_markdown(entry)}" for entry in entries))
 
@@ -151,6 +158,10 @@ def _lesson(lesson: Proposal) -> Iterator[str]:
 def _change(lesson: Proposal) -> str:
     paths = ", ".join(dict.fromkeys(edit.path for edit in lesson.edits))
     return f"- {as_markdown(f'{paths}: {lesson.lesson} ({lesson.branch or lesson.status})')}"
+
+
+def _moment(moment: Moment) -> str:
+    return "- " + as_markdown(f"{moment.kind} at {pointer(moment.at)}: {moment.excerpt}")
 
 
 def _theme(theme: Theme) -> str:

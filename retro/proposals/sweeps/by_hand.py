@@ -26,7 +26,7 @@ from retro.extract.queue.tasks import Task, remove_task
 from retro.extract.reading import Reader, Window
 from retro.proposals.judging.judge import named_judge
 from retro.proposals.process import Processed, process
-from retro.proposals.sweeps.other_projects import mark_foreign
+from retro.proposals.sweeps.finding import mark_foreign
 from retro.proposals.sweeps.tally import add_tally, earlier_notes, save_tally
 from retro.sessions.catalog import read
 from retro.sessions.moments.scan import find_moments

@@ -1,9 +1,8 @@
-"""What a sweep is asked to do, and what it did."""
+"""What a sweep did, for the terminal, the JSON and the buffer."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from retro.agents.calls import describe_cost
 from retro.core.errors import Exit, RetroError
@@ -16,24 +15,10 @@ from retro.extract.extraction import Extraction
 from retro.extract.reading import Reader
 from retro.proposals import ledger
 from retro.proposals.process import Processed
+from retro.proposals.sweeps.request import Request
 from retro.proposals.sweeps.review_threads import Reviews
-from retro.sessions.select import Selection
 
 MOST_QUESTIONS = 5
-
-
-@dataclass(frozen=True)
-class Request:
-    selection: Selection
-    extractor: str = "auto"
-    judge: str = "auto"
-    problem: str = ""  # of a spotlight
-    thorough: bool = False
-    review_only: bool = False
-    reviews: bool = False  # ask the forge for review threads
-    reviews_from: Path | None = None
-    out: Path | None = None
-    can_ask: bool = False  # there is a terminal to ask for consent on
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Findings
@@ -12,12 +11,15 @@ from retro.core.records.session import SessionRef
 from retro.core.redact import Redactor
 from retro.core.store import REVIEWS
 from retro.core.workspace import Workspace
+from retro.extract.llm.choose import reads_shared_text
 from retro.extract.llm.digest import Digest
 from retro.extract.reviews.evidence import by_request, digest_request, remarks_of, usable
 from retro.extract.reviews.file import read_threads
 from retro.guard.own import keep_private
 from retro.proposals.forge.locate import forge_of
 from retro.proposals.forge.threads import merged_requests
+from retro.proposals.sweeps.request import Request
+from retro.sessions.window import start_of
 
 FIRST_RUN_DAYS = 90
 MOST_THREADS = 5000
@@ -59,23 +61,28 @@ class Reviews:
         return sum(len(threads) for ref, threads in self.requests.items() if ref in refs)
 
 
-def gather_reviews(
-    ws: Workspace, from_forge: bool, file: Path | None, since: float | None, reader: str | None
-) -> Reviews:
-    """`reader` is "model" or "builtin", whose earlier runs are skipped; None takes those threads again."""
-    cursor = (REVIEWS.load(ws.repo, reader, Cursor) if reader else None) or Cursor()
+def gather_reviews(ws: Workspace, request: Request) -> Reviews:
+    """The threads from the forge and from a file, where the request asks for them."""
+    from_forge, file = request.reviews, request.reviews_from
+    if not (from_forge or file):
+        return Reviews()
+    since = start_of(request.selection.hours, request.selection.since, time.time())
+    reader = "model" if reads_shared_text(ws, request.extractor, request.can_ask) else "builtin"
+    cursor = Cursor()
+    if since is None and not request.rereads:
+        cursor = REVIEWS.load(ws.repo, reader, Cursor) or cursor
     reviews, threads = Reviews(), []
     if file:
         listed = read_threads(file, ws.notify)
         threads += [thread for thread in listed if since is None or not thread.time or thread.time >= since]
     if from_forge:
         _fetch(ws, reviews, cursor, since)
-        threads += [thread for request in reviews.fetched for thread in request.threads]
+        threads += [thread for merged in reviews.fetched for thread in merged.threads]
     new = [thread for thread in usable(threads) if thread.key not in cursor.threads]
     new.sort(key=lambda thread: thread.time)
     reviews.requests = by_request(new[-MOST_THREADS:], ws.repo.common_dir)
     reviews.left = max(len(new) - MOST_THREADS, 0)
-    if not new and (from_forge or file):
+    if not new:
         ws.notify(_why_none(threads, cursor))
     return reviews
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.core.errors import RetroError
-from retro.core.lessons import new_id
+from retro.core.lessons import REPAIR_SOURCES, new_id
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.stored import StoredLesson, load_lesson, to_stored
 from retro.core.store import HINTS
@@ -14,7 +14,7 @@ from retro.core.workspace import Workspace
 from retro.extract.merge import merge, session_count
 from retro.proposals import ledger
 from retro.proposals.ledger.store import DECIDED, LAPSE_SECONDS
-from retro.proposals.process import SUBMITTERS, redacted
+from retro.proposals.process import redacted
 
 MOST_KEPT = 500
 # A model sees the tally, and says itself when a wish has become a habit, so a count alone needs more.
@@ -31,7 +31,7 @@ def earlier_notes(ws: Workspace) -> list[Lesson]:
     """What a model is told of earlier runs, in the order in which it matters that it is recognised."""
     if not (ws.checkout and ws.checkout.commit_of("HEAD")):
         return []
-    known = [lesson for lesson in ledger.load(ws) if lesson.source not in SUBMITTERS]
+    known = [lesson for lesson in ledger.load(ws) if lesson.source not in REPAIR_SOURCES]
     pending = [lesson for lesson in known if lesson.status not in DECIDED]
     tally = [sighting.lesson for sighting in reversed(_read(ws))]
     tally.sort(key=lambda lesson: -session_count(lesson.evidence))

@@ -16,7 +16,7 @@ from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_for_requests
 from retro.proposals.judging.overlap import repeat_notes
 from retro.proposals.judging.pending import pending_rules
-from retro.proposals.ledger.published import Sent, note_sent, read_sent
+from retro.proposals.ledger.published import Sent, note_sent, published_ids, read_sent
 from retro.proposals.ledger.records import REJECTED
 from retro.proposals.ledger.recovery import exclusive
 from retro.proposals.team.drafts import Draft, request_draft
@@ -43,7 +43,7 @@ def publish(
     for owner, group in ledger.group_by_repository(ws, lessons):
         owner.repo.require_ready()
         forge = forge_for_requests(owner) if with_request else None
-        question = _question(ws, owner, forge)
+        question = _consent_question(ws, owner, forge)
         if question and not agree(question):
             yield _skipped(owner, group, "You said no.")
             continue
@@ -51,7 +51,7 @@ def publish(
             yield from _publish_to(open_remote(owner), forge, group)
 
 
-def _question(ws: Workspace, owner: Workspace, forge: Forge | None) -> str:
+def _consent_question(ws: Workspace, owner: Workspace, forge: Forge | None) -> str:
     # The forge is asked first in any case, so that a missing login shows before anything is pushed.
     if forge and forge.is_private():
         return f"Push to a private repository, from {owner.repo.root}?"
@@ -59,12 +59,12 @@ def _question(ws: Workspace, owner: Workspace, forge: Forge | None) -> str:
 
 
 def _publish_to(remote: Remote, forge: Forge | None, lessons: Sequence[Proposal]) -> Iterator[Publication]:
-    reasons = settled_there(remote, lessons)
+    reasons = _reasons_to_skip(remote, lessons)
     for lesson in lessons:
         if lesson.id in reasons:
             yield _skipped(remote.ws, [lesson], reasons[lesson.id])
     wanted = [lesson for lesson in lessons if lesson.id not in reasons]
-    for branch, batch in batches(remote, wanted).items():
+    for branch, batch in _group_by_branch(remote, wanted).items():
         yield _send(remote, forge, branch, batch)
 
 
@@ -111,15 +111,15 @@ def _push(remote: Remote, branch: str, commit: str, lessons: Sequence[Proposal])
 def _request(remote: Remote, forge: Forge, branch: str, draft: Draft) -> str:
     """The address of the branch's one request. Its text is rewritten only when the lessons have changed."""
     sent = read_sent(remote.ws.repo)[branch]
-    standing = next((request for request in forge.own_requests(branch) if request.state == "open"), None)
-    if standing and sent.wording not in ("", draft.digest):
-        forge.reword_request(standing, *draft)
-    url = standing.url if standing else forge.open_request(branch, remote.default, *draft)
+    existing = next((request for request in forge.own_requests(branch) if request.state == "open"), None)
+    if existing and sent.wording not in ("", draft.digest):
+        forge.reword_request(existing, *draft)
+    url = existing.url if existing else forge.open_request(branch, remote.default, *draft)
     note_sent(remote.ws.repo, branch, replace(sent, url=url, wording=draft.digest))
     return url
 
 
-def settled_there(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, str]:
+def _reasons_to_skip(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, str]:
     """By id, why a lesson needs no request: it, or a rewording, is there already."""
     reasons = {name: f"Already proposed on {branch}" for name, branch in remote.proposed_by_others().items()}
     for record in remote.records(remote.default_tip):
@@ -127,14 +127,14 @@ def settled_there(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, str]
             reasons[record.removeprefix(REJECTED)] = "The team has rejected it."
         else:
             reasons[record] = f"Already merged into {remote.name}/{remote.default}"
-    published = {name for sent in read_sent(remote.ws.repo).values() for name in sent.lessons}
+    published = published_ids(remote.ws.repo)
     ours = published | {lesson.id for lesson in lessons}
     theirs = [rule for rule in pending_rules(remote.ws, []) if rule.lesson_id not in ours]
     new = [lesson for lesson in lessons if lesson.id not in reasons and lesson.id not in published]
     return repeat_notes(remote.ws, new, theirs) | reasons
 
 
-def batches(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, list[Proposal]]:
+def _group_by_branch(remote: Remote, lessons: Sequence[Proposal]) -> dict[str, list[Proposal]]:
     """A lesson that was published before stays with its branch, and with the others on it."""
     still_open = {lesson.id: lesson for lesson in ledger.load(remote.ws) if lesson.status == "open"}
     found, rest = {}, list(lessons)

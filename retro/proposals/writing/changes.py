@@ -106,7 +106,7 @@ def _spaced(page: Page, gap: int, new: list[str]) -> list[str]:
     new = re.sub(r"\n{3,}", "\n\n", "\n".join(line if line.strip() else "" for line in new)).split("\n")
     while not new[0] and page.document.is_blank(gap - 1):
         new.pop(0)
-    # A line end after the last item of a tight list is no wish for a blank line.
+    # A model often ends its text with a newline, which must not put a blank line into a tight list.
     is_in_list = gap < len(page.lines) and page.lines[gap].lstrip()[:2] == new[0].lstrip()[:2] != ""
     is_tight = is_in_list and not page.document.is_blank(gap - 1)
     while not new[-1] and (page.document.is_blank(gap) or is_tight):

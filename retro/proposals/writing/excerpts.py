@@ -113,7 +113,9 @@ def _closest_first(parts: Sequence[Part], queries: Sequence[str]) -> Iterator[Pa
             score = math.fsum(math.log(len(parts) / holders[term] + 0.01) for term in query & held)
             # Another project's skills touch on everything, and are seldom the place.
             scores[number] = score / 2 if parts[number].page.file.outside else score
-        rankings.append(sorted((number for number in scores if scores[number]), key=lambda n: -scores[n]))
+        rankings.append(
+            sorted((number for number in scores if scores[number]), key=lambda number: -scores[number])
+        )
     turns = (number for row in zip_longest(*rankings) for number in row if number is not None)
     return (parts[number] for number in dict.fromkeys(turns))
 

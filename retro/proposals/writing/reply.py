@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from retro.core.lessons import REPAIR_SOURCES
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.rule import Rule, Tag
 from retro.proposals.enforcing.written_check import WrittenCheck
-
-# Their lessons mend the rule that they point at, whatever their tag.
-REPAIR_SOURCES = ("audit", "effect")
 
 
 class Task(NamedTuple):

@@ -142,9 +142,9 @@ def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: 
         return doubts
     if not added.strip():
         return [*doubts, "It only removes text."]
-    return (
-        doubts if states_lesson(task.lesson, added) else [*doubts, "Its words differ much from the lesson's."]
-    )
+    if not states_lesson(task.lesson, added):
+        doubts.append("Its words differ much from the lesson's.")
+    return doubts
 
 
 def _some(texts: Sequence[str]) -> str:
@@ -187,9 +187,8 @@ def _plan(
 def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
     limit = case.memory.limits["skill_lines"]
     for revision in revisions:
-        if revision.page.file.kind == "skill" and len(revision.page.lines) <= limit < revision.text.count(
-            "\n"
-        ):
+        before, after = len(revision.page.lines), revision.text.count("\n")
+        if revision.page.file.kind == "skill" and before <= limit < after:
             return f"No room: {revision.page.name} would pass {limit} lines."
     return ""
 

@@ -79,7 +79,7 @@ def write_all(
     writer = _Writer(setting, client, dict(enumerate(tasks, 1)))
     writer.write()
     results = {writer.tasks[number].lesson.id: result for number, result in sorted(writer.results.items())}
-    plans = share_headings({name: result.written.plan for name, result in results.items()})
+    plans = _share_headings({name: result.written.plan for name, result in results.items()})
     return {
         name: result._replace(written=result.written._replace(plan=plans[name]))
         for name, result in results.items()
@@ -106,13 +106,13 @@ class _Writer:
         try:
             if self.refused:
                 self.ask_about(list(self.refused), MEND_TOKENS, f"{self.client} mends its edits")
-            # A saved reply would make the next try end as this one did.
-            for request in self.requests if self.refused else ():
-                reply_cache.forget(self.ws, self.client, request)
+            if self.refused:  # a saved reply would make the next try end as this one did
+                for request in self.requests:
+                    reply_cache.forget(self.ws, self.client, request)
         except RetroError as error:
             self.ws.notify(f"The refused edits were not mended. {error.message}.")
         for number, refused in self.refused.items():
-            self.results[number] = self.given_up(self.tasks[number], refused)
+            self.results[number] = self.refused_result(self.tasks[number], refused)
 
     def ask_about(self, numbers: list[int], tokens: int, doing: str) -> None:
         tokens = max(FEWEST_TOKENS, min(tokens, prompt_budget(self.ws), tokens_left(self.ws)))
@@ -154,7 +154,7 @@ class _Writer:
         destination = task.lesson.destination if is_fixed else answer.destination
         if repeats and not (answer.changes or task.tag or task.rule):
             verdict = Verdict("NEW", answer.sure)
-            return Result(self.gated(task.lesson, verdict, None), destination, repeats=repeats)
+            return Result(self.with_gates(task.lesson, verdict, None), destination, repeats=repeats)
         if answer.repeats and not repeats and not answer.changes and answer.tag != "REDUNDANT":
             raise Refusal("`repeats` names no pending entry or earlier lesson.")
         task = task._replace(lesson=replace(task.lesson, destination=destination))
@@ -166,7 +166,7 @@ class _Writer:
         if is_clash and plan is None and not is_bound(task.lesson):
             plan = reported(destination, self.clash_note(task.lesson, verdict))
         written = Written(plan, self.check_of(task.lesson, verdict, answer))
-        return Result(self.gated(task.lesson, verdict, plan), destination, written, repeats, opposes)
+        return Result(self.with_gates(task.lesson, verdict, plan), destination, written, repeats, opposes)
 
     def named(self, label: str, lessons: Collection[int]) -> Rule | Lesson | None:
         kind, digits = label.strip()[:1].upper(), label.strip()[1:]
@@ -194,16 +194,18 @@ class _Writer:
         says = "says otherwise" if verdict.sure else "may say otherwise"
         return f"{place} {says}, and stays as it is. {why or BY_HAND_HINT}"
 
-    def given_up(self, task: Task, refused: Refused) -> Result:
+    def refused_result(self, task: Task, refused: Refused) -> Result:
         lesson, verdict = task.lesson, Verdict("NEW", sure=False)
         if refused.answer:
             with suppress(Refusal):  # the verdict may be what was wrong with the answer
                 verdict = read_verdict(self.setting, task, refused.answer)
         note = f"The edit by {self.client} was refused. {refused.problem}"
         plan = reported(lesson.destination, note, f"`retro edit {lesson.id} --again` tries again.")
-        return Result(self.gated(lesson, verdict, None), lesson.destination, Written(plan), is_refused=True)
+        return Result(
+            self.with_gates(lesson, verdict, None), lesson.destination, Written(plan), is_refused=True
+        )
 
-    def gated(self, lesson: Lesson, verdict: Verdict, plan: Plan | None) -> Verdict:
+    def with_gates(self, lesson: Lesson, verdict: Verdict, plan: Plan | None) -> Verdict:
         """By retro's own reading of the lesson and of the new text, whatever the model says of them."""
         texts = [lesson.lesson]
         for edit in plan.edits if plan else ():
@@ -215,8 +217,8 @@ class _Writer:
         return replace(verdict, gates=tuple(dict.fromkeys(gates)))
 
 
-def share_headings(plans: Mapping[str, Plan | None]) -> dict[str, Plan | None]:
-    """Such edits become plain additions, whose heading the branches then have in common."""
+def _share_headings(plans: Mapping[str, Plan | None]) -> dict[str, Plan | None]:
+    """Edits that each open the same new section become plain additions, so that their branches share it."""
     additions = {}
     for plan in plans.values():
         for edit in plan.edits if plan else ():
