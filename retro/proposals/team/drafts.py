@@ -71,7 +71,8 @@ def ticket_draft(lesson: Proposal, person_owned: bool) -> Draft:
         title, steps = f"Enforce: {lesson.lesson}", list(lesson.steps) or _steps(lesson)
         result = f"Work that goes against this is stopped, or no longer happens: {lesson.lesson}"
     task = _task(steps, result) if person_owned else _hand_off(lesson, steps, result)
-    parts = [*(f"**{name}:** {_inert(text)}" for name, text in facts.items()), task, ticket_mark(lesson)]
+    parts = [f"**{name}:** {_inert(text)}" for name, text in facts.items() if text]
+    parts += [task, ticket_mark(lesson)]
     return Draft(_title(f"[person-owned] {title}" if person_owned else title), "\n\n".join(parts) + "\n")
 
 
@@ -83,7 +84,7 @@ def needs_person(lesson: Proposal) -> bool:
 
 def _steps(lesson: Proposal) -> list[str]:
     if lesson.destination == "setting":
-        return [lesson.how_to_apply, *lesson.notes[:1]]
+        return [lesson.how_to_apply or lesson.lesson, *lesson.notes[:1]]
     return [
         "Look at this repository's hooks, linters and CI, and pick the earliest that can catch it.",
         f"Make it enforce this: {lesson.lesson}",
@@ -98,7 +99,9 @@ def _task(steps: Sequence[str], result: str) -> str:
 
 def _hand_off(lesson: Proposal, steps: Sequence[str], result: str) -> str:
     # Each line starts with retro's own words, so no lesson can close the fence or start a `/` command.
-    lines = [f"Goal: {lesson.lesson}", f"Background: {lesson.what_happened}"]
+    lines = [f"Goal: {lesson.lesson}"]
+    if lesson.what_happened:
+        lines.append(f"Background: {lesson.what_happened}")
     lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     lines += [f"Done when: {result}", "Work on a branch, and report what you ran and what it showed."]
     return "\n".join(["## Hand-off prompt", "", "```text", *map(one_line, lines), "```"])
