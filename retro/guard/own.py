@@ -38,8 +38,9 @@ def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
     ]
     if not (repo := ws.checkout):
         return documents
-    bases = tuple(dict.fromkeys(filter(None, map(repo.commit_of, (ws.base, "HEAD")))))
     with Blobs(repo) as blobs:
+        tips = [blobs.info(f"{name}^{{commit}}") for name in (ws.base, "HEAD")]
+        bases = tuple(dict.fromkeys(tip.id for tip in tips if tip))
         pairs = [(document, commits.versions(blobs, bases, document.path)) for document in documents]
     return [document._replace(past=Past(bases), before=old, new_name=not old) for document, old in pairs]
 
