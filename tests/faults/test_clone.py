@@ -96,6 +96,14 @@ def test_a_record_cannot_point_at_a_log_or_another_repository(project, home, out
     assert (known["repo"], known["evidence"][0]["path"]) == (str(clone.root), "")
 
 
+def test_a_record_opens_the_persons_own_log_of_the_same_project(project, home):
+    log = ClaudeLog(home, project.root).user("The launch moves to the ninth of March.")
+    log.save()
+    made = lesson(SENTENCES[0], evidence=(Evidence(log.id, 1),))
+    project.commit({f"lessons/{made.id}.md": render_record(made)})
+    assert "March" in cloned(project).retro("show", made.id).stdout
+
+
 def test_a_check_is_only_ever_matched(project, outside):
     checks = {
         "command": f"rule: No.\nkind: command\ncommand: touch {outside}/ran\n",

@@ -15,7 +15,7 @@ from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_of
 from retro.proposals.ledger.records import REJECTED, record_path
 from retro.proposals.ledger.survey import Survey
-from retro.sessions import catalog
+from retro.sessions.select import Selection, select
 
 GONE = "(the log is no longer here)"
 
@@ -39,7 +39,7 @@ class Excerpts:
             if author := self._other_author(lesson):
                 return f"(the log is on {author}'s machine)"
             if place.session not in self._own_logs:
-                return "(the log is not on this machine, but may be on another of yours)"
+                return "(the log is not among this project's on this machine, but may be on another of yours)"
             session = self._session(place.session, str(self._own_logs[place.session].path))
         event = _cited(session, place) if session else None
         return self.redactor.excerpt(_words(event)) if event else GONE
@@ -52,7 +52,8 @@ class Excerpts:
 
     @cached_property
     def _own_logs(self) -> dict[str, SessionRef]:
-        return {ref.id: ref for ref in catalog.discover(self.ws.user)}
+        """Only this project's: anyone can write a record, and name any author for it."""
+        return {ref.id: ref for ref in select(self.ws, Selection(since="all")).refs}
 
     def _find_other_author(self, lesson: Proposal) -> str | None:
         """Who proposed it, unless that was this person."""
