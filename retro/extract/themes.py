@@ -76,7 +76,7 @@ def _group(remarks: list[Remark], settled: list[str], embed: Embed) -> list[Them
         _, numbers = np.unique([text.casefold().rstrip(".!") for text in texts], return_inverse=True)
         likeness = (numbers[: len(remarks), None] == numbers).astype(np.float32)
     near = likeness > ALIKE
-    free = ~near[:, len(remarks) :].any(axis=1)
+    free = np.count_nonzero(near[:, len(remarks) :], axis=1) == 0
     themes: list[Theme] = []
     while free.any() and len(themes) < MOST_THEMES:
         groups = [np.flatnonzero(near[row, : len(remarks)] & free) for row in np.flatnonzero(free)]
