@@ -23,7 +23,8 @@ def ask(ws: Workspace, client: str, request: Request, reply_type: type[Reply]) -
         return read_reply(saved, client, reply_type)
     if request.tokens > tokens_left(ws):
         raise CapReachedError(ws.config.agent.run_tokens)
-    answer = CLIENTS[client](ws, request)
+    with ws.waiting(f"Asking {client}"):
+        answer = CLIENTS[client](ws, request)
     _count(ws, client, request, answer)
     if answer.fault:
         raise answer.fault

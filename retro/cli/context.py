@@ -15,7 +15,7 @@ def open_workspace(args: argparse.Namespace, folder: Path | None = None) -> Work
     config = read_config(user, repo, tuple(map(Path, args.config)))
     if getattr(args, "base", None):
         config = config.with_base(args.base)
-    reporting = terminal.progress, terminal.notice, terminal.ask
+    reporting = terminal.progress, terminal.notice, terminal.ask, terminal.waiting
     return Workspace(user, config, repo, Spending(), *reporting, default_branches={})
 
 

@@ -3,12 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 NARROWEST_COLUMN = 24
+SECONDS_PER_FRAME = 0.25
 
 _bars: dict[str, Any] = {}
 
@@ -127,20 +129,54 @@ def progress(task: str, done: int, total: int) -> None:
     if done >= total:
         return
     if task not in _bars:
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
-        # No refresh thread, because readers fork while the bar is up.
-        bar = Progress(
-            console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
-        )
-        bar.add_task(escape(inert(task)), total=total)
-        bar.start()
-        _bars[task] = bar
+        _bars[task] = _start_bar(task, total)
     bar = _bars[task]
     moved = int(200 * done / total) != int(2 * bar.tasks[0].percentage)
     bar.update(bar.task_ids[0], completed=done, total=total, refresh=moved)
+
+
+def _start_bar(task: str, total: int) -> Any:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn()
+    # No refresh thread: readers fork while the bar is up, and git may ask for a passphrase below it.
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    bar.add_task(escape(inert(task)), total=total)
+    bar.start()
+    return bar
+
+
+@contextmanager
+def waiting(task: str) -> Iterator[None]:
+    """Keep the bar's clock running through one long step. With no bar up, `task` gets one."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    import threading
+
+    has_own_bar = not _bars
+    if has_own_bar:
+        progress(task, 0, 1)
+    finished = threading.Event()
+
+    def redraw() -> None:
+        while not finished.wait(SECONDS_PER_FRAME):
+            for bar in list(_bars.values()):
+                bar.refresh()
+
+    clock = threading.Thread(target=redraw, daemon=True)
+    clock.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        clock.join()
+        if has_own_bar:
+            end_progress()
 
 
 def end_progress() -> None:

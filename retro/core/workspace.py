@@ -1,5 +1,6 @@
 """All that a use case is handed: the person, the config, the repository and ways to report."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.git.files import list_index
 from retro.core.git.repo import Repo
 from retro.core.records.spending import Spending
-from retro.core.records.user import Ask, Notify, Progress, User
+from retro.core.records.user import Ask, Notify, Progress, User, Waiting
 
 SHARED_CONFIG = ".retro.yaml"
 LOCAL_CONFIG = ".retro.local.yaml"
@@ -23,6 +24,7 @@ class Workspace(NamedTuple):
     progress: Progress = lambda task, done, total: None
     notify: Notify = lambda message: None
     ask: Ask = lambda question: None
+    waiting: Waiting = nullcontext
     prompt_folder: Path | None = None  # where prompts wait that are answered by hand
     default_branches: dict[Repo, str] | None = None  # those known so far; None asks git each time
 
