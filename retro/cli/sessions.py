@@ -65,7 +65,7 @@ def finish(picked: "Picked", counted: Sequence[Counted], unread: Unread) -> int:
 
 def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, Any]]:
     """A subagent's log is counted under its session, and listed only where it stands alone."""
-    from retro.core.redact.redactor import Redactor
+    from retro.core.redact import Redactor
     from retro.sessions.window import utc
 
     redactor = Redactor(ws.config, ws.user)

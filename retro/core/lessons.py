@@ -154,16 +154,13 @@ def parse_record(content: bytes, path: str) -> "JudgedLesson | None":
     """The lesson in a record, or None for some other file that lives in the folder."""
     import msgspec
 
+    from retro.core.markdown.frontmatter import split_front_matter
     from retro.core.records.stored import StoredLesson, load_judged
 
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    parts = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", text, re.DOTALL)
-    fields = _front_matter(parts[1]) if parts else {}
-    if (
-        not parts
-        or not isinstance(fields.get("format"), int)
-        or not ID_PATTERN.fullmatch(str(fields.get("id")))
-    ):
+    front, prose = split_front_matter(text)
+    fields = _typed_fields(front)
+    if not isinstance(fields.get("format"), int) or not ID_PATTERN.fullmatch(str(fields.get("id"))):
         return None
     if fields["format"] > FORMAT:
         raise RetroError(f"{path} was written by a newer retro", "Upgrade retro.")
@@ -171,7 +168,7 @@ def parse_record(content: bytes, path: str) -> "JudgedLesson | None":
     verdict: dict[str, Any] = {name: fields[name] for name in ("tag", "sure", "gates") if name in fields}
     verdict.setdefault("sure", True)
     verdict["target"] = {**target, "text": ""} if isinstance(target, dict) else None
-    body = {"why": _section(parts[2], "Why"), "how_to_apply": _section(parts[2], "How to apply")}
+    body = {"why": _section(prose, "Why"), "how_to_apply": _section(prose, "How to apply")}
     # A record can come from a clone, so it never says what to edit, or which file to read.
     local = {"edits": (), "repo": "", "branch": None, "status": "reported", "notes": (), "rivals": ()}
     try:
@@ -184,7 +181,8 @@ def parse_record(content: bytes, path: str) -> "JudgedLesson | None":
     return replace(lesson, evidence=tuple(replace(cited, path="", agent="") for cited in lesson.evidence))
 
 
-def _front_matter(text: str) -> dict[str, Any]:
+def _typed_fields(text: str) -> dict[str, Any]:
+    """Unlike a memory file's, a record's front matter is strict YAML, with numbers and switches."""
     from ruamel.yaml.error import YAMLError
 
     from retro.core.config.bounded_yaml import load_yaml

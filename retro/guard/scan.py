@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from retro.core.errors import Exit, RetroError
-from retro.core.redact.finder import Finder
 from retro.core.redact.match import Match
 from retro.core.redact.randomness import UUID, find_unsure, has_token
+from retro.core.redact.redactor import Finder
 from retro.core.redact.ruleset import is_compiled, rules_folder
 from retro.core.redact.words import Words, blank
 from retro.core.workspace import SHARED_CONFIG, Workspace

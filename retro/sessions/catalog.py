@@ -117,7 +117,7 @@ def _record(
 
 
 def _published_log(place: Published) -> bytes:
-    from retro.core.git.stream import stream_blobs
+    from retro.core.git.blobs import stream_blobs
     from retro.sessions.log import UnreadableError
 
     parts = list(stream_blobs(place.repo, place.blobs))

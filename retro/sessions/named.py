@@ -110,7 +110,7 @@ class Names:
         return [ref for ref in local if ref.id not in ids] + published
 
     def _listing(self, refs: list[SessionRef]) -> str:
-        from retro.core.redact.redactor import Redactor
+        from retro.core.redact import Redactor
 
         redactor = Redactor(self._ws.config, self._ws.user)
         lines = []

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retro.core.errors import RetroError
-from retro.core.git import stream
+from retro.core.git.blobs import blob_sizes, stream_blobs
+from retro.core.git.files import blob_ids
+from retro.core.git.refs import copies_of_branch
 from retro.core.git.repo import Repo
 from retro.core.records.session import CHECKPOINT_BRANCH, Evidence, Published, SessionRef, is_published_path
 from retro.core.records.user import Progress
@@ -93,7 +95,7 @@ class Checkpoints:
         if self._repo is None:
             return []
         copies: dict[tuple[str, tuple[str, ...]], Copy] = {}
-        for ref in stream.copies_of_branch(self._repo, CHECKPOINT_BRANCH):
+        for ref in copies_of_branch(self._repo, CHECKPOINT_BRANCH):
             try:
                 for copy in _copies_on(self._repo, ref, self._problems):
                     copies.setdefault((copy.path.partition(":")[2], copy.blobs), copy)
@@ -122,7 +124,7 @@ class Checkpoints:
         return dict(stored or {})
 
     def _look_into(self, repo: Repo, copies: list[Copy]) -> None:
-        contents = stream.stream_blobs(repo.root, [copy.blobs[0] for copy in copies])
+        contents = stream_blobs(repo.root, [copy.blobs[0] for copy in copies])
         for done, (copy, data) in enumerate(zip(copies, contents, strict=True), 1):
             try:
                 self._facts[copy.blobs[0]] = _facts_of(copy, data)
@@ -165,12 +167,12 @@ def once_each(local: Iterable[SessionRef], published: Iterable[SessionRef]) -> l
 
 
 def _copies_on(repo: Repo, ref: str, problems: list[str]) -> Iterator[Copy]:
-    files = stream.blob_ids(repo, ref)
+    files = blob_ids(repo, ref)
     folders = _session_folders(files)
-    sizes = stream.blob_sizes(repo, ref, files.values())
+    sizes = blob_sizes(repo, ref, files.values())
     notes = {folder: files.get(folder + METADATA_NAME, "") for folder in folders}
     readable = [blob for blob in set(notes.values()) if sizes.get(blob, math.inf) < 16 * MIB]
-    contents = dict(zip(readable, stream.stream_blobs(repo.root, readable), strict=True))
+    contents = dict(zip(readable, stream_blobs(repo.root, readable), strict=True))
     for folder in folders:
         place = f"{_short(ref)}:{folder}"
         metadata = Log(Path(place)).decode(contents.get(notes[folder]) or b"", Metadata) or Metadata()

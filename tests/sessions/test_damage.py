@@ -11,7 +11,7 @@ import pytest
 from retro.core.config.schema import Config
 from retro.core.errors import RetroError
 from retro.core.records.user import User
-from retro.core.redact.redactor import Redactor
+from retro.core.redact import Redactor
 from retro.sessions import catalog
 from retro.sessions.log import MAX_LINE_BYTES
 from retro.sessions.moments.find import find_moments

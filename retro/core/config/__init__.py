@@ -1,1 +1,1 @@
-"""Settings (`schema`), and reading them from the config files (`load`)."""
+"""Settings (`schema`), reading them from the config files (`load`), and safe YAML (`bounded_yaml`)."""

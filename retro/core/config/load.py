@@ -1,15 +1,22 @@
-"""Read config files over one another, and check each key and value."""
+"""Read config files over one another, and check each key and value.
 
+A file is read as YAML nodes, which know their lines and leave `0012345` and `no` as they were typed.
+Importing the YAML parser would double the time of a commit hook, so each file's nodes are cached.
+"""
+
+import contextlib
+import os
 import re
 import typing
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from retro.core.config.nodes import Node, read_nodes
 from retro.core.config.schema import PERSONAL_KEYS, Config
 from retro.core.errors import Exit, RetroError
 from retro.core.records.user import User
+from retro.core.store import PARSED_CONFIG
 
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 FOLDER_KEYS = ("memory_dir", "lessons_dir")
@@ -17,6 +24,7 @@ FOLDER_KEYS = ("memory_dir", "lessons_dir")
 LEGAL_FORM = r"(?i:inc|ltd|llc|llp|lp|plc|co|corp|gmbh|ag|s\.?a|b\.?v|pty|jr|sr)\b\.?[ \t]*(?:[,;\n]|$)"
 BETWEEN_NAMES = rf"[;\n、，；]|,(?![ \t]*{LEGAL_FORM})(?!(?<=\d,)\d)"
 MAX_SECONDS = 86_400  # the system's timers overflow at a few weeks
+MAX_BYTES = 1 << 20
 
 
 class ConfigFile(NamedTuple):
@@ -24,10 +32,19 @@ class ConfigFile(NamedTuple):
     trusted: bool
 
 
+class Node(NamedTuple):
+    id: str  # scalar, sequence or mapping
+    line: int
+    value: str = ""
+    quoted: bool = False
+    items: tuple["Node", ...] = ()  # of a mapping: key, value, key, value
+    wrapped: bool = False  # an unquoted text that runs over several lines
+
+
 def load_config(files: Iterable[ConfigFile], config: Config, user: User) -> Config:
     """Later files win; lists of identifiers and patterns add up."""
     for file in files:
-        if root := read_nodes(file.path, user):
+        if root := _read_nodes(file.path, user):
             config = _Reader(file).section(config, root, "")
     return config.with_base(config.base)
 
@@ -147,3 +164,48 @@ class _Reader(NamedTuple):
         if outside or not parts or not path.isprintable():
             raise self.wrong(node, f"`{name}` must be a folder inside the repository", "Use a relative path.")
         return "/".join(parts)
+
+
+def _read_nodes(path: Path, user: User) -> Node | None:
+    """None for an empty file. The copy is kept in the private state folder: it may name identifiers."""
+    if not path.is_file():
+        raise RetroError(f"The config file {path} is not a file", "Check its path.", Exit.USAGE)
+    if path.stat().st_size > MAX_BYTES:
+        raise RetroError(f"{path} is over the 1 MiB limit for a config file", "Shorten it.", Exit.USAGE)
+    text = path.read_text("utf-8-sig", "replace")
+    key = f"{zlib.crc32(os.fsencode(path.absolute())):08x}.json"
+    kept = PARSED_CONFIG.read(user, key)
+    if kept.get("text") == text:
+        with contextlib.suppress(KeyError, TypeError):
+            return kept["root"] and _restored(*kept["root"])
+    root = _parse(path, text)
+    # Only where the state folder exists already: a hook that is turned off must leave nothing behind.
+    if user.state.is_dir():
+        PARSED_CONFIG.write(user, {"text": text, "root": root}, key)
+    return root
+
+
+def _restored(kind: str, line: int, value: str, quoted: bool, items: list[Any], wrapped: bool) -> Node:
+    return Node(kind, line, value, quoted, tuple(_restored(*item) for item in items), wrapped)
+
+
+def _parse(path: Path, text: str) -> Node | None:
+    from ruamel.yaml.error import MarkedYAMLError
+
+    from retro.core.config.bounded_yaml import compose_yaml
+
+    try:
+        root = compose_yaml(text)
+    except MarkedYAMLError as error:
+        where = f"{path}:{error.problem_mark.line + 1}" if error.problem_mark else path
+        hint = "Mend the file, and save it as UTF-8."
+        raise RetroError(f"{where} is not valid YAML: {error.problem}", hint, Exit.USAGE) from None
+    return None if root is None else _plain(root)
+
+
+def _plain(node: Any) -> Node:
+    if node.id == "scalar":
+        wrapped = not node.style and node.end_mark.line > node.start_mark.line
+        return Node(node.id, node.start_mark.line + 1, node.value, bool(node.style), wrapped=wrapped)
+    items = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
+    return Node(node.id, node.start_mark.line + 1, items=tuple(map(_plain, items)))

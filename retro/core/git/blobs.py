@@ -3,7 +3,7 @@
 import subprocess
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -159,3 +159,23 @@ def read_blob(repo: Repo, name: str, limit: int | None = None) -> bytes | None:
     """For a single read. None where `name` is no blob, or is over `limit`."""
     with Blobs(repo) as blobs:
         return blobs.get(name, limit)
+
+
+def blob_sizes(repo: Repo, ref: str, ids: Iterable[str]) -> dict[str, int]:
+    """The size of each of those files of `ref` that this clone holds."""
+    listed = repo.git("rev-list", "--objects", "--no-walk", "--missing=print", ref, "--", env=OFFLINE)
+    missing = {line[1:] for line in listed.split("\n") if line.startswith("?")}
+    asked = "".join(f"{blob}\n" for blob in set(ids) - missing).encode()
+    answers = repo.git("cat-file", "--batch-check", "--buffer", stdin=asked, env=OFFLINE)
+    rows = [line.split() for line in answers.splitlines()]
+    return {row[0]: int(row[2]) for row in rows if len(row) == 3}
+
+
+def stream_blobs(root: Path, ids: Iterable[str]) -> Iterator[bytes | None]:
+    """Each file's bytes in turn, from one process; None for one that git cannot give."""
+    with Blobs(root, offline=True) as blobs:
+        for blob in ids:
+            try:
+                yield blobs.read(blob)
+            except RetroError:  # git dies on a damaged object, and is started again for the next
+                yield None

@@ -139,3 +139,14 @@ def files_with_words(repo: Repo, commits: Sequence[str], words: Sequence[str]) -
     options = ("-l", "-z", "-i", "-F", "-a", "--all-match", "--no-color", "--no-recurse-submodules")
     found = run_git(repo.root, "grep", *options, *(f"-e{word}" for word in words), *commits, "--")
     return as_text(found.stdout).split("\0")[:-1]
+
+
+def blob_ids(repo: Repo, ref: str) -> dict[str, str]:
+    """The id of each file of `ref`, by path."""
+    return {entry.path: entry.id for entry in list_tree(repo, ref, offline=True) if entry.mode != SUBMODULE}
+
+
+def contains_text(repo: Repo, text: str, folder: str = "", skipped: Sequence[str] = ()) -> bool:
+    """Whether a tracked file in `folder` has `text`. `skipped` are globs of files to leave out."""
+    places = [f":(literal){folder}" if folder else ".", *(f":(exclude){glob}" for glob in skipped)]
+    return repo.maybe("grep", "-q", "-I", "-F", "--no-textconv", "-e", text, "--", *places) is not None

@@ -65,3 +65,9 @@ def reflog(repo: Repo, ref: str = "HEAD", most: int | None = None) -> list[Move]
     rows = repo.maybe("reflog", "show", *options, "--end-of-options", ref, "--") or ""
     moves = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} (.*)$", rows)
     return [Move(commit, int(time), reason) for commit, time, reason in moves]
+
+
+def copies_of_branch(repo: Repo, branch: str) -> list[str]:
+    """The local branch and each remote's, by their full names."""
+    refs = list_refs(repo, f"refs/heads/{branch}", f"refs/remotes/**/{branch}")
+    return [ref.name for ref in refs if ref.name.endswith(f"/{branch}")]

@@ -25,10 +25,16 @@ def body_start(text: str) -> int:
     return found.end() if found else 0
 
 
+def split_front_matter(text: str) -> tuple[str, str]:
+    """The YAML between the dashes, empty where there is none, and the rest."""
+    found = _block(text)
+    return (found[1], text[found.end() :]) if found else ("", text)
+
+
 def front_matter(text: str) -> dict[str, Any]:
     """The keys in lower case. Every scalar is a string."""
-    found = _block(text)
-    return yaml_fields(found[1]) if found else {}
+    source, _ = split_front_matter(text)
+    return yaml_fields(source) if source else {}
 
 
 def claude_paths(text: str) -> tuple[str, ...]:

@@ -1,16 +1,19 @@
-"""Take what the guard would block out of text that is about to be shown or sent."""
+"""Find what is private in a text, and take it out before the text is shown or sent."""
 
 import re
 from functools import cached_property
 from typing import Any
 
-from retro.core.config.schema import Config
+from retro.core.config.schema import Config, GuardConfig
 from retro.core.records.user import User
-from retro.core.redact.finder import Finder
-from retro.core.redact.match import Match
-from retro.core.redact.patterns import SlowPattern
+from retro.core.redact.homes import find_homes
+from retro.core.redact.identifiers import Identifiers
+from retro.core.redact.match import Match, outermost
+from retro.core.redact.patterns import Patterns, SlowPattern
+from retro.core.redact.prose import find_in_prose
 from retro.core.redact.randomness import find_tokens, find_unsure
-from retro.core.redact.words import Words
+from retro.core.redact.ruleset import find_by_rules
+from retro.core.redact.words import Words, without_colour
 
 WITHHELD = "[withheld]"
 STAND_INS = {"path": "~", "user": "[user]", "secret": "[secret]", "unsure": "[secret]", "config": "[private]"}
@@ -20,6 +23,27 @@ MAX_PASSES = 5
 # An excerpt is cleaned this far past its end, so that the cut leaves no half of a secret.
 OVERRUN = 600
 WORDS_AT_CUT = 4
+
+
+class Finder:
+    """Everything that can be told from the text alone. The guard and the redactor share it."""
+
+    def __init__(self, config: GuardConfig, user: User) -> None:
+        self._user = user
+        self._identifiers = Identifiers(config.identifiers)
+        self._patterns = Patterns(config.patterns)
+
+    def names(self, text: Words) -> list[Match]:
+        """Configured identifiers and patterns, home paths and the user name."""
+        plain = without_colour(text.text)
+        configured = [*self._identifiers.find(text), *self._patterns.find(plain)]
+        return outermost([*configured, *find_homes(plain, self._user)])
+
+    def secrets(self, text: str, all_rules: bool) -> list[Match]:
+        """The full rule set is slow to load, so callers say whether the text warrants it."""
+        text = without_colour(text)
+        by_rules = find_by_rules(text, self._user) if all_rules else ()
+        return outermost([*by_rules, *find_in_prose(text)])
 
 
 class Redactor:

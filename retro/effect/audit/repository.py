@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from retro.core.errors import RetroError
-from retro.core.git import search
-from retro.core.git.files import changes_between, ignored_among
+from retro.core.git import history
+from retro.core.git.files import changes_between, contains_text, ignored_among
 from retro.core.git.repo import Repo
 from retro.memory.conventions import FOREIGN_FOLDERS, matches
 from retro.memory.tree import open_tree
@@ -52,8 +52,8 @@ class Repository:
         self._named: dict[str, list[str]] = {}
 
     @cached_property
-    def removals(self) -> dict[str, search.Change]:
-        return search.removals(self.repo)
+    def removals(self) -> dict[str, history.Change]:
+        return history.removals(self.repo)
 
     @cached_property
     def _path_endings(self) -> set[str]:
@@ -96,10 +96,10 @@ class Repository:
         if "\0" in text or "\n" in text or (place and not self.exists(place)):
             return False
         if place in self.tree.blobs:
-            return not search.contains_text(self.repo, text, place)
+            return not contains_text(self.repo, text, place)
         if (place and place not in self.tree.folders) or text.strip("/") in self._path_endings:
             return False
-        return not search.contains_text(self.repo, text, place, [f"*{ending}" for ending in PROSE])
+        return not contains_text(self.repo, text, place, [f"*{ending}" for ending in PROSE])
 
     def absent_words(self, words: Iterable[str]) -> set[str]:
         """Those in no tracked file's name or code. None where there is too much to search."""

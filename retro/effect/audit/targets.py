@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from retro.core.git.search import last_change_matching
+from retro.core.git.history import last_change_matching
 from retro.core.markdown import CODE_SPAN
 from retro.core.records.rule import Rule
 from retro.core.shell import commands

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from retro.core.records.session import Event, Evidence, Moment, Session
-from retro.core.redact.redactor import Redactor
+from retro.core.redact import Redactor
 from retro.sessions.moments import conduct, effort, failures, people
 from retro.sessions.moments.corrections import Judgement, judge_messages
 from retro.sessions.moments.timeline import Found, Timeline

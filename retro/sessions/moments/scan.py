@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from retro.core.records.session import Event, Moment, Session, SessionRef
-from retro.core.redact.redactor import Redactor
+from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, pool
 from retro.sessions.moments.corrections import judge_messages
