@@ -10,7 +10,6 @@ AREAS = (
     "hook",
     "reading",
     "corrections",
-    "memory",
     "confront",
     "gates",
     "audit",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.faults_runs import Ended, Fault, Run
-from retro.memory.notes import slug_of
+from retro.memory.personal import slug_of
 from tests.guard.samples import noise
 from tests.support.logs import ClaudeLog
 from tests.support.project import Project

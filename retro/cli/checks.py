@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.cli.context import open_workspace
-    from retro.memory.checks.enforcement import checks_folder
+    from retro.memory.checks.commits import checks_folder
     from retro.memory.checks.files import read_checks
 
     ws = open_workspace(args)
@@ -65,8 +65,7 @@ def _place(hit: "Violation") -> str:
 def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
     from retro.guard.commits import message
     from retro.guard.drafts import read_limited
-    from retro.memory.checks.commits import in_message
-    from retro.memory.checks.enforcement import on_commits, on_staged
+    from retro.memory.checks.commits import in_message, on_commits, on_staged
 
     if file := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):
         return list(in_message(checks, message(ws.checkout, ws.user.env, file, read_limited(file)).text))

@@ -8,7 +8,7 @@ from retro.cli.context import add_json, open_workspace
 from retro.cli.setup.doctor import Diagnosis, Logs, diagnose
 from retro.cli.terminal import Styled, counted, say, say_json, say_table
 from retro.core.errors import Exit
-from retro.memory.loading import Loaded
+from retro.memory.who_loads import Loaded
 
 WHEN = {
     "start": "at the start",

@@ -12,9 +12,8 @@ from retro.core.errors import Exit
 
 if TYPE_CHECKING:
     from retro.core.workspace import Workspace
-    from retro.effect.accepted.measure import Effect
-    from retro.effect.run import Measured
-    from retro.effect.scores.run import Scores
+    from retro.effect.scores.accepted import Effect
+    from retro.effect.scores.run import Measured, Scores
     from retro.effect.scores.score import Score
 
 
@@ -33,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
     from retro.agents.consent import agreed_client
     from retro.cli.rule_map import say_map
-    from retro.effect.run import measure_memory, propose
+    from retro.effect.scores.propose import propose
+    from retro.effect.scores.run import measure_memory
     from retro.proposals.process import Processed
 
     ws = open_workspace(args)
@@ -62,8 +62,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write_page(ws: "Workspace", measured: "Measured", path: Path) -> None:
-    from retro.effect.page.render import render_page
-    from retro.effect.page.trends import friction, memory_tokens
+    from retro.effect.scores.page import render_page
+    from retro.effect.scores.plots import friction, memory_tokens
 
     trends = friction(measured.traces), memory_tokens(ws)
     page = render_page(ws.repo.main_root.name, measured.scores, measured.effects, *trends)
@@ -101,7 +101,7 @@ def _score_as_json(score: "Score") -> dict[str, Any]:
 
 
 def _say(effect: "Effect") -> None:
-    from retro.effect.accepted.wording import NEXT_STEPS, finding
+    from retro.effect.scores.wording import NEXT_STEPS, finding
 
     say(Styled(effect.lesson.lesson, "bold"), Styled(f"  {effect.lesson.id}", "dim"))
     for name, side in (("Before", effect.before), ("After", effect.after)):

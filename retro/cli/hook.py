@@ -58,8 +58,7 @@ def _pre_tool_use(args: argparse.Namespace) -> int:
 def _stops(args: argparse.Namespace, call: dict[str, Any]) -> list[str]:
     """A message for each check that stops the call."""
     from retro.cli.user import current_user
-    from retro.memory.checks.cache import cached_checks, checkout_of
-    from retro.memory.checks.tools import script_of, triggered
+    from retro.memory.checks.hook import cached_checks, checkout_of, script_of, triggered
 
     tool_input = call.get("tool_input")
     script = script_of(tool_input) if isinstance(tool_input, dict) else ""
@@ -69,7 +68,7 @@ def _stops(args: argparse.Namespace, call: dict[str, Any]) -> list[str]:
 
     def locate() -> tuple[Path, str]:
         from retro.cli.context import open_workspace
-        from retro.memory.checks.enforcement import checks_folder
+        from retro.memory.checks.commits import checks_folder
 
         ws = open_workspace(args, root)
         return checks_folder(ws), ws.config.base or ""

@@ -1,1 +1,1 @@
-"""Did an accepted lesson work? Its mistake, out of its chances, before and after its merge."""
+"""Is memory true, and does it help? `audit/` and `outcome/` are those commands; `scores/` is `effect`."""

@@ -1,23 +1,29 @@
 """Why a mistake happened: what memory said when the session ran, and what of it was loaded."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from retro.core.records.proposal import Cause, JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, Session
+from retro.core.text import words_of
 from retro.core.workspace import Workspace
-from retro.memory.exposure import Exposure, Scene
+from retro.memory.exposure import Exposure, Scene, commit_at_start
 from retro.memory.files import Memory, is_outside
-from retro.memory.history import commit_at, earlier_forms
 from retro.memory.load import load_memory
 from retro.memory.personal import shown
 from retro.memory.skills import skills_in
 
 MOST_SESSIONS = 5  # the newest are examined
 STRONGEST_FIRST = ("loaded", "not-loaded", "absent")
+
+SAME_RULE_OVERLAP = 0.7
+# A rewording keeps these; a change of meaning seldom does.
+SPECIFICS = re.compile(r"`[^`]+`|\d+|\b(?:not|never|no|avoid)\b|n't\b", re.IGNORECASE)
 
 
 def explain(ws: Workspace, lesson: JudgedLesson, sessions: Mapping[str, Session]) -> JudgedLesson:
@@ -91,7 +97,7 @@ def _exposure(ws: Workspace, scene: Scene, rules: Sequence[Rule]) -> Exposure:
     if logged := scene.logged(rules):
         return logged
     then, caveat = _memory_then(ws, scene)
-    found = [scene.exposure(rule, then) for rule in earlier_forms(rules, then.rules)]
+    found = [scene.exposure(rule, then) for rule in _earlier_forms(rules, then.rules)]
     if not found:
         return Exposure("absent", f"commit {(then.revision or '')[:8]} does not hold it{caveat}")
     state, how = min(found, key=lambda each: STRONGEST_FIRST.index(each.state))
@@ -109,8 +115,7 @@ def _memory_then(ws: Workspace, scene: Scene) -> tuple[Memory, str]:
     time = (session.started if session else None) or _seconds(scene.cited.time)
     if time is None:
         return load_memory(ws, ws.base), "; the session has no time, so memory is taken as it is now"
-    own = f"refs/heads/{session.branch}" if session and session.branch else ""
-    commit, reached = commit_at(ws.repo, own if own and ws.repo.commit_of(own) else ws.base, time)
+    commit, reached = commit_at_start(ws, session, time)
     return load_memory(ws, commit), "" if reached else "; history starts later, so its first commit stands in"
 
 
@@ -119,3 +124,22 @@ def _seconds(time: str | None) -> float | None:
         return datetime.fromisoformat(time or "").timestamp()
     except ValueError:
         return None
+
+
+def _earlier_forms(wanted: Iterable[Rule], rules: Iterable[Rule]) -> list[Rule]:
+    """Those of `rules` that are one of `wanted`, though moved or slightly reworded since."""
+    shapes = [_shape(rule) for rule in wanted]
+    return [rule for rule in rules if any(_alike(_shape(rule), shape) for shape in shapes)]
+
+
+@lru_cache(maxsize=16_384)
+def _shape(rule: Rule) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(words_of(rule.text).split()), frozenset(SPECIFICS.findall(rule.text.casefold()))
+
+
+def _alike(one: tuple[frozenset[str], frozenset[str]], other: tuple[frozenset[str], frozenset[str]]) -> bool:
+    (words, specifics), (other_words, other_specifics) = one, other
+    close = specifics == other_specifics and len(words & other_words) >= SAME_RULE_OVERLAP * len(
+        words | other_words
+    )
+    return close or words == other_words

@@ -1,11 +1,16 @@
 """Whether a rule was in front of the agent at one point of one session."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from retro.core.git.history import list_commits, root_commits
+from retro.core.git.refs import reflog
+from retro.core.git.repo import Repo
 from retro.core.records.rule import Rule
 from retro.core.records.session import Event, Evidence, Session
 from retro.core.text import words_of
+from retro.core.workspace import Workspace
 from retro.memory.conventions import AGENTS, ONLY_FROM_CWD, in_scope
 from retro.memory.files import Load, Memory, MemoryFile
 from retro.memory.skills import skill_in
@@ -100,3 +105,22 @@ def _uses_skill(event: Event, file: MemoryFile) -> bool:
 
 def _slashed(path: str) -> str:
     return path.replace("\\", "/").rstrip("/")
+
+
+def commit_at_start(ws: Workspace, session: Session | None, time: float) -> tuple[str, bool]:
+    """As `commit_at`, on the session's branch. The base stands in for a branch that is gone."""
+    own = f"refs/heads/{session.branch}" if session and session.branch else ""
+    return commit_at(ws.repo, own if own and ws.repo.commit_of(own) else ws.base, time)
+
+
+@lru_cache(maxsize=256)
+def commit_at(repo: Repo, branch: str, time: float) -> tuple[str, bool]:
+    """Where `branch` stood then. False where history starts later, and its first commit stands in."""
+    # The reflog knows when a commit arrived here; the commit's own date only says when it was made.
+    for move in reflog(repo, branch):
+        if move.time <= time:
+            return move.commit, True
+    earlier = list_commits(repo, [branch], most=1, until=time, first_parent=True)
+    if earlier:
+        return earlier[0].sha, True
+    return root_commits(repo, branch, first_parent=True)[0], False

@@ -10,9 +10,8 @@ from retro.core.errors import RetroError, TooLarge
 from retro.core.workspace import Workspace
 from retro.memory.conventions import claude_skips
 from retro.memory.files import Kind, MemoryFile, Surroundings, is_outside
-from retro.memory.imports import IMPORT_READERS, imports_in
 from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, require_total_rules
-from retro.memory.references import mentions_in
+from retro.memory.references import IMPORT_READERS, imports_in, mentions_in
 from retro.memory.settings import expanded, gemini_root
 from retro.memory.tree import Tree, read_file
 

@@ -1,11 +1,14 @@
-"""The person's own memory, outside the repository."""
+"""The person's own memory: global files, files above the repository, and Claude Code's private notes."""
 
 import os
+import re
 import shutil
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from retro.core.git.repo import Repo
 from retro.core.known_agents import REGISTRY
 from retro.core.markdown.frontmatter import front_matter
 from retro.core.records.rule import Origin
@@ -25,17 +28,26 @@ from retro.memory.conventions import (
 )
 from retro.memory.files import Kind, Load, MemoryFile, When
 from retro.memory.gather import Gathered
-from retro.memory.notes import INDEX, note_paths, notes_folder
-from retro.memory.project import markdown_under
-from retro.memory.settings import claude_root, expanded, gemini_root, openclaw_workspace, settings_text
+from retro.memory.settings import (
+    claude_root,
+    expanded,
+    folders_above,
+    gemini_root,
+    json_file,
+    openclaw_workspace,
+    settings_text,
+)
 from retro.memory.skills import installed_skills
-from retro.memory.surroundings import folders_above
+from retro.memory.tree import markdown_under
 
 PERSONAL_FILE = "AGENTS.md"
 MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode/CLAUDE.md",
     "win32": "C:/Program Files/ClaudeCode/CLAUDE.md",
 }.get(sys.platform, "/etc/claude-code/CLAUDE.md")
+
+INDEX = "MEMORY.md"
+LONGEST_SLUG = 200
 
 
 def global_files(user: User) -> dict[str, Path]:
@@ -152,3 +164,30 @@ def _add(
     loads = tuple(Load(agent, when, name) for agent in agents)
     origin: Origin = "skill" if kind == "skill" else "personal"
     found.add(MemoryFile(path, text, kind, origin, scope, (name,), loads, plugin=plugin))
+
+
+def slug_of(project: Path) -> str:
+    # Claude Code replaces UTF-16 units, so a character outside the basic plane gives two dashes.
+    spelled = unicodedata.normalize("NFC", str(project))
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", spelled)
+
+
+def notes_folder(user: User, repo: Repo) -> Path:
+    """One for a repository and all its worktrees. Only the person's own settings can move it."""
+    moved = json_file(claude_root(user) / "settings.json").get("autoMemoryDirectory")
+    if moved and isinstance(moved, str):
+        return expanded(user, moved)
+    projects, slug = claude_root(user) / "projects", slug_of(repo.main_root)
+    if len(slug) > LONGEST_SLUG:
+        # A hash follows the cut. Two projects that share all the rest can't be told apart.
+        cut = list(projects.glob(f"{slug[:LONGEST_SLUG]}-*"))
+        slug = cut[0].name if len(cut) == 1 else slug[:LONGEST_SLUG]
+    return projects / slug / "memory"
+
+
+def all_notes_folders(user: User) -> list[Path]:
+    return sorted(folder for folder in claude_root(user).glob("projects/*/memory") if os.path.isdir(folder))
+
+
+def note_paths(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.md") if path.name != INDEX and os.path.isfile(path))

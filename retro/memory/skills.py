@@ -1,4 +1,4 @@
-"""Skills: where the person's and the plugins' are, and what a skill says of itself."""
+"""Skills: what one says of itself, where the person's are, and the plugins that install them."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,8 @@ from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.records.user import User
 from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.plugins import installed_plugins
-from retro.memory.project import markdown_under
-from retro.memory.settings import claude_root, codex_root, gemini_root
+from retro.memory.settings import claude_root, codex_root, dig, gemini_root, json_file
+from retro.memory.tree import markdown_under
 
 SKILL_FILE = "SKILL.md"
 USE = "(?:use|invoke|load|call|run|follow)"
@@ -64,3 +63,42 @@ def installed_skills(user: User, project: Path | None) -> Iterator[tuple[Path, t
 def _skill_files(root: Path) -> Iterator[Path]:
     found = (path for path in markdown_under(root / "skills", depth=2) if path.name == SKILL_FILE)
     return (path for path in found if ".system" not in path.relative_to(root).parts)  # Codex's built-in ones
+
+
+class Plugin(NamedTuple):
+    key: str  # name@market
+    folder: Path  # the installed copy, which is never edited
+
+
+def installed_plugins(user: User, project: Path | None) -> Iterator[Plugin]:
+    """Old versions linger in the cache, so only `installPath` is trusted."""
+    plugins = json_file(claude_root(user) / "plugins/installed_plugins.json").get("plugins")
+    enabled = json_file(claude_root(user) / "settings.json").get("enabledPlugins")
+    for key, installs in plugins.items() if isinstance(plugins, dict) else ():
+        for install in installs if isinstance(installs, list) else [installs]:
+            folder, only_in = dig(install, "installPath"), dig(install, "projectPath")
+            applies = dig(enabled, key) is not False if only_in is None else Path(str(only_in)) == project
+            if isinstance(folder, str) and applies:
+                yield Plugin(key, Path(folder))
+                break
+
+
+def source_of(user: User, plugin: Plugin) -> str | None:
+    """A URL or folder that `git clone` takes."""
+    named = json_file(plugin.folder / ".claude-plugin/plugin.json").get("repository")
+    if address := _address(named):
+        return address
+    name, _, market_name = plugin.key.partition("@")
+    market = json_file(claude_root(user) / "plugins/known_marketplaces.json").get(market_name)
+    listing = json_file(Path(str(dig(market, "installLocation")), ".claude-plugin/marketplace.json"))
+    entries = listing["plugins"] if isinstance(listing.get("plugins"), list) else []
+    source = next((dig(entry, "source") for entry in entries if dig(entry, "name") == name), None)
+    # A plain string is a path inside the marketplace's own repository.
+    return _address(dig(market, "source") if isinstance(source, str) else source)
+
+
+def _address(source: object) -> str | None:
+    if isinstance(repo := dig(source, "repo"), str):
+        return f"https://github.com/{repo}.git"
+    address = source if isinstance(source, str) else dig(source, "url") or dig(source, "path")
+    return address.removeprefix("git+") if isinstance(address, str) and address else None

@@ -13,6 +13,7 @@ from retro.core.git.repo import Repo
 from retro.memory.limits import MAX_FILE_BYTES, decoded, require_size
 
 MAX_LINK_HOPS = 16
+ENDINGS = (".md", ".mdc", "rules", ".MD", ".Md")
 
 
 class Tree:
@@ -115,3 +116,16 @@ def read_file(path: Path) -> str | None:
             return decoded(str(path), file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise RetroError(f"Cannot read {path}: {error.strerror}", "Check its permissions.") from None
+
+
+def markdown_under(folder: Path, depth: int = 4) -> Iterator[Path]:
+    """Follows links, as the agents do. Other checkouts, such as .claude/worktrees, are left out."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        if entry.name.endswith(ENDINGS) and os.path.isfile(entry):
+            yield Path(entry)
+        elif depth and os.path.isdir(entry) and entry.name not in ("worktrees", "node_modules", ".git"):
+            yield from markdown_under(Path(entry), depth - 1)

@@ -7,8 +7,8 @@ import pytest
 from retro.core.errors import RetroError
 from retro.memory.conventions import in_scope
 from retro.memory.load import load_memory
-from retro.memory.loading import loads
-from retro.memory.notes import notes_folder
+from retro.memory.personal import notes_folder
+from retro.memory.who_loads import loads
 from tests.memory.layouts import LAYOUTS, build, names_at_start
 from tests.support.homes import install_plugin, link, skill_text, write
 

@@ -12,7 +12,7 @@ from retro.cli.main import main
 from retro.confront import models
 from retro.core.git import repo
 from retro.guard import origins, own
-from retro.memory import history, tree
+from retro.memory import exposure, tree
 
 
 def call_main(args, stdin, env, cwd):
@@ -44,7 +44,7 @@ def run_main(args, descriptors, env, cwd):
 
 def forget_earlier_runs():
     """Drop what retro keeps for the length of a process, where it depends on the disk or the environment."""
-    for cached in (tree.tree_at, history.commit_at, origins._is_outside, origins._checkout_of):
+    for cached in (tree.tree_at, exposure.commit_at, origins._is_outside, origins._checkout_of):
         cached.cache_clear()
     own._last.clear()
     repo._named.clear()

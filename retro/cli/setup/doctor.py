@@ -8,7 +8,7 @@ from retro.core.store import GUARD_INDEX
 from retro.core.workspace import Workspace
 from retro.guard.status import HookStatus, hook_statuses
 from retro.memory.load import load_memory
-from retro.memory.loading import Loaded, agents_in_use, loads
+from retro.memory.who_loads import Loaded, agents_in_use, loads
 from retro.sessions import catalog, locations
 
 # Shown even where nothing says that they are used.

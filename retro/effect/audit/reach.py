@@ -11,8 +11,8 @@ from retro.effect.audit.repository import Repository
 from retro.extract.typed import typed_lesson
 from retro.memory.conventions import claude_reads_shared
 from retro.memory.files import MARKDOWN, Load, MemoryFile
-from retro.memory.imports import imports_in
-from retro.memory.loading import follows_imports, loads
+from retro.memory.references import imports_in
+from retro.memory.who_loads import follows_imports, loads
 from retro.proposals.planning.case import Case
 from retro.proposals.planning.rule_files import import_edit
 

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from retro.core.workspace import Workspace
 from retro.effect.audit.by_model import ModelAudit, audit_by_model
-from retro.effect.audit.duplicates import find_duplicates
 from retro.effect.audit.finding import Finding, Fix, Scope, Subject, overlap
-from retro.effect.audit.ignored import find_ignored
 from retro.effect.audit.reach import find_dead_imports, find_over_budget, find_unloaded
+from retro.effect.audit.rules import find_duplicates, find_ignored
 from retro.effect.audit.skills import find_invalid, find_overlap, find_unused
 from retro.effect.audit.stale import find_stale
 from retro.extract.traces.store import all_traces
 from retro.memory.load import load_memory
-from retro.memory.loading import agents_in_use
 from retro.memory.skills import skills_in
+from retro.memory.who_loads import agents_in_use
 from retro.sessions.select import Selection, select
 
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from retro.core.git.history import last_change_matching
 from retro.core.markdown import CODE_SPAN
 from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
+from retro.core.shell import commands
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
 from retro.effect.audit.repository import PATH, Repository
-from retro.effect.audit.targets import targets_in, why_undefined
 from retro.memory.files import MemoryFile
 
 MOST_WORDS_DROPPED = 5
@@ -20,6 +21,26 @@ ABOUT_ABSENCE = re.compile(
       |(?:creat|generat)(?:e|es|ing)\s(?:an?\s|the\s|new\s)*`|(?:is|are)\s(?:created|generated))""",
     re.IGNORECASE | re.VERBOSE,
 )
+NAME = re.compile(r"\w[\w:.-]*")
+# An include, or a target with a wildcard or a variable in its name, may define anything.
+OPEN_ENDED = re.compile(r"^-?(?:include|import|mod)\b|^[^#\s:]*[%$][^:=\n]*:(?!=)", re.MULTILINE)
+
+
+class Runner(NamedTuple):
+    files: tuple[str, ...]  # the first is the usual name
+    definition: str  # how one starts. Both `re` and git read this pattern
+
+
+MAKE = Runner(("Makefile", "GNUmakefile", "*.mk"), "^([^#:=\t]* )?{}( [^:=]*)?:")
+JUST = Runner(("justfile", ".justfile", "*.just"), "^(@|alias )?{}( [^:]*)?:")
+SCRIPTS = Runner(("package.json",), '"{}" *:')
+RUNNERS = {"make": MAKE, "just": JUST, **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), SCRIPTS)}
+
+
+class Target(NamedTuple):
+    program: str
+    name: str
+    certain: bool  # the word can be nothing else: `yarn add` is no script, and `yarn tsc` may be a binary
 
 
 class Loss(NamedTuple):
@@ -55,8 +76,8 @@ def _lost_path(repository: Repository, file: MemoryFile, rule: Rule) -> Finding 
 
 
 def _lost_target(repository: Repository, rule: Rule) -> Finding | None:
-    for target in targets_in(rule):
-        reason = why_undefined(repository, target)
+    for target in _targets_in(rule):
+        reason = _why_undefined(repository, target)
         if reason:
             return Finding("stale", rule, reason, fix=_drop(rule, target.name))
     return None
@@ -114,3 +135,38 @@ def _drop(rule: Rule, name: str) -> Fix | None:
     says_more = len(rest.split()) > MOST_WORDS_DROPPED or any(mark in rest for mark in "`,;:(—")
     edits = () if says_more else removal(rule)
     return Fix(f"Drop the rule about `{name}` from {rule.path}.", edits) if edits else None
+
+
+def _targets_in(rule: Rule) -> Iterator[Target]:
+    scripts = [rule.text] if rule.kind == "command" else CODE_SPAN.findall(rule.text)
+    for program, *words in (command.words for script in scripts for command in commands(script)):
+        runner = RUNNERS.get(program)
+        says_run = runner == SCRIPTS and words[:1] == ["run"]
+        named = words[1:2] if says_run else words[:1]
+        elsewhere = any(word in ("-C", "-f", "--directory", "--file") for word in words)
+        if runner and named and NAME.fullmatch(named[0]) and not elsewhere:
+            yield Target(program, named[0], runner != SCRIPTS or (says_run and program == "npm"))
+
+
+def _why_undefined(repository: Repository, target: Target) -> str:
+    """Empty where it is defined, or may be."""
+    runner = RUNNERS[target.program]
+    file, pattern = runner.files[0], runner.definition.format(target.name.replace(".", r"\."))
+    texts = _files_of(repository, runner)
+    if not texts:
+        removed = repository.removals.get(file)
+        return f"{file} is gone since {removed}." if target.certain and removed else ""
+    if not all(texts.values()) or any(re.search(pattern, text, re.MULTILINE) for text in texts.values()):
+        return ""
+    removed = last_change_matching(repository.repo, pattern, list(texts))
+    if removed:
+        return f"`{target.name}` is gone from {file} since {removed}."
+    if target.certain and not any(map(OPEN_ENDED.search, texts.values())):
+        return f"{file} defines no `{target.name}`."
+    return ""
+
+
+def _files_of(repository: Repository, runner: Runner) -> dict[str, str]:
+    """The text by the path."""
+    paths = [path for glob in runner.files for path in repository.files_named(glob)]
+    return {path: repository.text_of(path) for path in paths}

@@ -12,8 +12,7 @@ from retro.effect.outcome.changes import Changes
 from retro.effect.outcome.fate import SOON, Fates, revert_on_branch
 from retro.effect.outcome.forms import Forms
 from retro.effect.outcome.history import DAY, Commit, History
-from retro.effect.outcome.linking import Link, links_of
-from retro.effect.outcome.requests import Reviewed, requests_of
+from retro.effect.outcome.linking import Link, Reviewed, links_of, requests_of
 from retro.extract.traces.trace import Trace
 
 State = Literal["survived", "reverted", "superseded", "unmerged", "pending"]

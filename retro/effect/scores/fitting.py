@@ -1,10 +1,11 @@
 """A model says, once for each rule, which check fits it and whether it guards against harm."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from retro.agents.calls import ask
+from retro.agents.exchange import estimate_tokens
 from retro.agents.prompt import compose, prompt_budget, quoted
 from retro.agents.schema import schema_of
 from retro.core.git.changes import tracked_paths
@@ -14,7 +15,6 @@ from retro.core.records.session import SessionRef
 from retro.core.redact import Redactor
 from retro.core.store import SCORES
 from retro.core.workspace import Workspace
-from retro.effect.scores.listing import in_groups, rule_lines
 from retro.effect.scores.sheets import OUTPUT_CHARS, rule_key
 from retro.proposals.enforcing.written_check import WrittenCheck, check_instructions
 from retro.sessions import catalog
@@ -25,6 +25,8 @@ RULES_SHARE = 0.5  # of a prompt
 SAMPLED_SESSIONS = 30
 MOST_COMMANDS = 60
 MOST_FOLDERS = 80
+
+LONGEST_RULE = 600  # characters
 
 
 @dataclass(frozen=True)
@@ -106,3 +108,30 @@ def _folders(ws: Workspace) -> list[str]:
         if len(parts) > 2:
             names.add(f"{parts[0]}/{parts[1]}/")
     return sorted(names, key=lambda name: (name.rstrip("/").count("/"), name))[:MOST_FOLDERS]
+
+
+def rule_lines(rules: Sequence[Rule], redactor: Redactor) -> Iterator[str]:
+    """Numbered from 1, under their file, their headings and the sentence that introduces them."""
+    place: tuple[str, ...] = ()
+    for number, rule in enumerate(rules, 1):
+        here = (rule.path, *rule.section, rule.lead_in[:LONGEST_RULE])
+        if here != place:
+            place = here
+            yield f"## {quoted(redactor.clean(' > '.join(filter(None, place))))}"
+        yield f"R{number} {quoted(redactor.clean(rule.text)[:LONGEST_RULE])}"
+
+
+def in_groups(rules: Sequence[Rule], tokens: int) -> list[list[Rule]]:
+    """Neighbouring rules, in groups that take about `tokens` each."""
+    groups: list[list[Rule]] = []
+    used = 0
+    previous = None
+    for rule in rules:
+        place = " > ".join((rule.path, *rule.section, rule.lead_in[:LONGEST_RULE]))
+        needed = estimate_tokens(f"R100 '{rule.text[:LONGEST_RULE]}' {place if place != previous else ''}")
+        if not groups or used + needed > tokens:
+            groups.append([])
+            used = 0
+        groups[-1].append(rule)
+        used, previous = used + needed, place
+    return groups

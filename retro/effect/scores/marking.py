@@ -15,7 +15,7 @@ from retro.core.records.session import Event, Session, SessionRef
 from retro.core.redact import Redactor
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
-from retro.effect.scores.listing import in_groups, rule_lines
+from retro.effect.scores.fitting import in_groups, rule_lines
 from retro.effect.scores.sheets import OUTPUT_CHARS, Mark, Sheet, rule_key
 from retro.extract.llm.digest import LEVELS, Digest, Entry, Kind, clean_text
 from retro.extract.llm.evidence import Citations

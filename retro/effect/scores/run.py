@@ -1,4 +1,4 @@
-"""Score every rule: find what each session loaded, fit checks, have the rest marked, and count."""
+"""`retro effect`: find what each session loaded, fit checks, have the other rules marked, and count."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,21 +12,25 @@ from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, SessionRef
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
-from retro.effect.scores.counts import count_by_check, count_by_marks
+from retro.effect.scores.accepted import Effect, measure
 from retro.effect.scores.fitting import Fit, fit_rules, load_fits
 from retro.effect.scores.marking import Marker, due_rules
 from retro.effect.scores.moves import Move, find_moves
-from retro.effect.scores.score import Score
+from retro.effect.scores.score import Score, count_by_check, count_by_marks
 from retro.effect.scores.sheets import Sheet, load_sheets, rule_key
 from retro.extract.traces.replay import Replay
-from retro.extract.traces.trace import was_run
+from retro.extract.traces.store import own_sessions, update_traces
+from retro.extract.traces.trace import Trace, was_run
 from retro.extract.typed import typed_lesson
+from retro.memory.checks.commits import committed_checks
 from retro.memory.checks.derive import derive
-from retro.memory.checks.enforcement import committed_checks
 from retro.memory.checks.files import InvalidCheckError
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.limits import tokens_in
+from retro.memory.load import load_memory
 from retro.proposals.enforcing.written_check import validate_check
+
+MOST_COMMITS = 500
 
 MARKED_SHARE = 0.25  # of the sessions that a model read
 
@@ -36,6 +40,22 @@ class Scores(NamedTuple):
     moves: list[Move]
     sessions: int
     unread: int  # sessions that a model could still mark
+
+
+class Measured(NamedTuple):
+    memory: Memory
+    traces: list[Trace]
+    scores: Scores
+    effects: list[Effect]
+
+
+def measure_memory(ws: Workspace, client: str | None) -> Measured:
+    ws.require_base()
+    refs = own_sessions(ws)
+    traces = update_traces(ws, refs)
+    memory, replay = load_memory(ws, ws.base, personal=False), Replay(ws, traces, MOST_COMMITS)
+    scores = score_rules(ws, memory, replay, refs, client)
+    return Measured(memory, traces, scores, measure(ws, memory, replay))
 
 
 def score_rules(

@@ -1,11 +1,16 @@
-"""What is known of one rule, and what follows from it."""
+"""What is known of one rule, how a check's trials or a model's marks fill that in, and what follows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence
+from retro.effect.scores.sheets import Sheet, rule_key
+from retro.extract.traces.replay import SESSION_KINDS, YEAR_2000, Replay, Trial
+from retro.extract.traces.trace import Step
 from retro.memory.checks.check import Check
+from retro.sessions.window import utc
 
 FEWEST_BREACHES = 2
 TOLERATED_SHARE = 0.1
@@ -62,3 +67,51 @@ class Score:
         if self.mattered < FEWEST_MATTERED and self.counted < FEWEST_TO_CALL_RARE:
             return "too little evidence"
         return "leave"
+
+
+def is_breach(attempt: Trial | Step, enforced: bool) -> bool:
+    """Of an attempt to do what a rule forbids. One that the rule's own check stopped did no harm."""
+    return not (enforced and attempt.blocked)
+
+
+def count_by_check(score: Score, check: Check, replay: Replay, loaded: Mapping[str, int]) -> None:
+    """`loaded` has each session that loaded the rule, with the line from which it did."""
+    score.source = "check"
+    trials = replay.trials(check)
+    if check.kind in SESSION_KINDS:
+        score.counted = len(loaded)
+        trials = [trial for trial in trials if _follows_loading(trial, loaded)]
+    else:
+        trials = [trial for trial in trials if trial.time > (score.since or 0)]
+        score.unit, score.counted = "commits", len(trials)
+    for trial in trials:
+        name = trial.session or trial.commit
+        broken = trial.stopped and is_breach(trial, score.enforced)
+        if broken and trial.session and not score.verdicts.get(name):
+            time = utc(trial.time) if trial.time > YEAR_2000 else None
+            score.breaches.append(Evidence(trial.log, trial.line, time=time))
+        score.verdicts[name] = score.verdicts.get(name, False) or broken
+
+
+def _follows_loading(trial: Trial, loaded: Mapping[str, int]) -> bool:
+    if trial.session not in loaded:
+        return False
+    return trial.log != trial.session or not trial.line or trial.line >= loaded[trial.session]
+
+
+def count_by_marks(score: Score, sheets: Sequence[Sheet]) -> None:
+    """`sheets` are those of the sessions that loaded the rule, oldest first."""
+    key = rule_key(score.rule)
+    records = set()
+    for sheet in sheets:
+        if key not in sheet.read_to:
+            continue
+        score.source = "model"
+        score.counted += 1
+        mark = sheet.marks.get(key)
+        if mark is None or (mark.record and (mark.record, mark.line) in records):
+            continue  # a fork repeats its original's records
+        records.add((mark.record, mark.line))
+        score.verdicts[sheet.session] = mark.broken
+        if mark.broken:
+            score.breaches.insert(0, Evidence(sheet.session, mark.line, mark.record))

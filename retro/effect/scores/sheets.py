@@ -11,9 +11,8 @@ from retro.core.store import SCORES
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.extract.traces.trace import Trace
-from retro.memory.exposure import Scene
+from retro.memory.exposure import Scene, commit_at_start
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.history import commit_at
 from retro.memory.load import load_memory
 from retro.sessions import catalog
 
@@ -74,9 +73,7 @@ class _History:
         self.by_commit: dict[str, Memory] = {}
 
     def memory_at(self, trace: Trace, session: Session | None) -> Memory:
-        repo = self.ws.repo
-        own = f"refs/heads/{session.branch}" if session and session.branch else ""
-        commit, _ = commit_at(repo, own if own and repo.commit_of(own) else self.ws.base, trace.started)
+        commit, _ = commit_at_start(self.ws, session, trace.started)
         if commit not in self.by_commit:
             self.by_commit[commit] = load_memory(self.ws, commit, personal=False)
         return self.by_commit[commit]

@@ -7,7 +7,7 @@ from retro.core.records.session import Event, Session
 from retro.core.shell import Command, commands
 from retro.extract.traces.trace import Made, checksum, name_checksum
 from retro.memory.checks.check import shape_of
-from retro.memory.checks.tools import message_parts
+from retro.memory.checks.hook import message_parts
 from retro.sessions.moments.scan import evidence
 
 COMMITTING = ("commit", "revert", "cherry-pick")

@@ -14,8 +14,7 @@ from retro.extract.traces.trace import Step, Trace, disguised
 from retro.memory.checks.before import attempts
 from retro.memory.checks.changed_with import triggering_paths, unaccompanied_paths
 from retro.memory.checks.check import Check, covers
-from retro.memory.checks.commits import applies, in_lines, in_message
-from retro.memory.checks.enforcement import exempt_paths
+from retro.memory.checks.commits import applies, exempt_paths, in_lines, in_message
 
 MOST_COMMITS = 200
 YEAR_2000 = 946_684_800  # a step with no time holds its line number instead

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from retro.core.shell import Command, commands
-from retro.memory.checks.check import Check, Shape, covers, shape_of
-from retro.memory.checks.folders import is_inside, runs_elsewhere
+from retro.memory.checks.check import Check, Shape, covers, is_inside, runs_elsewhere, shape_of
 
 JOINING = ("&&", "|", "$(", "")  # an inner script's first command has no operator
 WRITERS = ("cat", "echo", "printf")

@@ -7,9 +7,7 @@ from pathlib import Path
 from retro.core.git.changes import ChangedFile, changed_between, changed_in_work_tree, fork_point
 from retro.core.git.repo import Repo
 from retro.core.shell import Command, commands
-from retro.memory.checks.check import Check, matches
-from retro.memory.checks.folders import runs_elsewhere
-from retro.memory.checks.globs import is_listed
+from retro.memory.checks.check import Check, is_listed, matches, runs_elsewhere
 
 BASE_OPTIONS = ("--base", "-B", "--target-branch")
 

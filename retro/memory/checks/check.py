@@ -1,9 +1,18 @@
-"""One check, and whether it stops a command. Light, since a hook loads it before every tool call."""
+"""One check, and the commands, text and paths that it matches.
 
-from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+The hook loads this before every tool call, so it imports little.
+"""
 
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from retro.core.errors import Exit, RetroError
 from retro.core.shell import Command
+
+if TYPE_CHECKING:
+    from retro.core.redact.match import Match
 
 Kind = Literal["command", "before", "changed-with", "added-lines", "commit-message", "file-exists"]
 
@@ -139,3 +148,58 @@ def _spellings(flag: str, valued: Collection[str]) -> list[str]:
         if letter in valued and letter not in LEADING_OPTIONS:
             return [*letters[: index + 1], f"{letter}={flag[index + 2 :]}"]
     return letters
+
+
+def is_listed(path: str, globs: Sequence[str]) -> bool:
+    """`*` also crosses folders, `**/` may stand for no folder, and a folder stands for what is in it."""
+    for written in globs:
+        glob = written.removeprefix("./").removeprefix("/")
+        for spelling in (glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*"):
+            if fnmatchcase(path, spelling):
+                return True
+    return False
+
+
+def is_inside(path: str, root: str) -> bool:
+    """A plan in the agent's home, or a request's text in /tmp, is no change to the work."""
+    path, root = path.replace("\\", "/"), root.replace("\\", "/").rstrip("/")
+    if path.startswith("$"):
+        return False
+    if path.startswith("~"):
+        parts = root.split("/")
+        homes = ("/".join(parts[:depth]) for depth in range(2, len(parts)))
+        return any(is_inside(home + path[1:], root) for home in homes)
+    if not root:
+        return True
+    whole = path if path.startswith("/") or path[1:3] == ":/" else f"{root}/{path}"
+    return f"{posixpath.normpath(whole)}/".startswith(f"{root}/")
+
+
+def runs_elsewhere(script: Sequence[Command], root: str) -> Iterator[bool]:
+    """For each command, whether a `cd` or `git -C` has taken it to another checkout."""
+    folder = "."
+    for command in script:
+        if command.program in ("cd", "pushd") and len(command.words) > 1:
+            folder = _moved(folder, command.words[-1])
+        is_redirected = command.program == "git" and command.words[1:2] == ("-C",) and len(command.words) > 2
+        yield not is_inside(_moved(folder, command.words[2]) if is_redirected else folder, root)
+
+
+def _moved(folder: str, target: str) -> str:
+    """The script may have started in a subfolder, so going up, or to a variable, is taken as staying."""
+    if target.startswith(("$", "`", "-")):
+        return "."
+    moved = target if target.startswith("~") or target[1:2] == ":" else posixpath.join(folder, target)
+    moved = posixpath.normpath(moved)
+    return moved if moved.strip("./") else "."
+
+
+def find_pattern(check: Check, text: str) -> list["Match"]:
+    """Under a time limit, since the pattern came with the clone."""
+    from retro.core.redact.patterns import Patterns
+
+    try:
+        return Patterns({check.id: [check.subject]}).find(text)
+    except RetroError:
+        hint = "Rewrite it without nested or very large repeats, such as `(a+)+`."
+        raise RetroError(f"The pattern of the check {check.id} is too slow", hint, Exit.UNCHECKED) from None

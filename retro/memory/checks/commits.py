@@ -1,17 +1,32 @@
-"""The checks that apply to a commit: its added lines, its message, and files that must exist."""
+"""Run the checks on what is staged, on a commit message, or on a range of commits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from retro.core.errors import Exit, RetroError
-from retro.core.redact.match import Match
-from retro.core.redact.patterns import Patterns
-from retro.memory.checks.check import Check
-from retro.memory.checks.globs import is_listed
+from retro.core.git.changes import changed_in_range
+from retro.core.git.files import list_index, list_tree
+from retro.core.git.history import list_commits
+from retro.core.git.patches import Added, commit_lines, staged_lines
+from retro.core.workspace import Workspace
+from retro.memory.checks.changed_with import unaccompanied_paths
+from retro.memory.checks.check import Check, find_pattern, is_listed
+from retro.memory.checks.files import InvalidCheckError, parse_check
 
 if TYPE_CHECKING:
-    from retro.core.git.patches import Added
+    from retro.memory.files import Memory
+
+RULE_FILES = (
+    "*AGENTS.md",
+    "*CLAUDE.md",
+    "*GEMINI.md",
+    "*SKILL.md",
+    "*.mdc",
+    ".claude/rules/",
+    ".pre-commit-config.yaml",
+)
 
 
 class Violation(NamedTuple):
@@ -23,16 +38,7 @@ class Violation(NamedTuple):
     commit: str = ""
 
 
-def find_pattern(check: Check, text: str) -> list[Match]:
-    """Under a time limit, since the pattern came with the clone."""
-    try:
-        return Patterns({check.id: [check.subject]}).find(text)
-    except RetroError:
-        hint = "Rewrite it without nested or very large repeats, such as `(a+)+`."
-        raise RetroError(f"The pattern of the check {check.id} is too slow", hint, Exit.UNCHECKED) from None
-
-
-def in_lines(checks: Sequence[Check], added: Iterable["Added"], exempt: Sequence[str]) -> Iterator[Violation]:
+def in_lines(checks: Sequence[Check], added: Iterable[Added], exempt: Sequence[str]) -> Iterator[Violation]:
     """Files that match `exempt` state the rules, and so name what the rules forbid."""
     for path, group in groupby(added, key=lambda line: line.path):
         lines = list(group)
@@ -68,3 +74,65 @@ def _violations(check: Check, path: str, text: str) -> Iterator[Violation]:
         line, counted = line + text.count("\n", counted, match.start), match.start
         column = match.start - text.rfind("\n", 0, match.start)
         yield Violation(check, path, line, column, match.end - match.start)
+
+
+def checks_folder(ws: Workspace) -> Path:
+    return ws.repo.root / ws.config.memory_dir / "checks"
+
+
+def committed_checks(memory: "Memory") -> dict[str, Check]:
+    """By path. `retro checks` names those that cannot be read."""
+    checks = {}
+    for file in memory.files:
+        if file.kind == "check" and file.rules:
+            with suppress(InvalidCheckError):
+                checks[file.path] = parse_check(file.rules[0].lesson_id, file.text)
+    return {path: check for path, check in checks.items() if check}
+
+
+def on_staged(ws: Workspace, checks: Sequence[Check]) -> list[Violation]:
+    # Under `commit -a` and `commit PATH`, git gives its hooks another index.
+    index = ws.user.env.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": str(Path(index).absolute())} if index else {}
+
+    def tracked(path: str) -> bool:
+        return _is_relative(path) and bool(list_index(ws.repo, [path], env))
+
+    added = staged_lines(ws.repo, env) if _reads_lines(checks) else ()
+    return [*in_lines(checks, added, exempt_paths(ws)), *missing_files(checks, tracked)]
+
+
+def on_commits(ws: Workspace, checks: Sequence[Check], revisions: str) -> Iterator[Violation]:
+    """Files that must exist are looked for in the newest commit, and companions in the whole range."""
+    commits, exempt = list_commits(ws.repo, [revisions], merges=False), exempt_paths(ws)
+    for commit in commits:
+        yield from (found._replace(commit=commit.sha) for found in in_message(checks, commit.message))
+    for commit, added in commit_lines(ws.repo, commits if _reads_lines(checks) else ()):
+        yield from (found._replace(commit=commit.sha) for found in in_lines(checks, added, exempt))
+    tip = revisions.replace("...", "..").rpartition("..")[2] or "HEAD"
+    yield from missing_files(
+        checks, lambda path: _is_relative(path) and bool(list_tree(ws.repo, tip, [path]))
+    )
+    companions = [check for check in checks if check.kind == "changed-with"]
+    changes = changed_in_range(ws.repo, revisions) if companions else []
+    for check in companions:
+        alone = unaccompanied_paths(check, changes)
+        if alone:
+            yield Violation(check, alone[0])
+
+
+def exempt_paths(ws: Workspace) -> tuple[str, ...]:
+    return (
+        *RULE_FILES,
+        f"{ws.config.lessons_dir}/*.md",
+        f"{ws.config.memory_dir}/*.md",
+        f"{ws.config.memory_dir}/checks/",
+    )
+
+
+def _reads_lines(checks: Sequence[Check]) -> bool:
+    return any(check.kind == "added-lines" for check in checks)
+
+
+def _is_relative(path: str) -> bool:
+    return not Path(path).is_absolute() and ".." not in Path(path).parts

@@ -10,10 +10,8 @@ from retro.core.lessons import one_line
 from retro.core.records.lesson import Lesson
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
-from retro.memory.checks.check import SUBJECT_KEYS, Check, Kind, matches
-from retro.memory.checks.commits import find_pattern
+from retro.memory.checks.check import SUBJECT_KEYS, Check, Kind, find_pattern, is_listed, matches
 from retro.memory.checks.files import MAX_BYTES, InvalidCheckError, parse_check, render_check
-from retro.memory.checks.globs import is_listed
 from retro.proposals.enforcing.enforce import PlannedCheck, plan_check
 
 __all__ = ["InvalidCheckError", "WrittenCheck", "check_instructions", "plan_written_check", "validate_check"]

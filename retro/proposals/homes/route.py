@@ -8,7 +8,7 @@ from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.loading import agents_in_use
+from retro.memory.who_loads import agents_in_use
 from retro.proposals.homes import personal_rule, project_rule
 from retro.proposals.homes.registry import HOMES
 from retro.proposals.homes.skill_update import matching_skill, no_match, skill_update

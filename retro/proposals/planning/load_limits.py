@@ -6,7 +6,7 @@ from dataclasses import replace
 from retro.core.records.proposal import Edit
 from retro.memory.files import MemoryFile
 from retro.memory.limits import size_of
-from retro.memory.loading import with_cuts
+from retro.memory.who_loads import with_cuts
 from retro.proposals.planning.case import Case
 
 # A bullet, line ends, and room for a new heading or an anchor comment.

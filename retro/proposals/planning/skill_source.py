@@ -9,8 +9,7 @@ from retro.core.git.repo import find_repo
 from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.store import locked, remove_tree
 from retro.memory.personal import data_folder, shown
-from retro.memory.plugins import installed_plugins, source_of
-from retro.memory.skills import SKILL_FILE, Skill
+from retro.memory.skills import SKILL_FILE, Skill, installed_plugins, source_of
 from retro.memory.tree import Tree, open_tree
 from retro.proposals.planning.case import Case
 from retro.proposals.planning.other_repositories import Owned, base_tree, owner_of

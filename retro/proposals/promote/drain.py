@@ -13,7 +13,7 @@ from retro.core.text import words_of
 from retro.core.workspace import Workspace
 from retro.extract.typed import typed_lesson
 from retro.memory.load import load_memory
-from retro.memory.notes import INDEX, notes_folder
+from retro.memory.personal import INDEX, notes_folder
 from retro.proposals import ledger
 from retro.proposals.ledger.records import record_path
 from retro.proposals.promote.memory_index import without_link

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from retro.core.errors import RetroError
 from retro.core.git.repo import Repo, find_repo
 from retro.core.workspace import Workspace
-from retro.memory.notes import LONGEST_SLUG, all_notes_folders, note_paths, notes_folder, slug_of
+from retro.memory.personal import LONGEST_SLUG, all_notes_folders, note_paths, notes_folder, slug_of
 from retro.memory.settings import claude_root, json_file
 from retro.sessions.catalog import discover
 

@@ -11,7 +11,7 @@ from retro.core.store import PROMOTED
 from retro.core.workspace import Workspace
 from retro.extract.merge import same_lesson
 from retro.guard.own import allow_wording, check_own
-from retro.memory.notes import note_paths
+from retro.memory.personal import note_paths
 from retro.proposals import ledger
 from retro.proposals.ledger.store import UNWRITTEN
 from retro.proposals.process import Processed, process

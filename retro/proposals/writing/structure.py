@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retro.core.lessons import one_line
 from retro.core.markdown.frontmatter import body_start, front_matter
 from retro.core.markdown.outline import Block, outline
-from retro.memory.imports import imports_in
+from retro.memory.references import imports_in
 from retro.proposals.editing.document import Hunk
 from retro.proposals.editing.rewriting import CELL_BORDER
 from retro.proposals.writing.changes import Revision, quote

@@ -22,8 +22,8 @@ from retro.core.records.rule import Gate, Rule, Verdict
 from retro.core.workspace import Workspace
 from retro.memory.files import Memory
 from retro.memory.load import load_memory
-from retro.memory.loading import agents_in_use
 from retro.memory.ownership import ownership_of
+from retro.memory.who_loads import agents_in_use
 from retro.proposals.editing.verbatim import inserted_by
 from retro.proposals.enforcing.written_check import InvalidCheckError, plan_written_check
 from retro.proposals.homes.route import with_plan

@@ -8,7 +8,7 @@ from retro.extract.typed import typed_lesson
 from retro.memory.checks.check import Check
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check
-from retro.memory.checks.tools import triggered
+from retro.memory.checks.hook import triggered
 from tests.support.logs import ClaudeLog
 
 CREDIT = "Add it\n\nCo-Authored-By: Bot <bot@example.com>"

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from retro.memory.notes import slug_of
+from retro.memory.personal import slug_of
 from retro.proposals.promote.memory_index import without_link
 from retro.proposals.promote.notes import read_note
 from tests.support.homes import skill_text, write

@@ -4,9 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retro.effect.accepted.chances import Tally
-
 Z = 1.96  # 95%, two-sided
+
+
+class Tally(NamedTuple):
+    """Chances that came together, in one session or on one day, and so are not independent."""
+
+    time: float
+    chances: int
+    mistakes: int
+    seconds: float = 0.0  # spent in the mistaken commands
 
 
 class Rate(NamedTuple):

@@ -1,4 +1,4 @@
-"""The effect of each accepted lesson, and what to do next."""
+"""Did each accepted lesson help? Its mistakes are counted, out of its chances, before and after its merge."""
 
 import time
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from retro.core.git.patches import commit_lines
 from retro.core.records.proposal import Proposal
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
-from retro.effect.accepted.chances import DAY, Chances, Past
-from retro.effect.accepted.rates import Change, Rate, compare
+from retro.effect.scores.chances import DAY, Chances, chances_of
+from retro.effect.scores.rates import Change, Rate, compare
 from retro.extract.traces.replay import Replay
-from retro.memory.checks.enforcement import committed_checks
+from retro.memory.checks.commits import committed_checks
 from retro.memory.files import Memory
 from retro.proposals import ledger
 from retro.proposals.judging.recurrence import accepted_at
@@ -48,7 +48,7 @@ def retirement_of(lesson: Proposal) -> str:
 
 def measure(ws: Workspace, memory: Memory, replay: Replay) -> list[Effect]:
     checks = {check.id: check for check in committed_checks(memory).values()}
-    known, past = ledger.load(ws), Past(replay, checks)
+    known = ledger.load(ws)
     lessons = _in_force(known)
     # A check that was turned down is not urged again.
     decided = [lesson for lesson in known if lesson.status in ("accepted", "rejected")]
@@ -56,7 +56,8 @@ def measure(ws: Workspace, memory: Memory, replay: Replay) -> list[Effect]:
     effects = []
     for done, lesson in enumerate(lessons, 1):
         home = ledger.repository_of(ws, lesson)
-        effect = _effect(past, lesson, accepted_at(home, lesson))
+        merged = accepted_at(home, lesson)
+        effect = _effect(lesson, merged, chances_of(replay, lesson, checks, merged) if merged else None)
         # Another repository's rule is for other projects too, whose sessions are not counted here.
         if home is not ws or (effect.next_step == "check" and lesson.lesson in settled):
             effect = effect._replace(next_step="keep")
@@ -92,8 +93,7 @@ def _in_force(known: Sequence[Proposal]) -> list[Proposal]:
     return [lesson for lesson in standing if lesson.source not in tidying or lesson.destination in ENFORCING]
 
 
-def _effect(past: Past, lesson: Proposal, merged: int | None) -> Effect:
-    chances = past.chances_of(lesson, merged) if merged else None
+def _effect(lesson: Proposal, merged: int | None, chances: Chances | None) -> Effect:
     if merged is None or chances is None:
         return Effect(lesson, "not measurable", merged)
     earlier = [tally for tally in chances.tallies if tally.time < merged]
@@ -115,11 +115,11 @@ def _is_enough(side: Rate) -> bool:
 
 
 def _next_step(effect: Effect, after: Rate, merged: int) -> NextStep:
-    # A rule that is ignored is not thereby a harmful one: it gets a check, and is never retired for it.
+    # A rule that is being broken is still wanted, so it gets a check and is not retired.
     if after.mistakes >= STILL_BROKEN and (effect.result != "improved" or after.low > TOLERATED_RATE):
         return "check"
     long_enough = effect.sessions_since >= IDLE_SESSIONS and time.time() - merged >= IDLE_DAYS * DAY
-    # A plain ban that never comes up may be the reason why it does not; and a check costs no tokens.
+    # A plain ban stays, since the ban itself may be why it never comes up. A check costs no tokens.
     can_go = effect.lesson.prefer and effect.lesson.destination not in ENFORCING
     return "retire" if long_enough and not after.chances and can_go else "keep"
 

@@ -5,9 +5,8 @@ import time
 
 import pytest
 
-from retro.effect.accepted.chances import Tally
-from retro.effect.accepted.rates import compare
-from retro.effect.page.trends import friction, memory_tokens
+from retro.effect.scores.plots import friction, memory_tokens
+from retro.effect.scores.rates import Tally, compare
 from retro.extract.traces.store import all_traces
 from tests.support.logs import ClaudeLog, iso
 

@@ -1,1 +1,0 @@
-"""Did each accepted lesson help? Its mistake is counted before and after its merge."""

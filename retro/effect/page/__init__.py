@@ -1,1 +1,0 @@
-"""The page that `retro effect --html` writes."""
