@@ -6,8 +6,7 @@ from pathlib import Path
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.hits import conclude
-from retro.guard.document import MAX_BYTES
-from retro.guard.drafts import draft, read_limited, within_limit
+from retro.guard.document import MAX_BYTES, draft, read_limited, within_limit
 from retro.guard.scan import Guard
 
 

@@ -64,7 +64,7 @@ def _place(hit: "Violation") -> str:
 
 def _violations(ws: "Workspace", args: argparse.Namespace, checks: list["Check"]) -> list["Violation"]:
     from retro.guard.commits import message
-    from retro.guard.drafts import read_limited
+    from retro.guard.document import read_limited
     from retro.memory.checks.commits import in_message, on_commits, on_staged
 
     if file := args.message or next((path for path in args.files if path.name in MESSAGE_FILES), None):

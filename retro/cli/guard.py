@@ -14,10 +14,10 @@ from retro.cli.terminal import counted, notice, say, say_json
 from retro.core.errors import Exit, RetroError
 from retro.core.redact.ruleset import compile_in_background, is_compiled, rules_folder
 from retro.core.workspace import Workspace
-from retro.guard import commits, hooks
-from retro.guard.document import Document
-from retro.guard.drafts import read_limited
+from retro.guard import commits
+from retro.guard.document import Document, read_limited
 from retro.guard.exceptions import SHARED_FOLDER
+from retro.guard.hooks.scripts import NAMES, run_kept
 from retro.guard.scan import Guard
 
 
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     files.add_argument("words", nargs="*", metavar="FILE", help="a tracked file")
     hook = action("hook", "what the installed hooks run: the earlier hook, then the guard")
     hook.add_argument("--staged", action="store_true", help="at commit-msg, check what is staged too")
-    hook.add_argument("name", choices=hooks.NAMES)
+    hook.add_argument("name", choices=NAMES)
     hook.add_argument("script", help="the hook's own path")
     hook.add_argument("words", nargs="*", metavar="ARGUMENT", help="as git passes them")
 
@@ -80,7 +80,7 @@ def _check(args: argparse.Namespace) -> int:
 def _hook(args: argparse.Namespace) -> int:
     refs = _read_refs() if args.name == "pre-push" else None
     # The earlier hook goes first, since it may change what is committed.
-    if code := hooks.run_kept(args.name, args.script, args.words, refs):
+    if code := run_kept(args.name, args.script, args.words, refs):
         return code
     ws = open_workspace(args)
     if refs is not None:
@@ -145,16 +145,16 @@ def _memory_paths(ws: Workspace) -> set[str]:
 
 
 def _install(args: argparse.Namespace) -> int:
-    from retro.guard.install import install
+    from retro.guard.hooks.install import install
 
     ws = open_workspace(args)
     folder, routes, changed = install(ws)
     warn_if_guard_vanished(ws.repo)
     if args.json:
-        say_json({"folder": str(folder), "hooks": hooks.NAMES, "routes": routes, "changed": changed})
+        say_json({"folder": str(folder), "hooks": NAMES, "routes": routes, "changed": changed})
         return Exit.DONE
     for route in dict.fromkeys(routes.values()):
-        names = ", ".join(name for name in hooks.NAMES if routes[name] == route)
+        names = ", ".join(name for name in NAMES if routes[name] == route)
         say(f"Installed {names} in {folder}" if route == "git" else f"Installed {names} through {route}")
     if changed:
         say(f"Next: commit {', '.join(changed)}. Teammates without the guard are not affected.")
@@ -171,7 +171,7 @@ def _install(args: argparse.Namespace) -> int:
 
 
 def _uninstall(args: argparse.Namespace) -> int:
-    from retro.guard.install import uninstall
+    from retro.guard.hooks.install import uninstall
 
     removed = uninstall(open_workspace(args))
     if args.json:

@@ -71,7 +71,7 @@ def with_working_command(advice: str) -> str:
 
 
 def warn_if_guard_vanished(repo: Repo | None) -> None:
-    from retro.guard.status import vanished_notice
+    from retro.guard.hooks.status import vanished_notice
 
     with suppress(RetroError, OSError):
         if message := repo and vanished_notice(repo):

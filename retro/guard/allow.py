@@ -7,8 +7,7 @@ from pathlib import Path
 from retro.core.errors import Exit, RetroError
 from retro.core.workspace import LOCAL_CONFIG, Workspace
 from retro.guard import commits
-from retro.guard.document import Document
-from retro.guard.drafts import draft, read_limited
+from retro.guard.document import Document, draft, read_limited
 from retro.guard.exceptions import digest
 from retro.guard.hit import Hit
 from retro.guard.scan import Guard

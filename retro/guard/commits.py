@@ -12,8 +12,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.git.blobs import Blobs
 from retro.core.git.files import SUBMODULE, FileChange, changes_between, empty_tree, staged_changes
 from retro.core.git.repo import Repo
-from retro.guard.document import MAX_BYTES, Document, Past, decode
-from retro.guard.drafts import read_limited
+from retro.guard.document import MAX_BYTES, Document, Past, decode, read_limited
 from retro.guard.hit import REF_PATH
 
 MESSAGE_PATH = "COMMIT_MSG"

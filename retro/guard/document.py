@@ -1,18 +1,34 @@
-"""One text to check, and which of its lines are new."""
+"""One text to check: reading it from bytes or from the disk, and which of its lines are new."""
 
 import codecs
+import io
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from itertools import accumulate
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from retro.guard.packed import unpack
+from retro.core.errors import Exit, RetroError
+from retro.core.workspace import Workspace
 
 MAX_BYTES = 64 << 20
 # Old lines kept around a new one, so that a match may run from one into the other.
 CONTEXT_LINES = 3
+MAX_UNPACKED_BYTES = 16 << 20
+BYTES_A_READ = 16 << 10
+ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+# By the first bytes of a file, the module whose `open` reads it.
+COMPRESSED_FORMATS = {
+    b"\x1f\x8b\x08": "gzip",
+    b"BZh": "bz2",
+    b"\xfd7zXZ\0": "lzma",
+    b"\x28\xb5\x2f\xfd": ZSTD,
+}
 
 
 class Past(NamedTuple):
@@ -35,7 +51,7 @@ class Document(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Text as a reader would see it, since a secret saved as UTF-16 or inside a binary is still a leak."""
-    data = unpack(data)
+    data = _unpack(data)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     if "\0" in text:
@@ -44,6 +60,46 @@ def decode(data: bytes) -> str:
         if text.count("\ufffd") > len(text) // 10:
             text = "\n".join(re.findall(r"[\t-\r -~]{6,}", text))
     return text.replace("\r\n", "\n")
+
+
+def _unpack(data: bytes) -> bytes:
+    """The start of what `data` holds, or `data` itself where it is not compressed."""
+    for magic, module in COMPRESSED_FORMATS.items():
+        if data.startswith(magic):
+            return _read_start(module, data) or data
+    return data
+
+
+def _read_start(module: str, data: bytes) -> bytes:
+    unpacked = bytearray()
+    open_packed = import_module(module).open
+    # Each format has errors of its own for a damaged file. What came before the damage is still checked.
+    with suppress(Exception), open_packed(io.BytesIO(data)) as file:
+        while len(unpacked) < MAX_UNPACKED_BYTES and (piece := file.read1(BYTES_A_READ)):
+            unpacked += piece
+    return bytes(unpacked[:MAX_UNPACKED_BYTES])
+
+
+def read_limited(path: Path) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise RetroError(f"Cannot read {path}: {error.strerror}", "Check the path.", Exit.UNCHECKED) from None
+    return within_limit(str(path), data)
+
+
+def within_limit(name: str, data: bytes) -> bytes:
+    if len(data) > MAX_BYTES:
+        problem = f"{name} is over the {MAX_BYTES >> 20} MiB that the guard reads"
+        raise RetroError(problem, "Check it in parts.", Exit.UNCHECKED)
+    return data
+
+
+def draft(ws: Workspace, name: str, data: bytes) -> Document:
+    """Something that will be published, such as a ticket."""
+    head = ws.checkout.commit_of("HEAD") if ws.checkout else None
+    return Document(name, decode(data), Past((head,) if head else ()), role="draft")
 
 
 class Added:

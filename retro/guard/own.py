@@ -10,12 +10,11 @@ from retro.core.redact.words import Words
 from retro.core.workspace import Workspace
 from retro.guard import commits
 from retro.guard.copies import window_digests
-from retro.guard.document import Added, Document, Past
-from retro.guard.drafts import draft
+from retro.guard.document import Added, Document, Past, draft
 from retro.guard.exceptions import Exceptions
 from retro.guard.hit import Hit, blocking
+from retro.guard.index.table import WINDOW
 from retro.guard.scan import Guard
-from retro.guard.table import WINDOW
 
 __all__ = ["Hit", "allow_wording", "check_draft", "check_own", "check_range", "keep_private", "remember_own"]
 

@@ -12,10 +12,9 @@ from retro.core.redact.ruleset import is_compiled, rules_folder
 from retro.core.redact.words import Words, blank
 from retro.core.workspace import SHARED_CONFIG, Workspace
 from retro.guard.document import MAX_BYTES, Added, Document
-from retro.guard.exceptions import SHARED_FILE, Exceptions, digest
+from retro.guard.exceptions import SHARED_FILE, Exceptions, PassedLines, digest
 from retro.guard.hit import MASK, Hit, blocking
-from retro.guard.index import Index
-from retro.guard.passed import PassedLines
+from retro.guard.index.lookup import Index
 from retro.guard.private_files import LOCAL_KEY, private_file
 from retro.guard.stand_ins import is_stand_in, is_test_file
 from retro.guard.transcripts import IsMemory, TranscriptCheck

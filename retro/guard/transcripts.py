@@ -7,14 +7,21 @@ from typing import NamedTuple
 from retro.core.redact.match import Match
 from retro.core.redact.words import Words, without_line_numbers
 from retro.core.workspace import Workspace
-from retro.guard.copies import ORDINARY, STRICT, Copies, Copy, Thresholds
+from retro.guard.copies import (
+    ORDINARY,
+    STRICT,
+    Copies,
+    Copy,
+    History,
+    Thresholds,
+    past_of_line,
+    phrase_of_text,
+)
 from retro.guard.document import Added, Document, Past
-from retro.guard.exceptions import Exceptions
-from retro.guard.history import History, past_of_line, phrase_of_text
-from retro.guard.index import Index
-from retro.guard.passed import PassedLines
+from retro.guard.exceptions import Exceptions, PassedLines
+from retro.guard.index.lookup import Index
+from retro.guard.index.table import WINDOW, Origin, marked_as_ignored
 from retro.guard.private_files import is_dialogue
-from retro.guard.table import WINDOW, Origin, marked_as_ignored
 
 IsMemory = Callable[[str], bool]
 """Whether memory imports or points to this file. Finding out is slow, so it is asked last."""

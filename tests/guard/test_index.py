@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from retro.guard import ingest
-from retro.guard.index import Index
+from retro.guard.index import ingest
+from retro.guard.index.lookup import Index
 from tests.guard.samples import AGENT, PERSON, blocked, first, hits, noise, stage
 from tests.support.logs import ClaudeLog
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from retro.guard.precommit import CONFIG, HOOKS, offer
+from retro.guard.hooks.precommit import CONFIG, HOOKS, offer
 from tests.guard.samples import AGENT, PERSON, TOKEN, stage
 from tests.support.logs import ClaudeLog
 from tests.support.project import Project

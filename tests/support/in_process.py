@@ -11,7 +11,8 @@ from retro.cli import terminal
 from retro.cli.main import main
 from retro.confront import models
 from retro.core.git import repo
-from retro.guard import origins, own
+from retro.guard import own
+from retro.guard.index import origins
 from retro.memory import exposure, tree
 
 

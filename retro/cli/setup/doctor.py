@@ -6,7 +6,7 @@ from typing import NamedTuple
 from retro.core import known_agents
 from retro.core.store import GUARD_INDEX
 from retro.core.workspace import Workspace
-from retro.guard.status import HookStatus, hook_statuses
+from retro.guard.hooks.status import HookStatus, hook_statuses
 from retro.memory.load import load_memory
 from retro.memory.who_loads import Loaded, agents_in_use, loads
 from retro.sessions import catalog, locations

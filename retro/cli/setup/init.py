@@ -10,8 +10,8 @@ from retro.core.git.repo import Repo, create_repo, find_repo
 from retro.core.store import inside, locked, write_whole
 from retro.core.working import make_working_folder, working_folder
 from retro.core.workspace import LOCAL_CONFIG, SHARED_CONFIG, Workspace
-from retro.guard.install import adopt_framework
-from retro.guard.precommit import offer
+from retro.guard.hooks.install import adopt_framework
+from retro.guard.hooks.precommit import offer
 
 PRE_COMMIT = ".pre-commit-config.yaml"
 CONFIG = """\

@@ -12,7 +12,7 @@ from retro.core.redact.words import Words
 from retro.core.text import split_sentences
 from retro.extract.builtin.fixes import STOPPED
 from retro.extract.builtin.outright import Stated, has_sign, names_in, stated_in
-from retro.guard.table import WINDOW
+from retro.guard.index.table import WINDOW
 from retro.memory.conventions import slot_of
 from retro.sessions.moments.corrections import Judgement, chance_of_lasting, judge_messages, opening_message
 from retro.sessions.moments.scan import evidence

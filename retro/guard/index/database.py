@@ -10,7 +10,7 @@ from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.store import GUARD_INDEX, GUARD_KEY, LOCK_WAIT_SECONDS, write_whole
-from retro.guard.table import WindowTable
+from retro.guard.index.table import WindowTable
 
 FORMAT = 1
 # Raised when more of a log is indexed than before. An older index stays valid, and `install` fills it up.

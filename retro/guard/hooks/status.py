@@ -10,8 +10,8 @@ from retro.core.errors import RetroError
 from retro.core.git.repo import Repo
 from retro.core.git.settings import get_setting, hooks_folder
 from retro.core.store import GUARD_SCRIPT
-from retro.guard import husky, lefthook, precommit
-from retro.guard.hooks import FRAMEWORK_MARK, INTERPRETER_KEY, MARK, NAMES, script_at, slot
+from retro.guard.hooks import husky, lefthook, precommit
+from retro.guard.hooks.scripts import FRAMEWORK_MARK, INTERPRETER_KEY, MARK, NAMES, script_at, slot
 
 SKIPPED = "the SKIP variable turns it off"
 FRAMEWORK_PUSH = "through pre-commit, which checks only the first of several pushed branches"

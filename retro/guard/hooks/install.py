@@ -15,9 +15,9 @@ from retro.core.git.settings import hooks_folder, path_setting, set_setting
 from retro.core.redact.ruleset import load_scanner, rules_folder
 from retro.core.store import GUARD_SCRIPT, inside, locked, write_whole
 from retro.core.workspace import Workspace
-from retro.guard import husky, lefthook, precommit
-from retro.guard.hooks import FRAMEWORK_MARK, INTERPRETER_KEY, KEPT, MARK, NAMES, script_at, slot
-from retro.guard.index import Index
+from retro.guard.hooks import husky, lefthook, precommit
+from retro.guard.hooks.scripts import FRAMEWORK_MARK, INTERPRETER_KEY, KEPT, MARK, NAMES, script_at, slot
+from retro.guard.index.lookup import Index
 
 
 class Installed(NamedTuple):
@@ -68,7 +68,7 @@ def _prepare(ws: Workspace) -> None:
 
 
 def _script(name: str) -> bytes:
-    top = Path(__file__).parents[2]
+    top = Path(__file__).parents[3]
     # A wheel has the scripts beside the package; a checkout has them in hooks/.
     folder = top / "retro_hooks" if (top / "retro_hooks").is_dir() else top / "hooks"
     return (folder / name).read_bytes().replace(b"\r\n", b"\n")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from retro.core.git.repo import Repo
-from retro.guard.hooks import GUARD_SCRIPT_PATH, script_at
+from retro.guard.hooks.scripts import GUARD_SCRIPT_PATH, script_at
 
 START = "# retro guard: runs in the clones where `retro guard install` was run."
 END = "# End of retro guard."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
 from retro.core.git.repo import Repo
-from retro.guard.hooks import GUARD_SCRIPT_PATH, NAMES, script_at
+from retro.guard.hooks.scripts import GUARD_SCRIPT_PATH, NAMES, script_at
 
 MARK = "call_lefthook"  # in each script that lefthook writes
 EXTENSION = ".lefthook/retro-guard.yml"

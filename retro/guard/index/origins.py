@@ -13,7 +13,7 @@ from retro.core.git.files import ignored_among
 from retro.core.git.repo import Repo
 from retro.core.records.session import Event, Session
 from retro.core.redact.words import without_line_numbers
-from retro.guard.table import Origin
+from retro.guard.index.table import Origin
 
 FENCED = re.compile(r"^[ \t>]*+(?:```|~~~).*+\n?", re.MULTILINE)
 # Programs whose output is the files that they are given, or nothing.

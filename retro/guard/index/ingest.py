@@ -9,10 +9,10 @@ from typing import NamedTuple
 from retro.core.errors import Exit, RetroError
 from retro.core.records.session import Session, SessionRef
 from retro.core.redact.words import Words
-from retro.guard.database import transaction
 from retro.guard.document import decode
-from retro.guard.origins import Passage, passages
-from retro.guard.table import WINDOW, Origin, WindowTable, marked_as_ignored
+from retro.guard.index.database import transaction
+from retro.guard.index.origins import Passage, passages
+from retro.guard.index.table import WINDOW, Origin, WindowTable, marked_as_ignored
 from retro.sessions import catalog
 from retro.sessions.locations import DATABASE_SUFFIXES
 

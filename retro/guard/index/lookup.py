@@ -9,8 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from retro.core.errors import Exit, RetroError
 from retro.core.records.user import Progress
 from retro.core.workspace import Workspace
-from retro.guard.database import connect, failing_closed, forget_outdated_bookmarks, in_memory, is_writable
-from retro.guard.table import Sighting, WindowTable
+from retro.guard.index.database import (
+    connect,
+    failing_closed,
+    forget_outdated_bookmarks,
+    in_memory,
+    is_writable,
+)
+from retro.guard.index.table import Sighting, WindowTable
 from retro.sessions import locations
 
 if TYPE_CHECKING:
@@ -80,7 +86,7 @@ class Index:
         return [log for folder in folders for log in logs_in(self._ws, folder, (), [])]
 
     def _ingest(self, changed: list[Changed], progress: Progress) -> None:
-        from retro.guard.ingest import Ingest
+        from retro.guard.index.ingest import Ingest
 
         if not is_writable(self._db):
             self._go_on_in_memory()
@@ -121,7 +127,7 @@ class Index:
         self._known.add(name)
 
     def include_session(self, session: "Session") -> None:
-        from retro.guard.ingest import add_session
+        from retro.guard.index.ingest import add_session
 
         if self._included is None:
             self._included = WindowTable(in_memory(), self._key)

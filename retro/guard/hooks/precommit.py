@@ -13,7 +13,7 @@ from retro.core.git.repo import Repo
 from retro.core.git.settings import hooks_folder
 from retro.core.records.user import User
 from retro.core.store import inside
-from retro.guard.hooks import FRAMEWORK_MARK, NAMES, script_at
+from retro.guard.hooks.scripts import FRAMEWORK_MARK, NAMES, script_at
 
 CONFIG = ".pre-commit-config.yaml"
 TYPES_KEY, STAGES_KEY = "default_install_hook_types", "default_stages"
