@@ -59,7 +59,8 @@ def read_messages(timeline: Timeline, redactor: Redactor, said: Said) -> None:
             stopped = _stops_a_command(timeline, index, stated)
             lasting = stated.lasting or stopped or _is_memory_shortcut(event.text)
             # A sentence that names nothing takes its subject from the sentences around it.
-            stands_alone = len(sentences) == 1 or "`" in stated.rule or bool(stated.avoid)
+            is_only_sentence = sum(map(_can_give_a_subject, sentences)) <= 1
+            stands_alone = is_only_sentence or "`" in stated.rule or bool(stated.avoid)
             (said.lessons if lasting and stands_alone else said.possible).append(lesson)
         if index != opening:
             said.remarks += remarks_in(event.text, cited, redactor)
@@ -72,6 +73,11 @@ def _sentences(message: str) -> Iterator[str]:
     for line in FENCED.sub("\n", message[:READ_CHARACTERS]).splitlines():
         if not line.startswith(QUOTED_LINE) and line != PASTE_MARK:
             yield from split_sentences(LIST_MARKER.sub("", " ".join(line.split())))
+
+
+def _can_give_a_subject(sentence: str) -> bool:
+    """An interjection such as "No." cannot."""
+    return len(Words(sentence).words) >= REMARK_WORDS.start
 
 
 def _commands_run(timeline: Timeline) -> set[str]:

@@ -18,6 +18,7 @@ RULES = [
     ("# use tabs, not spaces", "Use tabs, not spaces."),
     ("# Always explain regular expressions in comments", "Always explain regular expressions in comments."),
     ("The check is red. Always run `make fmt` before you commit.", "Run `make fmt` before you commit."),
+    ("No. Always squash fixup commits.", "Always squash fixup commits."),
     ("never run npm install", "Never run `npm install`."),
     ("No, never edit files in gen/api/!", "Never edit files in `gen/api/`."),
     ("please never force push, because others pull from main", "Never force push."),

@@ -33,10 +33,8 @@ def test_an_order_to_use_a_skill_sharpens_its_description_and_stays_out_of_its_b
     path, body = ".claude/skills/ship/SKILL.md", "1. Bump the number.\n2. Tag it.\n"
     project.commit({path: skill_text("ship", body)})
     log = ClaudeLog(project.home, project.root, start=time.time() + 5).user("Cut 2.0").shell("git tag v2")
-    log.assistant("Tagged.").user("No. Always use the ship skill when tagging a version.")
+    log.assistant("Tagged.").user("No. Always use the ship skill when tagging.")
     (lesson,) = project.json("sweep", log.save(), "--extractor", "builtin")["lessons"]
     assert (lesson["cause"], lesson["destination"]) == ("not-loaded", "skill-update")
     project.git("merge", "-q", lesson["branch"])
-    assert project.read(path) == skill_text(
-        "ship", body, "Ships a version. Also use it when tagging a version."
-    )
+    assert project.read(path) == skill_text("ship", body, "Ships a version. Also use it when tagging.")
