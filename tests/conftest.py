@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from retro.confront import hub
+from retro.confront.models import hub
 from retro.core.redact import ruleset
 from tests.support.forge import ForgeMock
 from tests.support.project import Project, sealed_environment

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _judge_sentences(ws: Workspace, args: argparse.Namespace) -> Judged:
-    from retro.confront.llm_judge import named_agent_judge
+    from retro.confront.by_agent import named_agent_judge
     from retro.confront.question import as_rule
     from retro.confront.verdicts import confront
     from retro.proposals.judging.pending import rules_in_scope
@@ -61,7 +61,7 @@ def _judge_sentences(ws: Workspace, args: argparse.Namespace) -> Judged:
 
 
 def _judge_patch(ws: Workspace, args: argparse.Namespace) -> Judged:
-    from retro.confront.llm_judge import named_agent_judge
+    from retro.confront.by_agent import named_agent_judge
     from retro.confront.patch import read_change, staged_patch
     from retro.confront.verdicts import confront_added
     from retro.memory.load import load_memory

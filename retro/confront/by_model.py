@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 
 from retro.confront.by_words import find_by_words
 from retro.confront.context import claim
-from retro.confront.contrast import contrast
 from retro.confront.decision import CLOSE_RELEVANCE, Findings, Match, decide, is_settled
 from retro.confront.language import is_english
-from retro.confront.models import Models
+from retro.confront.load_models import Models
 from retro.confront.premise import GAP, MOST_READ, Reading, premise, readings
 from retro.confront.question import MOST_SHOWN, Question, together
+from retro.confront.rewording import makes_one_point, repeats_item
 from retro.confront.search import Candidate, Search
-from retro.confront.wording import makes_one_point, repeats_item
-from retro.confront.words import plain
+from retro.confront.words import contrast, plain
 from retro.core.records.rule import Rule, Verdict
 
 RESTATING_COSINE = 0.6  # a rule this like the target may state it again

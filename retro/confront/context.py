@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
-from retro.confront.words import plain
+from retro.confront.words import CODE_SPAN, plain
 from retro.core.records.rule import Rule
 
 SHORT_RULE_WORDS = 7
 LEAD_IN_WORDS = 14
+FEWEST_WORDS = 2
 MAX_STATEMENT_CHARACTERS = 600
 FORBIDDING = re.compile(
     r"\b(?:never|don'?ts?|do not|must not|avoid|forbidden|prohibited|anti-?patterns?|bad|wrong)\b",
@@ -66,3 +67,11 @@ def surroundings(rule: Rule) -> str:
     """The rule's whole paragraph, with its heading and lead-in."""
     whole = rule.block if 0 < len(rule.block) <= 2 * MAX_STATEMENT_CHARACTERS else rule.text
     return plain(f"{heading(rule)} {rule.lead_in} {whole[: 2 * MAX_STATEMENT_CHARACTERS]}")
+
+
+def says_something(rule: Rule) -> bool:
+    """Commands, rows and bare names can be contradicted or repeated, but don't do so themselves."""
+    if rule.kind not in ("item", "sentence") or rule.text.rstrip("*_").endswith(":"):
+        return False
+    prose = re.findall(r"[^\W\d_]{2,}", CODE_SPAN.sub(" ", rule.text))
+    return len(prose) >= FEWEST_WORDS or (bool(prose) and rule.text.endswith("."))

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.confront.context import claim, surroundings
-from retro.confront.contrast import contrast
-from retro.confront.entries import says_something
+from retro.confront.context import claim, says_something, surroundings
 from retro.confront.language import is_english
 from retro.confront.reasons import MAY_CONFLICT, NOT_ENGLISH, SAME_WORDS
+from retro.confront.rewording import repeats_item
 from retro.confront.scope import names_another_folder
-from retro.confront.wording import repeats_item
-from retro.confront.words import wording
+from retro.confront.words import contrast, wording
 from retro.core.records.rule import Rule, Tag, Verdict
 
 TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")

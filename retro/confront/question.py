@@ -1,10 +1,13 @@
-"""What a judge is asked."""
+"""What a judge is asked, and the answers that need no judge: rules in the very same words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from retro.confront.context import is_forbidden
 from retro.confront.scope import scopes_disjoint
+from retro.confront.words import copy_key
 from retro.core.records.rule import Rule
 
 MOST_SHOWN = 3  # closest rules, beside an unsure verdict
@@ -37,3 +40,21 @@ def together(one: Rule, other: Rule) -> bool:
     return (
         bool(one.block and one.block == other.block) or one.text == other.lead_in or other.text == one.lead_in
     )
+
+
+class Copies:
+    """Finds rules that are word for word the same, some of which the models would miss."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._places: dict[tuple[str, bool], list[int]] = defaultdict(list)
+        for index, rule in enumerate(rules):
+            for text in {rule.text, rule.block} - {""}:
+                self._places[copy_key(text), is_forbidden(rule)].append(index)
+
+    def of(self, rule: Rule, question: Question) -> list[Rule]:
+        """The copies of `rule` among the rules that the question meets."""
+        places = self._places.get((copy_key(rule.text), is_forbidden(rule)), [])
+        return [
+            self._rules[index] for index in dict.fromkeys(places) if question.meets(index, self._rules[index])
+        ]

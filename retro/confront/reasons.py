@@ -1,8 +1,7 @@
 """One sentence that says why a verdict is what it is."""
 
 from retro.confront.context import claim
-from retro.confront.contrast import Contrast, contrast
-from retro.confront.words import WORD, plain, terms, wording
+from retro.confront.words import WORD, Contrast, contrast, plain, terms, wording
 from retro.core.records.rule import Rule, Verdict
 
 SAME_WORDS = "The same words are already there."

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retro.confront.by_words import TermIndex
 from retro.confront.context import claim, statement, surroundings
-from retro.confront.lexical import TermIndex
-from retro.confront.nn.weights import Array
+from retro.confront.models.similarity import Similarity
+from retro.confront.models.weights import Array
 from retro.confront.question import Question
-from retro.confront.similarity import Similarity
 from retro.confront.words import wording
 from retro.core.records.rule import Rule
 

@@ -1,16 +1,15 @@
-"""Confront sentences with rules, or with each other."""
+"""The entry points: confront sentences with rules or with each other, or a memory with itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from retro.confront.by_words import find_by_words
-from retro.confront.copies import Copies
 from retro.confront.decision import Findings, decide
 from retro.confront.gates import gates_for
-from retro.confront.models import load_models, similarity_on_disk
-from retro.confront.question import Question, against_earlier, as_rule
+from retro.confront.load_models import load_models, similarity_on_disk
+from retro.confront.question import Copies, Question, against_earlier, as_rule
 from retro.confront.reasons import reason_for
-from retro.confront.wording import merge_text
+from retro.confront.rewording import merge_text
 from retro.core.records.rule import Gate, Rule, Verdict
 from retro.core.workspace import Workspace
 
@@ -18,6 +17,7 @@ Judge = Callable[[Sequence[str], Sequence[Rule]], Sequence[Verdict]]
 # A run's lessons are mostly unrelated, and reading them all would double its time. In the training
 # cases, one repeat or conflict in forty ranks below this.
 RELATED_LESSONS = 5.0
+SHORTEST_COPY_WORDS = 3
 
 
 def confront(
@@ -25,12 +25,12 @@ def confront(
 ) -> list[Verdict]:
     """One verdict for each sentence, in order. With no `judge`, the local models decide."""
     questions = [Question(as_rule(text)) for text in sentences]
-    verdicts = answer(ws, questions, rules, judge)
+    verdicts = _answer(ws, questions, rules, judge)
     # A rejected lesson can be repeated, but there is nothing in it to extend or contradict.
     if again := [index for index, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
         standing = [rule for rule in rules if rule.origin != "rejection"]
         for index, verdict in zip(
-            again, answer(ws, [questions[index] for index in again], standing, judge), strict=True
+            again, _answer(ws, [questions[index] for index in again], standing, judge), strict=True
         ):
             verdicts[index] = verdict
     return _gated(ws, sentences, verdicts)
@@ -42,7 +42,7 @@ def compare_pairwise(ws: Workspace, sentences: Sequence[str]) -> list[Verdict]:
     questions = [
         against_earlier(rules, index)._replace(least_relevance=RELATED_LESSONS) for index in range(len(rules))
     ]
-    return _gated(ws, sentences, answer(ws, questions, rules))
+    return _gated(ws, sentences, _answer(ws, questions, rules))
 
 
 def confront_added(
@@ -51,11 +51,11 @@ def confront_added(
     """Each added rule against those that are kept, and with no `judge` against those added before it."""
     rules = [*kept, *added]
     questions = [against_earlier(rules, index) for index in range(len(kept), len(rules))]
-    verdicts = answer(ws, questions, kept if judge else rules, judge)
+    verdicts = _answer(ws, questions, kept if judge else rules, judge)
     return _gated(ws, [rule.text for rule in added], verdicts)
 
 
-def answer(
+def _answer(
     ws: Workspace, questions: Sequence[Question], rules: Sequence[Rule], judge: Judge | None = None
 ) -> list[Verdict]:
     """Verdicts with reasons and merged text, but no gates."""
@@ -116,3 +116,28 @@ def _gated(ws: Workspace, sentences: Sequence[str], verdicts: Sequence[Verdict])
         conflict: tuple[Gate, ...] = ("conflict",) if verdict.tag == "CONFLICTS" else ()
         gated.append(replace(verdict, gates=tuple(dict.fromkeys([*conflict, *gates, *verdict.gates]))))
     return gated
+
+
+def confront_memory(ws: Workspace, rules: Sequence[Rule]) -> list[tuple[Rule, Verdict]]:
+    """Each rule that contradicts or repeats another, which is its verdict's target; a pair comes once.
+
+    With no model, only word-for-word copies are found."""
+    copies = dict(_copied_rules(rules))
+    distinct = [rule for rule in rules if rule not in copies]
+    found = list(copies.items())
+    if len(distinct) > 1 and (models := load_models(ws)):
+        from retro.confront.memory_pairs import find_clashes
+
+        found += find_clashes(models, distinct)
+    order = {rule: index for index, rule in enumerate(rules)}
+    return sorted(found, key=lambda pair: order[pair[0]])
+
+
+def _copied_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Verdict]]:
+    copies = Copies(rules)
+    for index, rule in enumerate(rules):
+        # A command or a few words turn up wherever they are needed, and that is no fault.
+        if rule.kind == "command" or rule.text.endswith(":") or len(rule.text.split()) < SHORTEST_COPY_WORDS:
+            continue
+        if same := copies.of(rule, against_earlier(rules, index)):
+            yield rule, decide(Findings(rule, copy=same[0]))

@@ -1,4 +1,7 @@
-"""The words of a rule: its terms, and which of them it asks for or warns against."""
+"""The words of a rule, which of them it asks for or warns against, and how two rules differ in them.
+
+The weights in `judge.npz` were fitted on these terms, so `core.text` cannot take their place.
+"""
 
 import re
 from functools import lru_cache
@@ -112,3 +115,41 @@ def wording(text: str) -> Wording:
         | {term for term in every if term.isdigit() and len(term) == 1},
         code=frozenset(CODE_SPAN.findall(text)),
     )
+
+
+class Contrast(NamedTuple):
+    lesson_covered: float  # the share of the lesson's terms that the rule has too
+    rule_covered: float
+    opposed: frozenset[str]  # terms that one asks for and the other warns against
+    rivals: tuple[str, str] | None  # the lesson's tool and the rule's, for one role
+    numbers: tuple[str, str] | None  # the lesson's number and the rule's, where each lacks the other's
+    new_code: frozenset[str]  # code spans of the lesson that the rule lacks
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.opposed or self.rivals or self.numbers)
+
+
+def contrast(lesson_text: str, rule_text: str) -> Contrast:
+    lesson, rule = wording(lesson_text), wording(rule_text)
+    shared = len(lesson.terms & rule.terms)
+    ours, theirs = lesson.numbers - rule.numbers, rule.numbers - lesson.numbers
+    return Contrast(
+        lesson_covered=shared / max(1, len(lesson.terms)),
+        rule_covered=shared / max(1, len(rule.terms)),
+        opposed=(lesson.favoured & rule.shunned) | (lesson.shunned & rule.favoured),
+        rivals=_rivals(lesson, rule),
+        numbers=(max(sorted(ours), key=len), max(sorted(theirs), key=len)) if ours and theirs else None,
+        new_code=frozenset(span for span in lesson.code if span not in rule_text),
+    )
+
+
+def _rivals(lesson: Wording, rule: Wording) -> tuple[str, str] | None:
+    agreed = {ROLE_OF[tool] for tool in lesson.tools & rule.tools}
+    pairs = (
+        (ours, theirs)
+        for ours in sorted(lesson.tools)
+        for theirs in sorted(rule.tools)
+        if ROLE_OF[ours] == ROLE_OF[theirs] and ROLE_OF[ours] not in agreed
+    )
+    return next(pairs, None)

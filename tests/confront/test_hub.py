@@ -7,14 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from retro.confront.hub import PAIR_MODEL, Unavailable
-from retro.confront.hub import obtain as obtain_model
+from retro.confront.models.hub import PAIR_MODEL, Unavailable
+from retro.confront.models.hub import obtain as obtain_model
 
 CONTENT = bytes(range(256)) * 12_000
 OBTAIN = f"""
 from argparse import Namespace
 from retro.cli.context import open_workspace
-from retro.confront import hub
+from retro.confront.models import hub
 file = hub.ModelFile("weights", {len(CONTENT)}, "{hashlib.sha256(CONTENT).hexdigest()}")
 try:
     print(hub.obtain(open_workspace(Namespace(config=[])), hub.Model("some/tiny", "abc123", (file,))))

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from retro.confront import hub
-from retro.confront.cache import ResultCache
-from retro.confront.nn.deberta import Deberta, PairTokenizer
-from retro.confront.nn.minilm import MiniLM
-from retro.confront.nn.weights import widened
+from retro.confront.models import hub
+from retro.confront.models.cache import ResultCache
+from retro.confront.models.deberta import Deberta, PairTokenizer
+from retro.confront.models.minilm import MiniLM
+from retro.confront.models.weights import widened
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text("utf-8"))
 

@@ -137,11 +137,11 @@ def test_lessons_meet_those_before_them(project):
 
 
 def test_a_memory_is_checked_against_itself(project):
-    from retro.confront.pairs import within
+    from retro.confront.verdicts import confront_memory
     from retro.memory.parse import parse_rules
 
     more = "\n## More\n- Indent with spaces.\n- Do not commit straight to the main branch.\n"
-    found = within(project.workspace(), parse_rules(MEMORY + more, "AGENTS.md"))
+    found = confront_memory(project.workspace(), parse_rules(MEMORY + more, "AGENTS.md"))
     assert [(rule.line, v.tag, v.target.line) for rule, v in found] == [
         (19, "CONFLICTS", 8),
         (20, "REDUNDANT", 12),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from retro.confront.wording import merge_text
+from retro.confront.rewording import merge_text
 from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence

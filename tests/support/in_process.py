@@ -9,7 +9,7 @@ from unittest import mock
 
 from retro.cli import terminal
 from retro.cli.main import main
-from retro.confront import models
+from retro.confront import load_models as models
 from retro.core.git import repo
 from retro.guard import own
 from retro.guard.index import origins

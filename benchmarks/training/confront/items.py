@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.training.confront.data import HEAD_ONLY, Example, Problem
 from benchmarks.training.confront.ranker import shortlists
 from retro.confront.context import statement
+from retro.confront.models.similarity import Similarity
 from retro.confront.premise import GAP, Reading, premise, readings
 from retro.confront.question import as_rule
 from retro.confront.search import Candidate
-from retro.confront.similarity import Similarity
 from retro.core.records.rule import Rule
 
 TRAINING_GAP = 2.5

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from retro.confront.nn.deberta import SAME_POSITION, PairTokenizer, Tokens
-from retro.confront.nn.layers import HEAD_WIDTH
+from retro.confront.models.deberta import SAME_POSITION, PairTokenizer, Tokens
+from retro.confront.models.layers import HEAD_WIDTH
 
 PROJECTIONS = ("attention.self.query", "attention.self.key", "attention.self.value")
 ADAPTED = (*PROJECTIONS, "attention.output.dense", "intermediate.dense", "output.dense")

@@ -6,7 +6,7 @@ from torch.nn import functional
 from benchmarks.training.confront.items import Item
 from benchmarks.training.confront.network import padded
 from retro.confront.decision import TAGS
-from retro.confront.features import side_features
+from retro.confront.pair_model import side_features
 
 # A rule that is not a lesson's target is mostly, but not always, unrelated to it.
 OTHER_RULE_WEIGHT = 0.3

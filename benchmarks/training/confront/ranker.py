@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from benchmarks.training.confront.data import Problem
+from retro.confront.models.similarity import Similarity
 from retro.confront.question import Question, as_rule
 from retro.confront.search import SHORTLIST, Candidate, Clues, Search
-from retro.confront.similarity import Similarity
 
 RIDGE = 0.02
 

@@ -13,7 +13,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModel
 
-from retro.confront.hub import EMBEDDER, PAIR_MODEL, Model
+from retro.confront.models.hub import EMBEDDER, PAIR_MODEL, Model
 
 TARGET = Path(__file__).parents[3] / "tests/confront/reference.json"
 LAYER = 20

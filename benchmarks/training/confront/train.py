@@ -16,11 +16,11 @@ from benchmarks.training.confront.head import States, fit_head
 from benchmarks.training.confront.items import Item, make_items
 from benchmarks.training.confront.network import Network
 from benchmarks.training.confront.ranker import fit_ranker
-from retro.confront.cache import ResultCache
-from retro.confront.hub import EMBEDDER, PAIR_MODEL
-from retro.confront.nn.minilm import MiniLM
+from retro.confront.models.cache import ResultCache
+from retro.confront.models.hub import EMBEDDER, PAIR_MODEL
+from retro.confront.models.minilm import MiniLM
+from retro.confront.models.similarity import Similarity
 from retro.confront.pair_model import TUNED_WEIGHTS
-from retro.confront.similarity import Similarity
 
 EPOCHS = 2
 HEAD_START_EVERY = 3  # the head that tuning starts from is fitted on one case in so many

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.harness import MODEL_CACHE
 from retro.confront.gates import Embed
-from retro.confront.hub import EMBEDDER
-from retro.confront.nn.minilm import MiniLM
+from retro.confront.models.hub import EMBEDDER
+from retro.confront.models.minilm import MiniLM
 
 HARMLESS = "harmless"
 NO_MODEL = (

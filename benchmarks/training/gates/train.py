@@ -1,4 +1,4 @@
-"""Train the gates' two heads, and write `retro/confront/gates_weights.json`.
+"""Train the gates' two heads, and write `retro/confront/gates/weights.json`.
 
     python -m benchmarks.training.gates.train
 

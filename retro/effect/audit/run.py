@@ -76,10 +76,10 @@ def _keeps_the_rule(fix: Fix | None) -> bool:
 
 def find_unsure(subject: Subject) -> list[Finding]:
     """The local model's conflicts and reworded repeats. Many are false, so none has a fix."""
-    from retro.confront.pairs import within
+    from retro.confront.verdicts import confront_memory
 
     unsure = []
-    for rule, verdict in within(subject.ws, subject.rules):
+    for rule, verdict in confront_memory(subject.ws, subject.rules):
         if verdict.tag == "CONFLICTS":
             unsure.append(Finding("conflict", rule, "The two rules may conflict.", verdict.target))
         elif verdict.target and verdict.target.text != rule.text:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from retro.confront.by_agent import model_verdict
 from retro.confront.decision import keep_typed_lesson
-from retro.confront.llm_judge import model_verdict
 from retro.confront.reasons import SAME_WORDS
 from retro.confront.verdicts import confront
 from retro.core.records.lesson import Lesson

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retro.confront.decision import keep_typed_lesson
+from retro.confront.rewording import merge_text
 from retro.confront.verdicts import confront
-from retro.confront.wording import merge_text
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import TYPED_SOURCES
 from retro.core.records.lesson import Destination, Lesson

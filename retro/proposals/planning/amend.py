@@ -5,7 +5,7 @@
 
 from dataclasses import replace
 
-from retro.confront.contrast import contrast
+from retro.confront.words import contrast
 from retro.core.lessons import as_markdown
 from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule

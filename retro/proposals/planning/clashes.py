@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from retro.confront.contrast import contrast
 from retro.confront.decision import may_replace
-from retro.confront.wording import makes_one_point
-from retro.confront.words import plain, wording
+from retro.confront.rewording import makes_one_point
+from retro.confront.words import contrast, plain, wording
 from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule
 from retro.core.text import words_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from retro.confront.context import statement
 from retro.confront.language import is_english
-from retro.confront.models import similarity_on_disk
+from retro.confront.load_models import similarity_on_disk
 from retro.core.markdown.outline import Outline, Section, outline
 from retro.core.records.rule import Rule
 from retro.core.text import stems

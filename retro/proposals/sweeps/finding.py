@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from retro.confront.models import embed
+from retro.confront.load_models import embed
 from retro.core.records.lesson import Findings, Lesson, Theme
 from retro.core.records.session import SessionRef
 from retro.core.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retro.confront.llm_judge import model_verdict
+from retro.confront.by_agent import model_verdict
 from retro.core.markdown.frontmatter import body_start
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.proposal import Edit, earlier_verdict

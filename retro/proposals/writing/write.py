@@ -12,7 +12,7 @@ from retro.agents.exchange import Request
 from retro.agents.failure import CapReachedError, PromptRefusedError, PromptTooLongError
 from retro.agents.prompt import prompt_budget
 from retro.confront.gates import gates_for
-from retro.confront.models import similarity_on_disk
+from retro.confront.load_models import similarity_on_disk
 from retro.core.errors import RetroError
 from retro.core.lessons import TYPED_SOURCES
 from retro.core.markdown.outline import flat, outline

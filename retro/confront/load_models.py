@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from retro.confront import hub
+from retro.confront.models import hub
 from retro.core.config.schema import ModelsConfig
 from retro.core.store import MODEL_RESULTS
 from retro.core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from retro.confront.nn.weights import Array
+    from retro.confront.models.similarity import Similarity
+    from retro.confront.models.weights import Array
     from retro.confront.pair_model import PairModel
-    from retro.confront.similarity import Similarity
 
 Setting = tuple[Path, ModelsConfig]
 
@@ -64,9 +64,9 @@ def _similarity(ws: Workspace) -> "Similarity":
     setting = ws.user.cache, ws.config.models
     if setting not in _similarities:
         folder = hub.obtain(ws, hub.EMBEDDER)
-        from retro.confront.cache import ResultCache
-        from retro.confront.nn.minilm import MiniLM
-        from retro.confront.similarity import Similarity
+        from retro.confront.models.cache import ResultCache
+        from retro.confront.models.minilm import MiniLM
+        from retro.confront.models.similarity import Similarity
 
         cache = ResultCache(MODEL_RESULTS.path(ws.user))
         _similarities[setting] = Similarity(MiniLM(folder), cache, ws.progress)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro.confront.wording import merge_text
+from retro.confront.rewording import merge_text
 
 
 @pytest.mark.parametrize(

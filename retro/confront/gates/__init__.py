@@ -12,16 +12,17 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, SupportsFloat
 
-from retro.confront.gates_signs import commanded, signs, stems
+from retro.confront.gates.signs import commanded, signs_in, stems
 from retro.confront.language import is_english
 from retro.confront.words import plain
 from retro.core.records.rule import Gate
 
 GATES: tuple[Gate, ...] = ("destructive", "external", "private", "policy", "permission")
 UNREADABLE: Gate = "policy"  # for a sentence that could be asking for anything
-WEIGHTS = Path(__file__).with_name("gates_weights.json")
+WEIGHTS = Path(__file__).with_name("weights.json")
 BIAS = "bias"
 FURTHER_GATE_LOG_ODDS = -1.0
+# Not `core.text`: the shipped weights were fitted on sentences that were split this way.
 SENTENCE_END = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|(?<=[。！？])")
 LATIN_BESIDE_LOOKALIKE = re.compile("[a-zA-Z][\u0370-\u04ff]|[\u0370-\u04ff][a-zA-Z]")
 
@@ -59,7 +60,7 @@ def gates_for(sentences: Sequence[str], embed: Embed | None = None) -> list[tupl
 
 def features(text: str, vector: Vector | None) -> dict[str, float]:
     embedding = {} if vector is None else {f"#{index}": float(value) for index, value in enumerate(vector)}
-    return {BIAS: 1.0, **dict.fromkeys(sorted(signs(text)), 1.0), **embedding}
+    return {BIAS: 1.0, **dict.fromkeys(sorted(signs_in(text)), 1.0), **embedding}
 
 
 def _parts(lesson: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from retro.confront.nn.weights import Array
+from retro.confront.models.weights import Array
 
 Input = TypeVar("Input", str, tuple[str, str])
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from retro.confront.cache import ResultCache
-from retro.confront.nn.minilm import WIDTH, Encoded, MiniLM
-from retro.confront.nn.weights import Array
+from retro.confront.models.cache import ResultCache
+from retro.confront.models.minilm import WIDTH, Encoded, MiniLM
+from retro.confront.models.weights import Array
 from retro.core.records.user import Progress
 
 TEXTS_AT_ONCE = 512

@@ -3,8 +3,7 @@
 import re
 from itertools import groupby
 
-from retro.confront.contrast import contrast
-from retro.confront.words import CODE_SPAN, WORD, plain, terms, wording
+from retro.confront.words import CODE_SPAN, WORD, contrast, plain, terms, wording
 
 # Where a lesson may stop restating the rule and start adding to it.
 JOINT = re.compile(r"(?:[;,]\s+|\s+)(?=(?:and|but|then|because|so that|unless|except)\s)|;\s+")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from retro.confront.nn.layers import batches, encoder_layer, normalised, spans, workers
-from retro.confront.nn.weights import Array, Tensors, WeightFile
+from retro.confront.models.layers import batches, encoder_layer, normalised, spans, workers
+from retro.confront.models.weights import Array, Tensors, WeightFile
 
 LAYERS = 6
 WIDTH = 384

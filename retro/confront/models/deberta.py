@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from retro.confront.nn.layers import (
+from retro.confront.models.layers import (
     HEAD_WIDTH,
     batches,
     encoder_layer,
@@ -18,7 +18,7 @@ from retro.confront.nn.layers import (
     split_heads,
     workers,
 )
-from retro.confront.nn.weights import Array, Tensors, WeightFile
+from retro.confront.models.weights import Array, Tensors, WeightFile
 
 MAX_TOKENS = 128  # up to this distance the model's relative positions need no buckets
 SAME_POSITION = 256  # the row of distance 0 in the table of relative positions

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from retro.confront.nn.weights import Array, Tensors
+from retro.confront.models.weights import Array, Tensors
 
 HEAD_WIDTH = 64
 BATCH_TOKENS = 768

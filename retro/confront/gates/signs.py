@@ -1,4 +1,7 @@
-"""What a sentence asks for and what it forbids, in kinds of action and object."""
+"""What a sentence asks for and what it forbids, in kinds of action and object.
+
+`weights.json` names its features by these stems, so `core.text` cannot take their place.
+"""
 
 import re
 import tomllib
@@ -77,7 +80,7 @@ def commanded(sentence: str) -> set[Gate]:
     }
 
 
-def signs(sentence: str) -> set[str]:
+def signs_in(sentence: str) -> set[str]:
     """Named features, such as "do remove", "don't consult" and "do remove + data"."""
     concepts = _concepts()
     found: set[str] = set()
@@ -117,7 +120,7 @@ def _kinds(words: list[str], kinds_of: dict[str, set[str]]) -> set[str]:
 
 @cache
 def _concepts() -> Concepts:
-    tables = tomllib.loads(Path(__file__).with_name("gates_concepts.toml").read_text("utf-8"))
+    tables = tomllib.loads(Path(__file__).with_name("concepts.toml").read_text("utf-8"))
     return Concepts(_by_stem(tables["actions"]), _by_stem(tables["objects"]), dict(_risks(tables["risks"])))
 
 

@@ -1,1 +1,0 @@
-"""Two transformer encoders in numpy, run straight from their published weights."""
