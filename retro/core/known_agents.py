@@ -40,13 +40,25 @@ class Agent(NamedTuple):
     database_variable: str = ""  # names one more database, from the main place
     settings: str = ""  # where the person changes its permissions
     instructions: tuple[str, ...] = ()  # the files of a repository that it loads
+    first_of: tuple[str, ...] = ()  # of these in one folder, it loads only the first
+    only_at_root: tuple[str, ...] = ()  # these do not count in a subfolder
+    only_from_cwd: bool = False  # it loads a subfolder's file only when it is started there
+    reads_above: bool = False  # it also loads the `first_of` file of each folder above the repository
+    import_style: str = ""  # it follows `@path` imports as "claude", "gemini" or "copilot" does
+    rule_folders: tuple[str, ...] = ()  # each with its files' ending, as `folder/*.md`
     skill_folders: tuple[str, ...] = ()
+    signs: tuple[str, ...] = ()  # a path that holds one of these shows that it is used in a repository
     personal_rules: Place | None = None  # the file that it loads in every project
+    personal_fallback: Place | None = None  # where that file is missing
+    personal_rule_folder: Place | None = None  # in the form of the first of `rule_folders`
+    personal_skills: tuple[Place, ...] = ()
 
 
 TURNS = ("user", "assistant")
 CLAUDE_LOGS = ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl")
 OPENCLAW_LOGS = ("agents/*/agent/openclaw-agent.sqlite", "agents/*/sessions/*.jsonl*")
+CLAUDE_SKILLS = Place(".claude/skills", overrides=("CLAUDE_CONFIG_DIR/skills",))
+SHARED_SKILLS = Place(".agents/skills")
 PI_MESSAGE = Shape({"message", "timestamp"}, ("message",))
 EDITOR_LOGS = ("User/workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl",)
 EDITOR_PLACES = (
@@ -79,8 +91,13 @@ REGISTRY = (
         session_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
         settings="Claude Code: /permissions or /config, or .claude/settings.json",
         instructions=("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/AGENTS.md"),
+        import_style="claude",
+        rule_folders=(".claude/rules/*.md",),
         skill_folders=(".claude/skills",),
+        signs=("CLAUDE.", ".claude/"),
         personal_rules=Place(".claude/CLAUDE.md", overrides=("CLAUDE_CONFIG_DIR/CLAUDE.md",)),
+        personal_rule_folder=Place(".claude/rules", overrides=("CLAUDE_CONFIG_DIR/rules",)),
+        personal_skills=(CLAUDE_SKILLS,),
     ),
     Agent(
         "codex",
@@ -99,8 +116,12 @@ REGISTRY = (
         session_variables=("CODEX_THREAD_ID",),
         settings="Codex: /approvals, or ~/.codex/config.toml",
         instructions=("AGENTS.md", "AGENTS.override.md"),
+        first_of=("AGENTS.override.md", "AGENTS.md"),
+        only_from_cwd=True,
         skill_folders=(".agents/skills", ".codex/skills"),
+        signs=("AGENTS.override.md", ".codex/"),
         personal_rules=Place(".codex/AGENTS.md", overrides=("CODEX_HOME/AGENTS.md",)),
+        personal_skills=(SHARED_SKILLS, Place(".codex/skills", overrides=("CODEX_HOME/skills",))),
     ),
     Agent(
         "gemini",
@@ -115,8 +136,14 @@ REGISTRY = (
         session_variables=("GEMINI_SESSION_ID",),  # told only to its hooks
         settings="Gemini CLI: /settings, or .gemini/settings.json",
         instructions=("GEMINI.md",),
+        import_style="gemini",
         skill_folders=(".agents/skills", ".gemini/skills"),
+        signs=("GEMINI.md", ".gemini/"),
         personal_rules=Place(".gemini/GEMINI.md", overrides=("GEMINI_CLI_HOME/.gemini/GEMINI.md",)),
+        personal_skills=(
+            SHARED_SKILLS,
+            Place(".gemini/skills", overrides=("GEMINI_CLI_HOME/.gemini/skills",)),
+        ),
     ),
     Agent(
         "copilot",
@@ -129,10 +156,15 @@ REGISTRY = (
         session_variables=("COPILOT_AGENT_SESSION_ID",),
         settings="Copilot CLI: --allow-tool, or ~/.copilot/config.json",
         instructions=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
+        import_style="copilot",
+        rule_folders=(".github/instructions/*.instructions.md", ".claude/rules/*.md"),
         skill_folders=(".claude/skills", ".agents/skills", ".github/skills"),
+        signs=(".github/copilot-instructions.md", ".github/instructions/"),
         personal_rules=Place(
             ".copilot/copilot-instructions.md", overrides=("COPILOT_HOME/copilot-instructions.md",)
         ),
+        personal_rule_folder=Place(".copilot/instructions", overrides=("COPILOT_HOME/instructions",)),
+        personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
     ),
     Agent(
         "cursor",
@@ -141,7 +173,11 @@ REGISTRY = (
         session_variables=("CURSOR_CONVERSATION_ID",),
         settings="Cursor: .cursor/cli.json",
         instructions=("AGENTS.md", "CLAUDE.md", ".cursorrules"),
+        only_at_root=("CLAUDE.md",),
+        rule_folders=(".cursor/rules/*.mdc",),
         skill_folders=(".claude/skills", ".agents/skills", ".cursor/skills"),
+        signs=(".cursor/", ".cursorrules"),
+        personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
     ),
     Agent(
         "opencode",
@@ -155,8 +191,11 @@ REGISTRY = (
         database_variable="OPENCODE_DB",
         settings="OpenCode: opencode.json",
         instructions=("AGENTS.md", "CLAUDE.md"),
+        first_of=("AGENTS.md", "CLAUDE.md"),
         skill_folders=(".claude/skills", ".agents/skills"),
         personal_rules=Place(".config/opencode/AGENTS.md", overrides=("XDG_CONFIG_HOME/opencode/AGENTS.md",)),
+        personal_fallback=Place(".claude/CLAUDE.md"),
+        personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
     ),
     Agent(
         "pi",
@@ -170,8 +209,13 @@ REGISTRY = (
         shapes=(PI_MESSAGE,),
         session_variables=("PI_SESSION_ID",),
         instructions=("AGENTS.md", "CLAUDE.md"),
+        first_of=("AGENTS.md", "CLAUDE.md"),
+        only_from_cwd=True,
+        reads_above=True,
         skill_folders=(".agents/skills",),
         personal_rules=Place(".pi/agent/AGENTS.md", overrides=("PI_CODING_AGENT_DIR/AGENTS.md",)),
+        personal_fallback=Place(".pi/agent/CLAUDE.md", overrides=("PI_CODING_AGENT_DIR/CLAUDE.md",)),
+        personal_skills=(SHARED_SKILLS,),
     ),
     Agent(
         "openclaw",
@@ -182,6 +226,8 @@ REGISTRY = (
         ),
         shapes=(PI_MESSAGE,),
         instructions=("AGENTS.md",),
+        only_at_root=("AGENTS.md",),
+        signs=("SOUL.md",),
     ),
 )
 AGENTS = {agent.name: agent for agent in REGISTRY}

@@ -139,7 +139,5 @@ def _shape(rule: Rule) -> tuple[frozenset[str], frozenset[str]]:
 
 def _alike(one: tuple[frozenset[str], frozenset[str]], other: tuple[frozenset[str], frozenset[str]]) -> bool:
     (words, specifics), (other_words, other_specifics) = one, other
-    close = specifics == other_specifics and len(words & other_words) >= SAME_RULE_OVERLAP * len(
-        words | other_words
-    )
-    return close or words == other_words
+    is_close = len(words & other_words) >= SAME_RULE_OVERLAP * len(words | other_words)
+    return words == other_words or (is_close and specifics == other_specifics)

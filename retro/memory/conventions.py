@@ -25,25 +25,14 @@ OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md")
 _READ = _agents_by_name(lambda agent: agent.instructions) | {".windsurfrules": (), ".clinerules": ()}
 # A name with a folder comes first, so that `.claude/CLAUDE.md` is not taken for a CLAUDE.md in `.claude`.
 INSTRUCTIONS = {name: _READ[name] for name in sorted(_READ, key=lambda name: "/" not in name)}
-RULE_FOLDERS: dict[str, tuple[str, tuple[str, ...]]] = {  # the ending of a file there, and its readers
-    ".claude/rules": (".md", ("claude-code", "copilot")),
-    ".cursor/rules": (".mdc", ("cursor",)),
-    ".github/instructions": (".instructions.md", ("copilot",)),
-    ".windsurf/rules": (".md", ()),
-    ".clinerules": (".md", ()),
-    ".roo/rules": (".md", ()),
-    ".kiro/steering": (".md", ()),
-    ".agents/rules": (".md", ()),
-}
+# Those of tools whose sessions retro does not read hold rules too.
+_OTHER_RULE_FOLDERS = (".windsurf/rules", ".clinerules", ".roo/rules", ".kiro/steering", ".agents/rules")
+RULE_FOLDERS = {  # the ending of a file there, and its readers
+    glob.partition("/*")[0]: (glob.partition("/*")[2], agents)
+    for glob, agents in _agents_by_name(lambda agent: agent.rule_folders).items()
+} | dict.fromkeys(_OTHER_RULE_FOLDERS, (".md", ()))
 SKILL_FOLDERS = _agents_by_name(lambda agent: agent.skill_folders)
-# A file of the first name is not read by the agent where one of the others stands beside it.
-SHADOWED: dict[tuple[str, str], tuple[str, ...]] = {
-    ("AGENTS.md", "codex"): ("AGENTS.override.md",),
-    ("CLAUDE.md", "opencode"): ("AGENTS.md",),
-    ("CLAUDE.md", "pi"): ("AGENTS.md",),
-}
-# These read a folder's file only when they are started in that folder.
-ONLY_FROM_CWD = ("codex", "pi")
+ONLY_FROM_CWD = tuple(agent.name for agent in REGISTRY if agent.only_from_cwd)
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", ".venv", "bower_components"})
 PAGE_FOLDERS = frozenset({"docs", "doc", "content", "pages", "website", "wiki", "posts", "blog"})
 EVERYWHERE = ("**", "**/*", "*")
@@ -127,11 +116,12 @@ def _instruction_readers(slot: Slot, around: Surroundings) -> list[str]:
     def stands_beside(rivals: Collection[str]) -> bool:
         return any(f"{slot.folder}/{rival}".lstrip("/") in around.names for rival in rivals)
 
-    found = {
-        agent
-        for agent in INSTRUCTIONS.get(slot.key, ())
-        if not stands_beside(SHADOWED.get((slot.key, agent), ()))
-    }
+    found = set()
+    for agent in REGISTRY:
+        preferred = agent.first_of[: agent.first_of.index(slot.key)] if slot.key in agent.first_of else ()
+        is_misplaced = slot.folder and slot.key in agent.only_at_root
+        if slot.key in agent.instructions and not stands_beside(preferred) and not is_misplaced:
+            found.add(agent.name)
     if slot.key in CLAUDE_SHARED_FILES and not claude_reads_shared(around, slot.folder):
         found.discard("claude-code")
     if slot.key in around.gemini_names:
@@ -140,12 +130,8 @@ def _instruction_readers(slot: Slot, around: Surroundings) -> list[str]:
         earlier = around.codex_names[: around.codex_names.index(slot.key)]
         if not stands_beside(("AGENTS.override.md", "AGENTS.md", *earlier)):
             found.add("codex")
-    if slot.key in OPENCLAW_FILES and "SOUL.md" in around.names:
+    if slot.key in OPENCLAW_FILES and "SOUL.md" in around.names and not slot.folder:
         found.add("openclaw")
-    if slot.folder:
-        found.discard("openclaw")
-    if slot.folder and slot.key == "CLAUDE.md":
-        found.discard("cursor")
     return [agent for agent in AGENTS if agent in found]
 
 

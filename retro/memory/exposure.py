@@ -68,9 +68,8 @@ class Scene(NamedTuple):
         for event in self.events:
             if file.kind == "skill" and _uses_skill(event, file):
                 return event
-            if (event.action == "read" or (event.kind == "loaded" and not event.text)) and self.names(
-                file, event
-            ):
+            is_opening = event.action == "read" or (event.kind == "loaded" and not event.text)
+            if is_opening and self.names(file, event):
                 return event
         return None
 

@@ -12,7 +12,7 @@ from retro.memory.conventions import claude_skips
 from retro.memory.files import Kind, MemoryFile, Surroundings, is_outside
 from retro.memory.limits import MAX_TOTAL_BYTES, MAX_TOTAL_LINES, require_total_rules
 from retro.memory.references import IMPORT_READERS, imports_in, mentions_in
-from retro.memory.settings import expanded, gemini_root
+from retro.memory.settings import agent_root, expanded
 from retro.memory.tree import Tree, read_file
 
 POINTING_KINDS = ("instructions", "rule", "import", "note")
@@ -103,7 +103,9 @@ class Gathered:
             is_allowed = is_persons or not is_outside(path) or self.around.claude_leaves_project
             return is_allowed and not claude_skips(posixpath.join(self.around.root, path), self.around)
         if agent == "gemini" and is_outside(path):
-            return source.outside and Path(path).is_relative_to(os.path.realpath(gemini_root(self.ws.user)))
+            return source.outside and Path(path).is_relative_to(
+                os.path.realpath(agent_root(self.ws.user, "gemini"))
+            )
         return source.outside or not is_outside(path)
 
     def _pointers(self, file: MemoryFile) -> tuple[str, ...]:

@@ -111,7 +111,10 @@ def _slots(found: Gathered, names: list[str], around: Surroundings) -> dict[str,
     if "SOUL.md" in slots:
         slots |= {name: Slot("instructions", "", name) for name in OPENCLAW_FILES if name in slots}
     # Another project's lessons/ folder may hold instructions, but no record is named like them.
-    kept = {n: s for n, s in slots.items() if s and (s.kind == "instructions" or not n.startswith(own))}
+    kept = {}
+    for name, slot in slots.items():
+        if slot and (slot.kind == "instructions" or not name.startswith(own)):
+            kept[name] = slot
     return dict(sorted(kept.items(), key=lambda pair: (pair[1].kind, pair[0].count("/"), pair[0])))
 
 

@@ -29,10 +29,10 @@ from retro.memory.conventions import (
 from retro.memory.files import Kind, Load, MemoryFile, When
 from retro.memory.gather import Gathered
 from retro.memory.settings import (
+    agent_root,
     claude_root,
     expanded,
     folders_above,
-    gemini_root,
     json_file,
     openclaw_workspace,
     settings_text,
@@ -52,18 +52,16 @@ LONGEST_SLUG = 200
 
 def global_files(user: User) -> dict[str, Path]:
     """Where each agent looks for the person's rules, whether or not a file is there."""
-    files = {
-        agent.name: agent.personal_rules.path(user.home, user.env)
-        for agent in REGISTRY
-        if agent.personal_rules
-    }
+    files = {}
+    for agent in REGISTRY:
+        if agent.personal_rules is None:
+            continue
+        usual = agent.personal_rules.path(user.home, user.env)
+        fallback = (agent.personal_fallback or agent.personal_rules).path(user.home, user.env)
+        files[agent.name] = fallback if os.path.isfile(fallback) and not os.path.isfile(usual) else usual
     override = files["codex"].with_name("AGENTS.override.md")
     if (settings_text(override) or "").strip():
         files["codex"] = override
-    fallbacks = {"opencode": user.home / ".claude/CLAUDE.md", "pi": files["pi"].with_name("CLAUDE.md")}
-    for agent, fallback in fallbacks.items():
-        if os.path.isfile(fallback) and not os.path.isfile(files[agent]):
-            files[agent] = fallback
     return files
 
 
@@ -89,10 +87,10 @@ def gather_personal(found: Gathered) -> None:
     user = found.ws.user
     for agent, path in _instruction_files(found):
         _add(found, path, "instructions", [agent])
-    for path in markdown_under(claude_root(user) / "rules"):
-        _add_rule(found, path, ".claude/rules", "claude-code")
-    for path in markdown_under(global_files(user)["copilot"].with_name("instructions")):
-        _add_rule(found, path, ".github/instructions", "copilot")
+    for reader in REGISTRY:
+        if reader.personal_rule_folder:
+            for path in markdown_under(reader.personal_rule_folder.path(user.home, user.env)):
+                _add_rule(found, path, reader.rule_folders[0].partition("/*")[0], reader.name)
     own = set(found.files)
     for folder in folders_above(found.tree.repo) if found.tree else ():
         _add_above(found, folder)
@@ -114,21 +112,23 @@ def _instruction_files(found: Gathered) -> Iterator[tuple[str, Path]]:
     if shutil.which("claude", path=user.env.get("PATH", "")):
         yield "claude-code", Path(MANAGED)
     for name in found.around.gemini_names:
-        yield "gemini", gemini_root(user) / name
+        yield "gemini", agent_root(user, "gemini") / name
     workspace = openclaw_workspace(user)
     for name in OPENCLAW_FILES:
         yield "openclaw", workspace / name
 
 
 def _add_above(found: Gathered, folder: Path) -> None:
-    """Claude Code and pi walk up to the root of the file system. The others stop at the repository's."""
+    """Some agents walk up to the root of the file system, Claude Code by rules of its own."""
     shared = CLAUDE_SHARED_FILES if claude_reads_shared(found.around) else ()
     for name in (*CLAUDE_FILES, *shared):
         _add(found, folder / name, "instructions", ["claude-code"])
     for path in markdown_under(folder / ".claude/rules"):
         _add_rule(found, path, ".claude/rules", "claude-code")
-    name = "AGENTS.md" if os.path.isfile(folder / "AGENTS.md") else "CLAUDE.md"
-    _add(found, folder / name, "instructions", ["pi"])
+    for agent in REGISTRY:
+        present = [name for name in agent.first_of if agent.reads_above and os.path.isfile(folder / name)]
+        if present:
+            _add(found, folder / present[0], "instructions", [agent.name])
 
 
 def _add_rule(found: Gathered, name: Path, key: str, agent: str) -> None:
@@ -136,14 +136,8 @@ def _add_rule(found: Gathered, name: Path, key: str, agent: str) -> None:
     text = found.read(path) if path else None
     if text is not None:
         slot = Slot("rule", "", key)
-        _add(
-            found,
-            name,
-            "rule",
-            [agent],
-            when_rule_loads(slot, text),
-            scope=scope_of(slot, front_matter(text)),
-        )
+        scope = scope_of(slot, front_matter(text))
+        _add(found, name, "rule", [agent], when_rule_loads(slot, text), scope=scope)
 
 
 def _add(

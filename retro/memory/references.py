@@ -1,11 +1,12 @@
 """The files that a memory file leads to: its `@path` imports, and those that it sends the agent to."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from retro.core.known_agents import REGISTRY
 from retro.core.markdown.frontmatter import body_start
 from retro.core.records.rule import Rule
 
@@ -55,11 +56,8 @@ def copilot_imports(text: str) -> Iterator[str]:
         yield name.rstrip(f"{CLOSING_MARKS}\"'")
 
 
-IMPORT_READERS: dict[str, Callable[[str], Iterator[str]]] = {
-    "claude-code": claude_imports,
-    "gemini": gemini_imports,
-    "copilot": copilot_imports,
-}
+IMPORT_STYLES = {"claude": claude_imports, "gemini": gemini_imports, "copilot": copilot_imports}
+IMPORT_READERS = {agent.name: IMPORT_STYLES[agent.import_style] for agent in REGISTRY if agent.import_style}
 
 
 def imports_in(text: str, agent: str = "") -> list[str]:

@@ -96,7 +96,7 @@ def _with_claude_settings(around: Surroundings, user: User, tree: Tree | None) -
 
 def _gemini_names(user: User, tree: Tree | None) -> tuple[str, ...]:
     """The setting adds names. GEMINI.md is read whatever it says."""
-    own = settings_text(gemini_root(user) / "settings.json")
+    own = settings_text(agent_root(user, "gemini") / "settings.json")
     for text in (_project_text(tree, ".gemini/settings.json"), own):
         names = _file_names(strings(dig(commented_json(text), "context", "fileName")))
         if names:
@@ -106,7 +106,7 @@ def _gemini_names(user: User, tree: Tree | None) -> tuple[str, ...]:
 
 def _codex_config(user: User, tree: Tree | None) -> dict[str, Any]:
     """A project's config counts only once the person has trusted the project."""
-    config = toml_table(settings_text(codex_root(user) / "config.toml"))
+    config = toml_table(settings_text(agent_root(user, "codex") / "config.toml"))
     roots = (tree.repo.root, tree.repo.main_root) if tree else ()
     if any(dig(config, "projects", str(root), "trust_level") == "trusted" for root in roots):
         return config | toml_table(_project_text(tree, ".codex/config.toml"))
@@ -116,28 +116,20 @@ def _codex_config(user: User, tree: Tree | None) -> dict[str, Any]:
 def _opencode_globs(user: User, tree: Tree) -> tuple[str, ...]:
     texts = []
     for name in OPENCODE_CONFIGS:
-        texts += [settings_text(opencode_root(user) / name), _project_text(tree, name)]
+        texts += [settings_text(user.config.parent / "opencode" / name), _project_text(tree, name)]
     return tuple(glob for text in texts for glob in strings(commented_json(text).get("instructions")))
 
 
+def agent_root(user: User, agent: str) -> Path:
+    return AGENTS[agent].places[0].path(user.home, user.env)
+
+
 def claude_root(user: User) -> Path:
-    return Path(user.env.get("CLAUDE_CONFIG_DIR") or user.home / ".claude")
-
-
-def codex_root(user: User) -> Path:
-    return Path(user.env.get("CODEX_HOME") or user.home / ".codex")
-
-
-def gemini_root(user: User) -> Path:
-    return Path(user.env.get("GEMINI_CLI_HOME") or user.home) / ".gemini"
-
-
-def opencode_root(user: User) -> Path:
-    return user.config.parent / "opencode"
+    return agent_root(user, "claude-code")
 
 
 def openclaw_root(user: User) -> Path:
-    usual = AGENTS["openclaw"].places[0].path(user.home, user.env)
+    usual = agent_root(user, "openclaw")
     profile = user.env.get("OPENCLAW_PROFILE", "default")
     if profile in ("", "default") or user.env.get("OPENCLAW_STATE_DIR"):
         return usual

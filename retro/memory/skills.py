@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from retro.core.known_agents import REGISTRY
 from retro.core.markdown.frontmatter import front_matter, text_of
 from retro.core.records.user import User
-from retro.memory.conventions import SKILL_FOLDERS
 from retro.memory.files import Memory, MemoryFile
-from retro.memory.settings import claude_root, codex_root, dig, gemini_root, json_file
+from retro.memory.settings import claude_root, dig, json_file
 from retro.memory.tree import markdown_under
 
 SKILL_FILE = "SKILL.md"
@@ -48,20 +48,18 @@ def skills_in(memory: Memory) -> list[Skill]:
 
 def installed_skills(user: User, project: Path | None) -> Iterator[tuple[Path, tuple[str, ...], str]]:
     """Each SKILL.md outside the repository, its agents, and the plugin that brought it."""
-    homes = {
-        ".claude/skills": claude_root(user),
-        ".agents/skills": user.home / ".agents",
-        ".codex/skills": codex_root(user),
-        ".gemini/skills": gemini_root(user),
-    }
-    for key, root in homes.items():
-        yield from ((path, SKILL_FOLDERS[key], "") for path in _skill_files(root))
+    readers: dict[Path, list[str]] = {}
+    for agent in REGISTRY:
+        for place in agent.personal_skills:
+            readers.setdefault(place.path(user.home, user.env), []).append(agent.name)
+    for folder, agents in readers.items():
+        yield from ((path, tuple(agents), "") for path in _skill_files(folder))
     for plugin in installed_plugins(user, project):
-        yield from ((path, ("claude-code",), plugin.key) for path in _skill_files(plugin.folder))
+        yield from ((path, ("claude-code",), plugin.key) for path in _skill_files(plugin.folder / "skills"))
 
 
 def _skill_files(root: Path) -> Iterator[Path]:
-    found = (path for path in markdown_under(root / "skills", depth=2) if path.name == SKILL_FILE)
+    found = (path for path in markdown_under(root, depth=2) if path.name == SKILL_FILE)
     return (path for path in found if ".system" not in path.relative_to(root).parts)  # Codex's built-in ones
 
 

@@ -6,26 +6,14 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from retro.core.known_agents import REGISTRY
 from retro.core.markdown.outline import HIDDEN, hide_comments
 from retro.memory.conventions import AGENTS
 from retro.memory.files import Load, Memory, MemoryFile, When, is_outside
 from retro.memory.limits import size_of, tokens_in
 
 SOONEST_FIRST: tuple[When, ...] = ("start", "folder", "match", "demand", "manual")
-IMPORT_HOPS = {
-    "claude-code": "claude_import_hops",
-    "gemini": "gemini_import_hops",
-    "copilot": "copilot_import_hops",
-}
-# A name that holds one of these shows that the agent is used in the repository.
-SIGNS = {
-    "claude-code": ("CLAUDE.", ".claude/"),
-    "codex": ("AGENTS.override.md", ".codex/"),
-    "gemini": ("GEMINI.md", ".gemini/"),
-    "copilot": (".github/copilot-instructions.md", ".github/instructions/"),
-    "cursor": (".cursor/", ".cursorrules"),
-    "openclaw": ("SOUL.md",),
-}
+IMPORT_HOPS = {agent.name: f"{agent.import_style}_import_hops" for agent in REGISTRY if agent.import_style}
 
 
 class Loaded(NamedTuple):
@@ -39,10 +27,11 @@ class Loaded(NamedTuple):
 
 def loads(memory: Memory, agent: str) -> list[Loaded]:
     """Every file that reaches the agent, soonest first."""
-    pairs = ((file, load) for file in memory.files if (load := file.load_by(agent)))
-    found = [
-        Loaded(f, load.when, load.via, load.last_line, load.limit, _tokens(f, load)) for f, load in pairs
-    ]
+    found = []
+    for file in memory.files:
+        load = file.load_by(agent)
+        if load:
+            found.append(Loaded(file, load.when, load.via, load.last_line, load.limit, _tokens(file, load)))
     return sorted(found, key=lambda loaded: SOONEST_FIRST.index(loaded.when))
 
 
@@ -61,21 +50,25 @@ def follows_imports(file: MemoryFile, load: Load) -> bool:
 def agents_in_use(memory: Memory, seen: Iterable[str] = ()) -> list[str]:
     """Those `seen` in sessions, and those for which the repository keeps a file."""
     names = [name for file in memory.files for name in file.names if not is_outside(name)]
-    signed = {
-        agent for agent, signs in SIGNS.items() if any(sign in name for sign in signs for name in names)
-    }
-    return [agent for agent in AGENTS if agent in {*seen, *signed}]
+    used = set(seen)
+    for agent in REGISTRY:
+        if any(sign in name for sign in agent.signs for name in names):
+            used.add(agent.name)
+    return [agent for agent in AGENTS if agent in used]
 
 
 def with_loads(files: Sequence[MemoryFile], limits: Mapping[str, int]) -> tuple[MemoryFile, ...]:
     """From who reads each file by its name, to one load for each agent that it reaches."""
     by_path = {file.path: file for file in files}
     reached = [_reach(by_path, agent, limits) for agent in AGENTS]
-    spread = [replace(f, loads=tuple(each[f.path] for each in reached if f.path in each)) for f in files]
+    spread = []
+    for file in files:
+        spread.append(replace(file, loads=tuple(each[file.path] for each in reached if file.path in each)))
     return with_cuts(spread, limits)
 
 
 def _reach(files: Mapping[str, MemoryFile], agent: str, limits: Mapping[str, int]) -> dict[str, Load]:
+    """The soonest way in which each file reaches the agent: by its name, an import or a pointer."""
     best: dict[str, Load] = {}
 
     def offer(path: str, load: Load) -> bool:
@@ -84,9 +77,9 @@ def _reach(files: Mapping[str, MemoryFile], agent: str, limits: Mapping[str, int
             best[path] = load
         return better
 
-    front = [
-        f.path for f in files.values() for load in f.loads if load.agent == agent and offer(f.path, load)
-    ]
+    front = []
+    for file in files.values():
+        front += [file.path for load in file.loads if load.agent == agent and offer(file.path, load)]
     for _ in range(limits[IMPORT_HOPS[agent]] if agent in IMPORT_HOPS else 0):
         imported = [load for path in front for load in _imported(files[path], best[path])]
         front = [load.name for load in imported if offer(load.name, load)]

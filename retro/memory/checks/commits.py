@@ -10,6 +10,7 @@ from retro.core.git.changes import changed_in_range
 from retro.core.git.files import list_index, list_tree
 from retro.core.git.history import list_commits
 from retro.core.git.patches import Added, commit_lines, staged_lines
+from retro.core.known_agents import REGISTRY
 from retro.core.workspace import Workspace
 from retro.memory.checks.changed_with import unaccompanied_paths
 from retro.memory.checks.check import Check, find_pattern, is_listed
@@ -17,16 +18,6 @@ from retro.memory.checks.files import InvalidCheckError, parse_check
 
 if TYPE_CHECKING:
     from retro.memory.files import Memory
-
-RULE_FILES = (
-    "*AGENTS.md",
-    "*CLAUDE.md",
-    "*GEMINI.md",
-    "*SKILL.md",
-    "*.mdc",
-    ".claude/rules/",
-    ".pre-commit-config.yaml",
-)
 
 
 class Violation(NamedTuple):
@@ -39,7 +30,6 @@ class Violation(NamedTuple):
 
 
 def in_lines(checks: Sequence[Check], added: Iterable[Added], exempt: Sequence[str]) -> Iterator[Violation]:
-    """Files that match `exempt` state the rules, and so name what the rules forbid."""
     for path, group in groupby(added, key=lambda line: line.path):
         lines = list(group)
         text = "\n".join(line.text for line in lines)
@@ -122,8 +112,13 @@ def on_commits(ws: Workspace, checks: Sequence[Check], revisions: str) -> Iterat
 
 
 def exempt_paths(ws: Workspace) -> tuple[str, ...]:
+    """The files that state rules, and so name what the rules forbid."""
+    named = (f"*{name}" for agent in REGISTRY for name in (*agent.instructions, *agent.rule_folders))
     return (
-        *RULE_FILES,
+        *dict.fromkeys(named),
+        "*SKILL.md",
+        "*.mdc",
+        ".pre-commit-config.yaml",
         f"{ws.config.lessons_dir}/*.md",
         f"{ws.config.memory_dir}/*.md",
         f"{ws.config.memory_dir}/checks/",
