@@ -1,6 +1,5 @@
 """Rules that repeat another word for word, and bans that keep being broken."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -10,10 +9,9 @@ from retro.core.records.rule import Rule
 from retro.core.text import split_words
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
 from retro.extract.traces.trace import Trace, runs_of
-from retro.memory.checks.bans import is_conditional
 from retro.memory.checks.check import Check
 from retro.memory.checks.commits import checks_folder, in_message
-from retro.memory.checks.derive import derive
+from retro.memory.checks.derive import derive, stands_alone
 from retro.memory.checks.files import read_checks
 
 # A command or a few words turn up wherever they are needed, and that is no fault.
@@ -23,7 +21,6 @@ GENERAL_HEADINGS = 2
 
 KEEPS_BEING_BROKEN = 3
 MOST_COMMITS = 200
-ASIDE = re.compile(r" \([^()]*\)")
 
 
 def find_duplicates(subject: Subject) -> Iterator[Finding]:
@@ -93,10 +90,7 @@ def find_ignored(subject: Subject, traces: Sequence[Trace]) -> Iterator[Finding]
 
 
 def _bans(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Check]]:
-    """Not those of one folder: nothing says which folder a command or a message is about."""
-    for rule in rules:
-        if rule.scope or rule.kind == "command" or is_conditional(rule.lead_in):
-            continue
-        check = derive(Lesson("audit", ASIDE.sub("", rule.text)), lambda command: False)
+    for rule in filter(stands_alone, rules):
+        check = derive(Lesson("audit", rule.text), lambda command: False)
         if check and check.kind in ("command", "commit-message"):
             yield rule, check

@@ -23,7 +23,7 @@ from retro.extract.traces.store import own_sessions, update_traces
 from retro.extract.traces.trace import Trace, was_run
 from retro.extract.typed import typed_lesson
 from retro.memory.checks.commits import committed_checks
-from retro.memory.checks.derive import derive
+from retro.memory.checks.derive import derive, stands_alone
 from retro.memory.checks.files import InvalidCheckError
 from retro.memory.files import Memory, MemoryFile
 from retro.memory.limits import tokens_in
@@ -149,16 +149,11 @@ def _fit_check(ws: Workspace, score: Score, fit: Fit | None, replay: Replay) -> 
             with suppress(InvalidCheckError):
                 score.check = validate_check(ws, check_id(rule), fit.sentence or rule.text, fit.check)
                 score.leaves_out = fit.check.leaves_out
-    elif _stands_alone(rule):
+    elif stands_alone(rule):
         check = derive(typed_lesson(rule.text), lambda command: was_run(command, replay.traces))
         score.check = check._replace(id=check_id(rule)) if check else None
     if score.check and score.check.kind == "file-exists":
         score.check = None  # it has no history to count
-
-
-def _stands_alone(rule: Rule) -> bool:
-    """A lead-in, a folder or a skill may narrow what the sentence says."""
-    return rule.origin == "project" and rule.kind in ("item", "sentence") and not (rule.lead_in or rule.scope)
 
 
 def _mark(marker: Marker, rules: Sequence[Rule]) -> None:

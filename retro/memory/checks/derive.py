@@ -1,49 +1,50 @@
-"""With no model: the check for a rule that is stated outright, as a ban or as "X before Y".
+"""With no model: the check for a rule that is stated outright.
 
-Any other rule gets its check from a model or from the person.
+A check knows no circumstances, so the whole sentence must have one of the forms below. "Never run `x`"
+has; "Never run `x` on main" has not, and gets its check from a model or from the person.
 """
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Lesson
+from retro.core.records.rule import Rule
 from retro.core.shell import Command, commands
-from retro.memory.checks.bans import NEGATION, REASON, Ban, ban_in, is_conditional, masked, negated_clause
+from retro.core.text import split_words
 from retro.memory.checks.check import Check, Kind, matches
 
 WasRun = Callable[[Command], bool]
 
-ABOUT_MESSAGES = re.compile(r"commit (?:message|subject|bod)|trailers?\b|\bin commits?\b", re.I)
-ABOUT_NAMING = re.compile(r"\b(?:prefix|suffix|extension|nam(?:e|es|ed|ing)|e\.g|ex\.|for example)", re.I)
-REQUIRED_FILE = re.compile(
-    r"""(?:always\s)?(?:keep|have|include|commit|ship|(?:never|do\snot|don't)\s(?:delete|remove))\s
-        (?:an?\s|the\s)?`(?P<kept>[\w./-]+)`(?:\sfile)?
-        (?:\s(?:in|at)\sthe\s(?:repo\w*|root|project)[\w\s]*)?\.?
-      | `(?P<needed>[\w./-]+)`\smust\s(?:always\s)?exist.*""",
-    re.I | re.X,
-)
-STEP_BEFORE = re.compile(
-    r"""(?:always\s)?run\s`(?P<first>[^`]+)`\sbefore\s(?:(?:you|each|every|any|a|running)\s)*
-        (?:`(?P<then>[^`]+)`|(?:git\s)?(?P<step>commit|push)(?:ing|ting|es|s)?)[.!]?""",
-    re.I | re.X,
-)
-FILE_NAME = re.compile(r"/|\.(?:md|json|ya?ml|toml|lock|txt|py|[jt]sx?|go|rs|env|sh)$|^\.\w+$")
+NAME = r"`[^`]+`"
+NAMES = rf"{NAME}(?:(?:,?\s(?:or|and|nor)\s|,\s|\s?/\s?){NAME})*"
+BARE_COMMAND = r"(?-i:[a-z][\w-]*(?:\s(?!here|directly)[a-z]+)?(?:\s--?\w[\w-]*)*)"
+NEVER = r"(?:in\sthe\s\S+\sskill,\s)?(?:never|do\snot|don't|avoid|(?:add\s)?no)"
+HERE = r"(?:,?\s(?:here|in\sthis\s(?:repo|repository|project)))?"
+REASON = r"(?:,?\s(?:because|since)\s.+|(?:[;:]|\s?[-–—]+)\s?(?:it|they)\s.+)?[.!]?"
+FORMS = {
+    "before": rf"""(?:always\s)?run\s(?P<first>{NAME})\sbefore\s(?:(?:you|each|every|any|a|running)\s)*
+        (?:(?P<then>{NAME})|(?:git\s)?(?P<step>commit|push)(?:ing|ting|es|s)?)""",
+    "file": rf"(?:never\s(?:delete|remove)\s(?P<kept>{NAME})|(?P<needed>{NAME})\smust\s(?:always\s)?exist)",
+    "credit": rf"""{NEVER}\s(?:(?:add|include|put|use)\s)?(?:an?\s)?[`"]?co-?author[\w:-]*[`"]?
+        (?:\s(?:line|trailer)s?)?(?:\s(?:to|in)\s(?:a\s)?commits?(?:\smessages?)?)?""",
+    "swap": rf"""(?:always\s)?(?:use|run|prefer)\s(?P<advised>{NAME}|{BARE_COMMAND}),?
+        \s(?:not|never|instead\sof|rather\sthan|over)\s(?P<names>{NAMES}|{BARE_COMMAND})""",
+    "ban": rf"""{NEVER}\s(?:(?P<verb>use|run|call|import|leave|put|commit|push)\s(?:with\s)?)?
+        (?P<names>{NAMES}|force[-\s]push|(?(verb){BARE_COMMAND}|(?!)))(?:\swith\s(?P<program>{NAME}))?
+        (?:\sdirectly|(?P<code>\scalls|\sin\s(?:the\s|library\s)?code)
+          |(?P<message>\sin\s(?:a\s)?commit\smessages?))?
+        (?:(?:[;,.]|\s?[-–—]+)\s?use\s(?P<advised>{NAME})(?:\sinstead)?)?""",
+}
+SHORTEST_OTHER_RULE = 17  # letters beside the two names; "X statt Y verwenden" leaves no room for a condition
+FILE_NAME = re.compile(r"/|^\.\w+$|\.(?:md|json|ya?ml|toml|lock|txt|py|[jt]sx?|go|rs|env|sh)$")
 ANY_LINE = r"^\s*\S"
-CREDIT_LINES = {
-    r"co-?[ -]?author": r"(?i)^\s*co-authored-by:",
-    r"generated[ -](?:with|by)\W+(?:claude|codex|gemini|ai\b|line|foot)": r"(?i)^\W*generated (?:with|by) ",
-}
-# Words that are code only in their place in a statement, and that place.
-KEYWORDS = {
-    "any": r"[:<]\s*any\b|\bas any\b",
-    "var": r"(?:^|[;(])\s*var \w",
-    "const": r"(?:^|[;(])\s*const \w",
-    "debugger": r"^\s*debugger\b",
-    "goto": r"\bgoto \w+;",
-    "==": r"(?<![=!])==(?!=)",
-}
+CREDIT_LINE = r"(?i)^\s*co-authored-by:"
+# Those with a stock lint rule. Each is code only at its place in a statement.
+KEYWORDS = {"var": r"(?:^|[;(])\s*var \w", "debugger": r"^\s*debugger\b", "==": r"(?<![=!])==(?!=)"}
+# These are known as commands before any session has run them.
 COMMON_PROGRAMS = frozenset(
     """apt apt-get black brew bun bundle cargo composer conda curl deno docker docker-compose dotnet eslint
     flake8 gem gh git go gradle helm isort jest kubectl make mvn node npm npx pip pip3 pipenv pnpm poetry
@@ -61,39 +62,48 @@ class Subject(NamedTuple):
 def derive(lesson: Lesson, was_run: WasRun) -> Check | None:
     """`was_run` tells a command from a name in code, by whether past sessions ran it."""
     found = _subject(lesson, was_run)
-    if found is None:
-        return None
-    kind, subject, paths, requires = found
-    if lesson.folder and kind in ("command", "before"):
-        return None  # such a check holds for the whole repository
-    if lesson.folder and kind == "added-lines" and not paths:
-        paths = (f"{lesson.folder.rstrip('/')}/*",)
-    return Check(lesson.id, lesson.lesson, kind, subject, paths, requires)
+    return Check(lesson.id, lesson.lesson, *found) if found else None
+
+
+def stands_alone(rule: Rule) -> bool:
+    """Whether a rule of memory means just what it says. A lead-in, a folder or a skill may narrow it."""
+    return rule.origin != "skill" and rule.kind in ("item", "sentence") and not (rule.lead_in or rule.scope)
 
 
 def _subject(lesson: Lesson, was_run: WasRun) -> Subject | None:
     text = lesson.lesson.replace("’", "'").replace("**", "")
-    text = re.sub(r"^Prefer (`[^`]+`) over ", r"Use \1, not ", text)
-    ordered = _ordered(lesson, text)
-    if ordered or is_conditional(text):
-        return ordered
-    if file := REQUIRED_FILE.fullmatch(text):
-        return Subject("file-exists", file["kept"] or file["needed"])
-    for wording, pattern in CREDIT_LINES.items():
-        if re.search(wording, f"{negated_clause(text)} {lesson.avoid}", re.I):
-            return Subject("commit-message", pattern)
-    ban = ban_in(text) or _supplied(lesson, text)
-    return _enforcing(ban, lesson, was_run) if ban else None
+    form, parts = _form_of(text)
+    if form == "before":
+        return _before(parts["first"], parts.get("then") or f"git {parts['step'].lower()}")
+    if form == "file":
+        return Subject("file-exists", (parts.get("kept") or parts["needed"]).strip("`"))
+    if form == "credit":
+        return Subject("commit-message", CREDIT_LINE)
+    if form:
+        return _ban(parts, was_run)
+    if _is_foreign_swap(lesson):
+        return _ban({"names": lesson.avoid, "advised": lesson.prefer}, was_run)
+    return None
 
 
-def _ordered(lesson: Lesson, text: str) -> Subject | None:
-    said = STEP_BEFORE.fullmatch(REASON.split(text)[0].rstrip(", "))
-    if said:
-        first, then = said["first"], said["then"] or f"git {said['step'].lower()}"
-    elif "before" in text.lower():
-        return None  # the sentence says more, which may narrow it
-    else:
-        first, then = lesson.prefer, lesson.before
+def _form_of(text: str) -> tuple[str, dict[str, str]]:
+    """The form's name, and those of its parts that the sentence has."""
+    for form, pattern in FORMS.items():
+        said = re.fullmatch(pattern + HERE + REASON, text, re.IGNORECASE | re.VERBOSE)
+        if said:
+            return form, {name: part for name, part in said.groupdict().items() if part}
+    return "", {}
+
+
+def _is_foreign_swap(lesson: Lesson) -> bool:
+    """Whether it is "Use X, not Y" and no more, in another language that the extractor reads."""
+    words = split_words(lesson.lesson.replace(lesson.prefer, "").replace(lesson.avoid, ""))
+    is_short = len("".join(words)) < SHORTEST_OTHER_RULE
+    return bool(lesson.avoid and lesson.prefer) and is_short and "use" not in words
+
+
+def _before(first: str, then: str) -> Subject | None:
+    first, then = first.strip("`"), then.strip("`")
     steps, guarded = commands(first), commands(then)
     if not steps or len(guarded) != 1 or any(step.after not in ("", "&&") for step in steps):
         return None
@@ -102,32 +112,41 @@ def _ordered(lesson: Lesson, text: str) -> Subject | None:
     return Subject("before", then, requires=(first,))
 
 
-def _enforcing(ban: Ban, lesson: Lesson, was_run: WasRun) -> Subject | None:
-    prose = masked(lesson.lesson)
-    if ban.quoted and ABOUT_MESSAGES.search(prose):
-        return Subject("commit-message", "(?i)" + "|".join(map(_whole, ban.names)))
-    if ban.verb.startswith("commit") and all(map(FILE_NAME.search, ban.names)):
-        in_any_folder = (glob for name in ban.names for glob in (name, f"*/{name}"))
-        return Subject("added-lines", ANY_LINE, tuple(in_any_folder))
-    banned = _as_commands(ban, was_run)
-    if any(_stops_the_advice(command, lesson, ban) for command in banned):
+def _ban(parts: dict[str, str], was_run: WasRun) -> Subject | None:
+    quoted, verb = CODE_SPAN.findall(parts["names"]), parts.get("verb", "").lower()
+    if "message" in parts:
+        return Subject("commit-message", "(?i)" + "|".join(map(_whole, quoted))) if quoted else None
+    if verb == "commit" and quoted and all(map(FILE_NAME.search, quoted)):
+        return Subject(
+            "added-lines", ANY_LINE, tuple(glob for name in quoted for glob in (name, f"*/{name}"))
+        )
+    program = f"git {verb}" if verb in ("commit", "push") else parts.get("program", "").strip("`")
+    names = quoted or [parts["names"]]
+    if program and not all(name.startswith("-") for name in names):
         return None
+    is_code = "code" in parts or verb in ("call", "import", "leave")
+    banned = [] if is_code else _as_commands(names, program, bool(quoted) and verb == "run", was_run)
     if banned:
-        return Subject("command", "\n".join(map(_typed, banned)))
-    return Subject("added-lines", _in_code(ban.names)) if _is_about_code(ban, prose) else None
+        advised = commands(parts.get("advised", "").strip("`"))
+        if any(matches(command, other) for command in banned for other in advised):
+            return None  # the agent would have no way on
+        return Subject("command", "\n".join(shlex.join((*each.prefix, *each.words)) for each in banned))
+    patterns = [_in_code(name, is_code) for name in quoted]
+    return Subject("added-lines", "|".join(patterns)) if patterns and all(patterns) else None
 
 
-def _supplied(lesson: Lesson, text: str) -> Ban | None:
-    """The extractor's name for the mistake, where the sentence has no English negation to go by."""
-    if not lesson.avoid or NEGATION.search(masked(text)):
-        return None
-    return Ban((lesson.avoid,), f"`{lesson.avoid}`" in text, verb="", has_purpose=False)
-
-
-def _as_commands(ban: Ban, was_run: WasRun) -> list[Command]:
+def _as_commands(names: list[str], program: str, said_to_run: bool, was_run: WasRun) -> list[Command]:
     """Names that are listed together are of one sort, so one sure command vouches for the others."""
-    named = [command for name in ban.names for command in _parsed(name, ban.verb)]
-    said_to_run = ban.quoted and ban.verb.startswith(("run", "execut"))
+    named = []
+    for name in names:
+        script = f"{program} {name}".strip()
+        if script.lower().replace("-", " ") == "force push":
+            script = "git push --force"
+        elif script == "--no-verify":
+            script = "git --no-verify"  # with any subcommand
+        parsed = commands(script)
+        if len(parsed) == 1 and not re.search(r"[(){}<>|]|\.\.\.|^-", script):
+            named += parsed
     for command in named:
         has_flags = any(word.startswith("-") for word in command.words[1:])
         if command.program in COMMON_PROGRAMS or has_flags or said_to_run or was_run(command):
@@ -135,39 +154,14 @@ def _as_commands(ban: Ban, was_run: WasRun) -> list[Command]:
     return []
 
 
-def _parsed(name: str, verb: str) -> list[Command]:
-    if name.startswith("--") and verb.startswith(("commit", "push")):
-        name = f"git {'push' if verb.startswith('push') else 'commit'} {name}"
-    elif name == "--no-verify":
-        name = "git --no-verify"  # with any subcommand
-    parsed = commands(name)
-    return parsed if len(parsed) == 1 and not re.search(r"[(){}<>|]|\.\.\.|^-", name) else []
-
-
-def _stops_the_advice(forbidden: Command, lesson: Lesson, ban: Ban) -> bool:
-    """A check that stops the recommended command too would leave the agent no way on."""
-    spans = re.findall(r"`([^`]+)`", lesson.lesson.replace(negated_clause(lesson.lesson), ""))
-    advised = [name for name in (lesson.prefer, *spans) if name not in (lesson.avoid, *ban.names)]
-    return any(matches(forbidden, command) for name in advised for command in commands(name))
-
-
-def _is_about_code(ban: Ban, prose: str) -> bool:
-    if not ban.quoted or ban.has_purpose or ABOUT_NAMING.search(prose):
-        return False
-    return all(name in KEYWORDS or (len(name) > 2 and not FILE_NAME.search(name)) for name in ban.names)
-
-
-def _typed(command: Command) -> str:
-    return shlex.join((*command.prefix, *command.words))
-
-
-def _in_code(names: Sequence[str]) -> str:
-    return "|".join(map(_use_of, names))
-
-
-def _use_of(name: str) -> str:
+def _in_code(name: str, said_to_be_code: bool) -> str:
+    """The pattern that finds a name in code. Empty where it may be no code."""
     if name in KEYWORDS:
         return KEYWORDS[name]
+    if FILE_NAME.search(name) or not (
+        said_to_be_code or re.fullmatch(r"\w+[._][\w.]+|[\w.]+(?:\(\)|!)", name)
+    ):
+        return ""
     if name.isalpha() and name.islower():
         # A plain word is also English, so it counts only where it is called or imported.
         return rf"(?<![\w.]){name}\(|\b(?:import|from|require\()\s*['\"]?{name}\b"
