@@ -17,8 +17,8 @@ from benchmarks.training.corrections.data import (
 )
 from benchmarks.training.corrections.train import fit
 from retro.sessions.moments import corrections
-from retro.sessions.moments.detector.features import features
-from retro.sessions.moments.detector.weights import Weights, chances, shipped
+from retro.sessions.moments.corrections import Weights, chances, shipped
+from retro.sessions.moments.features import features
 
 # Owners whose messages were not read while the detector's cues were written.
 UNREAD = ("armelhbobdad", "jdx")

@@ -14,7 +14,7 @@ from benchmarks.harness import RETRO, Sandbox, figure, options, sandbox
 from retro.core.lessons import render_record
 from retro.core.records.proposal import NOT_JUDGED, with_verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from tests.support.logs import ClaudeLog, iso
 
 DAY = 86_400

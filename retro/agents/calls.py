@@ -5,7 +5,7 @@ from typing import TypeVar
 import msgspec
 
 from retro.agents import by_hand, reply_cache
-from retro.agents.catalog import CLIENTS
+from retro.agents.clients import CLIENTS
 from retro.agents.exchange import Answer, Request, estimate_tokens, reply_object
 from retro.agents.failure import CapReachedError, off_schema
 from retro.core.workspace import Workspace

@@ -10,8 +10,7 @@ from typing import Any
 
 from retro.agents.exchange import SYSTEM, Answer, Request, Usage, json_object, number_at
 from retro.agents.failure import refused
-from retro.agents.home import lend
-from retro.agents.process import model_option, run_client, scratch
+from retro.agents.process import lend, model_option, run_client, scratch
 from retro.core.workspace import Workspace
 
 FRESH = ("exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", "--json")

@@ -6,8 +6,7 @@ from typing import Any
 
 from retro.agents.exchange import Answer, Request, Usage, json_object, number_at
 from retro.agents.failure import refused
-from retro.agents.home import lend
-from retro.agents.process import Finished, model_option, run_client, scratch
+from retro.agents.process import Finished, lend, model_option, run_client, scratch
 from retro.core.workspace import Workspace
 
 FRESH = ("-p", "", "-o", "json", "-e", "none", "--skip-trust", "--allowed-mcp-server-names", "retro-none")

@@ -1,4 +1,4 @@
-"""Run an agent's client in an empty folder, with a time limit."""
+"""Run an agent's client in an empty folder, with a time limit and, where it needs one, a stand-in home."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -112,3 +112,25 @@ def _end(child: subprocess.Popen[bytes]) -> None:
 
 def model_option(ws: Workspace) -> list[str]:
     return [f"--model={ws.config.agent.model}"] if ws.config.agent.model else []
+
+
+def lend(files: Iterable[Path], stand_in: Path) -> bool:
+    """Link `files` into `stand_in`; False where the system allows no links.
+
+    Never a copy: a client that refreshes its login must write to the real file.
+    """
+    stand_in.mkdir(parents=True, exist_ok=True)
+    try:
+        for file in filter(Path.is_file, files):
+            _link(file.resolve(), stand_in / file.name)
+    except OSError:
+        return False
+    return True
+
+
+def _link(real: Path, link: Path) -> None:
+    try:
+        link.symlink_to(real)
+    except OSError:
+        # Windows keeps symbolic links for administrators.
+        link.hardlink_to(real)

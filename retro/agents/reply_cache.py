@@ -19,12 +19,17 @@ def load(ws: Workspace, client: str, request: Request) -> str | None:
 
 
 def save(ws: Workspace, client: str, request: Request, reply: str) -> None:
-    path = _file(ws, client, request)
+    prune(ws)
     with REPLIES.lock(ws.user):
-        for old in path.parent.glob("*.json"):
-            if time.time() - old.stat().st_mtime > KEPT_SECONDS:
-                old.unlink()
-        write_whole(path, reply.encode("utf-8", "replace"))
+        write_whole(_file(ws, client, request), reply.encode("utf-8", "replace"))
+
+
+def prune(ws: Workspace) -> None:
+    if REPLIES.path(ws.user).exists():
+        with REPLIES.lock(ws.user):
+            for file in REPLIES.path(ws.user).glob("*.json"):
+                if time.time() - file.stat().st_mtime > KEPT_SECONDS:
+                    file.unlink()
 
 
 def forget(ws: Workspace, client: str, request: Request) -> None:
@@ -32,6 +37,11 @@ def forget(ws: Workspace, client: str, request: Request) -> None:
     _file(ws, client, request).unlink(missing_ok=True)
 
 
+def fingerprint(*texts: str) -> str:
+    """A file name that stands for the texts."""
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:24]
+
+
 def _file(ws: Workspace, client: str, request: Request) -> Path:
-    key = ("reply", client, ws.config.agent.model, ws.config.api.model, request.prompt)
-    return REPLIES.path(ws.user) / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.json"
+    name = fingerprint("reply", client, ws.config.agent.model, ws.config.api.model, request.prompt)
+    return REPLIES.path(ws.user, f"{name}.json")

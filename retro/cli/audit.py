@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.agents.consent import agreed_client
+    from retro.agents.clients import agreed_client
     from retro.effect.audit.fixes import propose_fixes
     from retro.effect.audit.run import audit, find_unsure
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from retro.agents.catalog import CLIENTS
+from retro.agents.clients import CLIENTS
 from retro.cli.context import add_json
 from retro.cli.prompt import prompts_json, say_prompts
 from retro.cli.queue import add_id, open_queue
@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
-    from retro.extract.llm.choose import sole_client
+    from retro.extract.extraction import sole_client
     from retro.extract.queue.tasks import find_task
     from retro.proposals.sweeps.by_hand import classify, project_of, refs_of, write_prompts
 

@@ -14,13 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.extract.llm.paid import forget_paid
+    from retro.extract.llm.answers import forget_answers
     from retro.extract.queue.tasks import find_task, remove_task
 
     ws = open_queue(args)
     task = find_task(ws, args.id)
     for entry in task.sessions:
-        forget_paid(ws, entry.ref)
+        forget_answers(ws, entry.ref)
     remove_task(ws, task)
     if args.json:
         say_json({"session": task.id})

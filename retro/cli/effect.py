@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
-    from retro.agents.consent import agreed_client
+    from retro.agents.clients import agreed_client
     from retro.cli.rule_map import say_map
     from retro.effect.scores.propose import propose
     from retro.effect.scores.run import measure_memory

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.sessions.moments.scan import survey
-    from retro.sessions.unread import total
+    from retro.sessions.totals import total_unread
 
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     ws, wanted = open_workspace(args), _kinds(args.kinds)
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
             _say_session(scanned.session, ids[scanned.session.ref.id], moments)
         kinds.update(moment.kind for moment in moments)
         sessions.append((scanned.session, scanned.totals))
-    unread = total([picked.unread, *(session.unread for session, _ in sessions)])
+    unread = total_unread([picked.unread, *(session.unread for session, _ in sessions)])
     rows = sessions_json(ws, sessions)
     if args.json:
         _write(f"], {json.dumps({'sessions': rows, **unread_json(unread)})[1:]}\n")
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _kinds(listed: str) -> set[str]:
-    from retro.sessions.moments.find import KINDS
+    from retro.sessions.moments.scan import KINDS
 
     wanted = set(listed.replace(",", " ").split())
     for kind in sorted(wanted.difference(KINDS)):

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
-    from retro.agents.consent import agreed_client
+    from retro.agents.clients import agreed_client
     from retro.effect.outcome.run import has_failed, outcome
 
     ws = open_workspace(args)

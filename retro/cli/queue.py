@@ -65,8 +65,8 @@ def add_id(parser: argparse.ArgumentParser) -> None:
 
 
 def _row(ws: Workspace, entry: "Queued") -> dict[str, Any]:
-    from retro.extract.queue.sheets import sheets_in
     from retro.extract.queue.store import folder_of
+    from retro.extract.queue.tasks import sheets_in
 
     sheets = sheets_in(folder_of(ws, entry.ref))
     return {

@@ -28,13 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.sessions import pool
-    from retro.sessions.totals import count
-    from retro.sessions.unread import total
+    from retro.sessions.totals import count, total_unread
 
     ws = open_workspace(args)
     picked = pick(ws, args)
     counted = list(pool.each(count, picked.refs, "Reading sessions", ws.progress))
-    unread = total([picked.unread, *(session.unread for session, _ in counted)])
+    unread = total_unread([picked.unread, *(session.unread for session, _ in counted)])
     rows = sessions_json(ws, [pair for pair in counted if args.sessions or not pair[0].own])
     if args.json:
         say_json({"sessions": rows, **unread_json(unread)})
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
 def pick(ws: Workspace, args: argparse.Namespace) -> "Picked":
     """The sessions that a sweep with these options would consider."""
-    from retro.extract.cursor import Cursor, read_cursor
+    from retro.extract.reading import Cursor, read_cursor
     from retro.sessions.select import select
 
     selection = selection_from(args)
@@ -66,7 +65,7 @@ def finish(picked: "Picked", counted: Sequence[Counted], unread: Unread) -> int:
 def sessions_json(ws: Workspace, counted: Sequence[Counted]) -> list[dict[str, Any]]:
     """A subagent's log is counted under its session, and listed only where it stands alone."""
     from retro.core.redact import Redactor
-    from retro.sessions.window import utc
+    from retro.sessions.times import utc
 
     redactor = Redactor(ws.config, ws.user)
     ids = {session.ref.id for session, _ in counted}

@@ -67,7 +67,7 @@ def _write_rule(ws: Workspace, theme: Theme) -> list[Proposal]:
     from retro.cli.report import say_processed
     from retro.cli.revision import from_editor
     from retro.cli.wording import cleared
-    from retro.extract.typed import typed_lesson
+    from retro.extract.builtin.outright import typed_lesson
     from retro.guard.own import keep_private
     from retro.proposals.judging.judge import named_judge
     from retro.proposals.process import process

@@ -7,11 +7,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from retro.agents.calls import ask, describe_cost
-from retro.agents.catalog import require
+from retro.agents.clients import require
 from retro.agents.exchange import Request
 from retro.agents.failure import off_schema
-from retro.agents.prompt import compose, prompt_budget, quoted
-from retro.agents.schema import schema_of
+from retro.agents.prompt import compose, prompt_budget, quoted, schema_of
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.redact import Redactor

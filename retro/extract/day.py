@@ -9,7 +9,7 @@ from pathlib import Path
 from retro.core.records.session import Moment, Session
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.places import project_of
+from retro.sessions.belonging import project_of
 from retro.sessions.moments.failures import failed
 from retro.sessions.moments.timeline import Timeline
 

@@ -1,27 +1,52 @@
-"""The sessions of one sweep: which they are, where to read on from, and what was seen in them."""
+"""The sessions of one sweep: which they are, how far earlier sweeps read them, and what they hold."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from retro.core.git.repo import Repo
 from retro.core.records.lesson import Findings, Lesson, OpenQuestion
 from retro.core.records.session import Evidence, Moment, Session, SessionRef, Unread
 from retro.core.redact import Redactor
+from retro.core.store import SWEEPS
 from retro.core.workspace import Workspace
-from retro.extract.cursor import Mark, advance, read_cursor
 from retro.extract.llm.digest import Digest
 from retro.extract.llm.gather import digest_session
 from retro.extract.spotlight import bearing_on
 from retro.extract.traces.store import keep_trace
 from retro.sessions.moments.scan import scan
 from retro.sessions.select import Selection, key, select
-from retro.sessions.unread import total
+from retro.sessions.totals import total_unread
 
 Scanned = tuple[Session, Sequence[Moment]]
 Found = TypeVar("Found", Lesson, OpenQuestion)
 NOTHING_NEW = "Nothing is new since the last sweep; `--hours 4` reads those sessions again."
+
+
+class Mark(NamedTuple):
+    size: int
+    line: int
+    extractor: str
+
+
+class Cursor(NamedTuple):
+    marks: dict[str, Mark]  # by session key
+    swept_at: float | None  # when the last sweep with no session or window named began
+
+
+def read_cursor(repo: Repo) -> Cursor:
+    stored = SWEEPS.read(repo)
+    return Cursor({key: Mark(**mark) for key, mark in stored.get("sessions", {}).items()}, stored.get("time"))
+
+
+def advance(repo: Repo, marks: Mapping[str, Mark], swept_at: float | None) -> None:
+    if not marks:
+        return
+    with SWEEPS.changing(repo) as stored:
+        stored.setdefault("sessions", {}).update({key: mark._asdict() for key, mark in marks.items()})
+        stored["time"] = swept_at or stored.get("time")
 
 
 @dataclass(frozen=True)
@@ -137,7 +162,7 @@ class Reader:
 
     @property
     def unread(self) -> Unread:
-        return total([self.window.unread, *(session.unread for session in self.sessions.values())])
+        return total_unread([self.window.unread, *(session.unread for session in self.sessions.values())])
 
     @property
     def failed(self) -> bool:

@@ -7,9 +7,9 @@ from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.session import Evidence, Session
 from retro.core.workspace import Workspace
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.sessions.catalog import read
-from retro.sessions.moments.scan import evidence
+from retro.sessions.moments.timeline import evidence
 from retro.sessions.select import Selection, select
 
 

@@ -21,6 +21,7 @@ DRIVE = re.compile(r"(?:/mnt/|/cygdrive/)([a-z])(?=/|$)|([A-Za-z]):(?=/|$)")
 WSL_SHARE = re.compile(r"//wsl(?:\$|\.localhost)/[^/]+", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:\w+://(?:[^@/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]*@)?([^/:]{2,}):/?)(.+)")
 HOME = re.compile(r"^(?:[a-z]:)?/(?:home|users)/[^/]+", re.IGNORECASE)
+WORKTREE_FOLDER = re.compile(r"/(?:\.claude/worktrees|\.?worktrees)/.*")
 COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -182,3 +183,14 @@ def _address(url: str, checkout: Path) -> str:
         return f"{remote[1] or remote[2]}/{remote[3]}".lower().rstrip("/").removesuffix(".git")
     folder = os.path.normpath(checkout / url.removeprefix("file://"))
     return _spelling(str(_on_this_machine(folder.replace("\0", "")) or folder)).removesuffix("/.git")
+
+
+def project_of(cwd: str) -> str:
+    """The name of the repository that a session ran in, from a subfolder or a worktree too."""
+    main = WORKTREE_FOLDER.sub("", cwd.replace("\\", "/")).rstrip("/")
+    folder = Path(main)
+    try:
+        root = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    except (OSError, ValueError):
+        root = None
+    return root.name if root and folder.is_absolute() else main.rpartition("/")[2]

@@ -65,9 +65,9 @@ def describe(log: "Log") -> list["Header"]:
 def writer_of(log: "Log") -> str:
     """The agent whose shape the log has."""
     from retro.sessions.log import UnreadableError
-    from retro.sessions.sniff import shapes
+    from retro.sessions.storage import first_records
 
-    for kind, keys in shapes(log):
+    for kind, keys in first_records(log):
         for agent in AGENTS:
             if reader_for(agent).recognises(log.path, kind, keys):
                 return agent

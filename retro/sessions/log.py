@@ -14,7 +14,7 @@ from typing import IO, Any, TypeVar, cast
 import msgspec
 
 from retro.core.records.session import Unread
-from retro.sessions.shapes import CamelRecord, Record, Stamp, seconds
+from retro.sessions.fields import CamelRecord, Record, Stamp, seconds
 
 MIB = 1 << 20
 MAX_LINE_BYTES = 32 * MIB

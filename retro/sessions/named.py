@@ -12,7 +12,7 @@ from retro.core.records.session import SessionRef, is_published_path
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, locations, pool
 from retro.sessions.published import Checkpoints, once_each
-from retro.sessions.window import local_time
+from retro.sessions.times import local_time
 
 SESSION_VARIABLES = tuple(name for agent in REGISTRY for name in agent.session_variables)
 LIVE_SECONDS = 300

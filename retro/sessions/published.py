@@ -22,8 +22,8 @@ from retro.core.records.session import CHECKPOINT_BRANCH, Evidence, Published, S
 from retro.core.records.user import Progress
 from retro.core.store import CHECKPOINTS
 from retro.sessions import catalog
+from retro.sessions.fields import Record, Stamp, seconds
 from retro.sessions.log import MAX_DOCUMENT_BYTES, MIB, Log, UnreadableError
-from retro.sessions.shapes import Record, Stamp, seconds
 
 LOG_NAME, METADATA_NAME = "full.jsonl", "metadata.json"
 # Early versions put the day before the agent's own id.

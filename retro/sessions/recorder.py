@@ -1,4 +1,4 @@
-"""Builds a session from what a reader finds, pairing each call with its result."""
+"""Builds a session from what a reader finds: pairs each call with its result, and marks rewound prompts."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from retro.core.records.session import (
     Session,
     SessionRef,
 )
-from retro.sessions import pasted, tools, words
+from retro.sessions import own_words, tools
 from retro.sessions.log import Log
 
 # The `carrier` of a call that the person had to approve: how long it ran is then unknown.
@@ -88,7 +88,7 @@ class Recorder:
             return None
         if self.one_shot and len(text) > LONGEST_COMMAND_LINE_PROMPT:
             return self.set_aside(text, SCRIPT)
-        said = pasted.own_words(words.without_wrappers(text))
+        said = own_words.without_pastes(own_words.without_wrappers(text))
         if not said or said.startswith(BUTTON_PROMPTS):
             return self.set_aside(text, WRAPPER)
         draft = self.add("human", said)
@@ -201,3 +201,33 @@ class Recorder:
         elapsed = self._time - max(call.time, self._last_result)
         self._last_result = self._time
         return elapsed if 0 < elapsed <= LONGEST_UNTIMED_SECONDS else 0.0
+
+
+class Rewinds:
+    """A rewind leaves the old records in the file, and hangs the next prompt on an earlier one."""
+
+    def __init__(self, out: Recorder) -> None:
+        self._out = out
+        self._prompt_above: dict[str, int] = {}  # by record: the line of the nearest prompt at or above it
+        self._live: list[int] = [0]  # the lines of the prompts on the newest branch
+
+    def knows(self, record: str | None) -> bool:
+        return record in self._prompt_above
+
+    def follow(self, record: str | None, parent: str | None) -> None:
+        """A record whose parent is unknown, as after a compaction, goes on from the newest prompt."""
+        if record:
+            self._prompt_above[record] = self._prompt_above.get(parent or "", self._live[-1])
+
+    def prompt(self, record: str | None, line: int) -> None:
+        """The record that was last followed is a prompt."""
+        if not record:
+            return
+        above = self._prompt_above[record]
+        # Where it is not on the newest branch, two windows are writing one log, and nothing was rewound.
+        if above != self._live[-1] and above in self._live:
+            kept = self._live.index(above) + 1
+            self._out.rewind(self._live[kept], line)
+            del self._live[kept:]
+        self._live.append(line)
+        self._prompt_above[record] = line

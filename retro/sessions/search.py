@@ -10,7 +10,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.known_agents import AGENTS, REGISTRY
 from retro.core.records.session import CHECKPOINT_BRANCH, SessionRef
 from retro.core.workspace import Workspace
-from retro.sessions import catalog, copies, locations, window
+from retro.sessions import catalog, copies, locations, times
 from retro.sessions.belonging import Project
 from retro.sessions.published import Checkpoints, once_each
 from retro.sessions.reader import UNKNOWN_PARENT, Header
@@ -50,12 +50,12 @@ class Search:
 
     def why_empty(self, now: float) -> str:
         whose = f"{' or '.join(self._agents)} session" if self._agents else "session"
-        if times := [ref.modified for ref in self.ours() if not ref.parent]:
-            when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
+        if active := [ref.modified for ref in self.ours() if not ref.parent]:
+            when, flag = times.local_time(max(active)), times.flag_reaching(max(active), now)
             return f"No {whose} in this window. The newest was at {when}; `{flag}` reaches it."
         looked = f"retro looked in {', '.join(self._places())}."
-        if times := [ref.modified for ref in self.known() if not ref.parent]:
-            when, flag = window.local_time(max(times)), window.flag_reaching(max(times), now)
+        if active := [ref.modified for ref in self.known() if not ref.parent]:
+            when, flag = times.local_time(max(active)), times.flag_reaching(max(active), now)
             elsewhere = f"The newest elsewhere was at {when}; `--any-project {flag}` reaches it."
             return f"No {whose} ran in this repository. {looked} {elsewhere}"
         advice = "If yours are elsewhere, add `--logs FOLDER` or name a log by its path; or try `retro demo`."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retro.core.records.session import CHECKPOINT_BRANCH, SessionRef, Unread
 from retro.core.workspace import Workspace
-from retro.sessions import window
+from retro.sessions import times
 from retro.sessions.named import Names, subagents_near, subagents_of
 from retro.sessions.reader import UNKNOWN_PARENT
 from retro.sessions.search import Search
@@ -44,7 +44,7 @@ def select(
 ) -> Picked:
     """`seen` holds the size of each session that earlier sweeps read, and `swept_at` the last one's time."""
     now, search = time.time(), Search(ws, selection.agents, selection.any_project, selection.logs)
-    start = window.start_of(selection.hours, selection.since, now)
+    start = times.start_of(selection.hours, selection.since, now)
     orphans = 0
     if selection.names or selection.current:
         names = Names(ws, search.known, search.checkpoints, search.problems)
@@ -69,7 +69,7 @@ def _usual(
     refs: list[SessionRef], search: Search, seen: Mapping[str, int], swept_at: float | None, now: float
 ) -> list[SessionRef]:
     """The last hours, and all that is new since the last sweep."""
-    recent = now - USUAL_HOURS * window.HOUR
+    recent = now - USUAL_HOURS * times.HOUR
     if swept_at is None:
         newest = sorted(refs, key=lambda ref: -ref.modified)
         return [ref for rank, ref in enumerate(newest) if rank < FIRST_RUN_SESSIONS or ref.modified >= recent]

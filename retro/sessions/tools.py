@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # the pre-tool-use hook comes here, and has no time to import the records
-    from retro.core.records.session import Action
+    from retro.core.records.session import Action, Event
 
 MAX_ARGUMENT_DEPTH = 12  # what is nested deeper in a call's arguments is dropped
 
@@ -34,6 +34,7 @@ ACTIONS = {name: action for action, names in NAMES.items() for name in names.spl
 PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "notebook_path", "dir_path")
 COMMAND_KEYS: dict[Action, tuple[str, ...]] = {"shell": ("command", "cmd"), "search": ("pattern", "query")}
 PATCH_KEYS = ("input", "patch", "patchText")
+WRITTEN_KEYS = ("new_string", "newText", "newString", "new_str", "content", "input", "patch")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: ([^\r\n]+)", re.MULTILINE)
 
 
@@ -79,3 +80,11 @@ def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
             words = [word for word in value if isinstance(word, str)]
             return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
     return ""
+
+
+def written_text(edit: Event) -> str:
+    """The lines that an edit added."""
+    given = edit.input or {}
+    new = next((given[key] for key in WRITTEN_KEYS if isinstance(given.get(key), str)), "")
+    old = set(str(given.get("old_string", "")).splitlines())
+    return "\n".join(line for line in new.splitlines() if line not in old)

@@ -1,9 +1,11 @@
-"""A session's counts."""
+"""The counts of a report: what a session holds, and what could not be read."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.core.records.session import Session, SessionRef
+from retro.core.records.session import Session, SessionRef, Unread
 from retro.sessions import catalog
 from retro.sessions.recorder import HOOK_TOOL
 
@@ -31,3 +33,17 @@ def count(ref: SessionRef) -> tuple[Session, Totals]:
     """A session without its events, and their counts."""
     session = catalog.read(ref, output_limit=2)
     return replace(session, events=()), totals_of(session)
+
+
+def total_unread(parts: Iterable[Unread]) -> Unread:
+    unreadable: dict[str, None] = {}
+    types: Counter[str] = Counter()
+    shapes: Counter[str] = Counter()
+    unparseable = subagents = 0
+    for part in parts:
+        unreadable |= dict.fromkeys(part.unreadable)
+        types.update(part.unknown_types)
+        shapes.update(part.unknown_shapes)
+        unparseable += part.unparseable
+        subagents += part.subagents_not_read
+    return Unread(tuple(unreadable), unparseable, dict(types), dict(shapes), subagents)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from retro.agents.catalog import CLIENTS
+from retro.agents.clients import CLIENTS
 from retro.agents.exchange import Request
 from retro.core.errors import RetroError
 from tests.agents.model import CORRECTION, RULE, corrected, finding, long_session

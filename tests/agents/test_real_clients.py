@@ -10,7 +10,7 @@ import pytest
 
 from retro.agents.calls import ask
 from retro.agents.exchange import Request
-from retro.agents.home import lend
+from retro.agents.process import lend
 from tests.agents.model import CHECKOUT, CORRECTION, RULE, corrected, task_of
 from tests.conftest import OUTER
 from tests.support.model_server import TOKENS_IN, TOKENS_OUT, Turn

@@ -8,7 +8,7 @@ from retro.confront.winner import recommend
 from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 
 CONFLICT = Verdict("CONFLICTS", True, target=Rule("Use npm.", "AGENTS.md", 4, 4))
 

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from retro.core.lessons import ID_PATTERN, as_markdown, new_id, parse_record, render_record
 from retro.core.records.proposal import NOT_JUDGED, with_verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 
 PIECES = [
     *"#>-*+|`~<![]()\\:'\"\n\t =_@",

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retro.core.shell import MAX_SCRIPT_CHARS, commands
-from retro.sessions.moments.steps import name_of
+from retro.sessions.moments.timeline import name_of
 
 HEREDOC_COMMIT = "git commit -m \"$(cat <<'EOF'\nrm -rf ) \" it's; gone\nEOF\n)\" && git push"
 

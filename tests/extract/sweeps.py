@@ -1,6 +1,6 @@
 """Ways to get the builtin extractor's findings for a log."""
 
-from retro.extract.builtin import extract
+from retro.extract.builtin.lessons import extract
 from retro.sessions import catalog
 from retro.sessions.moments.scan import scan
 from tests.support.logs import ClaudeLog

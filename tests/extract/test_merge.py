@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from retro.core.records.session import Cost, Evidence
+from retro.extract.builtin.outright import typed_lesson
 from retro.extract.merge import merge, rank
-from retro.extract.typed import typed_lesson
 
 
 def heard(sentence, *sessions, **fields):

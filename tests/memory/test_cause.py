@@ -8,7 +8,7 @@ import pytest
 from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.cause import explain
 from retro.memory.load import load_memory
 from tests.support.homes import skill_text

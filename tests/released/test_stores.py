@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from retro.agents.consent import saved_consent, saved_wide_consent
+from retro.agents.clients import saved_consent, saved_wide_consent
 from retro.core.store import PROMOTED, PUBLISHED, TICKETS
 from tests.released.record import ALLOWED, BY_HAND, HERE, HINT, PAID, PRIVATE, ROOT, SENTENCES, said
 from tests.released.test_contract import CONTRACT

@@ -14,7 +14,7 @@ from retro.core.records.user import User
 from retro.core.redact import Redactor
 from retro.sessions import catalog
 from retro.sessions.log import MAX_LINE_BYTES
-from retro.sessions.moments.find import find_moments
+from retro.sessions.moments.scan import find_moments
 from tests.sessions import samples
 from tests.support.logs import ClaudeLog, CodexLog
 

@@ -7,7 +7,7 @@ import pytest
 
 from retro.core.records.session import PASTE_MARK
 from retro.sessions import catalog
-from retro.sessions.pasted import own_words
+from retro.sessions.own_words import without_pastes
 from tests.support.logs import ClaudeLog
 
 STACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run()\nKeyError: never set'
@@ -48,8 +48,8 @@ def claude(uuid, parent, text, role="user", **more):
     ],
 )
 def test_a_paste_is_cut_and_the_words_around_it_stay(message, kept):
-    assert own_words(message) == kept
-    assert own_words(message.replace("\n", "\r\n")) == kept
+    assert without_pastes(message) == kept
+    assert without_pastes(message.replace("\n", "\r\n")) == kept
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_paste_is_cut_and_the_words_around_it_stay(message, kept):
     ],
 )
 def test_what_a_person_types_is_kept(message):
-    assert own_words(message) == message
+    assert without_pastes(message) == message
 
 
 def test_cutting_adds_no_word_but_the_mark():
@@ -74,7 +74,7 @@ def test_cutting_adds_no_word_but_the_mark():
     )
     for _ in range(500):
         message = "\n".join(chance.choices(pieces, k=chance.randrange(1, 9)))
-        assert set(own_words(message).split()) <= {*message.split(), PASTE_MARK}
+        assert set(without_pastes(message).split()) <= {*message.split(), PASTE_MARK}
 
 
 def test_notices_and_wrappers_are_not_the_person(tmp_path):

@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 
-from retro.sessions.window import utc
+from retro.sessions.times import utc
 
 BRANCH = "entire/checkpoints/v1"
 REMOTE = f"refs/remotes/origin/{BRANCH}"

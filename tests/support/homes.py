@@ -9,7 +9,7 @@ from retro.confront.rewording import merge_text
 from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.load import load_memory
 from retro.proposals.branches.propose import propose
 from retro.proposals.homes.route import route

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from retro.sessions import catalog
-from retro.sessions.moments.detector.turns import Turn, turns
+from retro.sessions.moments.features import Turn, turns
 
 OWN = "own examples"
 

@@ -1,4 +1,4 @@
-"""Train the correction detector, and write `retro/sessions/moments/detector/weights.bin`.
+"""Train the correction detector, and write `retro/sessions/moments/weights.bin`.
 
     python -m benchmarks.training.corrections.train --data FOLDER
 
@@ -18,8 +18,8 @@ from benchmarks.training.corrections.data import (
     own_examples,
     transcript_examples,
 )
-from retro.sessions.moments.detector.features import features
-from retro.sessions.moments.detector.weights import PATH, Weights, packed
+from retro.sessions.moments.corrections import WEIGHTS_FILE, Weights, packed
+from retro.sessions.moments.features import features
 
 # A feature of one session alone teaches nothing general, and its hash would say something about that text.
 MIN_SESSIONS = 2
@@ -68,7 +68,7 @@ def main() -> None:
         if messages and transcripts:
             examples = [*message_examples(messages), *transcript_examples(transcripts), *own_examples()]
             weights = fit(examples)
-            PATH.write_bytes(packed(weights))
+            WEIGHTS_FILE.write_bytes(packed(weights))
             print(f"{len(weights)} features from {len(examples)} examples")
 
 

@@ -9,8 +9,7 @@ from typing import Literal
 from retro.agents.calls import ask
 from retro.agents.exchange import BYTES_PER_TOKEN
 from retro.agents.failure import PromptRefusedError, PromptTooLongError
-from retro.agents.prompt import compose, prompt_budget
-from retro.agents.schema import schema_of
+from retro.agents.prompt import compose, prompt_budget, schema_of
 from retro.core.errors import RetroError
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule

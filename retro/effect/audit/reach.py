@@ -8,7 +8,7 @@ from retro.core.records.proposal import NOT_JUDGED, Edit, with_verdict
 from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, Subject, span
 from retro.effect.audit.repository import Repository
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.conventions import claude_reads_shared
 from retro.memory.files import MARKDOWN, Load, MemoryFile
 from retro.memory.references import imports_in

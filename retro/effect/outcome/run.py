@@ -18,18 +18,17 @@ from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.effect.outcome.follow import Followed, follow
 from retro.extract.llm.digest import Digest, Entry, Kind, clean_text
-from retro.extract.llm.evidence import check_reply
 from retro.extract.llm.gather import digest_session
 from retro.extract.llm.parts import Part, plan_parts, render
-from retro.extract.llm.reply import SCHEMA, RawReply, parse_reply
-from retro.extract.llm.reword import reword
+from retro.extract.llm.reply import SCHEMA, RawReply, check_reply, parse_reply
+from retro.extract.llm.revise import reword
 from retro.extract.merge import merge
 from retro.extract.traces.store import all_traces
 from retro.extract.traces.trace import Trace
 from retro.proposals.process import Processed, process
 from retro.sessions.moments.scan import scan
 from retro.sessions.select import Picked, Selection, select
-from retro.sessions.window import start_of
+from retro.sessions.times import start_of
 
 USUAL_WINDOW = "30d"
 

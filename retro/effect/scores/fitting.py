@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from retro.agents.calls import ask
 from retro.agents.exchange import estimate_tokens
-from retro.agents.prompt import compose, prompt_budget, quoted
-from retro.agents.schema import schema_of
+from retro.agents.prompt import compose, prompt_budget, quoted, schema_of
 from retro.core.git.changes import tracked_paths
 from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
 from retro.core.records.rule import Rule
@@ -18,7 +17,7 @@ from retro.core.workspace import Workspace
 from retro.effect.scores.sheets import OUTPUT_CHARS, rule_key
 from retro.proposals.enforcing.written_check import WrittenCheck, check_instructions
 from retro.sessions import catalog
-from retro.sessions.moments.steps import steps_of
+from retro.sessions.moments.timeline import steps_of
 
 FILE_NAME = "rules.json"
 RULES_SHARE = 0.5  # of a prompt

@@ -8,8 +8,7 @@ from typing import Literal
 from retro.agents.calls import ask, tokens_left
 from retro.agents.exchange import Request
 from retro.agents.failure import PromptRefusedError, UnusableReplyError
-from retro.agents.prompt import compose, prompt_budget
-from retro.agents.schema import schema_of
+from retro.agents.prompt import compose, prompt_budget, schema_of
 from retro.core.records.rule import Rule
 from retro.core.records.session import Event, Session, SessionRef
 from retro.core.redact import Redactor
@@ -18,13 +17,11 @@ from retro.core.workspace import Workspace
 from retro.effect.scores.fitting import in_groups, rule_lines
 from retro.effect.scores.sheets import OUTPUT_CHARS, Mark, Sheet, rule_key
 from retro.extract.llm.digest import LEVELS, Digest, Entry, Kind, clean_text
-from retro.extract.llm.evidence import Citations
-from retro.extract.llm.outputs import written_text
 from retro.extract.llm.parts import Part, halve, pack, render, size
-from retro.extract.llm.reply import Citation
+from retro.extract.llm.reply import Citation, Citations
 from retro.sessions import catalog
-from retro.sessions.moments.find import evidence
-from retro.sessions.moments.steps import steps_of
+from retro.sessions.moments.timeline import evidence, steps_of
+from retro.sessions.tools import written_text
 
 RULES_SHARE = 0.4  # of a prompt
 TOKENS_A_SESSION = 2500

@@ -18,10 +18,10 @@ from retro.effect.scores.marking import Marker, due_rules
 from retro.effect.scores.moves import Move, find_moves
 from retro.effect.scores.score import Score, count_by_check, count_by_marks
 from retro.effect.scores.sheets import Sheet, load_sheets, rule_key
+from retro.extract.builtin.outright import typed_lesson
 from retro.extract.traces.replay import Replay
 from retro.extract.traces.store import own_sessions, update_traces
 from retro.extract.traces.trace import Trace, was_run
-from retro.extract.typed import typed_lesson
 from retro.memory.checks.commits import committed_checks
 from retro.memory.checks.derive import derive, stands_alone
 from retro.memory.checks.files import InvalidCheckError

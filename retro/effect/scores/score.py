@@ -10,7 +10,7 @@ from retro.effect.scores.sheets import Sheet, rule_key
 from retro.extract.traces.replay import SESSION_KINDS, YEAR_2000, Replay, Trial
 from retro.extract.traces.trace import Step
 from retro.memory.checks.check import Check
-from retro.sessions.window import utc
+from retro.sessions.times import utc
 
 FEWEST_BREACHES = 2
 TOLERATED_SHARE = 0.1

@@ -9,7 +9,7 @@ from retro.effect.scores.accepted import FEWEST_CHANCES, FEWEST_SESSIONS, Effect
 from retro.effect.scores.rates import Change
 from retro.effect.scores.run import Scores
 from retro.effect.scores.score import Score
-from retro.sessions.window import utc
+from retro.sessions.times import utc
 
 LONGEST_LEAD_IN = 60  # characters
 

@@ -1,11 +1,11 @@
 """What one run of a command changed against an earlier one. Runs with no target in common give nothing."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
 from retro.core.shell import Command
-from retro.extract.places import inside
-from retro.sessions.moments.steps import SETTING_UP, Step, name_of
+from retro.sessions.moments.timeline import SETTING_UP, Step, name_of
 
 LAUNCHERS = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|conda) run|(?:bundle|pnpm|npm|mise|direnv) exec"
@@ -41,6 +41,10 @@ NARROWING = re.compile(
     r"^--?(?:h|help|v+|version|q|quiet|x|s|t|run|filter|grep|list|dry-run|collect-only|verbose|tb)\b"
 )
 MAX_CHANGED_FLAGS = 2
+
+_DRIVE = re.compile(r"^([A-Za-z]):(?=/|$)")
+_ONE_MACHINE = re.compile(r"(?:^|[\s=:'\"])(?:/|~|\$HOME|\.\./|[A-Za-z]:[/\\])|://|[`\n]")
+MAX_COMMAND_CHARACTERS = 70
 
 
 class Change(NamedTuple):
@@ -182,3 +186,21 @@ def _flags(name: str, removed: list[str], added: list[str], output: str, cause: 
     if added and not removed and added[0].startswith("-") and (cause or added[0] in output):
         return Change("flag", name, " ".join(added))
     return None
+
+
+def _plain(path: str) -> str:
+    """Git Bash and Windows spell one folder as `/d/app` and `D:\\app`."""
+    return _DRIVE.sub(lambda drive: f"/{drive[1].lower()}", path.replace("\\", "/")).rstrip("/")
+
+
+def inside(path: str, cwd: str) -> str | None:
+    """`path` relative to the session's folder: "." for that folder, None for a path outside it."""
+    path, root = _plain(path), _plain(cwd)
+    if root and (path == root or path.startswith(f"{root}/")):
+        path = path[len(root) + 1 :]
+    relative = posixpath.normpath(path or ".")
+    return None if relative.startswith(("/", "~", "..", "$", "-")) else relative
+
+
+def is_portable(command: str) -> bool:
+    return len(command) <= MAX_COMMAND_CHARACTERS and not _ONE_MACHINE.search(command)

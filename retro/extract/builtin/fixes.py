@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from retro.core.lessons import new_id
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Event
-from retro.extract.builtin.changes import Change, Run, change_between, runs_of
-from retro.extract.places import is_portable
+from retro.extract.builtin.changes import Change, Run, change_between, is_portable, runs_of
 from retro.sessions.moments.failures import failed
-from retro.sessions.moments.find import evidence
-from retro.sessions.moments.steps import Step
-from retro.sessions.moments.timeline import Timeline
+from retro.sessions.moments.timeline import Step, Timeline, evidence
 
 FIX_WITHIN_STEPS = 8
 OUTPUT_READ = 3000

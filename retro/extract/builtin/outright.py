@@ -2,10 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
+
+from retro.core.lessons import new_id, one_line
+from retro.core.records.lesson import Lesson
+from retro.core.records.session import Evidence
 
 CODE = r"(?:`[^`]+`|[a-z0-9_./@-]*[a-z0-9_/])"
 NAME = r"(?:`[^`]+`|[\w./@-]+(?: [\w./@-]+)??)"
@@ -125,3 +129,10 @@ def _with_backticks(text: str, commands: Collection[str]) -> str:
         words = pieces[index].split(" ")
         pieces[index] = " ".join(f"`{word}`" if PATH_OR_FLAG.fullmatch(word) else word for word in words)
     return "".join(pieces)
+
+
+def typed_lesson(sentence: str, evidence: Iterable[Evidence] = (), source: str = "learn") -> Lesson:
+    """The wording stays as it is. Its reason and the names in it are noted, where it has a known form."""
+    text = one_line(sentence)
+    names = names_in(text)._asdict()
+    return Lesson(new_id(text), text, why=reason_in(text), evidence=tuple(evidence), source=source, **names)

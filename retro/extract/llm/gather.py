@@ -1,5 +1,7 @@
 """Pick the entries of a session's digest. Nothing here judges what the words mean: the model does."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,13 +12,12 @@ from retro.core.records.session import PASTE_MARK, Cost, Event, Moment, Session
 from retro.core.redact import Redactor
 from retro.extract.llm import digest as kinds
 from retro.extract.llm.digest import Digest, Entry, Kind, clean_text
-from retro.extract.llm.outputs import explaining_lines, review_comments, written_text
-from retro.extract.places import project_of
 from retro.memory.conventions import slot_of
-from retro.sessions.moments.failures import failed
-from retro.sessions.moments.find import evidence
-from retro.sessions.moments.steps import Step, steps_of
-from retro.sessions.window import utc
+from retro.sessions.belonging import project_of
+from retro.sessions.moments.failures import CAUSE, WRAPPING, failed
+from retro.sessions.moments.timeline import Step, evidence, steps_of
+from retro.sessions.times import utc
+from retro.sessions.tools import written_text
 
 SHORT_MESSAGE_BYTES = 12
 SUBSTANTIAL_PROSE = 110  # characters; shorter remarks between calls only announce the next one
@@ -27,6 +28,22 @@ FIX_WITHIN_STEPS = 8
 FEWEST_STEPS = 3
 BLOCKS = ("hook", "rule", "automode-blocked")
 EFFORTS = {"slow": "slow", "search": "long search", "repeat": "typed again", "polling": "polled"}
+
+# The commands of `gh` and `glab`, and the names of MCP tools, that fetch what reviewers wrote.
+FETCHES_REVIEW = re.compile(
+    r"\bgh\s+pr\s+view\b[^|;&\n]*(?:comments|reviews|\s-c\b)"
+    r"|\bglab\s+mr\s+(?:view\b[^|;&\n]*(?:comments|\s-c\b)|note\s+list)"
+    r"|\b(?:gh|glab)\s+api\b[^|;&\n]*/(?:comments|reviews|notes|discussions)\b"
+    r"|\breviewThreads\b"
+    r"|(?:get|list)_\w*(?:comments|reviews|discussions|threads)\b"
+)
+POSTS = re.compile(r"(?:-X|--method)[ =]?(?:POST|PATCH|PUT|DELETE)|\sbody=|\bmutation\b")
+# Outputs are often cut, or passed through `jq`, so they are searched and not parsed.
+COMMENT_BODY = re.compile(r'"body"\s*:\s*("(?:[^"\\]|\\.)*")')
+HIDDEN_MARKUP = re.compile(r"<!--.*?-->|<details>.*?</details>|!\[[^\]]*\]\([^)]*\)", re.DOTALL)
+MOST_COMMENTS = 20
+MOST_CAUSE_LINES = 8
+SHORT_OUTPUT = 200
 
 
 class Pick(NamedTuple):
@@ -232,3 +249,36 @@ def _relative(text: str, cwd: str) -> str:
     if len(PureWindowsPath(cwd).parts) < 3:
         return text
     return text.replace(f"cd {cwd} && ", "").replace(f"{cwd}/", "")
+
+
+def review_comments(call: Event) -> list[str]:
+    """The comments that a call fetched from a pull request, if it did."""
+    if call.outcome != "ok" or call.action not in ("shell", "mcp"):
+        return []
+    asked = call.command or f"{call.tool} {(call.input or {}).get('method', '')}"
+    if not FETCHES_REVIEW.search(asked) or POSTS.search(asked):
+        return []
+    bodies = [_decode(literal) for literal in COMMENT_BODY.findall(call.text)] or [call.text]
+    comments = (HIDDEN_MARKUP.sub("", body).strip() for body in bodies)
+    return [comment for comment in dict.fromkeys(comments) if len(comment.split()) > 1][:MOST_COMMENTS]
+
+
+def _decode(literal: str) -> str:
+    try:
+        return str(json.loads(literal, strict=False))
+    except ValueError:
+        return literal[1:-1]
+
+
+def explaining_lines(output: str) -> str:
+    """Of a failure's output, each line that reports an error with the line after it, and the last line."""
+    text = WRAPPING.sub("", output).strip()
+    if len(text) <= SHORT_OUTPUT:
+        return text
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    reports = [number for number, line in enumerate(lines) if CAUSE.search(line)]
+    if not reports:
+        return "\n".join(lines[-MOST_CAUSE_LINES:])
+    wanted = sorted({*reports, *(number + 1 for number in reports)})[:MOST_CAUSE_LINES]
+    kept = [lines[number] for number in wanted if number < len(lines)]
+    return "\n".join(dict.fromkeys([*kept, lines[-1]]))

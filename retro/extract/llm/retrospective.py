@@ -11,17 +11,16 @@ from retro.agents.calls import ask, tokens_left
 from retro.agents.exchange import Request, estimate_tokens
 from retro.agents.failure import CapReachedError, PromptRefusedError, PromptTooLongError, UnusableReplyError
 from retro.agents.prompt import compose, instructions, prompt_budget, quoted
+from retro.agents.reply_cache import fingerprint
 from retro.core.errors import RetroError
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.llm.combine import combine
+from retro.extract.llm.answers import Answers
 from retro.extract.llm.digest import THREAD, Digest
-from retro.extract.llm.evidence import check_reply
-from retro.extract.llm.paid import Answers, hashed
 from retro.extract.llm.parts import Part, halve, plan_parts, render, size
-from retro.extract.llm.reply import SCHEMA, RawReply, parse_reply
-from retro.extract.llm.reword import reword
+from retro.extract.llm.reply import SCHEMA, RawReply, check_reply, parse_reply
+from retro.extract.llm.revise import combine, reword
 from retro.extract.merge import session_count
 
 NOTES_SHARE = 0.08  # of a prompt, for the lessons of earlier runs
@@ -132,7 +131,7 @@ class Retrospective:
     def take(self, part: Part, reply: RawReply, sender: str) -> None:
         """Check a reply against the digests, and keep its lessons."""
         findings = check_reply(parse_reply(reply, sender), part, self.client or BY_HAND, self.known_ids)
-        self.answers.add(part, hashed(ascii(asdict(reply))), findings)
+        self.answers.add(part, fingerprint(ascii(asdict(reply))), findings)
 
     def finish(self, client: str, logs: Sequence[Path] = ()) -> Findings:
         """One list from all the answers, in retro's own words. `client` is asked where that takes a model.

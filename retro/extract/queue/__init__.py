@@ -1,1 +1,4 @@
-"""Sessions that wait for a fresh agent, and the steps that take one through by hand."""
+"""Sessions that wait for a model, and the steps that take one through by hand.
+
+The hook leaves `notes`, `capture` turns them into entries of the `store`, and `tasks` holds the prompts.
+"""

@@ -3,11 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
+from retro.agents import reply_cache
 from retro.core.errors import RetroError
 from retro.core.records.session import Session
 from retro.core.store import QUEUE
 from retro.core.workspace import Workspace
-from retro.extract.llm.paid import covers, load_paid, prune_paid
+from retro.extract.llm.answers import covers, load_answers
 from retro.extract.queue import store
 from retro.extract.queue.notes import notes, queue_folder
 from retro.sessions.catalog import identify, read
@@ -32,7 +33,7 @@ def settle(ws: Workspace) -> None:
                 _remember_failure(ws, f"a bug in retro ({type(error).__name__})")
             note.unlink()
         store.prune(ws)
-    prune_paid(ws)
+    reply_cache.prune(ws)
 
 
 def take_failure(ws: Workspace) -> str:
@@ -57,7 +58,7 @@ def _capture(ws: Workspace, note: Path) -> None:
 
 def _worth_keeping(ws: Workspace, session: Session) -> str:
     """What an agent has read already does not count."""
-    covered = load_paid(ws, session.ref).spans
+    covered = load_answers(ws, session.ref).spans
     new = {at: event for at, event in enumerate(session.events) if not covers(covered, event.line)}
     corrections = sum(at in new and x.kind == "correction" for at, x in judge_messages(session).items())
     edits = Counter(x.path for x in new.values() if x.action == "edit" and x.path and x.outcome == "ok")

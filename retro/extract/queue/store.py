@@ -10,12 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from retro.agents.reply_cache import KEPT_SECONDS
+from retro.agents.reply_cache import KEPT_SECONDS, fingerprint
 from retro.core.errors import Exit, RetroError
 from retro.core.records.session import SessionRef, is_published_path
 from retro.core.store import QUEUE
 from retro.core.workspace import Workspace
-from retro.extract.llm.paid import hashed
 from retro.extract.queue.notes import queue_folder
 
 MOST_UNREAD_COPIES = 20
@@ -43,7 +42,7 @@ class Queued:
 
 def folder_of(ws: Workspace, ref: SessionRef) -> Path:
     # An id comes from a log, so it cannot be trusted as a file name.
-    return queue_folder(ws.user) / "sessions" / hashed(ref.agent, ref.parent, ref.id)
+    return queue_folder(ws.user) / "sessions" / fingerprint(ref.agent, ref.parent, ref.id)
 
 
 def log_of(ws: Workspace, ref: SessionRef) -> Path:

@@ -1,6 +1,7 @@
 """Making traces from sessions, and keeping them in the git directory."""
 
 import hashlib
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,16 +9,24 @@ from pathlib import Path
 
 import msgspec
 
-from retro.core.records.session import Moment, Session, SessionRef
+from retro.core.records.session import Event, Moment, Session, SessionRef
+from retro.core.shell import Command, commands
 from retro.core.store import TRACES, write_whole
 from retro.core.workspace import Workspace
-from retro.extract.traces.commits import commits_made
-from retro.extract.traces.trace import FORMAT, Step, Trace, disguise_shape, name_checksum
+from retro.extract.traces.trace import FORMAT, Made, Step, Trace, checksum, disguise_shape, name_checksum
 from retro.memory.checks.before import runs_in
-from retro.sessions.moments.scan import evidence, scan
+from retro.memory.checks.check import shape_of
+from retro.memory.checks.hook import message_parts
+from retro.sessions.moments.scan import scan
+from retro.sessions.moments.timeline import evidence
 from retro.sessions.select import Selection, key, select
 
 FRICTION = ("correction", "interruption", "refusal", "error", "retry")
+
+COMMITTING = ("commit", "revert", "cherry-pick")
+# What git prints for a new commit: [main (root-commit) 1a2b3c4] Subject
+COMMIT_LINE = re.compile(r"^\[(?:detached HEAD|(\S+))(?: \([^)\n]+\))? ([0-9a-f]{7,64})\] ?(.*)", re.M)
+NEW_FILE_LINE = re.compile(r"^ create mode \d{6} (.+)", re.M)
 
 
 def keep_trace(ws: Workspace, session: Session, moments: Sequence[Moment], ours: bool) -> Trace:
@@ -123,3 +132,56 @@ def _read(path: Path) -> Trace | None:
 def _path(ws: Workspace, ref: SessionRef) -> Path:
     name = hashlib.sha256(key(ref).encode("utf-8", "replace")).hexdigest()[:24]
     return TRACES.path(ws.repo, f"{name}.json")
+
+
+def commits_made(session: Session) -> Iterator[Made]:
+    edited: set[str] = set()  # since the last commit
+    files: list[str] = []
+    for event, following in zip(session.events, (*session.events[1:], None), strict=False):
+        if event.action == "edit" and event.path:
+            edited.add(event.path)
+        if event.action != "shell" or "git" not in event.command:
+            continue
+        run = commands(event.command)
+        if any(map(_commits, run)):
+            paths = {*edited, *NEW_FILE_LINE.findall(event.text)}
+            files = sorted(map(name_checksum, paths)) or files
+            start = event.time or session.ref.modified
+            end = max(start + event.seconds, _bound(following))
+            blank = Made(evidence(session, event), start, end, session.branch, files, any(map(_moves, run)))
+            yield from _printed(blank, event) or _quiet(blank, event, run)
+            edited = set()
+
+
+def _commits(command: Command) -> bool:
+    return command.program == "git" and any(word in COMMITTING for word in shape_of(command).plain[:1])
+
+
+def _moves(command: Command) -> bool:
+    return command.program in ("cd", "pushd") or command.words[:2] == ("git", "-C")
+
+
+def _bound(following: Event | None) -> float:
+    """A call's seconds leave out the wait for approval, so the agent's next event bounds it too."""
+    if following is None or following.kind == "human":
+        return 0
+    return following.time or 0
+
+
+def _printed(blank: Made, event: Event) -> list[Made]:
+    return [
+        blank._replace(sha=sha, subject=checksum(subject.strip()), branch=branch)
+        for branch, sha, subject in COMMIT_LINE.findall(event.text)
+    ]
+
+
+def _quiet(blank: Made, event: Event, run: Sequence[Command]) -> Iterator[Made]:
+    for command, following in zip(run, (*run[1:], None), strict=False):
+        if not _commits(command):
+            continue
+        subject = "\n".join(message_parts(command, following)).strip().partition("\n")[0].strip()
+        if "$" in subject:
+            subject = ""  # the shell filled something in
+        # In `git commit && git push` the error may be the push's; the subject will tell.
+        if event.outcome in ("ok", "unknown") or (event.outcome == "error" and subject):
+            yield blank._replace(subject=checksum(subject))

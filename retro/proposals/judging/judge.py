@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retro.agents.by_hand import BY_HAND
-from retro.agents.consent import agreed_client
+from retro.agents.clients import agreed_client
 from retro.confront.winner import recommend
 from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import JudgedLesson, Proposal, earlier_verdict, with_status, with_verdict

@@ -12,7 +12,7 @@ from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.workspace import Workspace
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.load import Memory, load_memory
 from retro.proposals import ledger
 from retro.proposals.judging.comparing import Compared, from_result, reviewer_override, same_rule

@@ -11,7 +11,7 @@ from retro.core.records.proposal import Proposal
 from retro.core.store import PROMOTED, write_whole
 from retro.core.text import words_of
 from retro.core.workspace import Workspace
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.load import load_memory
 from retro.memory.personal import INDEX, notes_folder
 from retro.proposals import ledger

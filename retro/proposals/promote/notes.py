@@ -14,7 +14,7 @@ from retro.core.markdown.outline import outline
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.user import User
 from retro.core.store import PROMOTED
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.limits import MAX_FILE_BYTES, decoded
 from retro.memory.settings import dig
 from retro.proposals.promote.statements import FIELDS, parts_of, statements_in

@@ -14,15 +14,14 @@ from retro.core.redact import Redactor
 from retro.core.store import write_whole
 from retro.core.workspace import Workspace
 from retro.extract.extraction import show_cost
+from retro.extract.llm.answers import one_run_at_a_time
 from retro.extract.llm.digest import Digest
 from retro.extract.llm.gather import digest_session
-from retro.extract.llm.paid import one_run_at_a_time
 from retro.extract.llm.parts import Part
 from retro.extract.llm.reply import RawReply
 from retro.extract.llm.retrospective import Retrospective
 from retro.extract.queue import store
-from retro.extract.queue.sheets import new_sheet, sheets_in
-from retro.extract.queue.tasks import Task, remove_task
+from retro.extract.queue.tasks import Task, new_sheet, remove_task, sheets_in
 from retro.extract.reading import Reader, Window
 from retro.proposals.judging.judge import named_judge
 from retro.proposals.process import Processed, process
@@ -31,7 +30,7 @@ from retro.proposals.sweeps.tally import add_tally, earlier_notes, save_tally
 from retro.sessions.catalog import read
 from retro.sessions.moments.scan import find_moments
 from retro.sessions.published import cited
-from retro.sessions.unread import total
+from retro.sessions.totals import total_unread
 
 
 class Recorded(NamedTuple):
@@ -118,7 +117,7 @@ def record(ws: Workspace, task: Task, judge: str, by_hand: bool) -> Recorded:
     save_tally(ws, findings)
     grown = {digest.ref for digest in retrospective.answers.unread()}
     _clear(ws, task, [digest.ref for digest in digests if digest.ref not in grown])
-    unread = total([session.unread for session in sessions])
+    unread = total_unread([session.unread for session in sessions])
     return Recorded(processed, findings.dropped, unread, bool(grown))
 
 

@@ -7,17 +7,23 @@ from retro.confront.load_models import embed
 from retro.core.records.lesson import Findings, Lesson, Theme
 from retro.core.records.session import SessionRef
 from retro.core.workspace import Workspace
-from retro.extract import builtin
-from retro.extract.extraction import Extraction, assign, find_lessons, show_cost
-from retro.extract.llm.choose import ask_once, choose_clients, describe_gain
-from retro.extract.places import project_of
+from retro.extract.builtin import lessons as builtin
+from retro.extract.extraction import (
+    Extraction,
+    ask_once,
+    assign,
+    choose_clients,
+    describe_gain,
+    find_lessons,
+    show_cost,
+)
 from retro.extract.reading import Reader
 from retro.extract.themes import find_themes
 from retro.proposals.planning.case import listed
 from retro.proposals.sweeps.request import Request
 from retro.proposals.sweeps.review_threads import Reviews
 from retro.proposals.sweeps.tally import earlier_notes
-from retro.sessions.belonging import Project
+from retro.sessions.belonging import Project, project_of
 from retro.sessions.reader import Header
 
 MOST_NAMED = 3

@@ -11,15 +11,14 @@ from retro.core.records.session import SessionRef
 from retro.core.redact import Redactor
 from retro.core.store import REVIEWS
 from retro.core.workspace import Workspace
-from retro.extract.llm.choose import reads_shared_text
+from retro.extract.extraction import reads_shared_text
 from retro.extract.llm.digest import Digest
-from retro.extract.reviews.evidence import by_request, digest_request, remarks_of, usable
-from retro.extract.reviews.file import read_threads
+from retro.extract.reviews import by_request, digest_request, read_threads, remarks_of, usable
 from retro.guard.own import keep_private
 from retro.proposals.forge.locate import forge_of
 from retro.proposals.forge.threads import merged_requests
 from retro.proposals.sweeps.request import Request
-from retro.sessions.window import start_of
+from retro.sessions.times import start_of
 
 FIRST_RUN_DAYS = 90
 MOST_THREADS = 5000

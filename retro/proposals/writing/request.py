@@ -5,8 +5,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from retro.agents.exchange import Request, estimate_tokens
-from retro.agents.prompt import compose, quoted
-from retro.agents.schema import schema_of
+from retro.agents.prompt import compose, quoted, schema_of
 from retro.core.lessons import TYPED_SOURCES, adds_to
 from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import NOT_JUDGED, with_verdict

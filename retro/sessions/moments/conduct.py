@@ -6,8 +6,7 @@ from itertools import groupby, pairwise
 
 from retro.core.records.session import Event
 from retro.sessions.moments.failures import failed, shown
-from retro.sessions.moments.steps import Step
-from retro.sessions.moments.timeline import Found, Timeline
+from retro.sessions.moments.timeline import Found, Step, Timeline
 
 CLAIM = re.compile(
     r"\b(?:tests? (?:now |all |should |will |are )*pass|(?:is|are|should be|has been) (?:now )?fixed"

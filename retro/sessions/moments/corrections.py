@@ -1,17 +1,51 @@
-"""Which of the person's messages correct the agent or state a preference."""
+"""Which of the person's messages correct the agent or state a preference, by a small trained model."""
 
-from collections.abc import Sequence
+import math
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from retro.core.records.session import Event, Session
-from retro.sessions.moments.detector.features import features
-from retro.sessions.moments.detector.turns import Turn, turns
-from retro.sessions.moments.detector.weights import Chances, chances, shipped
+from retro.sessions.moments.features import Bag, Turn, features, turns
+
+# For each feature a hash and three numbers. It holds no text.
+WEIGHTS_FILE = Path(__file__).with_name("weights.bin")
+ENTRY = struct.Struct("<I3e")
+
+Weights = Mapping[int, tuple[float, ...]]
 
 # About half the best F1, which is where a calibrated model's F1 peaks.
 CORRECTION_THRESHOLD = 0.36
 PREFERENCE_THRESHOLD = 0.3
 EITHER_THRESHOLD = 0.45
+
+
+class Chances(NamedTuple):
+    correction: float
+    preference: float
+    lasting: float
+
+
+@cache
+def shipped() -> Weights:
+    return {entry[0]: entry[1:] for entry in ENTRY.iter_unpack(WEIGHTS_FILE.read_bytes())}
+
+
+def packed(weights: Weights) -> bytes:
+    return b"".join(ENTRY.pack(key, *weights[key]) for key in sorted(weights))
+
+
+def chances(bags: Iterable[Bag], weights: Weights) -> Chances:
+    """Three logistic regressions over the same features."""
+    totals = [0.0, 0.0, 0.0]
+    for bag in bags:
+        known = filter(None, map(weights.get, bag.hashes()))
+        # Half-precision numbers add up exactly, so the order of a set cannot change the result.
+        for head, column in enumerate(zip(*known, strict=True)):
+            totals[head] += bag.value * sum(column)
+    return Chances(*(1 / (1 + math.exp(-total)) for total in totals))
 
 
 class Judgement(NamedTuple):

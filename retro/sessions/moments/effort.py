@@ -6,8 +6,17 @@ from itertools import groupby
 
 from retro.core.records.session import Cost
 from retro.sessions.moments.failures import shown, subject_of
-from retro.sessions.moments.steps import CHORES, GIT_LOOKERS, LOOKERS, READERS, SETTING_UP, Step, name_of
-from retro.sessions.moments.timeline import Found, Timeline
+from retro.sessions.moments.timeline import (
+    CHORES,
+    GIT_LOOKERS,
+    LOOKERS,
+    READERS,
+    SETTING_UP,
+    Found,
+    Step,
+    Timeline,
+    name_of,
+)
 
 SEARCH_LOOKUPS = 10
 SLOW_SECONDS = 120

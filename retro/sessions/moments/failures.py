@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from retro.core.records.session import Event
-from retro.sessions.moments.steps import Step
-from retro.sessions.moments.timeline import Found, Timeline
+from retro.sessions.moments.timeline import Found, Step, Timeline
 from retro.sessions.recorder import HOOK_TOOL
 
 REFUSALS = ("user-rejected", "rule", "automode-blocked", "automode-unavailable")

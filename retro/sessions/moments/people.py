@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from retro.core.records.session import Cost, Event
 from retro.sessions.moments.corrections import Judgement
 from retro.sessions.moments.timeline import Found, Timeline
+from retro.sessions.own_words import is_remark
 from retro.sessions.recorder import APPROVED
-from retro.sessions.words import is_remark
 
 REPEATED_PROMPTS = 3
 REPEATED_APPROVALS = 3

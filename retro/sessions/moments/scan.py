@@ -1,7 +1,7 @@
-"""From chosen sessions to their moments: on every core, oldest first, and each record only once."""
+"""Run every detector over the chosen sessions: on every core, oldest first, and each record only once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from zlib import crc32
@@ -10,14 +10,38 @@ from retro.core.records.session import Event, Moment, Session, SessionRef
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, pool
-from retro.sessions.moments.corrections import judge_messages
-from retro.sessions.moments.find import evidence, find_moments
+from retro.sessions.moments import conduct, effort, failures, people
+from retro.sessions.moments.corrections import Judgement, judge_messages
 from retro.sessions.moments.people import REPEATED_PROMPTS, prompts_of
+from retro.sessions.moments.timeline import Found, Timeline, evidence
 from retro.sessions.totals import Totals, totals_of
 
-__all__ = ["Scanned", "evidence", "find_moments", "scan", "survey"]
-
 OUTPUT_CHARS = 8000  # of a call's output, its start and end are kept
+
+EXCERPT_CHARS = 160
+FIRST_PART_CHARS = 64
+KINDS = (
+    *("correction", "preference", "interruption", "refusal", "error", "retry", "search", "slow", "stop"),
+    *("block", "rework", "reread", "polling", "repeat", "repeated-prompt", "unused-skill", "unverified"),
+    *("replan", "deprecation"),
+)
+DETECTORS = (
+    people.interruptions,
+    people.stops,
+    people.approvals,
+    people.repeated_prompts,
+    people.unused_skills,
+    failures.failures,
+    failures.retries,
+    effort.searches,
+    effort.slow_steps,
+    effort.rework,
+    effort.rereads,
+    effort.repeats,
+    conduct.unverified_claims,
+    conduct.changes_of_plan,
+    conduct.deprecations,
+)
 
 
 class Scanned(NamedTuple):
@@ -106,3 +130,32 @@ def _with_habits(scanned: Scanned, typed: Counter[str], redactor: Redactor) -> S
     return scanned._replace(
         moments=tuple(sorted((*scanned.moments, *habits), key=lambda moment: moment.event))
     )
+
+
+def find_moments(
+    session: Session, redactor: Redactor, judgements: Mapping[int, Judgement] | None = None
+) -> tuple[Moment, ...]:
+    """In the order of the log. `judgements` are those of the person's messages, where known already."""
+    timeline = Timeline(session)
+    if judgements is None:
+        judgements = judge_messages(session) if timeline.humans else {}
+    found = list(people.judged(timeline, judgements))
+    for detector in DETECTORS:
+        found += detector(timeline)
+    found.sort(key=lambda one: one.at)
+    subjects = {subject: redactor.excerpt(subject) for subject in {one.subject for one in found} if subject}
+    return tuple(
+        _moment(session, one, _excerpt(one, redactor), subjects.get(one.subject, "")) for one in found
+    )
+
+
+def _excerpt(found: Found, redactor: Redactor) -> str:
+    if not found.then:
+        return redactor.excerpt(found.text, EXCERPT_CHARS)
+    first = redactor.excerpt(found.text, FIRST_PART_CHARS) + " → "
+    return first + redactor.excerpt(found.then, EXCERPT_CHARS - len(first))
+
+
+def _moment(session: Session, found: Found, excerpt: str, subject: str) -> Moment:
+    at = evidence(session, session.events[found.at])
+    return Moment(found.kind, at, found.at, excerpt, found.how, subject, found.times, found.cost, found.score)

@@ -1,1 +1,1 @@
-"""One module for each agent; each meets `retro.sources.reader.Reader`."""
+"""One module for each agent in `core/known_agents.py`; each meets `retro.sessions.reader.Reader`."""

@@ -8,12 +8,8 @@ from typing import Any
 import msgspec
 
 from retro.core.records.session import Outcome
-from retro.sessions import words
-from retro.sessions.branches import Branches
-from retro.sessions.log import HEAD_RECORDS, Log
-from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
-from retro.sessions.recorder import APPROVED, Draft, Recorder
-from retro.sessions.shapes import (
+from retro.sessions import own_words
+from retro.sessions.fields import (
     CamelRecord,
     Count,
     Record,
@@ -24,6 +20,9 @@ from retro.sessions.shapes import (
     tally,
     text_of,
 )
+from retro.sessions.log import HEAD_RECORDS, Log
+from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
+from retro.sessions.recorder import APPROVED, Draft, Recorder, Rewinds
 
 SKIPPED = frozenset(
     [
@@ -218,9 +217,9 @@ def read(log: Log, out: Recorder) -> None:
         **dict.fromkeys(TITLE_TYPES, reading.title),
     }
     for line, entry in log.records(Entry, SKIPPED | {"system", "progress"}):
-        if entry.type == "user" and reading.branches.knows(entry.uuid):
+        if entry.type == "user" and reading.rewinds.knows(entry.uuid):
             continue  # a resumed session can write its history again
-        reading.branches.follow(entry.uuid, entry.parent_uuid)
+        reading.rewinds.follow(entry.uuid, entry.parent_uuid)
         if handler := handlers.get(entry.type):
             out.at(line, entry.uuid, seconds(entry.timestamp))
             handler(entry)
@@ -231,7 +230,7 @@ def read(log: Log, out: Recorder) -> None:
 class _Reading:
     def __init__(self, log: Log, out: Recorder) -> None:
         self.log, self.out = log, out
-        self.branches = Branches(out)
+        self.rewinds = Rewinds(out)
         self.charged: dict[str | None, float] = {}  # tokens, by message
         self.run_times: dict[str | None, float] = {}  # by call
         self.queued: list[Draft | None] = []  # typed mid-turn, and not yet handed to the agent
@@ -334,14 +333,14 @@ class _Reading:
             scripted = entry.prompt_source == "sdk" or entry.entrypoint == "sdk-cli"
             self.out.one_shot = entry.entrypoint == "sdk-cli" and entry.origin is None
             if said := self._typed(text, "prompt"):
-                self.branches.prompt(entry.uuid, said.line)
+                self.rewinds.prompt(entry.uuid, said.line)
                 self.out.mode = "headless" if scripted and entry.origin is None else "interactive"
 
     def _typed(self, text: str, carrier: str) -> Draft | None:
-        text = words.without_tags(text, *ADDED_TAGS)
+        text = own_words.without_tags(text, *ADDED_TAGS)
         if text.startswith(("<command-name>", "<command-message>")):
-            arguments = words.tagged(text, "command-args")
-            return self.out.human(arguments, "command-args") if words.is_remark(arguments) else None
+            arguments = own_words.tagged(text, "command-args")
+            return self.out.human(arguments, "command-args") if own_words.is_remark(arguments) else None
         if text.startswith(PLAN_HANDOVER):
             plan, _, feedback = text.removeprefix(PLAN_HANDOVER).partition(PLAN_FEEDBACK)
             self.out.plan(plan)
@@ -365,10 +364,14 @@ class _Reading:
 
     def _answers(self, given: Answers, call: Draft) -> None:
         asked = given.questions or (call.input or {}).get("questions")
-        questions = (
-            {str(q.get("question")): q for q in asked if type(q) is dict} if type(asked) is list else {}
-        )
-        typed = [text for key, text in given.answers.items() if words.own_answer(text, questions.get(key))]
+        questions = {}
+        for question in asked if isinstance(asked, list) else ():
+            if isinstance(question, dict):
+                questions[str(question.get("question"))] = question
+        typed = []
+        for question_text, answer in given.answers.items():
+            if own_words.own_answer(answer, questions.get(question_text)):
+                typed.append(answer)
         self.out.human("\n".join(typed), "typed-answer")
 
 

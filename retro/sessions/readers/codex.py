@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from retro.core.records.session import Outcome
-from retro.sessions import words
+from retro.sessions import own_words
+from retro.sessions.fields import Count, Record, Stamp, Text, arguments_of, seconds, tally, text_of
 from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sessions.recorder import Draft, Recorder
-from retro.sessions.shapes import Count, Record, Stamp, Text, arguments_of, seconds, tally, text_of
 
 SKIPPED = frozenset(
     [
@@ -138,7 +138,7 @@ def describe(log: Log) -> list[Header]:
     for number, line in enumerate(log.head(Line)):
         payload = line.payload or line
         start = payload if line.type == "session_meta" or not (number or line.type) else start
-        if cwd := payload.cwd or words.tagged(text_of(payload.content), "cwd"):
+        if cwd := payload.cwd or own_words.tagged(text_of(payload.content), "cwd"):
             break
     session, git = start.id or path.name.partition(".")[0][-36:], start.git or Git()
     ref = file_ref(log, "codex", session, cwd, _parent(start.source))
@@ -286,14 +286,14 @@ class _Reading:
         if text.startswith(MEMORY_START):
             self._memory(text)
         elif text.startswith("<skill>"):
-            self.out.skill(words.tagged(text, "name"), words.tagged(text, "path"))
+            self.out.skill(own_words.tagged(text, "name"), own_words.tagged(text, "path"))
         return text.startswith(MEMORY_START) or _is_injected(text)
 
     def _memory(self, text: str) -> None:
         """The log gives no file names: only the working folder, and where the personal part ends."""
         heading, _, rest = text.partition("\n")
         folder = heading.removeprefix(MEMORY_START).removeprefix(" for ").strip()
-        personal, _, project = (words.tagged(rest, "INSTRUCTIONS") or rest).rpartition(PROJECT_PART)
+        personal, _, project = (own_words.tagged(rest, "INSTRUCTIONS") or rest).rpartition(PROJECT_PART)
         self.out.logs_memory = True
         if personal:
             self.out.loaded("~/.codex/AGENTS.md", personal.strip())
@@ -302,7 +302,7 @@ class _Reading:
 
 def _is_injected(text: str) -> bool:
     """A wrapper such as Conductor puts its own element before what the person typed."""
-    return bool(INJECTED.match(words.without_tags(text, "system_instruction")))
+    return bool(INJECTED.match(own_words.without_tags(text, "system_instruction")))
 
 
 def _request(text: str) -> str:

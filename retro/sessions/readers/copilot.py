@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from retro.core.records.session import Outcome
-from retro.sessions import words
+from retro.sessions import own_words
+from retro.sessions.fields import CamelRecord, Count, Record, Stamp, arguments_of, seconds, tally
 from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import CamelRecord, Count, Record, Stamp, arguments_of, seconds, tally
 
 # Events are named `family.what`; the rest of these families is bookkeeping.
 FAMILIES = frozenset(["session", "assistant", "tool", "system", "hook", "subagent", "permission", "skill"])
@@ -130,7 +130,7 @@ def _event(out: Recorder, kind: str, data: Data) -> bool:
     if kind == "user.message":
         if data.source in (None, "user") and not data.is_autopilot_continuation:
             out.human(
-                words.without_tags(data.content or "", "system_notification", "reminder", "skill-context")
+                own_words.without_tags(data.content or "", "system_notification", "reminder", "skill-context")
             )
     elif kind == "tool.execution_complete":
         _result(out, data)
@@ -141,7 +141,7 @@ def _event(out: Recorder, kind: str, data: Data) -> bool:
     elif kind == "session.compaction_complete":
         out.add("compaction")
     elif kind == "system.message":
-        for text in words.between(data.content or "", "<custom_instruction>", "</custom_instruction>"):
+        for text in own_words.between(data.content or "", "<custom_instruction>", "</custom_instruction>"):
             out.logs_memory = True
             out.loaded("", text.strip())
     elif isinstance(data.context, Context):

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from retro.sessions import words
+from retro.sessions import own_words
+from retro.sessions.fields import Record, Text, arguments_of, text_of
 from retro.sessions.log import Log
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import Record, Text, arguments_of, text_of
 
 # Cursor sends these inside `<user_query>`: a plan's Build button, and the end of a background task.
 OWN_PROMPTS = (
@@ -79,7 +79,7 @@ def _prompt(out: Recorder, text: str) -> None:
 
 def _sent_at(text: str) -> float | None:
     """The time in `<timestamp>Monday, Sep 14, 2026, 11:35 AM (UTC-7)</timestamp>`."""
-    found = SENT_AT.search(words.tagged(text, "timestamp"))
+    found = SENT_AT.search(own_words.tagged(text, "timestamp"))
     if not found:
         return None
     month, day, year, hour, minute, half, sign, hours_off, minutes_off = found.groups("0")
@@ -94,7 +94,7 @@ def _sent_at(text: str) -> float | None:
 
 def _typed(text: str) -> str:
     """A message with no `<user_query>` is the person's only if no tag opens it."""
-    queries = list(words.between(text, "<user_query>", "</user_query>"))
+    queries = list(own_words.between(text, "<user_query>", "</user_query>"))
     return "\n".join(queries) if queries or text.lstrip().startswith("<") else text
 
 

@@ -9,11 +9,8 @@ from typing import Any
 import msgspec
 
 from retro.core.records.session import Outcome
-from retro.sessions import sniff, words
-from retro.sessions.log import LineFinder, Log, UnreadableError
-from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
-from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import (
+from retro.sessions import own_words, storage
+from retro.sessions.fields import (
     CamelRecord,
     Count,
     Record,
@@ -24,6 +21,9 @@ from retro.sessions.shapes import (
     tally,
     text_of,
 )
+from retro.sessions.log import LineFinder, Log, UnreadableError
+from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
+from retro.sessions.recorder import Recorder
 
 CONTEXT = "<session_context>"
 CONTEXT_FILE = "--- Context from: "
@@ -134,7 +134,7 @@ def read(log: Log, out: Recorder) -> None:
 
 
 def _is_whole(log: Log) -> bool:
-    return log.path.suffix == ".json" or sniff.is_document(log)
+    return log.path.suffix == ".json" or storage.is_document(log)
 
 
 def _project_root(path: Path) -> str:
@@ -169,7 +169,7 @@ def _message(log: Log, out: Recorder, line: int, message: Message) -> None:
     if message.type == "user":
         _context(out, text if text.startswith(CONTEXT) else "")
         if not text.startswith(MACHINE_STARTS) and _says_something(text):
-            out.human(words.without_tags(text.partition(REFERENCED_FILES)[0], "hook_context"))
+            out.human(own_words.without_tags(text.partition(REFERENCED_FILES)[0], "hook_context"))
     elif message.type == "gemini":
         out.assistant("" if text.startswith(CLIENT_REPLY) else text)
         for call in message.tool_calls or ():
@@ -185,7 +185,7 @@ def _message(log: Log, out: Recorder, line: int, message: Message) -> None:
 
 def _says_something(text: str) -> bool:
     command, _, arguments = text.partition(" ")
-    return not command.startswith("/") or "/" in command[1:] or words.is_remark(arguments)
+    return not command.startswith("/") or "/" in command[1:] or own_words.is_remark(arguments)
 
 
 def _call(out: Recorder, line: int, message: Message, call: Call) -> None:
@@ -197,7 +197,7 @@ def _call(out: Recorder, line: int, message: Message, call: Call) -> None:
     codes = EXIT_CODE.findall(text[-FOOTER_CHARS:]) if draft.action == "shell" else []
     out.result(draft, text, "error" if codes and int(codes[-1]) else _outcome(call.status, text))
     if draft.action == "ask":
-        out.human(words.own_answers(_answers(text), draft.input), "typed-answer")
+        out.human(own_words.own_answers(_answers(text), draft.input), "typed-answer")
     elif draft.action != "shell":
         _context(out, text)
 
@@ -231,6 +231,6 @@ def _outcome(status: str, text: str) -> Outcome:
 
 
 def _context(out: Recorder, text: str) -> None:
-    for file in words.between(text, CONTEXT_FILE, "--- End of Context from: "):
+    for file in own_words.between(text, CONTEXT_FILE, "--- End of Context from: "):
         path, _, content = file.partition(" ---\n")
         out.loaded(path, content.strip())

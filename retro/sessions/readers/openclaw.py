@@ -8,12 +8,12 @@ from itertools import dropwhile
 from pathlib import Path
 
 from retro.core.records.session import SessionRef
-from retro.sessions import database, sniff, words
+from retro.sessions import own_words, storage
+from retro.sessions.fields import seconds, text_of
 from retro.sessions.log import MAX_LINE_BYTES, Log, UnreadableError, unpacking
 from retro.sessions.reader import Header
 from retro.sessions.readers import pi
 from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import seconds, text_of
 
 TABLE = "transcript_events"
 SENT_AT = re.compile(r"\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\] *")
@@ -32,12 +32,12 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
 
 def describe(log: Log) -> list[Header]:
     path = log.path
-    if not sniff.is_database(log):
+    if not storage.is_database(log):
         return pi.describe(log, "openclaw")
     headers = []
-    with database.opened(path) as connection:
+    with storage.open_database(path) as connection:
         query = f"SELECT session_id, count(*), max(created_at) FROM {TABLE} GROUP BY session_id"
-        for session, rows, last in connection.execute(query) if TABLE in database.tables(connection) else ():
+        for session, rows, last in connection.execute(query) if TABLE in storage.tables(connection) else ():
             _, start = next(_entries(Log(path), connection, session), (0, pi.Entry()))
             active = seconds(last) or path.stat().st_mtime
             headers.append(Header(SessionRef(str(session), "openclaw", path, start.cwd or "", active, rows)))
@@ -45,16 +45,16 @@ def describe(log: Log) -> list[Header]:
 
 
 def read(log: Log, out: Recorder) -> None:
-    if not sniff.is_database(log):
+    if not storage.is_database(log):
         pi.read_entries(log, out, log.records(pi.Entry, pi.SKIPPED), _typed)
         return
-    with database.opened(log.path) as connection:
+    with storage.open_database(log.path) as connection:
         pi.read_entries(log, out, _entries(log, connection, out.ref.id), _typed)
 
 
 def _entries(log: Log, connection: sqlite3.Connection, session: str) -> Iterator[tuple[int, pi.Entry]]:
     """A session's entries; a row's place among them is its line."""
-    packed = "event_zstd" if "event_zstd" in database.columns(connection, TABLE) else "NULL"
+    packed = "event_zstd" if "event_zstd" in storage.columns(connection, TABLE) else "NULL"
     wanted = f"CAST(event_json AS BLOB), CAST({packed} AS BLOB)"
     query = f"SELECT {wanted} FROM {TABLE} WHERE session_id = ? ORDER BY seq"
     for log.last_line, (plain, blob) in enumerate(connection.execute(query, (session,)), 1):
@@ -73,7 +73,7 @@ def _unpacked(blob: bytes) -> bytes:
 def _typed(message: pi.Message) -> str:
     if message.provenance and message.provenance.kind not in (None, "external_user"):
         return ""
-    text = words.without_tags(text_of(message.content), "active_memory_plugin")
+    text = own_words.without_tags(text_of(message.content), "active_memory_plugin")
     lines = _without_context(_undated(text).split("\n"))
     said = dropwhile(lambda line: not line.strip() or line.startswith(HINT_STARTS), lines)
     text = _undated("\n".join(said).strip())

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from retro.core.records.session import Outcome, SessionRef
-from retro.sessions import database, sniff, words
+from retro.sessions import own_words, storage
+from retro.sessions.fields import CamelRecord, Count, Record, Text, arguments_of, seconds, tally, text_of
 from retro.sessions.log import LineFinder, Log, UnreadableError
 from retro.sessions.reader import Header
 from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import CamelRecord, Count, Record, Text, arguments_of, seconds, tally, text_of
 
 FEEDBACK = " with the following feedback: "
 REJECTED = "permission.rejected"  # in 2.x; its message is what the person typed, or else a rule's
@@ -113,8 +113,8 @@ def recognises(path: Path, kind: str, keys: Collection[str]) -> bool:
 
 def describe(log: Log) -> list[Header]:
     path = log.path
-    if sniff.is_database(log):
-        with database.opened(path) as connection:
+    if storage.is_database(log):
+        with storage.open_database(path) as connection:
             return [Header(ref) for ref in _stored_sessions(path, connection).values()]
     document, data = log.document(Exported)
     info, written = document.info or document, log.written
@@ -125,7 +125,7 @@ def describe(log: Log) -> list[Header]:
 
 
 def read(log: Log, out: Recorder) -> None:
-    for line, info, parts in (_stored if sniff.is_database(log) else _filed)(log, out):
+    for line, info, parts in (_stored if storage.is_database(log) else _filed)(log, out):
         log.last_line = max(log.last_line, line)
         out.at(line, info.id, seconds(info.time and info.time.created))
         if info.role == "user":
@@ -136,11 +136,11 @@ def read(log: Log, out: Recorder) -> None:
 
 def _stored_sessions(path: Path, connection: sqlite3.Connection) -> dict[str, SessionRef]:
     found: dict[str, SessionRef] = {}
-    for table in filter(database.tables(connection).__contains__, MESSAGE_TABLES):
+    for table in filter(storage.tables(connection).__contains__, MESSAGE_TABLES):
         rows = dict(
             connection.execute(f"SELECT session_id, count(*) FROM {MESSAGE_TABLES[table]} GROUP BY 1")
         )
-        time = "time_updated" if "time_updated" in database.columns(connection, table) else "time_created"
+        time = "time_updated" if "time_updated" in storage.columns(connection, table) else "time_created"
         for name, parent, cwd, last in connection.execute(
             f"SELECT id, parent_id, directory, {time} FROM {table}"
         ):
@@ -151,8 +151,8 @@ def _stored_sessions(path: Path, connection: sqlite3.Connection) -> dict[str, Se
 
 def _stored(log: Log, out: Recorder) -> Messages:
     """A message's place in its session is its line."""
-    with database.opened(log.path) as connection:
-        for table in filter(database.tables(connection).__contains__, MESSAGE_TABLES):
+    with storage.open_database(log.path) as connection:
+        for table in filter(storage.tables(connection).__contains__, MESSAGE_TABLES):
             if row := connection.execute(f"SELECT title FROM {table} WHERE id = ?", (out.ref.id,)).fetchone():
                 out.titles = [str(row[0] or "")]
                 yield from (_rows_2 if table == "session_v2" else _rows_1)(log, connection, out.ref.id)
@@ -173,7 +173,7 @@ def _rows_1(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
 
 
 def _rows_2(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
-    name = "id" if "id" in database.columns(connection, "session_message") else "seq"
+    name = "id" if "id" in storage.columns(connection, "session_message") else "seq"
     query = f"SELECT {name}, type, CAST(data AS BLOB) FROM session_message WHERE session_id = ? ORDER BY seq"
     for line, (message, role, data) in enumerate(connection.execute(query, (session,)), 1):
         if role in ("user", "assistant") and (info := log.decode(data or b"", Info)):
@@ -254,7 +254,7 @@ def _call(out: Recorder, line: int, info: Info, part: Part) -> None:
     if state.status == "completed":
         out.result(call, state.output or text_of(state.content), "error" if metadata.exit else "ok")
         if call.action == "ask":
-            out.human(words.own_answers(_answers(metadata.answers), call.input), "typed-answer")
+            out.human(own_words.own_answers(_answers(metadata.answers), call.input), "typed-answer")
     elif state.status == "error":
         text = (state.error.message if isinstance(state.error, Failure) else state.error) or ""
         outcome: Outcome = next((outcome for start, outcome in FAILURES if start in text[:60]), "error")

@@ -6,11 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retro.core.records.session import Outcome
-from retro.sessions.branches import Branches
-from retro.sessions.log import Log
-from retro.sessions.reader import Header, file_ref
-from retro.sessions.recorder import Recorder
-from retro.sessions.shapes import (
+from retro.sessions.fields import (
     CamelRecord,
     Count,
     Record,
@@ -21,6 +17,9 @@ from retro.sessions.shapes import (
     tally,
     text_of,
 )
+from retro.sessions.log import Log
+from retro.sessions.reader import Header, file_ref
+from retro.sessions.recorder import Recorder, Rewinds
 
 SKIPPED = frozenset(
     [
@@ -102,16 +101,16 @@ def read_entries(
     log: Log, out: Recorder, entries: Iterable[tuple[int, Entry]], typed: Callable[[Message], str]
 ) -> None:
     """`typed` gives the part of a user message that the person typed."""
-    branches = Branches(out)
+    rewinds = Rewinds(out)
     for line, entry in entries:
-        branches.follow(entry.id, entry.parent_id)
+        rewinds.follow(entry.id, entry.parent_id)
         # The first version has no ids; there its time names a record, also in a branch's copy.
         out.at(line, entry.id or str(entry.timestamp or ""), seconds(entry.timestamp))
         if entry.type == "message":
             message = entry.message or Message()
             _message(log, out, message, typed)
             if message.role == "user":
-                branches.prompt(entry.id, line)
+                rewinds.prompt(entry.id, line)
         elif entry.type == "compaction":
             out.add("compaction")
         elif entry.type == "session_info":

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.checks.check import Check
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check

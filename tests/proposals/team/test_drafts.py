@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from retro.core.records.proposal import with_status
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.proposals.team.drafts import ticket_draft
 
 TYPED = with_status(typed_lesson("Allow the deploy script."), "reported")

@@ -6,7 +6,7 @@ import pytest
 
 from retro.core.lessons import new_id, render_record
 from retro.core.records.proposal import NOT_JUDGED, with_verdict
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.proposals.forge.locate import host_and_path
 from tests.guard.samples import noise
 from tests.support.project import Project

@@ -11,7 +11,7 @@ from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.proposal import with_verdict
 from retro.core.records.rule import Verdict
 from retro.core.records.session import Evidence
-from retro.extract.typed import typed_lesson
+from retro.extract.builtin.outright import typed_lesson
 from retro.memory.load import load_memory
 from retro.proposals.homes.registry import HOMES
 from retro.proposals.process import process, submit

@@ -1,15 +1,24 @@
-"""Cutting pasted logs, errors and code out of a message, by their layout alone.
+"""Telling what a person typed from what a client wrapped around it, and from what they pasted.
 
-Few clients mark a paste. Lines are judged by how they are built, so this works in any language. Pasted prose,
+Few clients mark a paste. Lines are judged by their layout, so this works in any language. Pasted prose,
 such as a review comment outside a fence, looks like the person's own and stays.
 """
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from itertools import groupby, takewhile
+from typing import Any
 
 from retro.core.markdown import CODE_SPAN
 from retro.core.records.session import PASTE_MARK
+
+SHORTEST_REMARK_WORDS = 4  # fewer words after a slash command are its parameters
+SHORTEST_REMARK_IDEOGRAPHS = 6
+IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# People do not open a message with an element named like `<ci-event>` or `<system_instruction>`.
+WRAPPER_TAG = re.compile(r"<(?!pasted_content)([a-z][a-z0-9]*(?:[-_][a-z0-9]+)+)(?:\s[^<>]{0,400})?>")
+MOST_WRAPPERS = 50
 
 FENCES = ("```", "~~~", '"""')
 MARKED = re.compile(r" ?<pasted_content\b[^>\n]*>.*?(?:</pasted_content\b[^>\n]*>|\Z)", re.DOTALL)
@@ -38,6 +47,65 @@ TERMINAL_PADDING = " " * 12
 PASTE_WEIGHT = 3
 
 
+def between(text: str, opening: str, closing: str) -> Iterator[str]:
+    """Each stretch that the two marks enclose."""
+    for piece in text.split(opening)[1:]:
+        inner, closed, _ = piece.partition(closing)
+        if closed:
+            yield inner
+
+
+def tagged(text: str, tag: str) -> str:
+    return next(between(text, f"<{tag}>", f"</{tag}>"), "").strip()
+
+
+def without_tags(text: str, *tags: str) -> str:
+    """The text with those elements cut out, and what they hold."""
+    for tag in tags if "<" in text else ():
+        first, *pieces = text.split(f"<{tag}")
+        kept = (piece.partition(f"</{tag}>") for piece in pieces)
+        text = first + "".join(after if closed else f"<{tag}{before}" for before, closed, after in kept)
+    return text.strip()
+
+
+def without_wrappers(text: str) -> str:
+    """The text after the elements that a program put before it."""
+    for _ in range(MOST_WRAPPERS):
+        opening = WRAPPER_TAG.match(text)
+        _, closed, rest = text.partition(f"</{opening[1]}>") if opening else ("", "", "")
+        if not closed:
+            break
+        text = rest.lstrip()
+    return text
+
+
+def is_remark(arguments: str) -> bool:
+    """Whether the words after a slash command say something."""
+    if len(arguments.split()) >= SHORTEST_REMARK_WORDS:
+        return True
+    return len(IDEOGRAPH.findall(arguments)) >= SHORTEST_REMARK_IDEOGRAPHS
+
+
+def own_answers(answers: Iterable[tuple[int, str]], arguments: Mapping[str, Any] | None) -> str:
+    """What the person typed, among answers that name a call's `questions` by their place."""
+    asked = (arguments or {}).get("questions")
+    questions = dict(enumerate(asked)) if isinstance(asked, list) else {}
+    return "\n".join(answer for place, answer in answers if own_answer(answer, questions.get(place)))
+
+
+def own_answer(answer: str, question: object) -> bool:
+    """Whether an answer to a multiple-choice question is more than options picked from its list."""
+    options = question.get("options") if isinstance(question, dict) else None
+    labels = (
+        [option.get("label") for option in options if isinstance(option, dict)]
+        if type(options) is list
+        else []
+    )
+    for label in sorted((label for label in labels if isinstance(label, str)), key=len, reverse=True):
+        answer = answer.replace(label, "", 1)
+    return bool(answer.strip(", \n"))
+
+
 class Look(Enum):
     OUTPUT = auto()
     CODE = auto()  # hardly any words
@@ -50,7 +118,7 @@ class Look(Enum):
 SAID_AT_AN_END = (Look.SENTENCE, Look.WORDS, Look.BLANK)
 
 
-def own_words(text: str) -> str:
+def without_pastes(text: str) -> str:
     """The message, with `PASTE_MARK` in the place of each paste."""
     if "<pasted_content" in text:
         text = MARKED.sub(f"\n{PASTE_MARK}\n", text).strip()

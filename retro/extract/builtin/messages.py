@@ -15,8 +15,7 @@ from retro.extract.builtin.outright import Stated, has_sign, names_in, stated_in
 from retro.guard.index.table import WINDOW
 from retro.memory.conventions import slot_of
 from retro.sessions.moments.corrections import Judgement, chance_of_lasting, judge_messages, opening_message
-from retro.sessions.moments.scan import evidence
-from retro.sessions.moments.timeline import Timeline
+from retro.sessions.moments.timeline import Timeline, evidence
 
 READ_CHARACTERS = 4000
 # A longer message is a task's brief, whose "always" and "never" hold for that task.

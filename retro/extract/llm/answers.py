@@ -1,8 +1,6 @@
 """The lessons that a model found in each session, kept so that no line is paid for twice."""
 
-import hashlib
 import json
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from retro.agents.reply_cache import KEPT_SECONDS
+from retro.agents.reply_cache import fingerprint
 from retro.core.records.lesson import Findings, Lesson
 from retro.core.records.session import Cost, SessionRef
 from retro.core.records.stored import StoredLesson, load_lesson, to_stored
@@ -67,7 +65,7 @@ class Answers:
 
     def __init__(self, ws: Workspace, digests: Sequence[Digest], client: str, problem: str) -> None:
         self.ws, self.digests, self.client, self.problem = ws, digests, client, problem
-        self.paid = {digest.ref: load_paid(ws, digest.ref, client, problem) for digest in digests}
+        self.paid = {digest.ref: load_answers(ws, digest.ref, client, problem) for digest in digests}
 
     def unread(self) -> list[Digest]:
         """The stretches that have no answer yet."""
@@ -102,7 +100,7 @@ class Answers:
 
     def mark_combined(self, changes: Mapping[str, Lesson | None]) -> None:
         """From now on the answers count as one reply. None stands for a lesson that was withdrawn."""
-        reply_hash = hashed(*(answer.reply_hash for _, answer in self.current()))
+        reply_hash = fingerprint(*(answer.reply_hash for _, answer in self.current()))
         for digest, answer in list(self.current()):
             lessons = _changed(answer.lessons, changes)
             if answer.lessons:
@@ -157,7 +155,7 @@ def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
     return ASKING.lock(ws.checkout) if ws.checkout else nullcontext()
 
 
-def load_paid(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
+def load_answers(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
     """Naming another client than last time starts afresh, as does a log that has shrunk."""
     try:
         stored = msgspec.convert(json.loads(_session_file(ws, ref, problem).read_bytes()), StoredPaid)
@@ -183,21 +181,9 @@ def _to_stored(paid: Paid) -> StoredPaid:
     return StoredPaid(paid.client, paid.size, tuple(answers))
 
 
-def forget_paid(ws: Workspace, ref: SessionRef) -> None:
+def forget_answers(ws: Workspace, ref: SessionRef) -> None:
     _session_file(ws, ref, "").unlink(missing_ok=True)
 
 
-def prune_paid(ws: Workspace) -> None:
-    if REPLIES.path(ws.user).exists():
-        with REPLIES.lock(ws.user):
-            for file in REPLIES.path(ws.user).glob("*.json"):
-                if time.time() - file.stat().st_mtime > KEPT_SECONDS:
-                    file.unlink()
-
-
-def hashed(*texts: str) -> str:
-    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:24]
-
-
 def _session_file(ws: Workspace, ref: SessionRef, problem: str) -> Path:
-    return REPLIES.path(ws.user, f"{hashed('session', ref.agent, ref.parent, ref.id, problem)}.json")
+    return REPLIES.path(ws.user, f"{fingerprint('session', ref.agent, ref.parent, ref.id, problem)}.json")

@@ -1,4 +1,4 @@
-"""`--hours` and `--since` as the time from which sessions count."""
+"""`--hours` and `--since` as the time from which sessions count, and times as they are shown."""
 
 import math
 import re

@@ -1,1 +1,0 @@
-"""Review threads as evidence: from a file, for a model, and for themes."""

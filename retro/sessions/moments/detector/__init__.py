@@ -1,1 +1,0 @@
-"""The trained model behind `moments.corrections`: its features, word lists and weights."""
