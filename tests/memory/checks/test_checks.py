@@ -253,7 +253,7 @@ def test_a_linter_that_can_enforce_the_lesson_gets_the_edit(project):
     project.retro("accept", lesson["id"])
     assert (
         project.read("pyproject.toml")
-        == '[tool.other]\nselect = ["x"]\n\n[tool.ruff.lint]\nselect = ["T201", "E"]\n'
+        == '[tool.other]\nselect = ["x"]\n\n[tool.ruff.lint]\nselect = ["E", "T201"]\n'
     )
 
 
