@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--judge", choices=get_args(Judge), help="who tags it and writes the edit")
     parser.add_argument("--again", action="store_true", help="confront and propose it again, as it is")
-    parser.add_argument("--discard", action="store_true", help="lose changes made by hand on its branch")
+    parser.add_argument("--discard", action="store_true", help="lose changes made to it by hand")
     add_allow_wording(parser)
     add_base(parser)
     add_json(parser)
@@ -55,7 +55,14 @@ def run(args: argparse.Namespace) -> int:
     if wording and not cleared(ws, wording, args.allow_wording, args.json):
         return Exit.FOUND
     changed = amended(
-        ws, lesson, wording=wording, tag=args.tag, target=args.target, destination=args.to, judge=args.judge
+        ws,
+        lesson,
+        wording=wording,
+        tag=args.tag,
+        target=args.target,
+        destination=args.to,
+        judge=args.judge,
+        discard=args.discard,
     )
     say_cost(ws)
     if not (result := proposed(ws, changed, args.discard)):

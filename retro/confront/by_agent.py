@@ -11,7 +11,7 @@ from retro.agents.clients import require
 from retro.agents.exchange import Request
 from retro.agents.failure import off_schema
 from retro.agents.prompt import compose, prompt_budget, quoted, schema_of
-from retro.core.lessons import one_line
+from retro.confront.decision import agent_verdict
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from retro.confront.verdicts import Judge
 
 LESSONS_A_CALL = 50
-LONGEST_REASON = 300
-SURE_SCORE, UNSURE_SCORE = 0.95, 0.5
 
 
 @dataclass(frozen=True)
@@ -111,9 +109,4 @@ def _verdict(ruling: Ruling | None, rules: Sequence[Rule]) -> Verdict:
     if ruling.tag != "NEW" and not 1 <= ruling.rule <= len(rules):
         return Verdict("NEW", False, reason=f"The judge said {ruling.tag} of a rule that does not exist.")
     target = None if ruling.tag == "NEW" else rules[ruling.rule - 1]
-    return model_verdict(ruling.tag, ruling.sure, target, ruling.reason)
-
-
-def model_verdict(tag: Tag, sure: bool, target: Rule | None, reason: str) -> Verdict:
-    score = SURE_SCORE if sure else UNSURE_SCORE
-    return Verdict(tag, sure, score, target, reason=one_line(reason)[:LONGEST_REASON])
+    return agent_verdict(ruling.tag, ruling.sure, target, ruling.reason)

@@ -56,7 +56,7 @@ class Inquiry:
         found = self.findings()
         verdict = decide(found)
         wanted = [] if is_settled(found.matches) else self.likely()
-        if verdict.tag == "CONFLICTS" or not verdict.sure:
+        if verdict.tag == "CONFLICTS" or not verdict.sure or verdict.merged:
             wanted += self._read_alone(self._other_suspects(self._would_delete(verdict)))
         covered = {place for reading, _ in self.read for place in reading.covers}
         unread = {reading.candidate.place: reading for reading in reversed(wanted)}
@@ -134,7 +134,8 @@ def _read_turned(models: Models, inquiries: list[Inquiry]) -> None:
     asked = []
     for inquiry in inquiries:
         target = inquiry.target()
-        if not target or decide(inquiry.findings()).tag == "CONFLICTS":
+        verdict = decide(inquiry.findings())
+        if not target or verdict.tag == "CONFLICTS" or verdict.merged:
             continue
         rule = inquiry.search.rules[target.place]
         if rule.kind in ("item", "sentence") and repeats_item(inquiry.subject.text, rule.whole):

@@ -1,6 +1,7 @@
 """The rules that turn what was found about a lesson into its verdict. They are all in this module.
 
-`decide` is the entry point. Searching and reading only fill in its `Findings`.
+`decide` is the local judge's one decision: searching and reading only fill in its `Findings`. Where an agent
+or the person picks the tag instead, `agent_verdict` and `chosen_verdict` record their choice.
 """
 
 import math
@@ -11,9 +12,10 @@ from typing import NamedTuple
 from retro.confront.context import claim, says_something, surroundings
 from retro.confront.language import is_english
 from retro.confront.reasons import MAY_CONFLICT, NOT_ENGLISH, SAME_WORDS
-from retro.confront.rewording import repeats_item
+from retro.confront.rewording import expands_item, merge_text, repeats_item
 from retro.confront.scope import names_another_folder
 from retro.confront.words import contrast, wording
+from retro.core.lessons import one_line
 from retro.core.records.rule import Rule, Tag, Verdict
 
 TAGS: tuple[Tag, ...] = ("NEW", "EXTENDS", "CONFLICTS", "REDUNDANT")
@@ -39,6 +41,10 @@ SURE_CONFLICT = 0.85
 AGREEING_CONFLICT = 0.3
 SURE_DUPLICATE = 0.9
 
+# An agent only says whether it is sure.
+SURE_SCORE, UNSURE_SCORE = 0.95, 0.5
+LONGEST_REASON = 300
+
 
 class Match(NamedTuple):
     """A rule that the model has read beside the lesson."""
@@ -62,6 +68,7 @@ class Findings(NamedTuple):
     suspects: Sequence[Match] = ()  # further rules, read only to find conflicts
     foreign: Sequence[bool] = ()  # for each rule that search found, whether it is in another language
     turned: Match | None = None  # the target's whole item, read as if it were the lesson
+    typed: bool = False  # the person wrote the lesson, with `learn`
 
 
 def decide(found: Findings) -> Verdict:
@@ -72,20 +79,26 @@ def decide(found: Findings) -> Verdict:
     verdict = _by_model(found) if found.matches else _by_words(found)
     if verdict.target and names_another_folder(found.lesson.text, verdict.target):
         verdict = replace(verdict, sure=False)
-    return verdict if verdict.sure else replace(verdict, closest=tuple(found.closest))
+    if not verdict.sure:
+        verdict = replace(verdict, closest=tuple(found.closest))
+    return _keep_typed(found.lesson.text, verdict) if found.typed else verdict
 
 
-def keep_typed_lesson(sentence: str, verdict: Verdict) -> Verdict:
-    """What the person typed is dropped as REDUNDANT only if it has no word or name that the rule lacks."""
-    rule = verdict.target
-    if verdict.tag != "REDUNDANT" or verdict.overruled or rule is None:
-        return verdict
-    if wording(sentence).terms <= wording(surroundings(rule)).terms:
-        return verdict
-    reason = "It says much the same as the rule, but not only that."
-    if verdict.merged:
-        return replace(verdict, tag="EXTENDS", reason=reason)
-    return replace(verdict, tag="EXTENDS", sure=False, reason=reason, closest=verdict.closest or (rule,))
+def agent_verdict(tag: Tag, sure: bool, target: Rule | None, reason: str) -> Verdict:
+    score = SURE_SCORE if sure else UNSURE_SCORE
+    return Verdict(tag, sure, score, target, reason=one_line(reason)[:LONGEST_REASON])
+
+
+def chosen_verdict(sentence: str, tag: Tag, rule: Rule | None, overruled: Verdict) -> Verdict:
+    """The person's own choice of tag and rule. It keeps the gates of the verdict that it overrules."""
+    gates = tuple(gate for gate in overruled.gates if gate != "conflict")
+    chosen = Verdict(tag, sure=True, score=1.0, reason="Chosen by the reviewer.", gates=gates, overruled=True)
+    if tag == "NEW" or rule is None:
+        return chosen
+    chosen = replace(chosen, target=rule, also=overruled.also if overruled.target == rule else ())
+    if tag == "EXTENDS":
+        return replace(chosen, merged=merge_text(rule.whole, sentence))
+    return replace(chosen, gates=("conflict", *gates)) if tag == "CONFLICTS" else chosen
 
 
 def may_replace(sentence: str, verdict: Verdict) -> bool:
@@ -96,7 +109,9 @@ def may_replace(sentence: str, verdict: Verdict) -> bool:
     """
     if not verdict.sure or not verdict.target:
         return False
-    return verdict.score >= SURE_TO_DELETE or bool(contrast(sentence, verdict.target.text).opposed)
+    if verdict.score >= SURE_TO_DELETE or expands_item(sentence, verdict.target.whole):
+        return True
+    return bool(contrast(sentence, verdict.target.text).opposed)
 
 
 def decide_pair(later: Match, earlier: Match) -> tuple[Rule, Verdict] | None:
@@ -125,9 +140,24 @@ def is_settled(matches: Sequence[Match]) -> bool:
     return any(chance >= SETTLED for tag, chance in chances(matches).items() if tag != "NEW")
 
 
+def _keep_typed(sentence: str, verdict: Verdict) -> Verdict:
+    """What the person typed is dropped as REDUNDANT only if it has no word or name that the rule lacks."""
+    rule = verdict.target
+    if verdict.tag != "REDUNDANT" or rule is None:
+        return verdict
+    if wording(sentence).terms <= wording(surroundings(rule)).terms:
+        return verdict
+    reason = "It says much the same as the rule, but not only that."
+    if verdict.merged:
+        return replace(verdict, tag="EXTENDS", reason=reason)
+    return replace(verdict, tag="EXTENDS", sure=False, reason=reason, closest=verdict.closest or (rule,))
+
+
 def _by_model(found: Findings) -> Verdict:
     verdict = _likeliest(found.lesson, found.matches)
-    if verdict.tag == "CONFLICTS":
+    if expanded := _as_expansion(found, verdict):
+        verdict = expanded
+    elif verdict.tag == "CONFLICTS":
         verdict = _with_other_conflicts(verdict, found)
     elif suspects := _possible_conflicts(verdict, [*found.matches, *found.suspects]):
         best = suspects[0]
@@ -139,6 +169,26 @@ def _by_model(found: Findings) -> Verdict:
     if any(found.foreign[:1]) or (verdict.tag == "NEW" and many_foreign):
         return replace(verdict, sure=False)
     return verdict
+
+
+def _as_expansion(found: Findings, verdict: Verdict) -> Verdict | None:
+    """A lesson that is a whole item with more words put in is the next version of that item.
+
+    The model reads single sentences, so it is often unsure of such a lesson. Yet nothing is lost when the
+    lesson takes the item's place, unless it clashes with another item too.
+    """
+    sentence = found.lesson.text
+    items = (match.rule for match in found.matches if match.rule.kind in ("item", "sentence"))
+    rule = next((rule for rule in items if expands_item(sentence, rule.whole)), None)
+    if rule is None:
+        return None
+    unsure = replace(verdict, sure=False)
+    clashing = [match.rule for match in _possible_conflicts(unsure, [*found.matches, *found.suspects])]
+    if any(other.whole != rule.whole for other in clashing):
+        return None
+    if verdict.tag == "CONFLICTS":
+        return replace(verdict, sure=True, target=rule)
+    return Verdict("EXTENDS", True, verdict.score, rule, merged=sentence)
 
 
 def _likeliest(lesson: Rule, matches: Sequence[Match]) -> Verdict:

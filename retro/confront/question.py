@@ -19,6 +19,7 @@ class Question(NamedTuple):
     subject: Rule
     admits: Callable[[int], bool] = lambda index: True
     least_relevance: float = -math.inf  # a rule that search ranks lower is not read
+    typed: bool = False  # the person wrote it, with `learn`
 
     def meets(self, index: int, rule: Rule) -> bool:
         return self.admits(index) and not scopes_disjoint(self.subject.scope, rule.scope)

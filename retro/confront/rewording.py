@@ -3,14 +3,19 @@
 import re
 from itertools import groupby
 
+from retro.confront.context import surroundings
 from retro.confront.words import CODE_SPAN, WORD, contrast, plain, terms, wording
+from retro.core.records.rule import Rule
 
 # Where a lesson may stop restating the rule and start adding to it.
 JOINT = re.compile(r"(?:[;,]\s+|\s+)(?=(?:and|but|then|because|so that|unless|except)\s)|;\s+")
 SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 ASIDE = re.compile(r"\([^()]*\)")
 PAUSE = re.compile(r"[,;.!?]\s|\s[-–—]+\s|—")
+EXCEPTION = re.compile(r"\s*(?:unless|except)\b")
 MOST_TERMS_LOST = 3
+COPIED_TERMS = 6  # an item with fewer can turn up by chance inside a rule on something narrower
+SHORTEST_ABBREVIATION = 3
 
 
 def repeats_item(sentence: str, item: str) -> bool:
@@ -22,11 +27,96 @@ def repeats_item(sentence: str, item: str) -> bool:
     return _speaks_of_each_part(sentence, item) and len(stated.terms - said.terms) <= MOST_TERMS_LOST
 
 
-def _speaks_of_each_part(sentence: str, item: str) -> bool:
-    said = wording(sentence).terms
+def expands_item(sentence: str, item: str) -> bool:
+    """Whether the sentence is a long item with more put in: it has every word, in the same order."""
+    old, new = _words(item), _words(sentence)
+    if len(wording(item).terms) < COPIED_TERMS or len(new) <= len(old):
+        return False
+    # Words put in front, such as "In tests,", would limit the rule.
+    if old[0] != new[0] or not _in_order(old, new):
+        return False
+    return wording(item).favoured <= wording(sentence).favoured and repeats_item(sentence, item)
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(plain(text).casefold())
+
+
+def _in_order(words: list[str], among: list[str]) -> bool:
+    remaining = iter(among)
+    return all(word in remaining for word in words)
+
+
+def swap_command(rule: Rule, sentence: str) -> str:
+    """For "Use `X`, not `Y`": the rule's item with X in the place of Y. Empty where that would be a guess.
+
+    The item must make one point, name Y whole, and already say all else that the sentence does.
+    """
+    choice = _preferred_and_avoided(sentence)
+    if choice is None or len(_parts(rule.whole)) > 1:
+        return ""
+    if not wording(CODE_SPAN.sub(" ", sentence)).terms <= wording(surroundings(rule)).terms | _code_terms(
+        sentence
+    ):
+        return ""
+    preferred, avoided = choice
+    # "`b -w` instead of `a`" also rules out `a -w`.
+    names = {avoided, " ".join([avoided, *preferred.split()[1:]])}
+    if rule.kind == "command":
+        return preferred if rule.text in names else ""
+    spans = [span for span in CODE_SPAN.findall(rule.whole) if avoided in span]
+    if len(spans) != 1 or spans[0] not in names or wording(rule.whole).shunned:
+        return ""
+    return rule.whole.replace(f"`{spans[0]}`", f"`{preferred}`")
+
+
+def _preferred_and_avoided(sentence: str) -> tuple[str, str] | None:
+    """The two code spans of a sentence that asks for one and warns against the other."""
+    spans = CODE_SPAN.findall(sentence)
+    if len(spans) != 2:
+        return None
+    # The two may share words, so each stands in the sentence as one word of its own.
+    stand_ins = iter(("x1", "x2"))
+    said = wording(CODE_SPAN.sub(lambda span: next(stand_ins), sentence))
+    if "x1" in said.favoured and "x2" in said.shunned:
+        return spans[0], spans[1]
+    if "x2" in said.favoured and "x1" in said.shunned:
+        return spans[1], spans[0]
+    return None
+
+
+def _code_terms(text: str) -> frozenset[str]:
+    return wording(" ".join(CODE_SPAN.findall(text))).terms
+
+
+def _parts(item: str) -> list[str]:
     clauses = PAUSE.split(ASIDE.sub(" ", plain(item)))
-    parts = [set(terms(part)) for clause in clauses for part in JOINT.split(clause)]
-    return len(parts) == 1 or all(2 * len(part & said) >= len(part) for part in parts)
+    return [part for clause in clauses for part in JOINT.split(clause)]
+
+
+def _speaks_of_each_part(sentence: str, item: str) -> bool:
+    parts = _parts(item)
+    if len(parts) == 1:
+        return True
+    for part in parts:
+        own = set(terms(part))
+        said = own - _unsaid(own, sentence)
+        # An exception is no point of its own, so it is enough that the sentence touches on it.
+        enough = 1 if EXCEPTION.match(part) and contrast(sentence, item).opposed else len(own) / 2
+        if len(said) < enough:
+            return False
+    return True
+
+
+def _unsaid(stated: set[str], sentence: str) -> set[str]:
+    """The terms that the sentence lacks. It may spell out one that is cut short, such as "deps"."""
+    said = wording(sentence).terms
+    lacking = set()
+    for term in stated - said:
+        may_be_short = term.isalpha() and len(term) >= SHORTEST_ABBREVIATION
+        if not (may_be_short and any(word.isalpha() and word.startswith(term) for word in said)):
+            lacking.add(term)
+    return lacking
 
 
 def makes_one_point(item: str, sentence: str, named: bool = False) -> bool:
@@ -37,7 +127,7 @@ def makes_one_point(item: str, sentence: str, named: bool = False) -> bool:
         return True
     said, stated = wording(sentence), wording(item)
     text = ASIDE.sub(" ", plain(item))
-    lost = set(terms(text)) - said.terms
+    lost = _unsaid(set(terms(text)), sentence)
     if len(lost) > MOST_TERMS_LOST or len(stated.terms - said.terms) > 2 * MOST_TERMS_LOST:
         return False
     loses_code = any(span not in sentence for span in wording(text).code)
@@ -72,9 +162,8 @@ def _says_all(sentence: str, rule: str) -> bool:
 
 def _only_inserts(sentence: str, rule: str) -> bool:
     """Whether the sentence is the rule with a few words put in, and the same things asked for and banned."""
-    old, new = (WORD.findall(plain(text).casefold()) for text in (rule, sentence))
-    remaining = iter(new)
-    in_order = (old[:1], old[-1:]) == (new[:1], new[-1:]) and all(word in remaining for word in old)
+    old, new = _words(rule), _words(sentence)
+    in_order = (old[:1], old[-1:]) == (new[:1], new[-1:]) and _in_order(old, new)
     return in_order and len(new) <= 1.5 * len(old) and not contrast(sentence, rule).differs
 
 

@@ -1,6 +1,6 @@
 """The entry points: confront sentences with rules or with each other, or a memory with itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from retro.confront.by_words import find_by_words
@@ -21,10 +21,17 @@ SHORTEST_COPY_WORDS = 3
 
 
 def confront(
-    ws: Workspace, sentences: Sequence[str], rules: Sequence[Rule], judge: Judge | None = None
+    ws: Workspace,
+    sentences: Sequence[str],
+    rules: Sequence[Rule],
+    judge: Judge | None = None,
+    typed: Collection[str] = (),
 ) -> list[Verdict]:
-    """One verdict for each sentence, in order. With no `judge`, the local models decide."""
-    questions = [Question(as_rule(text)) for text in sentences]
+    """One verdict for each sentence, in order. With no `judge`, the local models decide.
+
+    `typed` are those of the sentences that the person wrote.
+    """
+    questions = [Question(as_rule(text), typed=text in typed) for text in sentences]
     verdicts = _answer(ws, questions, rules, judge)
     # A rejected lesson can be repeated, but there is nothing in it to extend or contradict.
     if again := [index for index, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
@@ -90,8 +97,13 @@ def _judge(
     if models := load_models(ws):
         from retro.confront.by_model import find_by_model
 
-        return [decide(found) for found in find_by_model(models, questions, rules)]
-    return [decide(found) for found in find_by_words(questions, rules)]
+        findings = find_by_model(models, questions, rules)
+    else:
+        findings = find_by_words(questions, rules)
+    return [
+        decide(found._replace(typed=question.typed))
+        for question, found in zip(questions, findings, strict=True)
+    ]
 
 
 def _completed(question: Question, verdict: Verdict, copies: Copies) -> Verdict:

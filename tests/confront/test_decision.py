@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from retro.confront.decision import Findings, Match, decide, keep_typed_lesson, may_replace
+from retro.confront.decision import Findings, Match, decide, may_replace
 from retro.confront.question import as_rule
-from retro.core.records.rule import Rule, Verdict
+from retro.core.records.rule import Rule
 
 RULE = Rule("Lint with flake8.", "AGENTS.md", 3, 3)
 OTHER = Rule("Keep flake8 quiet.", "AGENTS.md", 9, 9)
@@ -53,13 +53,28 @@ def test_a_deletion_needs_more_than_the_list_of_rivals(sentence, unaided, replac
 def test_a_lesson_takes_the_place_of_a_rule_only_if_it_says_all_of_it(entailed, replaces):
     sentence = "Lint changed files with flake8."
     turned = match(RULE, 98 - entailed, 1, 1, entailed)
-    verdict = keep_typed_lesson(sentence, decided(sentence, match(RULE, 1, 3, 1, 95), turned=turned))
+    verdict = decided(sentence, match(RULE, 1, 3, 1, 95), turned=turned, typed=True)
     assert (verdict.tag, verdict.sure, verdict.merged) == ("EXTENDS", replaces, sentence * replaces)
 
 
 def test_a_typed_lesson_that_adds_nothing_stays_redundant():
-    verdict = Verdict("REDUNDANT", True, 1.0, RULE)
-    assert keep_typed_lesson("Always use flake8 for linting.", verdict) == verdict
+    verdict = decided("Always use flake8 for linting.", match(RULE, 1, 3, 1, 95), typed=True)
+    assert (verdict.tag, verdict.sure, verdict.target) == ("REDUNDANT", True, RULE)
+
+
+LONG = Rule("Never rename released database columns or shared tables.", "AGENTS.md", 5, 5)
+EXPANDED = "Never rename released database columns, indexes or shared tables. Add new ones."
+
+
+@pytest.mark.parametrize("shares", [(60, 20, 10, 10), (30, 30, 25, 15), (5, 5, 5, 85)])
+def test_a_long_item_with_words_put_in_takes_its_place_however_unsure_the_model_is(shares):
+    verdict = decided(EXPANDED, match(LONG, *shares))
+    assert (verdict.tag, verdict.sure, verdict.target, verdict.merged) == ("EXTENDS", True, LONG, EXPANDED)
+
+
+def test_an_expanded_item_that_may_clash_with_another_is_left_unsure():
+    verdict = decided(EXPANDED, match(LONG, 40, 40, 10, 10), suspects=[match(OTHER, 30, 5, 60, 5)])
+    assert (verdict.tag, verdict.sure, verdict.target) == ("CONFLICTS", False, OTHER)
 
 
 def test_a_close_rule_in_another_language_may_be_the_opposite():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro.confront.rewording import merge_text
+from retro.confront.rewording import expands_item, merge_text
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,24 @@ from retro.confront.rewording import merge_text
 )
 def test_merges(rule, sentence, merged):
     assert merge_text(rule, sentence) == merged
+
+
+ITEM = "Run `make check` before each commit, and never skip the slow tests."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expands"),
+    [
+        (f"{ITEM} They take a minute.", True),
+        (ITEM.replace("commit", "commit or push"), True),
+        (ITEM, False),
+        (f"In CI: {ITEM}", False),
+        (ITEM.replace("never skip", "freely skip"), False),
+        (ITEM.replace("make check", "make full verify"), False),
+    ],
+)
+def test_only_an_item_that_is_kept_whole_is_expanded(sentence, expands):
+    assert expands_item(sentence, ITEM) == expands
 
 
 WORDS = st.sampled_from(["run", "never", "`make`", "tests", "and", "before", "small,", "because", "3", "it;"])

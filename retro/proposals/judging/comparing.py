@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retro.confront.by_agent import model_verdict
-from retro.confront.decision import keep_typed_lesson
+from retro.confront.decision import agent_verdict
 from retro.confront.reasons import SAME_WORDS
 from retro.confront.verdicts import confront
 from retro.core.records.lesson import Lesson
@@ -35,11 +34,10 @@ def compare_locally(
 ) -> list[Compared]:
     lessons, rivals = merge_rewordings(ws, lessons)
     outside = compare_with_pending(ws, lessons, pending)
-    verdicts = confront(ws, [lesson.lesson for lesson in lessons], memory.rules)
+    typed = [lesson.lesson for lesson in lessons if lesson.source == "learn"]
+    verdicts = confront(ws, [lesson.lesson for lesson in lessons], memory.rules, typed=typed)
     comparisons = []
     for lesson, verdict in zip(lessons, verdicts, strict=True):
-        if lesson.source == "learn":
-            verdict = keep_typed_lesson(lesson.lesson, verdict)
         others = [outside[lesson.id]] if lesson.id in outside else []
         others += rivals.get(lesson.id, ())
         comparisons.append(Compared(lesson, reviewer_override(memory, lesson) or verdict, others))
@@ -104,10 +102,10 @@ def from_result(ws: Workspace, memory: Memory, lesson: Lesson, result: Result) -
         verdict = replace(verdict, tag="REDUNDANT", target=rule, reason=note)
         written = Written(reported(lesson.destination, note, hint))
     elif isinstance(result.repeats, Rule):
-        others.append(model_verdict("REDUNDANT", verdict.sure, result.repeats, ""))
+        others.append(agent_verdict("REDUNDANT", verdict.sure, result.repeats, ""))
     rival = as_pending(ws, result.opposes) if isinstance(result.opposes, Lesson) else result.opposes
     if rival and rival.origin not in ("rejection", "lesson"):
-        others.append(model_verdict("CONFLICTS", True, rival, ""))
+        others.append(agent_verdict("CONFLICTS", True, rival, ""))
     return Compared(replace(lesson, destination=result.destination), verdict, others, written)
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from retro.core.errors import RetroError
-from retro.core.records.proposal import Edit, JudgedLesson
+from retro.core.errors import Exit, RetroError
+from retro.core.records.proposal import Edit, JudgedLesson, Proposal
 from retro.core.records.rule import Rule
 from retro.core.workspace import Workspace
 from retro.memory.load import load_memory
 from retro.memory.ownership import Ownership
+from retro.proposals.branches.branch import ProposalBranch
+from retro.proposals.branches.draft import Unfit, draft
+from retro.proposals.branches.stack import open_stack
 from retro.proposals.editing.document import Document, Misfit, differences
 from retro.proposals.editing.verbatim import edits_for
 from retro.proposals.planning.case import HOME_OF
@@ -17,6 +20,7 @@ Editor = Callable[[str, bytes], bytes]
 """Takes a file's path and content, and returns what the person saved."""
 
 HINT = "<!-- retro: "
+REASON = "Edited by the reviewer."
 
 
 def edited_by_hand(ws: Workspace, lesson: JudgedLesson, editor: Editor) -> JudgedLesson | None:
@@ -41,13 +45,30 @@ def edited_by_hand(ws: Workspace, lesson: JudgedLesson, editor: Editor) -> Judge
         return None
     return replace(
         lesson,
-        verdict=replace(verdict, sure=True, overruled=True, closest=(), reason="Edited by the reviewer."),
+        verdict=replace(verdict, sure=True, overruled=True, closest=(), reason=REASON),
         destination=HOME_OF.get(next(iter(clashing.values()))[0].origin, "project-rule"),
         repo=str(ws.repo.root),
         edits=owners.with_copies(edits),
         notes=tuple(filter(None, (*owners.notes(edits), refusal))),
         stalled=False,
     )
+
+
+def is_edited_by_hand(lesson: JudgedLesson) -> bool:
+    return bool(lesson.edits) and lesson.verdict.overruled and lesson.verdict.reason == REASON
+
+
+def require_edit_can_stay(ws: Workspace, lesson: Proposal, is_changed: bool) -> None:
+    """Only the person can make their edit again, for a changed lesson or for lines that have moved on."""
+    if is_changed:
+        hint = f"To lose that edit, make the change with `retro edit {lesson.id} --discard`."
+        raise RetroError(f"{lesson.id} holds an edit that you made by hand", hint, Exit.USAGE)
+    with open_stack(ws) as stack:
+        try:
+            draft(stack.snapshot(ws.base), ws.config, [ProposalBranch((lesson,))])
+        except Unfit as problem:
+            hint = f"`retro edit {lesson.id} --again --discard` drops it, so that you can make it anew."
+            raise RetroError(f"Your edit for {lesson.id} no longer fits. {problem.reason}", hint) from None
 
 
 def _why_not_editable(owners: Ownership, rule: Rule, base: str) -> str:

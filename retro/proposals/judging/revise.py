@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retro.confront.decision import keep_typed_lesson
-from retro.confront.rewording import merge_text
+from retro.confront.decision import chosen_verdict
 from retro.confront.verdicts import confront
 from retro.core.errors import Exit, RetroError
 from retro.core.lessons import TYPED_SOURCES
-from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.lesson import Destination
 from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.workspace import Workspace
@@ -16,6 +15,7 @@ from retro.extract.builtin.outright import typed_lesson
 from retro.memory.load import Memory, load_memory
 from retro.proposals import ledger
 from retro.proposals.judging.comparing import Compared, from_result, reviewer_override, same_rule
+from retro.proposals.judging.hand_edit import is_edited_by_hand, require_edit_can_stay
 from retro.proposals.judging.judge import explain_and_route, named_judge
 from retro.proposals.judging.overlap import compare_with_pending
 from retro.proposals.judging.pending import pending_rules, unmerged_rules
@@ -33,9 +33,19 @@ def amended(
     target: str | None = None,
     destination: Destination | None = None,
     judge: str | None = None,
+    discard: bool = False,
 ) -> JudgedLesson:
-    """The lesson changed, then confronted and routed again. Nothing is written."""
+    """The lesson changed, then confronted and routed again. Nothing is written.
+
+    An edit that the person made in their editor is kept as it is, unless they `discard` it.
+    """
     require_pending(lesson)
+    if is_edited_by_hand(lesson):
+        if not discard:
+            is_changed = bool(tag or target or destination) or wording not in ("", lesson.lesson)
+            require_edit_can_stay(_on_its_base(ws, lesson), lesson, is_changed)
+            return lesson
+        lesson = replace(lesson, verdict=replace(lesson.verdict, overruled=False))
     if wording and wording != lesson.lesson:
         lesson = _reworded(lesson, wording)
     if destination:
@@ -122,11 +132,15 @@ def _by_model(
 def _local_verdict(
     ws: Workspace, memory: Memory, lesson: Proposal, tag: Tag | None, rule: Rule | None
 ) -> Verdict:
-    verdict = confront(ws, [lesson.lesson], [rule] if rule else memory.rules)[0]
+    sentences = [lesson.lesson]
     if not (tag or rule):
-        return keep_typed_lesson(lesson.lesson, verdict) if lesson.source == "learn" else verdict
+        return confront(ws, sentences, memory.rules, typed=sentences if lesson.source == "learn" else ())[0]
+    verdict = confront(ws, sentences, [rule] if rule else memory.rules)[0]
     rule = rule or verdict.target or same_rule(memory, lesson.verdict.target)
-    return _overruled(verdict, lesson, tag or _tag_for_target(verdict, lesson), rule)
+    tag = tag or _tag_for_target(verdict, lesson)
+    if tag != "NEW" and rule is None:
+        raise RetroError(f"{tag} needs a rule to point at", "Name it with --target PATH:LINE.", Exit.USAGE)
+    return chosen_verdict(lesson.lesson, tag, rule, verdict)
 
 
 def _rule_at(ws: Workspace, rules: Sequence[Rule], place: str) -> Rule:
@@ -142,16 +156,3 @@ def _tag_for_target(verdict: Verdict, lesson: Proposal) -> Tag:
     """Naming a target says that the lesson belongs with that rule, so it is not NEW."""
     tags = (verdict.tag, lesson.verdict.tag)
     return next((tag for tag in tags if tag != "NEW"), "EXTENDS")
-
-
-def _overruled(verdict: Verdict, lesson: Lesson, tag: Tag, rule: Rule | None) -> Verdict:
-    gates = tuple(gate for gate in verdict.gates if gate != "conflict")
-    chosen = Verdict(tag, sure=True, score=1.0, reason="Chosen by the reviewer.", gates=gates, overruled=True)
-    if tag == "NEW":
-        return chosen
-    if rule is None:
-        raise RetroError(f"{tag} needs a rule to point at", "Name it with --target PATH:LINE.", Exit.USAGE)
-    chosen = replace(chosen, target=rule, also=verdict.also if verdict.target == rule else ())
-    if tag == "EXTENDS":
-        return replace(chosen, merged=merge_text(rule.whole, lesson.lesson))
-    return replace(chosen, gates=("conflict", *gates)) if tag == "CONFLICTS" else chosen

@@ -5,6 +5,7 @@
 
 from dataclasses import replace
 
+from retro.confront.rewording import makes_one_point, swap_command
 from retro.confront.words import contrast
 from retro.core.lessons import as_markdown
 from retro.core.records.proposal import Edit
@@ -20,13 +21,25 @@ REPEATED_SHARE = 0.6
 def amendment(case: Case, rule: Rule, path: str, text: str) -> tuple[Edit, ...]:
     """For `rule` in the file at `path`, whose content is `text`."""
     if case.tag == "CONFLICTS":
-        return (Edit("replace", path, case.text, rule.section, rule.whole),)
+        return (Edit("replace", path, with_new_command(case, rule) or case.text, rule.section, rule.whole),)
     merged = _merged(case, rule)
     still_introduces = not introduces(rule.whole) or merged.endswith(rule.whole)
     if merged and is_prose(rule) and still_introduces and not would_say_it_twice(case, rule):
         return (Edit("replace", path, merged, rule.section, rule.whole),)
     section = case.section_for(text, case.text) if forbids(rule) else rule.section
     return (Edit("add", path, case.text, section),)
+
+
+def with_new_command(case: Case, rule: Rule) -> str:
+    """The rule with only its command changed, where the lesson in its place would lose the rest of it."""
+    sentence = case.lesson.lesson
+    # A lesson that goes to another home takes the rule out instead of changing it.
+    moves = case.lesson.chosen and case.lesson.destination != "project-rule"
+    if moves or rule.origin != "project" or rule.kind == "row" or forbids(rule):
+        return ""
+    if is_prose(rule) and makes_one_point(rule.whole, sentence):
+        return ""
+    return swap_command(rule, sentence)
 
 
 def removal(rule: Rule, path: str) -> Edit:

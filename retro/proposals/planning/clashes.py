@@ -10,7 +10,13 @@ from retro.core.records.rule import Rule
 from retro.core.text import words_of
 from retro.memory.files import is_outside
 from retro.memory.parse import introduces
-from retro.proposals.planning.amend import is_prose, other_places, rule_at_source, would_say_it_twice
+from retro.proposals.planning.amend import (
+    is_prose,
+    other_places,
+    rule_at_source,
+    with_new_command,
+    would_say_it_twice,
+)
 from retro.proposals.planning.case import Case, listed
 
 MOST_MENTIONS = 5
@@ -63,10 +69,14 @@ def _why_not_extended(case: Case, target: Rule) -> str:
 
 def _why_not_replaced(case: Case, losing: list[Rule], relying: list[Rule]) -> str:
     verdict = case.lesson.verdict
-    if not may_replace(case.lesson.lesson, verdict):
+    is_swap = verdict.sure and with_new_command(case, losing[0])
+    if not (is_swap or may_replace(case.lesson.lesson, verdict)):
         return "retro is not sure enough to delete the rule."
     if verdict.winner == "rule" and not verdict.overruled:
         return "the rule looks like the one to keep."
+    # An edit finds its rule by text and section, so it cannot tell two such places apart.
+    if is_swap and len({(rule.path, rule.section, rule.whole) for rule in losing}) < len(losing):
+        return "its section runs the command more than once."
     for rule in losing:
         if reason := _why_it_stays(case, rule, losing[0], verdict.overruled):
             return reason
@@ -79,6 +89,8 @@ def _why_it_stays(case: Case, rule: Rule, target: Rule, overruled: bool) -> str:
     is_here = rule.origin != "personal" and not is_outside(rule.path)
     if is_here and (refusal := case.owners.refusal(rule.path, rule.line, rule.end_line)):
         return refusal
+    if with_new_command(case, rule):
+        return ""
     if words_of(rule.text) != words_of(target.text) and not contrast(sentence, rule.text).opposed:
         return f"it may clash with {place} too."
     if not is_prose(rule) or rule.origin == "check" or _has_children(case, rule):
@@ -95,6 +107,8 @@ def _has_children(case: Case, rule: Rule) -> bool:
 
 def _dropped_names(case: Case, target: Rule) -> set[str]:
     """The commands and names that the lesson would retire."""
+    if swapped := with_new_command(case, target):
+        return set(wording(case.lesson.lesson).code - {swapped, *wording(swapped).code})
     lesson = plain(case.lesson.lesson)
     names = {span for span in wording(target.text).code if span not in lesson}
     for word in plain(target.text).split():

@@ -5,7 +5,7 @@ from retro.core.records.lesson import Destination
 from retro.core.records.proposal import Edit
 from retro.core.records.rule import Rule
 from retro.memory.files import MemoryFile
-from retro.proposals.planning.amend import amendment, other_places, removal
+from retro.proposals.planning.amend import amendment, other_places, removal, with_new_command
 from retro.proposals.planning.case import Case, Plan, listed, reported, stalled
 from retro.proposals.planning.load_limits import overflow
 from retro.proposals.planning.new_rule import add_to, uncommitted
@@ -43,7 +43,8 @@ def _edits_of_copies(case: Case, target: Rule, rule_file: RuleFile) -> list[Edit
         if file.path in case.owners.of(rule_file.path).copies:
             continue  # it gets the very edits of the file that it copies
         covered = as_rule_file(case, file).reaches <= rule_file.reaches and target.scope in ((), rule.scope)
-        if file.path in told or (covered and target.origin == "project"):
+        is_spare = file.path in told or (covered and target.origin == "project")
+        if is_spare and not with_new_command(case, rule):
             edits.append(removal(rule, file.path))
         else:
             edits += amendment(case, rule, file.path, file.text)

@@ -5,6 +5,7 @@ from itertools import chain
 
 from retro.core.lessons import as_markdown
 from retro.core.records.proposal import Edit
+from retro.core.text import split_words
 from retro.memory.tree import open_tree
 from retro.proposals.planning.case import Case, Plan, listed, stalled
 from retro.proposals.planning.load_limits import overflow
@@ -21,7 +22,7 @@ from retro.proposals.planning.rule_files import (
 def project_rule(case: Case) -> Plan:
     if path := project_file(case):
         return _in_memory_repo(case, path)
-    return add_rule(case, case.text, folder_of(case))
+    return add_rule(case, case.text, folder_of(case) or _folder_with_the_subject(case))
 
 
 def add_rule(case: Case, text: str, folder: str = "") -> Plan:
@@ -87,6 +88,16 @@ def folder_of(case: Case) -> str:
     tree = open_tree(case.ws.repo, case.memory.revision)
     folder = tree.resolve(case.lesson.folder.replace("\\", "/"))
     return folder if folder and folder in tree.folders and not folder.startswith(".") else ""
+
+
+def _folder_with_the_subject(case: Case) -> str:
+    """With no memory file at the root: the one folder that has a file, and that the rule names."""
+    files = [file for file in case.memory.files if file.kind == "instructions" and file.origin == "project"]
+    if not all(file.scope for file in files):
+        return ""
+    words = split_words(case.lesson.lesson)
+    named = {folder for file in files for folder in file.scope if folder.rpartition("/")[2].lower() in words}
+    return named.pop() if len(named) == 1 else ""
 
 
 def _with_imports(case: Case, rule_file: RuleFile, edits: tuple[Edit, ...]) -> Plan:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retro.confront.by_agent import model_verdict
+from retro.confront.decision import agent_verdict
 from retro.core.markdown.frontmatter import body_start
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.proposal import Edit, earlier_verdict
@@ -34,7 +34,7 @@ def read_verdict(setting: Setting, task: Task, answer: Answer) -> Verdict:
     if task.rule and answer.tag == "NEW":
         raise Refusal("The rule was decided, so the tag cannot be NEW.")
     target = None if answer.tag == "NEW" else task.rule or _named_rule(setting, task.lesson, answer)
-    verdict = model_verdict(answer.tag, answer.sure, target, answer.reason)
+    verdict = agent_verdict(answer.tag, answer.sure, target, answer.reason)
     return replace(verdict, sure=True, overruled=True) if task.tag or task.rule else verdict
 
 

@@ -86,6 +86,39 @@ def test_a_clash_is_settled_in_the_editor_and_the_result_is_the_proposal(project
     assert project.read("AGENTS.md") == project.read("CLAUDE.md") == CLASHING.replace("npm", "yarn")
 
 
+def edited_by_hand(project):
+    project.commit({"AGENTS.md": CLASHING})
+    (lesson,) = project.json("learn", "Install with yarn.")["lessons"]
+    reviewed(project, "o", "q", env={"GIT_EDITOR": "sed -i.old s/npm/yarn/"})
+    return lesson["id"]
+
+
+@pytest.mark.parametrize("is_rejected", [False, True])
+def test_proposing_a_lesson_again_keeps_the_edit_made_by_hand(project, is_rejected):
+    name = edited_by_hand(project)
+    if is_rejected:
+        project.retro("reject", name)
+    project.retro("edit", name, "--again")
+    project.retro("accept", name)
+    assert project.read("AGENTS.md") == CLASHING.replace("npm", "yarn")
+
+
+def test_a_change_that_would_lose_the_edit_made_by_hand_needs_discard(project):
+    name = edited_by_hand(project)
+    assert "--discard" in project.retro("edit", name, "Install with bun.", code=2).stderr
+    assert "yarn. Keep" in project.git("show", f"retro/{name}:AGENTS.md")
+    project.retro("edit", name, "Install with bun.", "--discard")
+    assert statuses(project) == {name: "reported"}
+
+
+def test_an_edit_made_by_hand_that_no_longer_fits_stays_on_its_branch(project):
+    name = edited_by_hand(project)
+    project.commit({"AGENTS.md": CLASHING.replace("Keep the lockfile.", "Pin versions.")})
+    assert "--again --discard" in project.retro("edit", name, "--again", code=1).stderr
+    project.retro("restack", code=1)
+    assert "yarn. Keep" in project.git("show", f"retro/{name}:AGENTS.md")
+
+
 @pytest.mark.parametrize("editor", ["true", ": >", "false"])
 def test_an_editor_that_changes_nothing_empties_the_file_or_fails_makes_no_proposal(project, editor):
     project.commit({"AGENTS.md": CLASHING})

@@ -17,6 +17,8 @@ PNPM = "Use pnpm, not npm."
         ("Use npm.", PNPM),
         ("Install dependencies with `npm`.", PNPM),
         ("Use npm for test scripts.", PNPM),
+        ("Do not squash commits unless explicitly asked.", "Squash commits; there is no need to ask."),
+        ("Sort the config: local vars, then shared", "Put shared config first, then local variables."),
         ("**Timeout**: 3s - mark slower tests", "**Timeout**: 5s - mark slower tests"),
         ("Avoid `has`. Prefer `matches` for errors.", "Avoid `has`. Prefer `equals` for errors."),
     ],
@@ -55,12 +57,56 @@ def test_any_other_clash_is_left_to_the_person(project, memory):
     [
         ("- End lines with CRLF on Windows.", "End lines with LF on Linux.", "CRLF"),
         ("- No Hilt, Dagger, or Koin.", "Use Hilt.", "Hilt"),
+        ("- Do not squash commits unless they are fixups.", "Squash commits before merging.", "squash"),
         ("## Never\n\n- Squash commits.", "Squash commits before merging.", "Squash"),
     ],
 )
 def test_a_rule_that_may_still_hold_in_part_is_kept(project, memory, sentence, target):
     project.commit({"AGENTS.md": f"{memory}\n"})
     assert routed(project, sentence, "CONFLICTS", target).edits == ()
+
+
+SWAP = "Check types with `pyright -p`, not `mypy`."
+WITH_MYPY = "- Check types with `mypy -p` on each changed package before a release\n"
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        WITH_MYPY,
+        WITH_MYPY.replace("mypy -p", "mypy"),
+        "## Check types\n\n```sh\nmypy -p\nmake lint\n```\n",
+        "## Check types\n\n```sh\nmypy -p\n```\n\n## Check types in CI\n\n```sh\nmake lint\nmypy -p\n```\n",
+    ],
+)
+def test_a_lesson_that_only_swaps_a_command_leaves_the_rest_of_the_rule(project, memory):
+    project.commit({"AGENTS.md": memory})
+    merged(project, routed(project, SWAP, "CONFLICTS", "mypy"))
+    assert project.read("AGENTS.md") == memory.replace("mypy -p", "mypy").replace("mypy", "pyright -p")
+
+
+@pytest.mark.parametrize(
+    ("memory", "sentence"),
+    [
+        (WITH_MYPY, f"In CI, c{SWAP[1:]}"),
+        (WITH_MYPY.replace("-p", "--strict"), SWAP),
+        ("## Check types\n\n```sh\nmypy\nmake stubs\nmypy\n```\n", SWAP),
+        (f"{WITH_MYPY}- Cache what `mypy --cache-dir` writes\n", SWAP),
+        ("- Check types with `mypy -p`, and keep its plugins in the lockfile\n", SWAP),
+    ],
+)
+def test_no_command_is_swapped_where_the_result_would_be_a_guess(project, memory, sentence):
+    project.commit({"AGENTS.md": memory})
+    assert routed(project, sentence, "CONFLICTS", "mypy").edits == ()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "path"), [("Keep docs pages short.", "docs/AGENTS.md"), ("Sign each tag.", "AGENTS.md")]
+)
+def test_with_no_root_file_a_rule_on_a_folder_goes_into_that_folders_file(project, sentence, path):
+    project.git("rm", "-q", "AGENTS.md")
+    project.commit({"docs/AGENTS.md": "- Write plainly.\n"})
+    assert [edit.path for edit in routed(project, sentence).edits] == [path]
 
 
 @pytest.mark.parametrize("doubt", [{"sure": False}, {"winner": "rule"}])
