@@ -35,7 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from retro.agents.clients import agreed_client
     from retro.effect.audit.fixes import propose_fixes
     from retro.effect.audit.run import audit, find_unsure
 
@@ -45,16 +44,15 @@ def run(args: argparse.Namespace) -> int:
         repo.require_ready()
         ws.require_base()
     judge = args.judge or ws.config.judge
-    client = agreed_client(ws, judge)
-    done = audit(ws, args.scope, client)
+    done = audit(ws, args.scope, judge)
     unsure = find_unsure(done.subject) if judge == "local" and args.scope != "skill" else []
-    proposed = propose_fixes(done.subject, done.findings, client) if args.propose else None
+    proposed = propose_fixes(done.subject, done.findings, done.client) if args.propose else None
     if done.unread:
         ws.notify(f"The audit is not complete. {done.unread}")
     if args.json:
-        say_json(_audit_json(done, unsure, client) | (processed_json(proposed) if proposed else {}))
+        say_json(_audit_json(done, unsure) | (processed_json(proposed) if proposed else {}))
     else:
-        _say_audit(ws, done, unsure, client)
+        _say_audit(ws, done, unsure)
         if proposed:
             say_processed(ws, proposed)
         elif fixable := sum(finding.fix is not None for finding in done.findings):
@@ -70,7 +68,7 @@ def _repeated_flags(args: argparse.Namespace) -> str:
     return f"{scope} --judge {args.judge}" if args.judge else scope
 
 
-def _say_audit(ws: Workspace, done: "Audit", unsure: list["Finding"], client: str | None) -> None:
+def _say_audit(ws: Workspace, done: "Audit", unsure: list["Finding"]) -> None:
     from retro.agents.calls import describe_cost
 
     for finding in done.findings:
@@ -82,12 +80,12 @@ def _say_audit(ws: Workspace, done: "Audit", unsure: list["Finding"], client: st
     files = done.subject.files
     read = f"{counted(sum(len(file.rules) for file in files), 'rule')} in {counted(len(files), 'file')}"
     say(f"{read}: {counted(len(done.findings), 'finding')}.")
-    if client is None and files:
+    if done.client is None and files:
         ws.notify(NO_MODEL)
     if cost := describe_cost(ws):
-        say(f"Read with {client}: {cost}.")
+        say(f"Read with {done.client}: {cost}.")
     if done.unverified:
-        say(f"Dropped {counted(done.unverified, 'finding')} of {client}'s that cited something untrue.")
+        say(f"Dropped {counted(done.unverified, 'finding')} of {done.client}'s that cited something untrue.")
 
 
 def _say_finding(finding: "Finding") -> None:
@@ -106,11 +104,11 @@ def _shortened(text: str) -> str:
     return text if len(text) <= LONGEST_QUOTE else f"{text[: LONGEST_QUOTE - 1]}…"
 
 
-def _audit_json(done: "Audit", unsure: list["Finding"], client: str | None) -> dict[str, Any]:
+def _audit_json(done: "Audit", unsure: list["Finding"]) -> dict[str, Any]:
     return {
         "findings": [_finding_json(finding) for finding in done.findings],
         "unsure": [_finding_json(finding) for finding in unsure],
-        "judge": client,
+        "judge": done.client,
         "unverified": done.unverified,
         "complete": not done.unread,
     }

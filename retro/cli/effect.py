@@ -30,18 +30,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
-    from retro.agents.clients import agreed_client
     from retro.cli.rule_map import say_map
     from retro.effect.scores.propose import propose
     from retro.effect.scores.run import measure_memory
     from retro.proposals.process import Processed
 
     ws = open_workspace(args)
-    ws.require_base()
-    client = agreed_client(ws, args.judge or ws.config.judge)
-    measured = measure_memory(ws, client)
+    measured = measure_memory(ws, args.judge or ws.config.judge)
     if ws.spending.calls:
-        notice(f"Asked {client}: {describe_cost(ws)}.")
+        notice(f"Asked {measured.scores.client}: {describe_cost(ws)}.")
     if args.html:
         _write_page(ws, measured, args.html)
     proposed = Processed([]) if args.review_only else propose(ws, measured)
@@ -57,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         say()
     say_processed(ws, proposed)
     if not any(lesson.status == "open" for lesson in proposed.lessons):
-        _say_next_step(measured.scores, client, args.review_only)
+        _say_next_step(measured.scores, args.review_only)
     return Exit.DONE
 
 
@@ -71,11 +68,11 @@ def _write_page(ws: "Workspace", measured: "Measured", path: Path) -> None:
     notice(f"Wrote {path}")
 
 
-def _say_next_step(scores: "Scores", client: str | None, review_only: bool) -> None:
-    can_propose = scores.moves or any(score.advice == "enforce" and score.check for score in scores.rules)
+def _say_next_step(scores: "Scores", review_only: bool) -> None:
+    can_propose = scores.moves or any(score.check_to_propose for score in scores.rules)
     if review_only and can_propose:
         say("Without `--review-only`, this proposes the checks and moves.")
-    elif scores.unread and client:
+    elif scores.unread and scores.client:
         say("Run `retro effect` again to read on.")
     elif scores.unread:
         say("`retro effect --judge claude` (or codex, gemini, api) has a model score them.")

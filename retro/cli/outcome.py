@@ -35,14 +35,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from retro.agents.calls import describe_cost
-    from retro.agents.clients import agreed_client
     from retro.effect.outcome.run import has_failed, outcome
 
     ws = open_workspace(args)
-    client = agreed_client(ws, args.judge or ws.config.judge)
-    found = outcome(ws, selection_from(args), client, args.review_only)
+    found = outcome(ws, selection_from(args), args.judge or ws.config.judge, args.review_only)
     if ws.spending.calls:
-        notice(f"Asked {client}: {describe_cost(ws)}.")
+        notice(f"Asked {found.client}: {describe_cost(ws)}.")
     if args.json:
         own = {"commits": [_as_json(work) for work in found.commits], "not_checked": found.not_checked}
         say_json({**own, **processed_json(found.processed), **unread_json(found.unread)})
@@ -52,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         say_unread(found.unread)
     for line in found.not_checked:
         notice(line)
-    if client is None and any(map(has_failed, found.commits)):
+    if found.client is None and any(map(has_failed, found.commits)):
         notice(
             "For lessons from the work that failed: `retro outcome --judge claude` (or codex, gemini, api)."
         )

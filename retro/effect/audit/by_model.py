@@ -1,13 +1,14 @@
 """Ask a model which statements contradict each other or the repository, and verify what it cites."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations
 from typing import Literal
 
 from retro.agents.calls import ask
-from retro.agents.exchange import BYTES_PER_TOKEN
+from retro.agents.exchange import BYTES_PER_TOKEN, Request
 from retro.agents.failure import PromptRefusedError, PromptTooLongError
 from retro.agents.prompt import compose, prompt_budget, schema_of
 from retro.core.errors import RetroError
@@ -18,6 +19,7 @@ from retro.core.text import words_of
 from retro.effect.audit.finding import Finding, Fix, Subject, span
 from retro.effect.audit.listing import Facts, Page, gather_facts, memory_pages
 from retro.effect.audit.repository import Repository
+from retro.effect.cost import client_after_cost, counted
 from retro.memory.limits import size_of
 
 NO_FACTS = Facts({}, [])
@@ -55,6 +57,16 @@ class Reply:
 SCHEMA = schema_of(Reply)
 
 
+@dataclass(frozen=True)
+class Prompt:
+    pages: list[Page]
+    facts: Facts
+
+    def request(self) -> Request:
+        memory = [line for page in self.pages for line in page.listing()]
+        return compose("audit", {"Memory": memory, **self.facts.sections}, SCHEMA)
+
+
 @dataclass
 class ModelAudit:
     findings: list[Finding] = field(default_factory=list)
@@ -62,60 +74,75 @@ class ModelAudit:
     unread: str = ""  # why the model did not read all of memory
 
 
-def audit_by_model(subject: Subject, client: str) -> ModelAudit:
-    """A model that takes less than the config says is asked again, in prompts of half the size."""
+def audit_by_model(subject: Subject, judge: str) -> tuple[str | None, ModelAudit]:
+    """With the client. One that takes less than the config says gets prompts of half the size."""
+    ws = subject.ws
+
+    @cache
+    def plan(halvings: int) -> list[Prompt]:
+        overhead = size_of(compose("audit", {}, SCHEMA).prompt) + HEADINGS_BYTES
+        room = (int(prompt_budget(ws) * BYTES_PER_TOKEN) - overhead) >> halvings
+        return [] if halvings and room < SMALLEST_ROOM else _plan(subject, room)
+
+    def requests() -> Iterator[Request]:
+        yield from (prompt.request() for prompt in plan(0))
+
+    client = client_after_cost(
+        ws, judge, f"{counted(len(subject.files), 'memory file')} to audit", requests()
+    )
+    if client is None:
+        return None, ModelAudit()
+    halvings = 0
+    while True:
+        try:
+            return client, _ask_all(subject, client, plan(halvings))
+        except PromptTooLongError as error:
+            halvings += 1
+            if not plan(halvings):
+                return client, ModelAudit(unread=f"{error.message}. {error.hint}")
+
+
+def _plan(subject: Subject, room: int) -> list[Prompt]:
+    """One prompt where all fits. Otherwise each part of memory meets the facts, and each other part."""
     redactor = Redactor(subject.ws.config, subject.ws.user)
     pages = memory_pages(subject, redactor)
     if not pages:
-        return ModelAudit()
-    overhead = size_of(compose("audit", {}, SCHEMA).prompt) + HEADINGS_BYTES
-    room = int(prompt_budget(subject.ws) * BYTES_PER_TOKEN) - overhead
-    while True:
-        try:
-            return _ask_all(subject, client, _plan(subject, redactor, pages, room))
-        except PromptTooLongError as error:
-            room //= 2
-            if room < SMALLEST_ROOM:
-                return ModelAudit(unread=f"{error.message}. {error.hint}")
-
-
-def _plan(
-    subject: Subject, redactor: Redactor, pages: Sequence[Page], room: int
-) -> list[tuple[list[Page], Facts]]:
-    """One prompt where all fits. Otherwise each part of memory meets the facts, and each other part."""
+        return []
     size = sum(page.size for page in pages)
-    subject.ws.progress("Reading the repository", 0, 1)
-    facts = gather_facts(subject, redactor, room - size if size <= room * 2 // 3 else room * 2 // 5)
-    subject.ws.progress("Reading the repository", 1, 1)
+    with subject.ws.waiting("Reading the repository"):
+        facts = gather_facts(subject, redactor, room - size if size <= room * 2 // 3 else room * 2 // 5)
     if size + facts.size <= room:
-        return [(list(pages), facts)]
-    prompts = [(part, facts) for part in _pack(pages, room - facts.size)] if facts.sections else []
+        return [Prompt(pages, facts)]
+    prompts = [Prompt(part, facts) for part in _pack(pages, room - facts.size)] if facts.sections else []
     if size <= room:
-        return [*prompts, (list(pages), NO_FACTS)]
-    return prompts + [(one + other, NO_FACTS) for one, other in combinations(_pack(pages, room // 2), 2)]
+        return [*prompts, Prompt(pages, NO_FACTS)]
+    pairs = combinations(_pack(pages, room // 2), 2)
+    return prompts + [Prompt(one + other, NO_FACTS) for one, other in pairs]
 
 
 def _pack(pages: Sequence[Page], room: int) -> list[list[Page]]:
+    """Each page goes into the first part that has room for it."""
     parts: list[list[Page]] = []
+    used: list[int] = []
     for whole in pages:
         for page in whole.split(room - HEADINGS_BYTES):
-            fitting = (part for part in parts if sum(each.size for each in part) + page.size <= room)
-            part = next(fitting, None)
-            if part is None:
-                parts.append([page])
-            else:
-                part.append(page)
+            size = page.size
+            index = next((index for index, taken in enumerate(used) if taken + size <= room), len(parts))
+            if index == len(parts):
+                parts.append([])
+                used.append(0)
+            parts[index].append(page)
+            used[index] += size
     return parts
 
 
-def _ask_all(subject: Subject, client: str, prompts: Sequence[tuple[list[Page], Facts]]) -> ModelAudit:
+def _ask_all(subject: Subject, client: str, prompts: Sequence[Prompt]) -> ModelAudit:
     ws, done = subject.ws, ModelAudit()
     task = f"Auditing memory with {client}"
-    for number, (pages, facts) in enumerate(prompts):
+    for number, prompt in enumerate(prompts):
         ws.progress(task, number, len(prompts))
-        memory = [line for page in pages for line in page.listing()]
         try:
-            reply = ask(ws, client, compose("audit", {"Memory": memory, **facts.sections}, SCHEMA), Reply)
+            reply = ask(ws, client, prompt.request(), Reply)
         except PromptTooLongError:
             raise
         except PromptRefusedError as error:
@@ -127,7 +154,7 @@ def _ask_all(subject: Subject, client: str, prompts: Sequence[tuple[list[Page], 
         for claim in reply.findings:
             if not claim.sure:
                 continue
-            finding = _verify(claim, pages, facts, subject.repository)
+            finding = _verify(claim, prompt.pages, prompt.facts, subject.repository)
             if finding is None:
                 done.unverified += 1
             elif not any(finding.repeats(known) for known in done.findings):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from retro.core.workspace import Workspace
-from retro.effect.audit.by_model import ModelAudit, audit_by_model
+from retro.effect.audit.by_model import audit_by_model
 from retro.effect.audit.finding import Finding, Fix, Scope, Subject, overlap
 from retro.effect.audit.reach import find_dead_imports, find_over_budget, find_unloaded
 from retro.effect.audit.rules import find_duplicates, find_ignored
@@ -22,17 +22,18 @@ class Audit(NamedTuple):
     findings: list[Finding]
     unverified: int  # a model's findings that were dropped for a wrong citation
     unread: str  # why the model did not read all of memory
+    client: str | None
 
 
-def audit(ws: Workspace, scope: Scope, client: str | None) -> Audit:
+def audit(ws: Workspace, scope: Scope, judge: str) -> Audit:
     subject = Subject(ws, load_memory(ws, personal=scope != "repo"), scope)
     findings = list(_check_skills(subject))
     if scope != "skill":
         findings += _check_rules(subject)
-    by_model = audit_by_model(subject, client) if client else ModelAudit()
+    client, by_model = audit_by_model(subject, judge)
     findings = _merge(findings, by_model.findings)
     findings.sort(key=lambda finding: (finding.rule.path, finding.rule.line))
-    return Audit(subject, findings, by_model.unverified, by_model.unread)
+    return Audit(subject, findings, by_model.unverified, by_model.unread, client)
 
 
 def _check_skills(subject: Subject) -> Iterator[Finding]:

@@ -4,9 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from retro.agents.calls import ask
+from retro.agents.exchange import Request
 from retro.agents.failure import PromptRefusedError, UnusableReplyError
 from retro.agents.prompt import compose, prompt_budget
 from retro.core.errors import RetroError
@@ -16,6 +18,7 @@ from retro.core.records.lesson import Lesson
 from retro.core.records.session import SessionRef, Unread
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
+from retro.effect.cost import client_after_cost, counted
 from retro.effect.outcome.follow import Followed, follow
 from retro.extract.llm.digest import Digest, Entry, Kind, clean_text
 from retro.extract.llm.gather import digest_session
@@ -46,19 +49,20 @@ class Outcome(NamedTuple):
     processed: Processed
     unread: Unread
     empty_note: str
+    client: str | None
 
 
-def outcome(ws: Workspace, selection: Selection, client: str | None, review_only: bool) -> Outcome:
-    """With no `client`, only the facts."""
+def outcome(ws: Workspace, selection: Selection, judge: str, review_only: bool) -> Outcome:
+    """With no model, only the facts."""
     ws.repo.require_ready()
     ws.require_base()
     if not (selection.names or selection.current or selection.since) and selection.hours is None:
         selection = replace(selection, since=USUAL_WINDOW)
     picked, traces, wanted = _sessions(ws, selection)
     followed, not_checked = follow(ws, traces, wanted)
-    lessons = _find_lessons(ws, client, followed, picked.refs) if client else []
+    client, lessons = _find_lessons(ws, judge, followed, picked.refs)
     processed = process(ws, lessons, judge=client, write=not review_only) if lessons else Processed([])
-    return Outcome(len(wanted), followed, not_checked, processed, picked.unread, picked.empty_note)
+    return Outcome(len(wanted), followed, not_checked, processed, picked.unread, picked.empty_note, client)
 
 
 def _sessions(ws: Workspace, selection: Selection) -> tuple[Picked, list[Trace], set[str]]:
@@ -90,27 +94,42 @@ def has_failed(work: Followed) -> bool:
 
 
 def _find_lessons(
-    ws: Workspace, client: str, followed: Sequence[Followed], refs: Sequence[SessionRef]
-) -> list[Lesson]:
-    """Only lessons that cite one of git's facts. A sweep finds the others."""
-    digests = _digests(ws, followed, refs)
+    ws: Workspace, judge: str, followed: Sequence[Followed], refs: Sequence[SessionRef]
+) -> tuple[str | None, list[Lesson]]:
+    """The client, and its lessons that cite one of git's facts. A sweep finds the others."""
+
+    @cache
+    def parts() -> list[Part]:
+        digests = _digests(ws, followed, refs)
+        room = prompt_budget(ws) - compose("outcome", {"The sessions": [" "]}, SCHEMA).tokens
+        return plan_parts(digests, room) if digests else []
+
+    def requests() -> Iterator[Request]:
+        yield from map(_request, parts())
+
+    client = client_after_cost(ws, judge, f"what became of {counted(len(followed), 'commit')}", requests())
+    return client, _ask_all(ws, client, parts()) if client else []
+
+
+def _request(part: Part) -> Request:
+    return compose("outcome", {"The sessions": render(part)}, SCHEMA)
+
+
+def _ask_all(ws: Workspace, client: str, parts: Sequence[Part]) -> list[Lesson]:
+    digests = [digest for part in parts for digest in part]
     facts = {entry.evidence for digest in digests for entry in digest.entries if entry.kind is FACT}
-    room = prompt_budget(ws) - compose("outcome", {"The sessions": [" "]}, SCHEMA).tokens
     lessons: list[Lesson] = []
-    for part in plan_parts(digests, room) if digests else ():
+    for part in parts:
         try:
-            lessons += [lesson for lesson in _ask(ws, client, part) if facts.intersection(lesson.evidence)]
+            reply = parse_reply(ask(ws, client, _request(part), RawReply), client)
+            found = check_reply(reply, part, "outcome", ()).lessons
+            lessons += [lesson for lesson in found if facts.intersection(lesson.evidence)]
         except RetroError as error:
             ws.notify(f"Some sessions were not read: {error.message}. {error.hint}")
             if not isinstance(error, PromptRefusedError | UnusableReplyError):
                 break
-    reworded = reword(ws, client, lessons, [digest.ref.path for digest in digests])
+    reworded = reword(ws, client, lessons, list(dict.fromkeys(digest.ref.path for digest in digests)))
     return merge(list(filter(None, (reworded.get(lesson.id, lesson) for lesson in lessons))))
-
-
-def _ask(ws: Workspace, client: str, part: Part) -> Sequence[Lesson]:
-    reply = ask(ws, client, compose("outcome", {"The sessions": render(part)}, SCHEMA), RawReply)
-    return check_reply(parse_reply(reply, client), part, "outcome", ()).lessons
 
 
 def _digests(ws: Workspace, followed: Sequence[Followed], refs: Sequence[SessionRef]) -> list[Digest]:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from retro.agents.calls import ask
-from retro.agents.exchange import estimate_tokens
+from retro.agents.exchange import Request, estimate_tokens
 from retro.agents.prompt import compose, prompt_budget, quoted, schema_of
 from retro.core.git.changes import tracked_paths
 from retro.core.lessons import MAX_LESSON_CHARACTERS, one_line
@@ -48,30 +49,38 @@ class Fit:
     is_safeguard: bool = False
 
 
-def load_fits(ws: Workspace) -> dict[str, Fit]:
-    """By `rule_key`, for each rule that a model has seen."""
-    return SCORES.load(ws.repo, "fits", dict[str, Fit], FILE_NAME) or {}
+class Fitter:
+    """Asks about the rules that no model has seen yet. `refs` are oldest first."""
 
+    def __init__(self, ws: Workspace, rules: Sequence[Rule], refs: Sequence[SessionRef]) -> None:
+        self.ws, self.refs = ws, refs
+        self.fits = SCORES.load(ws.repo, "fits", dict[str, Fit], FILE_NAME) or {}  # by `rule_key`
+        self.due = [rule for rule in rules if rule_key(rule) not in self.fits]
 
-def fit_rules(ws: Workspace, client: str, rules: Sequence[Rule], refs: Sequence[SessionRef]) -> None:
-    """Each reply is saved as it comes. `refs` are oldest first."""
-    fits = load_fits(ws)
-    due = [rule for rule in rules if rule_key(rule) not in fits]
-    if not due:
-        return
-    redactor = Redactor(ws.config, ws.user)
-    context = {
-        "Checks": [check_instructions()],
-        "Commands that agents ran here, and how often": _usual_commands(refs[-SAMPLED_SESSIONS:], redactor),
-        "Files and folders": [quoted(redactor.clean(" ".join(_folders(ws))))],
-    }
-    groups = in_groups(due, int(prompt_budget(ws) * RULES_SHARE))
-    for done, group in enumerate(groups):
-        ws.progress(f"Fitting checks with {client}", done, len(groups))
-        request = compose("fit", {**context, "The rules": rule_lines(group, redactor)}, schema_of(Reply))
-        fits |= _fits_in(ask(ws, client, request, Reply), group)
-        SCORES.write(ws.repo, {"fits": fits}, FILE_NAME)
-    ws.progress(f"Fitting checks with {client}", len(groups), len(groups))
+    @cached_property
+    def prompts(self) -> list[tuple[list[Rule], Request]]:
+        if not self.due:
+            return []
+        redactor = Redactor(self.ws.config, self.ws.user)
+        usual = _usual_commands(self.refs[-SAMPLED_SESSIONS:], redactor)
+        context = {
+            "Checks": [check_instructions()],
+            "Commands that agents ran here, and how often": usual,
+            "Files and folders": [quoted(redactor.clean(" ".join(_folders(self.ws))))],
+        }
+        prompts = []
+        for group in in_groups(self.due, int(prompt_budget(self.ws) * RULES_SHARE)):
+            sections = {**context, "The rules": rule_lines(group, redactor)}
+            prompts.append((group, compose("fit", sections, schema_of(Reply))))
+        return prompts
+
+    def fit(self, client: str) -> None:
+        """Each reply is saved as it comes."""
+        for done, (group, request) in enumerate(self.prompts):
+            self.ws.progress(f"Fitting checks with {client}", done, len(self.prompts))
+            self.fits |= _fits_in(ask(self.ws, client, request, Reply), group)
+            SCORES.write(self.ws.repo, {"fits": self.fits}, FILE_NAME)
+            self.ws.progress(f"Fitting checks with {client}", done + 1, len(self.prompts))
 
 
 def _fits_in(reply: Reply, rules: Sequence[Rule]) -> dict[str, Fit]:

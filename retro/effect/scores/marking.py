@@ -48,7 +48,7 @@ class Reply:
     marks: tuple[Marked, ...]
 
 
-def due_rules(sheet: Sheet, keys: Sequence[str]) -> list[str]:
+def _due_rules(sheet: Sheet, keys: Sequence[str]) -> list[str]:
     """Those that the session loaded, and for which a model has not read all of it."""
     unread = [key for key in keys if sheet.read_to.get(key, 0) < sheet.last_line]
     return [key for key in unread if sheet.loaded_from(key) is not None]
@@ -57,52 +57,70 @@ def due_rules(sheet: Sheet, keys: Sequence[str]) -> list[str]:
 class Marker:
     """Reads the newest sessions first, until the run's cap raises `CapReachedError`."""
 
-    def __init__(
-        self,
-        ws: Workspace,
-        client: str,
-        sheets: Sequence[Sheet],
-        refs: Sequence[SessionRef],
-    ) -> None:
-        self.ws, self.client = ws, client
+    def __init__(self, ws: Workspace, sheets: Sequence[Sheet], refs: Sequence[SessionRef]) -> None:
+        self.ws = ws
         self.refs = {ref.id: ref for ref in refs}
         self.sheets = {sheet.session: sheet for sheet in sheets if sheet.session in self.refs}
         self.redactor = Redactor(ws.config, ws.user)
         self.dropped = 0  # marks that could not be verified
         self.failures = 0
+        self._digests: dict[tuple[str, int], Digest] = {}  # by session and first line
 
-    def mark(self, rules: Sequence[Rule]) -> None:
+    def count_unread(self, rules: Sequence[Rule]) -> int:
+        keys = [rule_key(rule) for rule in rules]
+        return sum(bool(_due_rules(sheet, keys)) for sheet in self.sheets.values())
+
+    def requests(self, rules: Sequence[Rule]) -> Iterator[Request]:
+        """What `mark` would send."""
+        for keyed, parts in self._plan(rules):
+            for part in parts:
+                if any(digest.new_entries for digest in part):
+                    yield self._request([keyed[key] for key in self._due_in(part, keyed)], part)
+
+    def mark(self, client: str, rules: Sequence[Rule]) -> None:
+        for keyed, parts in self._plan(rules):
+            self._send(client, keyed, parts)
+
+    def _plan(self, rules: Sequence[Rule]) -> Iterator[tuple[dict[str, Rule], list[Part]]]:
+        """As many rules as a prompt has room for, with the sessions that are due for them."""
         budget = prompt_budget(self.ws)
         for group in in_groups(rules, int(budget * RULES_SHARE)):
             keyed = {rule_key(rule): rule for rule in group}
-            parts = pack(self._digests(list(keyed)), budget - self._request(group, ()).tokens - 10)
-            self._send(keyed, parts)
+            yield keyed, pack(self._due_digests(list(keyed)), budget - self._request(group, ()).tokens - 10)
 
-    def _digests(self, keys: Sequence[str]) -> list[Digest]:
+    def _due_digests(self, keys: Sequence[str]) -> list[Digest]:
         """Oldest first, and no more than the run can pay for."""
         digests: list[Digest] = []
         room = tokens_left(self.ws)
-        for sheet in reversed(self.sheets.values()):
-            due = due_rules(sheet, keys)
-            if due and room >= 0:
-                start = min(sheet.read_to.get(key, 0) for key in due) + 1
-                session = catalog.read(self.refs[sheet.session], OUTPUT_CHARS)
-                digests.append(_shrunk(_digest(session, self.redactor).cut(start, sheet.last_line)))
+        for done, sheet in enumerate(reversed(self.sheets.values()), 1):
+            due = _due_rules(sheet, keys) if room >= 0 else []
+            if due:
+                digests.append(self._digest_from(sheet, min(map(sheet.first_unread, due))))
                 room -= size(digests[-1:])
+            self.ws.progress("Digesting sessions", done, len(self.sheets))
         return digests[::-1]
 
-    def _send(self, keyed: Mapping[str, Rule], parts: Sequence[Part]) -> None:
+    def _digest_from(self, sheet: Sheet, start: int) -> Digest:
+        if (sheet.session, start) not in self._digests:
+            whole = _digest(catalog.read(self.refs[sheet.session], OUTPUT_CHARS), self.redactor)
+            self._digests[sheet.session, start] = _shrunk(whole.cut(start, sheet.last_line))
+        return self._digests[sheet.session, start]
+
+    def _due_in(self, part: Part, keyed: Mapping[str, Rule]) -> list[str]:
+        due = {key for digest in part for key in _due_rules(self.sheets[digest.ref.id], list(keyed))}
+        return [key for key in keyed if key in due]
+
+    def _send(self, client: str, keyed: Mapping[str, Rule], parts: Sequence[Part]) -> None:
         waiting, answered = deque(parts), 0
         spans: dict[str, list[tuple[int, int]]] = {}
         while waiting:
-            self.ws.progress(f"Marking rules with {self.client}", answered, answered + len(waiting))
+            self.ws.progress(f"Marking rules with {client}", answered, answered + len(waiting))
             part = waiting.popleft()
-            due = {key for digest in part for key in due_rules(self.sheets[digest.ref.id], list(keyed))}
-            keys = [key for key in keyed if key in due]
+            keys = self._due_in(part, keyed)
             try:
                 request = self._request([keyed[key] for key in keys], part)
                 has_news = any(digest.new_entries for digest in part)
-                reply = ask(self.ws, self.client, request, Reply) if has_news else Reply(())
+                reply = ask(self.ws, client, request, Reply) if has_news else Reply(())
             except (PromptRefusedError, UnusableReplyError) as error:
                 self.failures += 1
                 if self.failures >= MOST_FAILURES:
@@ -116,7 +134,7 @@ class Marker:
                 spans.setdefault(digest.ref.id, []).append(digest.span)
                 self._save(self.sheets[digest.ref.id], keys, spans[digest.ref.id])
             answered += 1
-        self.ws.progress(f"Marking rules with {self.client}", answered, answered)
+        self.ws.progress(f"Marking rules with {client}", answered, answered)
 
     def _request(self, rules: Sequence[Rule], part: Part) -> Request:
         sections = {"The rules": rule_lines(rules, self.redactor), "The sessions": render(part)}
@@ -140,10 +158,11 @@ class Marker:
 
     def _save(self, sheet: Sheet, keys: Sequence[str], spans: Sequence[tuple[int, int]]) -> None:
         """A long session comes in pieces, the last first; it counts as read only up to the first gap."""
-        for key in due_rules(sheet, keys):
+        unread = {key: sheet.first_unread(key) for key in _due_rules(sheet, keys)}
+        for key, start in unread.items():
             for first, last in sorted(spans):
-                if first <= sheet.read_to.get(key, 0) + 1 <= last:
-                    sheet.read_to[key] = last
+                if first <= start <= last:
+                    sheet.read_to[key], start = last, last + 1
         sheet.save(self.ws)
 
 

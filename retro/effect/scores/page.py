@@ -105,6 +105,8 @@ def _lesson(effect: Effect) -> str:
 
 
 def _rule_map(scores: Scores) -> str:
+    """Without personal files, since a page is passed on."""
+    scores = scores._replace(rules=[score for score in scores.rules if score.rule.origin != "personal"])
     lines = "".join(f"<p>{escape(line)}</p>" for line in summary(scores))
     if not scores.rules:
         return lines

@@ -37,9 +37,10 @@ def _from_scores(ws: Workspace, scores: Scores) -> list[JudgedLesson]:
     lessons = []
     proposed = [_what_it_does(score.check) for score in scores.rules if score.check and score.enforced]
     for score in sorted(scores.rules, key=lambda score: -score.broken):
-        if score.advice == "enforce" and score.check and _what_it_does(score.check) not in proposed:
-            proposed.append(_what_it_does(score.check))
-            lessons.append(_enforcing(ws, score, score.check))
+        check = score.check_to_propose
+        if check and _what_it_does(check) not in proposed:
+            proposed.append(_what_it_does(check))
+            lessons.append(_enforcing(ws, score, check))
     return [*lessons, *map(_moving, scores.moves[:MOST_MOVES])]
 
 

@@ -59,6 +59,11 @@ class Score:
         return self.counted >= FEWEST_TO_CALL_RARE and self.mattered <= RARE_SHARE * self.counted
 
     @property
+    def check_to_propose(self) -> Check | None:
+        """A personal rule's check would put it into the team's repository."""
+        return self.check if self.advice == "enforce" and self.rule.origin != "personal" else None
+
+    @property
     def advice(self) -> Advice:
         if self.broken >= max(FEWEST_BREACHES, TOLERATED_SHARE * self.mattered) and not self.enforced:
             return "enforce"

@@ -1,7 +1,7 @@
 """A sheet for each session: the rules that it loaded, and a model's marks. It outlives the log."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -39,6 +39,13 @@ class Sheet:
     def loaded_from(self, key: str) -> int | None:
         return min((rules[key] for rules in self.loaded.values() if key in rules), default=None)
 
+    def first_unread(self, key: str) -> int:
+        if key in self.read_to:
+            return self.read_to[key] + 1
+        # A rule that was loaded after all that a model has read needs none of that read again.
+        read = max(self.read_to.values(), default=0)
+        return read + 1 if (self.loaded_from(key) or 0) > read else 1
+
     def save(self, ws: Workspace) -> None:
         SCORES.write(ws.repo, {"sheet": self}, _file_name(self.session))
 
@@ -48,11 +55,14 @@ def rule_key(rule: Rule) -> str:
     return _digest(words_of(rule.text) or rule.text)
 
 
-def load_sheets(ws: Workspace, traces: Sequence[Trace], refs: Sequence[SessionRef]) -> list[Sheet]:
+def load_sheets(
+    ws: Workspace, traces: Sequence[Trace], refs: Sequence[SessionRef], personal: Sequence[MemoryFile]
+) -> list[Sheet]:
     """Of each session that made a tool call, oldest first. A log is read again only if it has grown."""
     logs = {ref.id: ref for ref in refs}
     working = {trace.session: trace for trace in traces if trace.log == trace.session and trace.calls}
     history = _History(ws)
+    changed = {file.path: (ws.repo.root / file.path).stat().st_mtime for file in personal}
     sheets = []
     for done, trace in enumerate(working.values(), 1):
         name = _file_name(trace.session)
@@ -60,7 +70,11 @@ def load_sheets(ws: Workspace, traces: Sequence[Trace], refs: Sequence[SessionRe
         if sheet.size != trace.size:
             session = catalog.read(logs[trace.log], OUTPUT_CHARS) if trace.log in logs else None
             sheet.size, sheet.last_line = trace.size, session.last_line if session else 0
-            sheet.loaded = _loaded_rules(history.memory_at(trace, session), trace, session)
+            then = history.memory_at(trace, session)
+            if session and not session.ref.published:
+                then = replace(then, files=(*then.files, *personal))
+            newer = {path for path, time in changed.items() if time > trace.started}
+            sheet.loaded = _loaded_rules(then, newer, trace, session)
             sheet.save(ws)
         sheets.append(sheet)
         ws.progress("Finding what each session loaded", done, len(working))
@@ -79,13 +93,20 @@ class _History:
         return self.by_commit[commit]
 
 
-def _loaded_rules(then: Memory, trace: Trace, session: Session | None) -> dict[str, dict[str, int]]:
+def _loaded_rules(
+    then: Memory, newer: Collection[str], trace: Trace, session: Session | None
+) -> dict[str, dict[str, int]]:
+    """Personal files have no history, so of the `newer` ones only the log can say what they held."""
     if session:
         telling = (event for event in session.events if event.path or "skill" in (event.kind, event.action))
         session = replace(session, events=tuple(telling))
     pointer = Evidence(trace.session, session.last_line if session else 0, agent=trace.agent)
     scene = Scene(pointer, session)
-    loaded = {file.path: _logged(file, scene) or _inferred(file, scene, then) for file in then.files}
+    loaded = {}
+    for file in then.files:
+        loaded[file.path] = _logged(file, scene)
+        if not loaded[file.path] and file.path not in newer:
+            loaded[file.path] = _inferred(file, scene, then)
     return {path: rules for path, rules in loaded.items() if rules}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
+from retro.effect.cost import counted
 from retro.effect.scores.accepted import FEWEST_CHANCES, FEWEST_SESSIONS, Effect
 from retro.effect.scores.rates import Change
 from retro.effect.scores.run import Scores
@@ -53,7 +54,7 @@ def summary(scores: Scores) -> list[str]:
     advice = Counter(score.advice for score in rules)
     tokens = sum(score.tokens for score in rules if score.always_loaded)
     lines = [
-        f"{_count(len(rules), 'rule')}, {_count(scores.sessions, 'session')}. "
+        f"{counted(len(rules), 'rule')}, {counted(scores.sessions, 'session')}. "
         f"The rules in always-loaded files cost about {tokens:,} tokens.",
         f"Enforce {advice['enforce']}, move {advice['move']}, leave {advice['leave']}; "
         f"too little evidence for {advice['too little evidence']}.",
@@ -61,8 +62,10 @@ def summary(scores: Scores) -> list[str]:
     if not scores.sessions:
         lines.append("No session of this repository was found, so only commits could be counted.")
     elif scores.unread:
-        unread = _count(scores.unread, "session")
+        unread = counted(scores.unread, "session")
         lines.append(f"Rules that no check fits need a model, and none has read {unread} for them.")
+    if not scores.marks_enough:
+        lines.append("The model marked next to nothing, so a rule may have mattered more often than shown.")
     return lines
 
 
@@ -71,8 +74,10 @@ def about_file(scores: Sequence[Score]) -> str:
         return "a check, which costs no tokens"
     tokens, loaded = sum(score.tokens for score in scores), max(score.loaded for score in scores)
     when = "always loaded" if scores[0].always_loaded else "loaded on demand"
-    seen = f"seen by {_count(loaded, 'session')}" if loaded else "no session has seen it in this wording"
-    return f"{_count(len(scores), 'rule')}, {tokens:,} tokens, {when}; {seen}"
+    if scores[0].rule.origin == "personal":
+        when += ", yours alone"
+    seen = f"seen by {counted(loaded, 'session')}" if loaded else "no session has seen it in this wording"
+    return f"{counted(len(scores), 'rule')}, {tokens:,} tokens, {when}; {seen}"
 
 
 def text_of(score: Score) -> str:
@@ -98,15 +103,11 @@ def advice_of(score: Score) -> str:
 def counted_by(score: Score) -> str:
     if not score.source:
         return ""
-    return f"{score.source}, {_count(score.counted, score.unit.removesuffix('s'))}"
+    return f"{score.source}, {counted(score.counted, score.unit.removesuffix('s'))}"
 
 
 def since_day(score: Score) -> str:
     return utc(score.since)[:10] if score.since else ""
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def finding(effect: Effect) -> str:

@@ -213,3 +213,9 @@ def test_a_conflict_with_no_known_winner_is_left_to_the_person(project, server, 
     answer({**CONFLICT, "correction": ""})
     report = audit(project, "--propose", code=3)
     assert len(report["findings"]) == len(server.received) == 1 and report["lessons"] == []
+
+
+def test_the_cost_is_said_first_and_the_same_memory_is_not_paid_for_again(project, answer, server):
+    answer()
+    assert "For api: 2 memory files to audit, about" in project.retro("audit", "--judge", "api").stderr
+    assert "For api" not in project.retro("audit", "--judge", "api").stderr and len(server.received) == 1

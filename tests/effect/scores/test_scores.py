@@ -1,12 +1,14 @@
 """A score for every rule, whoever wrote it."""
 
 import json
+import os
 import re
 import shutil
 import time
 
 import pytest
 
+from retro.agents.exchange import estimate_tokens
 from tests.support.checkpoints import publish
 from tests.support.logs import ClaudeLog, CodexLog, iso
 from tests.support.model_server import Turn
@@ -43,6 +45,10 @@ def scores(project, *words):
 
 def counts(rule):
     return rule["mattered"], rule["followed"], rule["broken"]
+
+
+def tokens_sent(server):
+    return sum(estimate_tokens(received.body["messages"][-1]["content"]) for received in server.received)
 
 
 class Marker:
@@ -169,11 +175,13 @@ def test_marks_are_paid_for_once_and_outlive_the_logs(ruled, marker, server):
     assert not any(b"logger" in path.read_bytes() for path in (ruled.root / ".git/retro/scores").iterdir())
 
 
-def test_a_run_stops_at_its_cap_and_the_next_reads_on(ruled, marker, configure):
+def test_a_run_stops_at_its_cap_and_the_next_reads_on(ruled, marker, configure, server):
     configure(agent={"prompt_tokens": 8000, "run_tokens": 14000})
     for day in range(1, 8):
         session(ruled, day, "; ".join(["edit logger", *(f"make {'part-' * 30}{n}" for n in range(55))]))
     first = ruled.retro("effect", "--judge", "api")
+    assert "more than the 14,000 tokens at which a run stops" in first.stderr
+    assert tokens_sent(server) <= 14000
     assert "cap of 14,000 tokens" in first.stderr and "again to read on" in first.stdout
     assert 0 < scores(ruled)[LOGGING]["mattered"] < 7
     scores(ruled, "--judge", "api")
@@ -225,7 +233,8 @@ def test_a_section_that_rarely_matters_moves_word_for_word_unless_it_guards(proj
 def test_a_model_that_marks_nothing_moves_nothing(ruled, marker):
     for day in range(1, 21):
         session(ruled, day, "make")
-    assert ruled.json("effect", "--judge", "api")["lessons"] == []
+    assert "marked next to nothing" in ruled.retro("effect", "--judge", "api").stdout
+    assert ruled.branches() == []
 
 
 def test_a_model_that_fails_costs_the_marks_and_not_the_report(ruled, server, model):
@@ -249,3 +258,42 @@ def test_a_rule_stays_text_on_the_page_and_in_the_terminal(project, tmp_path):
     shown = project.retro("effect", "--html", tmp_path / "page.html").stdout
     page = (tmp_path / "page.html").read_text()
     assert "\x1b" not in shown and "<script" not in page and "<img" not in page and "&lt;script&gt;" in page
+
+
+def test_the_cost_is_said_before_the_question_and_is_what_is_then_sent(
+    ruled, marker, server, fake_claude, monkeypatch
+):
+    monkeypatch.setattr("retro.cli.terminal.interactive", lambda: True)
+    assert "[y/N]" not in ruled.retro("effect").stderr  # there is nothing to send yet
+    session(ruled, 1, "edit logger")
+    before, _ = ruled.retro("effect", stdin="n\n").stderr.split("[y/N]")
+    assert "11 rules to mark in 1 session" in before and not any(fake_claude.prompts.values())
+    said = re.search(r"For api: .* about ([\d,]+) tokens", ruled.retro("effect", "--judge", "api").stderr)
+    assert int(said[1].replace(",", "")) == pytest.approx(tokens_sent(server), rel=0.05)
+    assert "For api" not in ruled.retro("effect", "--judge", "api").stderr
+
+
+def test_a_rule_that_a_session_loads_later_does_not_have_its_start_read_again(ruled, marker, server):
+    commit_on(ruled, 0, {"web/CLAUDE.md": "- Keep styles apart.\n"})
+    log = session(ruled, 1, "make first; make; make; make")
+    scores(ruled, "--judge", "api")
+    log.loaded("AGENTS.md", RULES).loaded("web/CLAUDE.md", "- Keep styles apart.\n").shell("make last").save()
+    assert scores(ruled, "--judge", "api")["Keep styles apart."]["counted"] == 1
+    assert "make last" in server.received[-1].text and "make first" not in server.received[-1].text
+
+
+def test_a_personal_rule_is_scored_and_stays_out_of_branches_and_the_page(project, marker, server, tmp_path):
+    own = project.home / ".claude/CLAUDE.md"
+    session(project, 1, "edit print; git push")  # the file may have said something else then
+    own.write_text(f"- {VERIFY}\n- {LOGGING}\n")
+    os.utime(own, (START + 2 * DAY,) * 2)
+    for day in (3, 4):
+        session(project, day, "edit logger; git push")
+    theirs = ClaudeLog(tmp_path, "/home/teammate/app", start=START + 5 * DAY).user("Go.")
+    publish(project, theirs.id, theirs.edit("app.py", new="print").shell("git push").save())
+    marker.checks = {VERIFY: {"kind": "before", "commands": ["git push"], "requires": ["make verify"]}}
+    report = project.json("effect", "--judge", "api", "--html", tmp_path / "page.html")
+    personal = [(counts(rule), rule["since"]) for rule in report["rules"] if rule["path"] == str(own)]
+    assert personal == [((2, 0, 2), None), ((2, 2, 0), None)]
+    assert report["lessons"] == [] and "shared logger" not in (tmp_path / "page.html").read_text()
+    assert not any(str(project.home) in received.text for received in server.received)
