@@ -105,7 +105,7 @@ def find_by_model(models: Models, questions: Sequence[Question], rules: Sequence
         inquiries.append(Inquiry(question.subject, search, english, foreign))
     readable = [inquiry for inquiry in inquiries if is_english(inquiry.lesson, knows)]
     _read_rules(models, readable)
-    _read_turned(models, [inquiry for inquiry in readable if inquiry.read])
+    _read_swapped(models, [inquiry for inquiry in readable if inquiry.read])
     found = []
     for question, inquiry in zip(questions, inquiries, strict=True):
         if inquiry.read:
@@ -118,7 +118,7 @@ def find_by_model(models: Models, questions: Sequence[Question], rules: Sequence
 
 
 def _read_rules(models: Models, inquiries: list[Inquiry]) -> None:
-    """In rounds, since each pass through the model's weights has a price of its own."""
+    """All lessons are read together, in rounds, because each pass through the model's weights is slow."""
     if len(inquiries) <= FEW_LESSONS:
         # A second pass costs more than the few rules that it could spare; the results are kept.
         models.pairs.scores([(each.lesson, reading) for each in inquiries for reading in each.likely()])
@@ -129,7 +129,7 @@ def _read_rules(models: Models, inquiries: list[Inquiry]) -> None:
             inquiry.read.append((reading, Match(rule, reading.candidate.relevance, *odds)))
 
 
-def _read_turned(models: Models, inquiries: list[Inquiry]) -> None:
+def _read_swapped(models: Models, inquiries: list[Inquiry]) -> None:
     """Ask whether the lesson says all that its target's item does, by swapping the two."""
     asked = []
     for inquiry in inquiries:

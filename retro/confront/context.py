@@ -59,6 +59,7 @@ def _introduction(rule: Rule, text: str) -> str:
 
 
 def _last_words(text: str) -> str:
+    # Not `core.text`: the shipped weights were fitted on statements that were cut this way.
     last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", text)[-1]
     return " ".join(last_sentence.split()[:LEAD_IN_WORDS])
 

@@ -24,7 +24,7 @@ SURE = 0.75
 SETTLED = 0.8  # with a tag this likely from the best rule, the others are not read
 # A wrong REDUNDANT loses a lesson, so it has to be this many times as likely as each other tag.
 REDUNDANT_MARGINS: dict[Tag, float] = {"NEW": 3, "EXTENDS": 2, "CONFLICTS": 3}
-CHANGED_MARGIN = 8
+CHANGED_MARGIN = 8  # the same, where the lesson names another number or tool than the rule
 # A missed conflict leaves a file contradicting itself, while a false alarm costs one key in review.
 POSSIBLE_CONFLICT = 0.2
 CLOSE_RELEVANCE = 10.0

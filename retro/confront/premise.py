@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 
 def premise(lesson: str, rules: Sequence[Rule], place: int, ranked: Sequence[int]) -> tuple[str, set[int]]:
-    """The text for the rule at `at`, and the rules that it covers. `ranked` is the lesson's shortlist."""
+    """The text for the rule at `place`, and the rules that it covers. `ranked` is the lesson's shortlist."""
     text, covers = _with_neighbour(lesson, rules, place, ranked)
     # The model can't see where a rule's file lies, and would take the lesson's folder for an addition.
     if rules[place].scope and (folders := named_folders(lesson)) and folders[0] not in text:

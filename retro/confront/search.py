@@ -64,17 +64,17 @@ class Search:
         texts = [claim(question.subject) for question in questions]
         vectors = self._similarity.vectors(texts)
         rough = [self._rough(*each) for each in zip(questions, texts, vectors, strict=True)]
-        pairs = [
-            (text, self.statements[place])
-            for text, found in zip(texts, rough, strict=True)
-            for place in found
-        ]
+        pairs = []
+        for text, found in zip(texts, rough, strict=True):
+            pairs += [(text, self.statements[place]) for place in found]
         aligned = iter(self._similarity.alignments(pairs).tolist())
-        shortlists = [
-            [self._candidate(text, place, [*scores, *next(aligned)]) for place, scores in found.items()]
-            for text, found in zip(texts, rough, strict=True)
-        ]
-        return list(map(_ranked, questions, shortlists))
+        shortlists = []
+        for question, text, found in zip(questions, texts, rough, strict=True):
+            candidates = []
+            for place, scores in found.items():
+                candidates.append(self._candidate(text, place, [*scores, *next(aligned)]))
+            shortlists.append(_ranked(question, candidates))
+        return shortlists
 
     def _rough(self, question: Question, text: str, vector: Array) -> dict[int, list[float]]:
         """The best rules by the scores that cost nothing for each rule, with those scores."""

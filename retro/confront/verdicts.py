@@ -34,11 +34,11 @@ def confront(
     questions = [Question(as_rule(text), typed=text in typed) for text in sentences]
     verdicts = _answer(ws, questions, rules, judge)
     # A rejected lesson can be repeated, but there is nothing in it to extend or contradict.
-    if again := [index for index, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]:
+    again = [index for index, verdict in enumerate(verdicts) if _builds_on_rejection(verdict)]
+    if again:
         standing = [rule for rule in rules if rule.origin != "rejection"]
-        for index, verdict in zip(
-            again, _answer(ws, [questions[index] for index in again], standing, judge), strict=True
-        ):
+        answers = _answer(ws, [questions[index] for index in again], standing, judge)
+        for index, verdict in zip(again, answers, strict=True):
             verdicts[index] = verdict
     return _gated(ws, sentences, verdicts)
 
@@ -70,10 +70,11 @@ def _answer(
     plain = [_plain_findings(question, rules, copies) for question in questions]
     rest = [question for question, found in zip(questions, plain, strict=True) if found is None]
     judged = iter(_judge(ws, rest, rules, judge) if rest else ())
-    return [
-        _completed(question, decide(found) if found else next(judged), copies)
-        for question, found in zip(questions, plain, strict=True)
-    ]
+    verdicts = []
+    for question, found in zip(questions, plain, strict=True):
+        verdict = decide(found) if found else next(judged)
+        verdicts.append(_completed(question, verdict, copies))
+    return verdicts
 
 
 def _builds_on_rejection(verdict: Verdict) -> bool:
@@ -81,7 +82,7 @@ def _builds_on_rejection(verdict: Verdict) -> bool:
 
 
 def _plain_findings(question: Question, rules: Sequence[Rule], copies: Copies) -> Findings | None:
-    """Those that need no search."""
+    """For a lesson that needs no search: memory has its very words, or has no rules."""
     if same := copies.of(question.subject, question):
         return Findings(question.subject, copy=same[0])
     if not any(map(question.admits, range(len(rules)))):

@@ -20,9 +20,8 @@ from retro.proposals.branches.snapshot import (
 )
 from retro.proposals.editing.adding import title_for
 from retro.proposals.editing.applying import Reviser
-from retro.proposals.editing.document import Document, Hunk, Misfit, differences, is_markdown
+from retro.proposals.editing.document import Document, Hunk, Misfit, differences, is_markdown, transplant
 from retro.proposals.editing.placement import Collision, NoRoom, Wish, place
-from retro.proposals.editing.transplant import transplant
 from retro.proposals.ledger.records import REJECTED, record_path
 
 

@@ -10,9 +10,8 @@ from retro.core.git.refs import branches_in_use
 from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
 from retro.proposals.branches.branch import ProposalBranch, fingerprint, read_proposal
-from retro.proposals.branches.commits import Author, message_of, move_branches
+from retro.proposals.branches.commits import Author, message_of, move_branches, shared_message
 from retro.proposals.branches.layout import Batch, Layout, lay_out
-from retro.proposals.branches.message import shared_message
 from retro.proposals.branches.snapshot import Files, Snapshot
 from retro.proposals.branches.trial_merge import Trial, trials
 from retro.proposals.ledger import store

@@ -7,9 +7,8 @@ from retro.core.errors import RetroError
 from retro.core.records.proposal import Proposal, Status
 from retro.core.workspace import Workspace
 from retro.proposals import ledger
-from retro.proposals.branches.commits import message_of
+from retro.proposals.branches.commits import decision_message, message_of
 from retro.proposals.branches.draft import record_at
-from retro.proposals.branches.message import decision_message
 from retro.proposals.branches.rebase import change_on, proposals_of, require_clean
 from retro.proposals.branches.snapshot import Files, Snapshot
 from retro.proposals.branches.stack import Stack, open_stack

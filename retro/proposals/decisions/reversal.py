@@ -16,9 +16,8 @@ from retro.proposals.branches.branch import ProposalBranch
 from retro.proposals.branches.draft import Unfit, draft
 from retro.proposals.branches.snapshot import File, Files, Snapshot, read_without_anchors
 from retro.proposals.branches.stack import Stack
-from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown
+from retro.proposals.editing.document import Document, Hunk, Misfit, is_markdown, transplant
 from retro.proposals.editing.rewriting import without_lines
-from retro.proposals.editing.transplant import transplant
 from retro.proposals.ledger.records import record_name, record_path
 from retro.proposals.planning.sections import NEW_SECTION
 

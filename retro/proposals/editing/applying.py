@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from retro.core.lessons import as_markdown, one_line
 from retro.core.records.proposal import Edit
-from retro.proposals.editing.document import Document, Misfit
+from retro.proposals.editing.document import Document, Misfit, quote
 from retro.proposals.editing.rewriting import (
     STRAY,
     find_rule,
@@ -17,8 +17,6 @@ from retro.proposals.editing.rewriting import (
     rules_of,
 )
 from retro.proposals.editing.verbatim import insert_lines, inserted_by, rewrite_lines
-
-LONGEST_QUOTE = 60
 
 
 class Addition(NamedTuple):
@@ -80,7 +78,7 @@ class Reviser:
         elif earlier := find_rule(self.original, edit):
             self._add(sentence, earlier.rule.section)  # another lesson of this proposal has reworded it
         else:
-            raise Misfit(f'it no longer has the rule "{one_line(edit.old)[:LONGEST_QUOTE]}"')
+            raise Misfit(f"it no longer has the rule {quote(edit.old)}")
 
     def _splice(self, edit: Edit) -> None:
         source = self.document.text
@@ -90,7 +88,7 @@ class Reviser:
         elif old in source and not (old in new and new in source):
             self.document = self.document.with_text(source.replace(old, new, 1))
         elif not new or new not in source:
-            raise Misfit(f'it no longer has the text "{one_line(edit.old)[:LONGEST_QUOTE]}"')
+            raise Misfit(f"it no longer has the text {quote(edit.old)}")
 
     def _as_in_file(self, text: str) -> str:
         """With the file's line ends and stray bytes, unless it is there already just as it is."""

@@ -5,10 +5,9 @@ from difflib import get_close_matches
 
 from retro.core.markdown.outline import Section, outline
 from retro.core.records.proposal import Edit
-from retro.proposals.editing.document import ANCHOR, Document, Hunk, Misfit, differences, shared_ends
+from retro.proposals.editing.document import ANCHOR, Document, Hunk, Misfit, differences, quote, shared_ends
 from retro.proposals.editing.rewriting import plain
 
-LONGEST_QUOTE = 60
 SIMILAR = 0.6
 
 
@@ -62,7 +61,7 @@ def rewrite_lines(document: Document, edit: Edit) -> Document:
     if not spans:
         if _find(document, _lines_in(edit.text)):
             return document
-        raise Misfit(f'it no longer has the text "{plain(" ".join(old))[:LONGEST_QUOTE]}"')
+        raise Misfit(f"it no longer has the text {quote(plain(' '.join(old)))}")
     span = next((span for span in spans if section and _is_in(section, span)), spans[0])
     hunks = []
     for start, end, lines in differences(tuple(old), tuple(new)):
@@ -88,7 +87,7 @@ def _gap_after(document: Document, edit: Edit, section: Section | None) -> int:
     if spans := _find(document, followed):
         return next((span for span in spans if section and _is_in(section, span)), spans[0])[-1] + 1
     if section is None:
-        raise Misfit(f'it no longer has the text "{plain(edit.old)[:LONGEST_QUOTE]}"')
+        raise Misfit(f"it no longer has the text {quote(plain(edit.old))}")
     blocks = [
         block for block in outline(document.text).blocks if section.line <= block.line <= section.end_line
     ]
@@ -98,7 +97,7 @@ def _gap_after(document: Document, edit: Edit, section: Section | None) -> int:
             ends[plain(line)] = block.item.end_line if block.item else block.end_line
     closest = get_close_matches(plain(edit.old.rstrip().rpartition("\n")[2]), ends, n=1, cutoff=SIMILAR)
     if inserted_by(edit).startswith((" ", "\t", "|")) and not closest:
-        raise Misfit(f'it no longer has the text "{plain(edit.old)[:LONGEST_QUOTE]}"')
+        raise Misfit(f"it no longer has the text {quote(plain(edit.old))}")
     gap = ends[closest[0]] if closest else section.end_line
     return gap + (not followed[-1].strip() and gap < len(document.lines) and document.is_blank(gap))
 

@@ -5,7 +5,7 @@ from retro.memory.files import MemoryFile
 from retro.proposals.planning.case import Case, Plan, stalled
 from retro.proposals.planning.new_rule import add_rule, add_to, project_file, project_rule, uncommitted
 from retro.proposals.planning.rule_files import RuleFile, is_free
-from retro.proposals.planning.topics import topics_of
+from retro.proposals.planning.sections import topics_of
 
 PURPOSE = "a fact that is seldom needed, in a note that is read on demand"
 FALLBACK_TOPIC = "Project facts"

@@ -45,13 +45,10 @@ def plan(case: Case) -> Plan | None:
 
 def skill_folder(case: Case) -> str:
     """The one that the agents at fault read, then those in use, then the one that has most skills."""
-    used = Counter(
-        key
-        for file in case.memory.files
-        for name in file.names
-        for key in SKILL_FOLDERS
-        if name.startswith(key)
-    )
+    used: Counter[str] = Counter()
+    for file in case.memory.files:
+        for name in file.names:
+            used.update(key for key in SKILL_FOLDERS if name.startswith(key))
 
     def merit(key: str) -> tuple[int, ...]:
         agents = set(SKILL_FOLDERS[key])

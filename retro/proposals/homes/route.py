@@ -38,7 +38,7 @@ def route(
     lesson = replace(lesson, edits=(), notes=(), repo=str(ws.repo.root), stalled=False)
     seen = [*agents, *(cited.agent for cited in lesson.evidence)]
     case = Case(ws, memory, lesson, tuple(agents_in_use(memory, seen)), written)
-    if shown := _only_shown(case):
+    if shown := _report_only(case):
         return with_plan(lesson, shown)
     plan = _enforced(case) or _by_model(case)
     lesson = with_plan(lesson, plan) if plan else _without_model(with_rules_at_source(case))
@@ -69,7 +69,7 @@ def with_plan(lesson: JudgedLesson, plan: Plan) -> JudgedLesson:
     )
 
 
-def _only_shown(case: Case) -> Plan | None:
+def _report_only(case: Case) -> Plan | None:
     lesson = case.lesson
     if lesson.destination == "setting":
         return HOMES["setting"].plan(case)
@@ -151,7 +151,11 @@ def _by_verdict(case: Case) -> Plan:
         return _as_own_rule(case)
     if lesson.chosen and HOME_OF.get(target.origin) != lesson.destination:
         return _beside_rule(case, target)
-    return _said_before(case, target, file) if case.tag == "REDUNDANT" else _amended(case, target, file)
+    return (
+        _for_redundant(case, target, file)
+        if case.tag == "REDUNDANT"
+        else _for_changed_rule(case, target, file)
+    )
 
 
 def _unmerged(case: Case, target: Rule) -> Plan:
@@ -183,7 +187,7 @@ def _beside_rule(case: Case, target: Rule) -> Plan:
     return plan.noting(f"{case.place(target)} {RELATIONS[case.tag]}, and is left as it is.")
 
 
-def _said_before(case: Case, target: Rule, file: MemoryFile) -> Plan:
+def _for_redundant(case: Case, target: Rule, file: MemoryFile) -> Plan:
     destination, place = HOME_OF.get(target.origin, "project-rule"), case.place(target)
     if case.lesson.cause == "ignored":
         if target.origin == "check":
@@ -208,7 +212,7 @@ def _how_to_share(case: Case, file: MemoryFile) -> str:
     return f"Only you have that file: {how} tells the team."
 
 
-def _amended(case: Case, target: Rule, file: MemoryFile) -> Plan:
+def _for_changed_rule(case: Case, target: Rule, file: MemoryFile) -> Plan:
     is_personal = case.lesson.destination == "personal-rule"
     if target.origin == "personal":
         # One project's lesson does not overturn a rule for all of them.

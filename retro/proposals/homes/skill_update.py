@@ -11,8 +11,7 @@ from retro.memory.parse import parse_rules
 from retro.memory.skills import Skill, skills_in
 from retro.proposals.planning.amend import amendment
 from retro.proposals.planning.case import Case, Plan, listed, reported
-from retro.proposals.planning.other_repositories import Owned
-from retro.proposals.planning.skill_source import source_file
+from retro.proposals.planning.other_repositories import Owned, source_file
 
 PURPOSE = "a rule for the task of a skill that exists"
 MOST_ASKED = 3
@@ -134,6 +133,6 @@ def description_line(description: str) -> str:
     """Bare where YAML allows it. Three dashes would end the front matter for the spec's validator."""
     text = one_line(description)
     is_bare = re.fullmatch(r"[^\W\d_]\S* [^#]*[^:]", text) and ": " not in text and "---" not in text
-    return "description: " + (
-        text if is_bare else json.dumps(text, ensure_ascii=False).replace("---", "-\\x2d-")
-    )
+    if not is_bare:
+        text = json.dumps(text, ensure_ascii=False).replace("---", "-\\x2d-")
+    return f"description: {text}"

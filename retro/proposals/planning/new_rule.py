@@ -28,14 +28,12 @@ def project_rule(case: Case) -> Plan:
 def add_rule(case: Case, text: str, folder: str = "") -> Plan:
     """Into the best file that has room for it."""
     refusal = ""
-    for rule_file in chain(
-        folder_rule_files(case, folder) if folder else (), _equally_good(case, root_rule_files(case))
-    ):
+    in_folder = folder_rule_files(case, folder) if folder else ()
+    for rule_file in chain(in_folder, _equally_good(case, root_rule_files(case))):
         is_own = folder and rule_file.path.startswith(f"{folder}/")
-        edits = (add_to(case, rule_file, text if is_own else within(folder, text)),)
-        if not (
-            problem := uncommitted(rule_file) or case.owners.refusal(rule_file.path) or overflow(case, edits)
-        ):
+        edits = (add_to(case, rule_file, text if is_own else _naming_folder(folder, text)),)
+        problem = uncommitted(rule_file) or case.owners.refusal(rule_file.path) or overflow(case, edits)
+        if not problem:
             return _with_imports(case, rule_file, edits)
         refusal = refusal or problem
     return stalled("project-rule", refusal or _no_file(case))
@@ -43,11 +41,10 @@ def add_rule(case: Case, text: str, folder: str = "") -> Plan:
 
 def _equally_good(case: Case, rule_files: list[RuleFile]) -> list[RuleFile]:
     """The best home, and those that would serve the agents in use as well."""
-    served = (
-        rule_files[0].reaches.intersection(case.agents or rule_files[0].reaches)
-        if rule_files
-        else frozenset()
-    )
+    if not rule_files:
+        return []
+    best = rule_files[0].reaches
+    served = best.intersection(case.agents) if case.agents else best
     return [rule_file for rule_file in rule_files if served <= rule_file.reaches]
 
 
@@ -61,11 +58,9 @@ def _no_file(case: Case) -> str:
 
 
 def uncommitted(rule_file: RuleFile) -> str:
-    return (
-        ""
-        if rule_file.tracked
-        else f"{rule_file.path} is not committed, so no branch can change it. Commit it."
-    )
+    if rule_file.tracked:
+        return ""
+    return f"{rule_file.path} is not committed, so no branch can change it. Commit it."
 
 
 def add_to(case: Case, rule_file: RuleFile, text: str) -> Edit:
@@ -74,7 +69,7 @@ def add_to(case: Case, rule_file: RuleFile, text: str) -> Edit:
     )
 
 
-def within(folder: str, text: str) -> str:
+def _naming_folder(folder: str, text: str) -> str:
     """Outside its folder's file, a rule must say which folder it is about."""
     if not folder or re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", text):
         return text
@@ -132,7 +127,7 @@ def _in_memory_repo(case: Case, path: str) -> Plan:
     )
     if problem := uncommitted(rule_file):
         return stalled("project-rule", problem)
-    edit = add_to(case, rule_file, within(case.lesson.folder, case.text))
+    edit = add_to(case, rule_file, _naming_folder(case.lesson.folder, case.text))
     return Plan("project-rule", (edit,)).noting(
         "" if file else f"{path} is new: import it from that project's memory."
     )

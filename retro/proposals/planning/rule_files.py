@@ -79,7 +79,7 @@ def root_rule_files(case: Case, needed: Collection[str] = ()) -> list[RuleFile]:
     wanted = needed & fresh.reaches or set(AGENTS)
     if not any(wanted & rule_file.reaches for rule_file in rule_files) and is_free(case, own):
         rule_files.append(fresh)
-    usual = {file.path: _usualness(file) for file in files}
+    usual = {file.path: _rank_by_name(file) for file in files}
 
     def merit(rule_file: RuleFile) -> tuple[int, ...]:
         in_use = len(rule_file.reaches.intersection(_audience(case)))
@@ -116,7 +116,7 @@ def _takes_root_rules(file: MemoryFile) -> bool:
     return is_prose and not file.scope and (file.kind == "instructions" or always_loaded)
 
 
-def _usualness(file: MemoryFile) -> int:
+def _rank_by_name(file: MemoryFile) -> int:
     """A file that only imports or points to others comes after them."""
     places = [USUAL_FIRST.index(name) for name in file.names if name in USUAL_FIRST]
     if (file.imports or file.pointers) and all(".md" in rule.text for rule in file.rules):
@@ -133,12 +133,11 @@ def _audience(case: Case) -> set[str]:
 def folder_rule_files(case: Case, folder: str) -> Iterator[RuleFile]:
     """The folder's own file, a file above it, or a new one; those that every agent in use would load."""
     needed = set(case.agents)
-    existing = [
-        (depth, as_rule_file(case, file))
-        for depth, above in enumerate(_up_from(folder))
-        for file in (*case.memory.files, *case.owners.sources())
-        if file.kind == "instructions" and file.origin == "project" and above in file.scope
-    ]
+    existing = []
+    for depth, above in enumerate(_up_from(folder)):
+        for file in (*case.memory.files, *case.owners.sources()):
+            if file.kind == "instructions" and file.origin == "project" and above in file.scope:
+                existing.append((depth, as_rule_file(case, file)))
     # Where the team keeps a file for a folder, that is the place, even if some agent must be sent there.
     at_fault = set(case.at_fault).difference(ONLY_FROM_CWD)
     ranked = sorted(existing, key=lambda pair: (pair[0], -len(pair[1].reaches & needed)))

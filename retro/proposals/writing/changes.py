@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from retro.core.lessons import one_line
 from retro.core.markdown.outline import flat
-from retro.proposals.editing.document import ANCHOR, Hunk, differences
+from retro.proposals.editing.document import ANCHOR, Hunk, differences, quote
 from retro.proposals.writing.pages import Page
 from retro.proposals.writing.reply import Change, Refusal
 
 MOST_CHANGES = 40
-LONGEST_QUOTE = 60
 
 
 class Revision(NamedTuple):
@@ -50,12 +48,6 @@ def read_changes(pages: Mapping[str, Page], changes: Sequence[Change]) -> list[R
         for hunk in revision.hunks:
             _require_free(revision.page, hunk)
     return revisions
-
-
-def quote(text: str) -> str:
-    """The start of a model's text, for a message."""
-    line = one_line(text)
-    return f'"{line}"' if len(line) <= LONGEST_QUOTE else f'"{line[:LONGEST_QUOTE]}..."'
 
 
 def _hunks_of(page: Page, change: Change) -> list[Hunk]:

@@ -6,8 +6,8 @@ from retro.core.markdown.outline import outline
 from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule, Tag
 from retro.core.text import sentence_spans
-from retro.proposals.editing.document import Hunk
-from retro.proposals.writing.changes import Revision, quote
+from retro.proposals.editing.document import Hunk, quote
+from retro.proposals.writing.changes import Revision
 from retro.proposals.writing.reply import Refusal
 from retro.proposals.writing.word_overlap import ADDRESS, facts_in, share_in, words_in
 

@@ -21,8 +21,7 @@ from retro.proposals.homes.new_skill import skill_folder
 from retro.proposals.homes.registry import HOMES
 from retro.proposals.planning.case import Case
 from retro.proposals.planning.new_rule import project_file
-from retro.proposals.writing.excerpts import show_pages
-from retro.proposals.writing.pages import Page
+from retro.proposals.writing.pages import Page, show_pages
 from retro.proposals.writing.reply import Refused, Reply, Task
 from retro.proposals.writing.word_overlap import share_in
 
@@ -31,7 +30,7 @@ LONGEST_PENDING = 600
 PENDING_KINDS = {"proposal": "proposed", "rejection": "rejected"}
 
 
-class Setting(NamedTuple):
+class Context(NamedTuple):
     """What all lessons of a run are written against."""
 
     ws: Workspace
@@ -46,36 +45,36 @@ class Setting(NamedTuple):
 
 
 def build_request(
-    setting: Setting, tasks: Mapping[int, Task], refused: Mapping[int, Refused], tokens: int
+    context: Context, tasks: Mapping[int, Task], refused: Mapping[int, Refused], tokens: int
 ) -> Request:
     """The files get the room that the rest leaves of `tokens`."""
-    clean = Redactor(setting.ws.config, setting.ws.user).clean
+    clean = Redactor(context.ws.config, context.ws.user).clean
     lessons = [task.lesson for task in tasks.values()]
     may_check = any(lesson.evidence or lesson.destination == "checkpoint" for lesson in lessons)
     sections = {
         "Checks": [check_instructions()] if may_check else [],
-        "Project": _about_project(setting, lessons[0]),
+        "Project": _about_project(context, lessons[0]),
         "Files": [],
-        "Pending": list(map(clean, _pending(setting.pending, lessons, int(tokens * PENDING_SHARE)))),
+        "Pending": list(map(clean, _pending(context.pending, lessons, int(tokens * PENDING_SHARE)))),
         "Lessons": [
-            f"L{number} {clean(quoted(_entry(setting, task, refused.get(number))))}"
+            f"L{number} {clean(quoted(_entry(context, task, refused.get(number))))}"
             for number, task in tasks.items()
         ],
     }
     queries = [_query(task, refused.get(number)) for number, task in tasks.items()]
     room = tokens - compose("write", sections, schema_of(Reply)).tokens
     while True:
-        sections["Files"] = show_pages(list(setting.pages.values()), queries, room)
+        sections["Files"] = show_pages(list(context.pages.values()), queries, room)
         request = compose("write", sections, schema_of(Reply))
         if request.tokens <= tokens or room <= 0:
             return request
         room -= request.tokens - tokens + tokens // 50
 
 
-def _about_project(setting: Setting, lesson: Lesson) -> list[str]:
-    skills, notes = skill_folder(setting.case(lesson)), setting.ws.config.memory_dir
+def _about_project(context: Context, lesson: Lesson) -> list[str]:
+    skills, notes = skill_folder(context.case(lesson)), context.ws.config.memory_dir
     return [
-        f"Agents in use: {', '.join(setting.agents) or 'not known'}.",
+        f"Agents in use: {', '.join(context.agents) or 'not known'}.",
         "Destinations:",
         *(f"- {name}: {home.PURPOSE}" for name, home in HOMES.items()),
         f"A new skill is {quoted(f'{skills}/NAME/SKILL.md')}, where NAME says its task and not its commands. "
@@ -84,9 +83,9 @@ def _about_project(setting: Setting, lesson: Lesson) -> list[str]:
     ]
 
 
-def _entry(setting: Setting, task: Task, refused: Refused | None) -> dict[str, object]:
+def _entry(context: Context, task: Task, refused: Refused | None) -> dict[str, object]:
     lesson = task.lesson
-    rule = f"{shown(setting.ws.user, task.rule.path)}:{task.rule.line}" if task.rule else ""
+    rule = f"{shown(context.ws.user, task.rule.path)}:{task.rule.line}" if task.rule else ""
     entry: dict[str, object] = {
         "lesson": lesson.lesson,
         "typed": lesson.source in TYPED_SOURCES,
@@ -96,7 +95,7 @@ def _entry(setting: Setting, task: Task, refused: Refused | None) -> dict[str, o
         "steps": lesson.steps,
         "folder": lesson.folder,
         "skill": lesson.skill,
-        "its project's file": project_file(setting.case(lesson)),
+        "its project's file": project_file(context.case(lesson)),
         "seen in sessions": session_count(lesson.evidence),
         "must go to" if is_bound(lesson) else "suggested destination": lesson.destination,
         "decided tag": "" if task.is_repair else task.tag,

@@ -9,13 +9,14 @@ from retro.core.lessons import one_line
 from retro.core.markdown.frontmatter import body_start, front_matter
 from retro.core.markdown.outline import Block, outline
 from retro.memory.references import imports_in
-from retro.proposals.editing.document import Hunk
+from retro.proposals.editing.document import Hunk, quote
 from retro.proposals.editing.rewriting import CELL_BORDER
-from retro.proposals.writing.changes import Revision, quote
+from retro.proposals.writing.changes import Revision
 from retro.proposals.writing.reply import Refusal
 
-# HTML and images can hide text or fetch it.
+# Unlike the one in `core.markdown`, it pairs double backticks and runs over line ends, as a renderer does.
 CODE_SPAN = re.compile(r"``.{1,600}?``|`[^`]{1,600}`")
+# HTML and images can hide text or fetch it.
 MARKUP = re.compile(r"(?<!\\)(?:</?[A-Za-z][\w-]*(?=[\s/>])|<[!?]|!\[)")
 # In a skill, Claude Code runs these when it loads the file.
 RUNS_ON_LOAD = re.compile(r"(?<![^\s(])!`|```!")

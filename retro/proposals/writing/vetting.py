@@ -1,45 +1,51 @@
 """Check one answer of the model, and turn it into a verdict and edits."""
 
+import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from retro.confront.decision import agent_verdict
-from retro.core.markdown.frontmatter import body_start
+from retro.core.markdown import CODE_SPAN
+from retro.core.markdown.frontmatter import body_start, front_matter, text_of
 from retro.core.records.lesson import Destination, Lesson
 from retro.core.records.proposal import Edit, earlier_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.guard.own import check_own
+from retro.memory.skills import SKILL_FILE, skills_in
+from retro.proposals.editing.document import quote
 from retro.proposals.editing.verbatim import edits_for
+from retro.proposals.homes.new_skill import LONGEST_NAME, skill_folder
 from retro.proposals.planning.case import HOME_OF, Case, Plan, listed
 from retro.proposals.planning.load_limits import overflow
 from retro.proposals.planning.new_rule import project_file
-from retro.proposals.planning.rule_files import as_rule_file, missing_note
-from retro.proposals.writing.changes import Revision, quote, read_changes
+from retro.proposals.planning.rule_files import as_rule_file, is_free, missing_note
+from retro.proposals.writing.changes import Revision, read_changes
 from retro.proposals.writing.losses import states_lesson, what_is_lost, what_is_made_up
-from retro.proposals.writing.new_files import create_file
-from retro.proposals.writing.reply import Answer, Refusal, Task
-from retro.proposals.writing.request import Setting, is_bound
+from retro.proposals.writing.reply import Answer, Change, Refusal, Task
+from retro.proposals.writing.request import Context, is_bound
 from retro.proposals.writing.structure import require_inert, require_same_structure
-from retro.proposals.writing.word_overlap import share_in
+from retro.proposals.writing.word_overlap import share_in, words_in
 
 MOST_NAMED = 6
+FILE_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
-def read_verdict(setting: Setting, task: Task, answer: Answer) -> Verdict:
+def read_verdict(context: Context, task: Task, answer: Answer) -> Verdict:
     if task.is_repair and (given := earlier_verdict(task.lesson)):
         return given
     if task.tag and answer.tag != task.tag:
         raise Refusal(f"The tag was decided: it is {task.tag}.")
     if task.rule and answer.tag == "NEW":
         raise Refusal("The rule was decided, so the tag cannot be NEW.")
-    target = None if answer.tag == "NEW" else task.rule or _named_rule(setting, task.lesson, answer)
+    target = None if answer.tag == "NEW" else task.rule or _named_rule(context, task.lesson, answer)
     verdict = agent_verdict(answer.tag, answer.sure, target, answer.reason)
     return replace(verdict, sure=True, overruled=True) if task.tag or task.rule else verdict
 
 
-def _named_rule(setting: Setting, lesson: Lesson, answer: Answer) -> Rule:
-    page, line = setting.pages.get(answer.rule_file), answer.rule_line
+def _named_rule(context: Context, lesson: Lesson, answer: Answer) -> Rule:
+    page, line = context.pages.get(answer.rule_file), answer.rule_line
     if page is None or not 0 < line <= len(page.lines) or not page.lines[line - 1].strip():
         raise Refusal(f"There is no rule at line {line} of {quote(answer.rule_file)}.")
     in_passing = Rule(page.lines[line - 1].strip(), page.file.path, line, line, origin=page.file.origin)
@@ -47,15 +53,15 @@ def _named_rule(setting: Setting, lesson: Lesson, answer: Answer) -> Rule:
 
 
 def vet_changes(
-    setting: Setting, task: Task, answer: Answer, verdict: Verdict
+    context: Context, task: Task, answer: Answer, verdict: Verdict
 ) -> tuple[Verdict, Plan | None]:
     """No plan where the answer leaves the edit to the lesson's home. The verdict may come back unsure."""
-    case = setting.case(task.lesson, verdict)
+    case = context.case(task.lesson, verdict)
     revisions = read_changes(
-        setting.pages, [change for change in answer.changes if change.action != "create"]
+        context.pages, [change for change in answer.changes if change.action != "create"]
     )
     added = "\n".join(revision.added for revision in revisions)
-    created = [create_file(case, change, added) for change in answer.changes if change.action == "create"]
+    created = [_create_file(case, change, added) for change in answer.changes if change.action == "create"]
     if not (revisions or created) or _strays_from_project(case, revisions):
         return verdict, None
     if len(created) > 1:
@@ -67,9 +73,9 @@ def vet_changes(
         require_same_structure(revision)
     lost = _check_losses(task, answer, verdict, revisions)
     new_files = [edit for _, edit in created]
-    doubts = _doubts(setting, task, revisions, "\n".join([added, *(edit.text for edit in new_files)]))
+    doubts = _doubts(context, task, revisions, "\n".join([added, *(edit.text for edit in new_files)]))
     _require_no_quote(case, revisions, new_files)
-    plan = _plan(setting, case, destination, revisions, new_files)
+    plan = _plan(context, case, destination, revisions, new_files)
     plan = plan.noting(f"Removes {_some(lost)}." if lost else "", *doubts)
     return replace(verdict, sure=verdict.sure and not doubts), plan
 
@@ -132,10 +138,10 @@ def _require_mended(rules: Sequence[Rule], revisions: Sequence[Revision]) -> Non
     raise Refusal(f"It leaves the rule that it contradicts, at line {rules[0].line}, as it is.")
 
 
-def _doubts(setting: Setting, task: Task, revisions: Sequence[Revision], added: str) -> list[str]:
+def _doubts(context: Context, task: Task, revisions: Sequence[Revision], added: str) -> list[str]:
     """What a person must look at, though it may well be right."""
     removed = "\n".join(revision.removed_by(hunk) for revision in revisions for hunk in revision.hunks)
-    memory_text = "\n".join(page.file.text for page in setting.pages.values() if not page.file.outside)
+    memory_text = "\n".join(page.file.text for page in context.pages.values() if not page.file.outside)
     made_up = what_is_made_up(task.lesson, f"{memory_text}\n{removed}", added, removed)
     doubts = [f"Adds {_some(made_up)}, which neither the lesson nor memory names."] if made_up else []
     if task.is_repair:
@@ -167,7 +173,7 @@ def _require_no_quote(case: Case, revisions: Sequence[Revision], new_files: Sequ
 
 
 def _plan(
-    setting: Setting,
+    context: Context,
     case: Case,
     destination: Destination,
     revisions: Sequence[Revision],
@@ -178,10 +184,10 @@ def _plan(
         edits += edits_for(revision.page.document, revision.page.path, revision.hunks)
     if revisions and revisions[0].page.repo:
         return Plan(destination, tuple(edits), repo=revisions[0].page.repo)
-    plan = Plan(destination, setting.ownership.with_copies(edits))
+    plan = Plan(destination, context.ownership.with_copies(edits))
     if problem := overflow(case, plan.edits) or _skill_overflow(case, revisions):
         raise Refusal(problem)
-    return plan.noting(_who_misses_it(setting, case, revisions), *setting.ownership.notes(plan.edits))
+    return plan.noting(_who_misses_it(context, case, revisions), *context.ownership.notes(plan.edits))
 
 
 def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
@@ -193,13 +199,51 @@ def _skill_overflow(case: Case, revisions: Sequence[Revision]) -> str:
     return ""
 
 
-def _who_misses_it(setting: Setting, case: Case, revisions: Sequence[Revision]) -> str:
+def _who_misses_it(context: Context, case: Case, revisions: Sequence[Revision]) -> str:
     paths = [revision.page.file.path for revision in revisions if revision.page.file.origin == "project"]
-    paths += [copy for path in paths for copy in setting.ownership.of(path).copies]
-    rule_files = [as_rule_file(case, file) for path in paths if (file := setting.ownership.file(path))]
+    paths += [copy for path in paths for copy in context.ownership.of(path).copies]
+    rule_files = [as_rule_file(case, file) for path in paths if (file := context.ownership.file(path))]
     if not rule_files or case.ws.config.memory_repo:
         return ""
     return missing_note(
         case,
         rule_files[0]._replace(reaches=frozenset().union(*(rule_file.reaches for rule_file in rule_files))),
     )
+
+
+def _create_file(case: Case, change: Change, other_text: str) -> tuple[Destination, Edit]:
+    """A model may create a skill or a note. `other_text` is what its answer adds to existing files."""
+    path, text = change.file, change.new.replace("\r\n", "\n").strip("\n") + "\n"
+    folder, base = posixpath.split(path)
+    is_skill = base == SKILL_FILE and posixpath.dirname(folder) == skill_folder(case)
+    is_note = base.endswith(".md") and folder == case.ws.config.memory_dir
+    name = posixpath.basename(folder) if is_skill else base.removesuffix(".md")
+    if not (is_skill or is_note) or not FILE_NAME.fullmatch(name) or len(name) > LONGEST_NAME:
+        raise Refusal(f"{quote(path)} is not the path of a new skill or note, with a name in lower case.")
+    if not is_free(case, folder if is_skill else path) or name in ("agents", "claude", "gemini", "skill"):
+        raise Refusal(f"{path} is taken.")
+    if not text[body_start(text) :].strip():
+        raise Refusal(f"{path} would be empty.")
+    require_inert(path, "", text, text)
+    if is_skill:
+        _require_skill(case, path, name, text)
+    elif path not in other_text:
+        raise Refusal(f"No loaded file points to {path}, so no agent would read it.")
+    return "new-skill" if is_skill else "memory-note", Edit("create", path, text)
+
+
+def _require_skill(case: Case, path: str, name: str, text: str) -> None:
+    """Other keys of a skill's front matter can grant tools or run hooks."""
+    front, limits = front_matter(text), case.memory.limits
+    description = text_of(front.get("description"))
+    if front.keys() != {"name", "description"} or front["name"] != name or not description:
+        raise Refusal(
+            f"{path}: its front matter must be valid YAML with only `name: {name}` and `description`."
+        )
+    if len(description) > limits["skill_description_characters"] or text.count("\n") > limits["skill_lines"]:
+        raise Refusal(f"{path} or its description is over the limit for a skill.")
+    if any(skill.name == name for skill in skills_in(case.memory)):
+        raise Refusal(f"There is a skill named `{name}` already.")
+    commands = [words_in(span) for span in CODE_SPAN.findall(text) if " " in span]
+    if any(name.split("-")[:2] == command[:2] for command in commands):
+        raise Refusal(f"`{name}` names a command. Name the skill after its task.")

@@ -30,7 +30,7 @@ from retro.proposals.homes.route import with_plan
 from retro.proposals.planning.case import Plan, Written, reported
 from retro.proposals.writing.pages import list_pages
 from retro.proposals.writing.reply import Answer, Refusal, Refused, Reply, Task
-from retro.proposals.writing.request import Setting, build_request, is_bound
+from retro.proposals.writing.request import Context, build_request, is_bound
 from retro.proposals.writing.vetting import read_verdict, vet_changes
 
 # A first run has 100,000 tokens for all of its calls.
@@ -75,8 +75,8 @@ def write_all(
     ownership = ownership_of(ws, memory)
     seen = [*agents, *(cited.agent for task in tasks for cited in task.lesson.evidence)]
     pages = list_pages(ws, memory, ownership)
-    setting = Setting(ws, memory, ownership, pages, pending, tuple(agents_in_use(memory, seen)))
-    writer = _Writer(setting, client, dict(enumerate(tasks, 1)))
+    context = Context(ws, memory, ownership, pages, pending, tuple(agents_in_use(memory, seen)))
+    writer = _Writer(context, client, dict(enumerate(tasks, 1)))
     writer.write()
     results = {writer.tasks[number].lesson.id: result for number, result in sorted(writer.results.items())}
     plans = _share_headings({name: result.written.plan for name, result in results.items()})
@@ -87,9 +87,9 @@ def write_all(
 
 
 class _Writer:
-    def __init__(self, setting: Setting, client: str, tasks: Mapping[int, Task]) -> None:
-        self.setting = setting
-        self.ws = setting.ws
+    def __init__(self, context: Context, client: str, tasks: Mapping[int, Task]) -> None:
+        self.context = context
+        self.ws = context.ws
         self.client = client
         self.tasks = tasks
         self.results: dict[int, Result] = {}
@@ -117,7 +117,7 @@ class _Writer:
     def ask_about(self, numbers: list[int], tokens: int, doing: str) -> None:
         tokens = max(FEWEST_TOKENS, min(tokens, prompt_budget(self.ws), tokens_left(self.ws)))
         tasks = {number: self.tasks[number] for number in numbers}
-        request = build_request(self.setting, tasks, self.refused, tokens)
+        request = build_request(self.context, tasks, self.refused, tokens)
         self.requests.append(request)
         activity = f"{doing} (about {request.tokens:,} tokens)"
         self.ws.progress(activity, 0, 1)
@@ -158,11 +158,11 @@ class _Writer:
         if answer.repeats and not repeats and not answer.changes and answer.tag != "REDUNDANT":
             raise Refusal("`repeats` names no pending entry or earlier lesson.")
         task = task._replace(lesson=replace(task.lesson, destination=destination))
-        verdict = read_verdict(self.setting, task, answer)
+        verdict = read_verdict(self.context, task, answer)
         is_clash = verdict.tag == "CONFLICTS" and not task.is_repair
         plan = None
         if verdict.sure or not is_clash:
-            verdict, plan = vet_changes(self.setting, task, answer, verdict)
+            verdict, plan = vet_changes(self.context, task, answer, verdict)
         if is_clash and plan is None and not is_bound(task.lesson):
             plan = reported(destination, self.clash_note(task.lesson, verdict))
         written = Written(plan, self.check_of(task.lesson, verdict, answer))
@@ -171,8 +171,8 @@ class _Writer:
     def named(self, label: str, lessons: Collection[int]) -> Rule | Lesson | None:
         kind, digits = label.strip()[:1].upper(), label.strip()[1:]
         number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
-        if kind == "P" and 0 < number <= len(self.setting.pending):
-            return self.setting.pending[number - 1]
+        if kind == "P" and 0 < number <= len(self.context.pending):
+            return self.context.pending[number - 1]
         return self.tasks[number].lesson if kind == "L" and number in lessons else None
 
     def check_of(self, lesson: Lesson, verdict: Verdict, answer: Answer) -> Plan | None:
@@ -189,8 +189,8 @@ class _Writer:
         rule = verdict.target
         if rule is None:
             return "It contradicts memory."
-        place = self.setting.case(lesson).place(rule)
-        why = self.setting.ownership.refusal(rule.path, rule.line, rule.end_line)
+        place = self.context.case(lesson).place(rule)
+        why = self.context.ownership.refusal(rule.path, rule.line, rule.end_line)
         says = "says otherwise" if verdict.sure else "may say otherwise"
         return f"{place} {says}, and stays as it is. {why or BY_HAND_HINT}"
 
@@ -198,7 +198,7 @@ class _Writer:
         lesson, verdict = task.lesson, Verdict("NEW", sure=False)
         if refused.answer:
             with suppress(Refusal):  # the verdict may be what was wrong with the answer
-                verdict = read_verdict(self.setting, task, refused.answer)
+                verdict = read_verdict(self.context, task, refused.answer)
         note = f"The edit by {self.client} was refused. {refused.problem}"
         plan = reported(lesson.destination, note, f"`retro edit {lesson.id} --again` tries again.")
         return Result(
