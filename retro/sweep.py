@@ -23,7 +23,7 @@ def sweep(ws: Workspace, request: Request) -> tuple[Report, Path]:
     _prepare(ws, request)
 
     # Sessions: those that are new or were named, and the threads of code reviews.
-    window = pick_window(ws, request.selection, request.extractor, request.rereads)
+    window = pick_window(ws, request.selection, request.extractor, request.rereads, request.can_ask)
     reader = Reader(ws, window, request.problem, keep_whole=request.thorough)
     reviews = gather_reviews(ws, request)
 

@@ -12,6 +12,7 @@ from retro.core.records.session import Evidence, Moment, Session, SessionRef, Un
 from retro.core.redact import Redactor
 from retro.core.store import SWEEPS
 from retro.core.workspace import Workspace
+from retro.extract.extraction import choose_clients, reads_shared_text
 from retro.extract.llm.digest import Digest
 from retro.extract.llm.gather import digest_session
 from retro.extract.spotlight import bearing_on
@@ -60,10 +61,22 @@ class Window:
     ours: bool = False  # whether they were picked as this repository's
 
 
-def pick_window(ws: Workspace, selection: Selection, extractor: str, whole: bool) -> Window:
+def pick_window(ws: Workspace, selection: Selection, extractor: str, whole: bool, can_ask: bool) -> Window:
     """With no session or span of time named, skip what earlier sweeps have read, unless `whole`."""
+    cursor = read_cursor(ws.repo)
+    # A person who tried retro with no model, and now has one, expects it to read the same history.
+    is_all_builtin = {mark.extractor for mark in cursor.marks.values()} == {"builtin"}
+    if is_all_builtin and reads_shared_text(ws, extractor, can_ask):
+        history = _window_after(Cursor({}, None), ws, selection, extractor, whole)
+        choice = choose_clients(ws, history.refs, extractor)
+        if choice.agreed or (can_ask and choice.unasked):
+            return history
+    return _window_after(cursor, ws, selection, extractor, whole)
+
+
+def _window_after(cursor: Cursor, ws: Workspace, selection: Selection, extractor: str, whole: bool) -> Window:
     began = time.time()
-    marks, swept_at = read_cursor(ws.repo)
+    marks, swept_at = cursor
     # Until a plain sweep has run, it is still the first run, whatever was swept by name.
     sizes = {name: mark.size for name, mark in marks.items()} if swept_at else None
     picked = select(ws, selection, sizes, swept_at)

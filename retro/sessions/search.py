@@ -52,7 +52,8 @@ class Search:
         whose = f"{' or '.join(self._agents)} session" if self._agents else "session"
         if active := [ref.modified for ref in self.ours() if not ref.parent]:
             when, flag = times.local_time(max(active)), times.flag_reaching(max(active), now)
-            return f"No {whose} in this window. The newest was at {when}; `{flag}` reaches it."
+            advice = f"`{flag}` reaches it, and `--since all` takes every one"
+            return f"No {whose} in this window. The newest was at {when}; {advice}."
         looked = f"retro looked in {', '.join(self._places())}."
         if active := [ref.modified for ref in self.known() if not ref.parent]:
             when, flag = times.local_time(max(active)), times.flag_reaching(max(active), now)

@@ -247,3 +247,34 @@ def test_an_equal_lesson_waits(project, model):
     said(project, "the plan file is still lying around")
     model.friction = [finding(TIDY, "plan file is still")]
     assert (project.json()["waiting"], project.branches()) == (1, [first["branch"]])
+
+
+def test_the_first_run_with_a_model_takes_the_history_that_was_read_without_one(project, model):
+    for day in (40, 20):
+        said(project, "the plan file is still lying around", days_ago=day)
+    assert len(project.json("--extractor", "builtin")["sessions"]) == 2
+    assert len(project.json()["sessions"]) == 2
+    assert project.json()["sessions"] == []
+    assert len(model.prompts["extract"]) == 1
+
+
+def test_evidence_in_a_long_message_is_shown_from_the_sentence_that_bears_on_the_lesson(project, model):
+    said(
+        project, "The header looks odd on small screens. " * 6 + "Also that plan file is still lying around."
+    )
+    model.friction = [finding(TIDY, "plan file is still lying around")]
+    (lesson,) = project.json()["lessons"]
+    assert "…Also that plan file is still lying around." in project.retro("show", lesson["id"]).stdout
+
+
+def test_a_theme_is_not_reviewed_once_a_lesson_rests_on_its_words(project, model, small_model):
+    for day in (40, 20):
+        said(project, "you forgot to remove the plan file again", days_ago=day)
+    assert len(project.json("--extractor", "builtin")["themes"]) == 1
+    model.friction = [finding(TIDY)]
+    model.friction[0]["evidence"] = [
+        {"session": number, "line": 3, "quote": "remove the plan file"} for number in (1, 2)
+    ]
+    (lesson,) = project.json()["lessons"]
+    project.retro("accept", lesson["id"])
+    assert "Nothing awaits review" in project.retro("review").stdout
