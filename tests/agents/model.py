@@ -40,7 +40,7 @@ def finding(lesson=RULE, quote="we use pnpm here", line=None, **fields):
         "basis": "checked",
         "check": None,
         "destination": "project-rule",
-        **dict.fromkeys(("avoid", "prefer", "before", "folder", "skill"), ""),
+        **dict.fromkeys(("same_as", "avoid", "prefer", "before", "folder", "skill"), ""),
         "steps": [],
         **fields,
     }

@@ -24,8 +24,8 @@ BY_AGENT_HOOK = "`retro hook pre-tool-use` enforces it; the Claude Code plugin s
 BY_GIT_HOOK = "The pre-commit hook id `retro-checks` enforces it."
 BY_CI = "`retro checks --range origin/main..HEAD` enforces it in CI."
 MUST_UPGRADE = (
-    "Teammates must upgrade retro before this is merged: "
-    "an older `retro checks` refuses this file, which stops their commits."
+    "Teammates must upgrade if they still have retro 0.1, "
+    "whose `retro checks` refuses this kind of check and stops their commits."
 )
 
 
