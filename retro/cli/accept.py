@@ -4,10 +4,7 @@ import argparse
 from functools import partial
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.decisions import add_id, renew_rivals, report, say_outcome, with_companions
-from retro.cli.terminal import notice
-from retro.core.workspace import Workspace
-from retro.proposals import ledger
+from retro.cli.decisions import add_id, renew_rivals, report, say_next_step, say_outcome, with_companions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +21,5 @@ def run(args: argparse.Namespace) -> int:
     accepted = accept(ws, lessons, None if args.json else partial(say_outcome, ws))
     renew_rivals(ws)
     if not args.json:
-        _say_next_step(ws)
+        say_next_step(ws)
     return report(ws, accepted if args.json else [], args.json)
-
-
-def _say_next_step(ws: Workspace) -> None:
-    if any(lesson.status == "open" for lesson in ledger.load(ws)):
-        notice("Next: `retro review` for the proposals that are still open.")
-    else:
-        notice("Next: after some more sessions, `retro effect` shows whether it helped.")

@@ -85,6 +85,18 @@ def say_outcome(ws: Workspace, lesson: Proposal) -> None:
         say("It has no branch. ", " ".join(lesson.notes))
 
 
+def say_next_step(ws: Workspace) -> None:
+    statuses = {lesson.status for lesson in ledger.load(ws)}
+    if "open" in statuses:
+        notice("Next: `retro review` for the proposals that are still open.")
+    elif "waiting" in statuses:
+        notice("Next: `retro` proposes the lessons that were waiting for a place.")
+    elif "accepted" in statuses:
+        notice("Next: after some more sessions, `retro effect` shows whether it helped.")
+    else:
+        notice("Next: run `retro` again after some more sessions.")
+
+
 def report(ws: Workspace, lessons: Sequence[Proposal], as_json: bool) -> int:
     if as_json:
         say_json({"lessons": [lesson_json(lesson) for lesson in lessons]})

@@ -8,6 +8,7 @@ from retro.cli.context import add_json, open_workspace
 from retro.cli.setup.doctor import Diagnosis, Logs, diagnose
 from retro.cli.terminal import Styled, counted, say, say_json, say_table
 from retro.core.errors import Exit
+from retro.core.records.session import CHECKPOINT_BRANCH
 from retro.memory.who_loads import Loaded
 
 WHEN = {
@@ -40,6 +41,7 @@ def _json(found: Diagnosis) -> dict[str, Any]:
     return {
         "guard": {"runs": runs, "hooks": hooks, "index_size": found.index_size},
         "logs": [{**logs._asdict(), "folder": str(logs.folder)} for logs in found.logs],
+        "published": found.published,
         "memory": {agent: list(map(_loaded_json, files)) for agent, files in found.memory.items()},
     }
 
@@ -64,8 +66,10 @@ def _say_logs(found: Diagnosis) -> None:
     say()
     if seen:
         say_table(("Logs of", "Sessions", "Size", "Newest", "Folder"), list(map(_logs_row, seen)))
+    if found.published:
+        say(f"{counted(found.published, 'session is', 'sessions are')} published on {CHECKPOINT_BRANCH}.")
     if absent := [logs.agent for logs in found.logs if logs not in seen]:
-        say(f"No logs of {', '.join(absent)}.")
+        say(f"No logs of {', '.join(absent)} are on this machine.")
     for problem in (problem for logs in found.logs for problem in logs.unreadable):
         say(Styled("Cannot read ", "red"), problem)
     if found.index_size is None:

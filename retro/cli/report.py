@@ -98,7 +98,8 @@ def _where(ws: Workspace, lesson: Proposal) -> str:
 def say_processed(ws: Workspace, processed: "Processed", stored: bool = True) -> None:
     say_lessons(ws, [lesson for lesson in processed.lessons if lesson.status != "waiting"], stored)
     if processed.waiting:
-        say(f"{counted(processed.waiting, 'more lesson waits', 'more lessons wait')} for a free place.")
+        waiting = counted(processed.waiting, "more lesson waits", "more lessons wait")
+        say(f"{waiting} for a free place; the next `retro` fills those that you have freed.")
     if processed.repeats:
         say(f"{counted(processed.repeats, 'lesson was', 'lessons were')} already proposed or decided.")
     if processed.dropped:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from retro.cli.context import open_workspace
-from retro.cli.decisions import ID_HELP, current_lessons, renew_rivals, say_outcome
+from retro.cli.decisions import ID_HELP, current_lessons, renew_rivals, say_next_step, say_outcome
 from retro.cli.keys import QUIT, choose
 from retro.cli.terminal import Styled, interactive, notice, say
 from retro.cli.themes import review_theme
@@ -44,7 +44,14 @@ def run(args: argparse.Namespace) -> int:
 def review(ws: Workspace, lessons: Sequence[Proposal]) -> int:
     """Ask about those of the lessons that await a decision, and then about the themes."""
     proposals = [lesson for lesson in lessons if lesson.status == "open"]
-    return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)], open_themes(ws))
+    # A theme is answered once a lesson rests on the same words.
+    cited = {(place.session, place.line) for lesson in lessons for place in lesson.evidence}
+    themes = [theme for theme in open_themes(ws) if not _is_mostly_cited(theme, cited)]
+    return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)], themes)
+
+
+def _is_mostly_cited(theme: Theme, cited: set[tuple[str, int]]) -> bool:
+    return 2 * sum((place.session, place.line) in cited for place in theme.evidence) > len(theme.evidence)
 
 
 def is_in_doubt(lesson: Proposal) -> bool:
@@ -197,6 +204,7 @@ class _Review:
         counts = Counter("left for later" if status in ledger.PENDING else status for status in statuses)
         say()
         say(", ".join(f"{number} {status}" for status, number in counts.items()) + ".")
+        say_next_step(self.ws)
 
 
 def _keys_for(lesson: Proposal) -> dict[str, str]:

@@ -65,6 +65,10 @@ class Screen:
             yield "Apply", lesson.how_to_apply
             yield "Kind", f"{lesson.category}, {lesson.confidence}, {lesson.severity} severity, {lesson.area}"
         yield from _verdict_facts(lesson.verdict)
+        # In a review the person decides anyway.
+        if lesson.verdict.gates and not self.brief:
+            gates = ", ".join(lesson.verdict.gates)
+            yield "Gates", f"{gates}. A cautious guess from its words, which only stops `--apply`."
         if lesson.cause != "unsaid" or not self.brief:
             yield "Cause", f"{lesson.cause}. {lesson.cause_reason}"
         yield from self.evidence(lesson)
@@ -118,8 +122,6 @@ def _verdict_facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
     yield "Verdict", verdict.reason
     if verdict.winner:
         yield "Winner", f"The {verdict.winner}. {verdict.winner_reason}"
-    if verdict.gates:
-        yield "Gates", f"{', '.join(verdict.gates)}: never merged unasked"
 
 
 def _cost(cost: Cost) -> str:

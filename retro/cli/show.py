@@ -4,7 +4,7 @@ import argparse
 
 from retro.cli.context import add_json, open_workspace
 from retro.cli.decisions import add_id, with_companions
-from retro.cli.terminal import say_json
+from retro.cli.terminal import notice, say_json
 from retro.core.lessons import lesson_json
 
 
@@ -24,4 +24,6 @@ def run(args: argparse.Namespace) -> int:
         say_json({"lessons": list(map(lesson_json, lessons)), "diff": change.patch if change else ""})
     else:
         Screen(ws).show(lessons)
+        if lessons[0].status == "open":
+            notice(f"Next: `retro accept {lessons[0].id}`, or `edit` or `reject` in place of `accept`.")
     return 0

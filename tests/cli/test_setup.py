@@ -5,6 +5,7 @@ import pytest
 
 from retro.cli.commands import COMMANDS
 from retro.core.config.schema import Config
+from tests.support.checkpoints import publish
 from tests.support.logs import ClaudeLog
 
 PRE_COMMIT = "# ours\nrepos:\n  - repo: meta\n    hooks:\n      - id: identity  # keep\n"
@@ -52,7 +53,7 @@ def test_the_demo_runs_the_pipeline_and_reads_none_of_the_persons_logs(project, 
         "3 sessions",
         "CONFLICTS",
         "\n+- Use `pnpm`",
-        "+kind: before",
+        '+kind: "before"',
         "Run `make verify`",
         "NOTES.md:3",
     ):
@@ -83,3 +84,10 @@ def test_help_shows_the_everyday_commands_and_how_to_list_the_rest(project):
 
 def test_version(project):
     assert re.fullmatch(r"retro \d+\.\d+\.\d+\n", project.retro("--version").stdout)
+
+
+def test_doctor_counts_published_sessions(project):
+    assert project.json("doctor")["published"] == 0
+    log = ClaudeLog(project.home, project.root).user("Go.")
+    publish(project, log.id, log.save())
+    assert "1 session is published on entire/checkpoints/v1." in project.retro("doctor").stdout

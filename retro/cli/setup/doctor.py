@@ -1,5 +1,6 @@
 """The state of things: whether the guard runs, which logs are seen, and what each agent loads."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from retro.guard.hooks.status import HookStatus, hook_statuses
 from retro.memory.load import load_memory
 from retro.memory.who_loads import Loaded, agents_in_use, loads
 from retro.sessions import catalog, locations
+from retro.sessions.search import Search
 
 # Shown even where nothing says that they are used.
 USUAL_AGENTS = ("claude-code", "codex", "gemini")
@@ -30,6 +32,7 @@ class Diagnosis(NamedTuple):
     index_size: int | None
     logs: list[Logs]
     memory: dict[str, list[Loaded]]
+    published: int = 0  # sessions on the checkpoint branch
 
 
 def diagnose(ws: Workspace) -> Diagnosis:
@@ -42,7 +45,9 @@ def diagnose(ws: Workspace) -> Diagnosis:
     memory = load_memory(ws)
     seen = [found.agent for found in logs if found.sessions]
     loaded = {agent: loads(memory, agent) for agent in agents_in_use(memory, [*seen, *USUAL_AGENTS])}
-    return Diagnosis(hook_statuses(ws.repo), index_size, logs, loaded)
+    published = Search(ws, (), False, ()).checkpoints.sessions(-math.inf)
+    count = sum(not ref.parent for ref in published)
+    return Diagnosis(hook_statuses(ws.repo), index_size, logs, loaded, count)
 
 
 def _logs(ws: Workspace, agent: str) -> Logs:

@@ -17,7 +17,7 @@ from retro.proposals.judging.overlap import compare_with_pending, merge_rewordin
 from retro.proposals.judging.pending import as_pending, is_pending
 from retro.proposals.judging.recurrence import with_evidence_of, with_free_id
 from retro.proposals.judging.session_edits import rules_written_in
-from retro.proposals.planning.case import Written, overrule_hint, reported
+from retro.proposals.planning.case import Written, reported
 from retro.proposals.writing.reply import Task
 from retro.proposals.writing.write import Result, write_all
 
@@ -95,11 +95,10 @@ def _merge_repeats(
 def from_result(ws: Workspace, memory: Memory, lesson: Lesson, result: Result) -> Compared:
     verdict, written, others = _in_loaded_file(memory, result.verdict), result.written, []
     if isinstance(result.repeats, Rule) and result.repeats.origin == "lesson":
-        # The rule's words are a transcript's, so they are not kept.
-        rule = replace(result.repeats, text=lesson.lesson)
-        note = f"Its own session wrote it into {rule.path} already."
-        hint = "" if verdict.sure else overrule_hint(lesson)
-        verdict = replace(verdict, tag="REDUNDANT", target=rule, reason=note)
+        # Only the person knows whether that edit is still to be merged, or was lost.
+        note = f"Its own session wrote it into {result.repeats.path}, but {ws.base} does not have that edit."
+        verdict = replace(verdict, tag="REDUNDANT", sure=False, target=None)
+        hint = f"If the edit is lost, `retro edit {lesson.id} --tag NEW` proposes it."
         written = Written(reported(lesson.destination, note, hint))
     elif isinstance(result.repeats, Rule):
         others.append(agent_verdict("REDUNDANT", verdict.sure, result.repeats, ""))

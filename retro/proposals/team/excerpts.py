@@ -9,6 +9,7 @@ from retro.core.lessons import one_line
 from retro.core.records.proposal import Proposal
 from retro.core.records.session import REVIEW_PREFIX, Event, Evidence, Session, SessionRef
 from retro.core.redact import Redactor
+from retro.core.text import sentence_spans, stems
 from retro.core.workspace import Workspace
 from retro.memory.cause import read_again
 from retro.proposals.forge.kinds import Forge
@@ -18,6 +19,8 @@ from retro.proposals.ledger.survey import Survey
 from retro.sessions.select import Selection, select
 
 GONE = "(the log is no longer here)"
+SHOWN_WHOLE = 160
+SEARCHED_CHARACTERS = 20_000
 
 
 class Excerpts:
@@ -42,7 +45,14 @@ class Excerpts:
                 return "(the log is not among this project's on this machine, but may be on another of yours)"
             session = self._session(place.session, str(self._own_logs[place.session].path))
         event = _cited(session, place) if session else None
-        return self.redactor.excerpt(_words(event)) if event else GONE
+        return self._excerpt(event, lesson) if event else GONE
+
+    def _excerpt(self, event: Event, lesson: Proposal) -> str:
+        if event.kind == "call" and event.command:
+            return self.redactor.excerpt(_words(event))
+        words = _words(event)
+        start = _closest_sentence(words, lesson.lesson)
+        return ("…" if start else "") + self.redactor.excerpt(words[start:])
 
     def _read_session(self, name: str, path: str) -> Session | None:
         try:
@@ -102,4 +112,20 @@ def _words(event: Event) -> str:
     if event.kind != "call":
         return event.text or f"({event.kind})"
     doing = event.command or f"{event.tool} {event.path}".strip()
-    return doing if event.outcome == "ok" else f"{doing} ({event.outcome}) {event.text}"
+    plan = str((event.input or {}).get("plan", ""))
+    return f"{doing}\n{plan}" if event.outcome == "ok" else f"{doing} ({event.outcome}) {event.text}\n{plan}"
+
+
+def _closest_sentence(text: str, lesson: str) -> int:
+    """Where the sentence starts that shares most words with the lesson. A short text is shown whole."""
+    if len(text) <= SHOWN_WHOLE:
+        return 0
+    wanted = set(stems(lesson))
+    best, most, offset = 0, 0, 0
+    for line in text[:SEARCHED_CHARACTERS].splitlines(keepends=True):
+        for start, end in sentence_spans(line):
+            shared = len(wanted.intersection(stems(line[start:end])))
+            if shared > most:
+                best, most = offset + start, shared
+        offset += len(line)
+    return best

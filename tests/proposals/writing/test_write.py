@@ -147,7 +147,10 @@ def test_a_rule_that_its_session_wrote_is_not_proposed_again(project, home, writ
     writer.says(answer(repeats="P1"))
     (lesson,) = swept(project, SIGN, log=log).lessons
     assert f'P1 (written, not merged) "{written}"' in writer.prompts[0]
-    assert lesson.branch is None and "wrote it into AGENTS.md" in lesson.notes[0]
+    assert lesson.branch is None and "wrote it into AGENTS.md, but main does not have" in lesson.notes[0]
+    assert "AGENTS.md:1" not in project.retro("show", lesson.id).stdout
+    (proposed,) = project.json("edit", lesson.id, "--tag", "NEW", "--judge", "local")["lessons"]
+    assert SIGN in project.git("show", f"{proposed['branch']}:AGENTS.md")
 
 
 def test_a_rule_that_was_loaded_and_broken_gets_the_models_check(project, home, writer):
