@@ -47,11 +47,20 @@ def run(args: argparse.Namespace) -> int:
             say(Styled(_place(hit), "red"), f": {hit.check.rule} [{hit.check.id}]")
     elif checks:
         say(f"Passed {counted(len(checks), 'check')}.")
-        if not (args.range or args.files) and any(check.kind == "changed-with" for check in checks):
-            notice(f"`changed-with` needs a whole branch: `retro checks --range {ws.base}..HEAD` checks it.")
+        if not (args.range or args.files or args.message):
+            _say_unchecked(ws, {check.kind for check in checks})
     else:
         say(f"No checks in {ws.config.memory_dir}/checks.")
     return Exit.FOUND if found else Exit.DONE
+
+
+def _say_unchecked(ws: "Workspace", kinds: set[str]) -> None:
+    if "changed-with" in kinds:
+        notice(f"`changed-with` needs a whole branch: `retro checks --range {ws.base}..HEAD` checks it.")
+    if kinds & {"command", "before"}:
+        notice(
+            "A check on a command was only read. The agent's hook, `retro hook pre-tool-use`, enforces it."
+        )
 
 
 def _place(hit: "Violation") -> str:

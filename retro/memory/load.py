@@ -143,7 +143,7 @@ def _add_notes_and_checks(found: Gathered, tree: Tree, paths: dict[str, str | No
     for_notes = all(name.lower().endswith(NOTE_FOLDER_ENDINGS) for name in names if "/" not in name)
     for name in names:
         folder, _, base = name.rpartition("/")
-        is_check = folder == "checks" and base.endswith((".yaml", ".yml"))
+        is_check = folder == "checks" and base.lower().endswith((".yaml", ".yml"))
         is_note = for_notes and folder in ("", "projects") and base.endswith(".md") and base != "README.md"
         path = (paths.get(prefix + name) or tree.file_at(prefix + name)) if is_check or is_note else None
         if path and (text := found.read(path)) is not None:

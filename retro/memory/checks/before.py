@@ -12,7 +12,6 @@ from retro.memory.checks.check import Check, Shape, covers, is_inside, runs_else
 JOINING = ("&&", "|", "$(", "")  # an inner script's first command has no operator
 WRITERS = ("cat", "echo", "printf")
 MOST_SCRIPTS = 100  # since the last edit; beyond them the hook cannot tell
-FAILED, NOT_PASSED = "failed when it last ran", "has not passed since the last edit"
 
 Lapse = Literal["", "had not run", "had failed", "ran before the last edit"]
 
@@ -74,11 +73,38 @@ def advice(check: Check, script: str, recent: Recent, root: str) -> str:
     if not is_whole and not any(run.after_edit for run in (*past, *planned)):
         return ""
     for run, lapse in attempts(check, [*past, *planned]):
-        if lapse and any(run is own for own in planned):
-            state = FAILED if lapse == "had failed" else NOT_PASSED
-            others = "".join(f" Or run `{other}`." for other in check.requires[1:])
-            return f"`{check.requires[0]}` {state}. Run it until it passes, then try again.{others}"
+        for place, own in enumerate(planned):
+            if lapse and run is own:
+                return _next_step(check, calls, planned[: place + 1])
     return ""
+
+
+def _next_step(check: Check, calls: Sequence[Call], planned: Sequence[Run]) -> str:
+    """`planned` is the script up to the command that is stopped."""
+    wanted = check.requires[0]
+    required = [shape_of(command) for script in check.requires for command in commands(script)]
+
+    def is_required(shape: Shape) -> bool:
+        return any(covers(each, shape) for each in required)
+
+    is_chained = True
+    for run in reversed(planned):
+        if is_required(run.shape) and not (run.elsewhere or is_chained):
+            chained = f"{wanted} && {check.commands[0]}"
+            return f"A failure of `{wanted}` would not stop this script. Join them with `&&`: `{chained}`."
+        if run.after_edit:
+            break
+        is_chained &= run.chained
+    failed = False
+    for call in calls:
+        script = commands(call.command) if call.action == "shell" else []
+        if any(is_required(shape_of(command)) for command in script):
+            # In a longer chain, another command may be the one that failed.
+            is_alone = all(is_required(shape_of(each)) or each.program == "cd" for each in script)
+            failed = call.outcome == "error" and is_alone
+    state = "failed when it last ran" if failed else "has not passed since the last edit"
+    others = "".join(f" Or run `{other}`." for other in check.requires[1:])
+    return f"`{wanted}` {state}. Run it until it passes, then try again.{others}"
 
 
 def _calls_since_edit(recent: Recent, script: str, root: str) -> tuple[list[Call], bool]:

@@ -55,6 +55,8 @@ def read_checks(folder: Path) -> Loaded:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise InvalidCheckError("is over the 64 KiB limit for a check")
+            if not path.stat().st_size:
+                loaded.warnings.append(f"The check {path} is empty, and is skipped.")
             check = parse_check(path.stem, path.read_text("utf-8-sig", "replace"))
         except UnknownKindError as error:
             loaded.warnings.append(f"The check {path} {error}")

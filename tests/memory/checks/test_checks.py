@@ -159,6 +159,12 @@ def test_a_kind_from_a_newer_retro_only_warns(project):
     call(project, "npm ci", 2)
     done = project.retro("checks")
     assert "new.yaml has the unknown kind `program`" in done.stderr and "Passed 1 check." in done.stdout
+    assert "The agent's hook" in done.stderr
+
+
+def test_an_empty_check_file_is_named(project):
+    project.write({"memory/checks/lost.yaml": ""})
+    assert "lost.yaml is empty" in project.retro("checks").stderr
 
 
 def test_a_credit_line_is_back_tested_and_stopped(project):

@@ -37,7 +37,7 @@ def set_up(project, client):
     if client == "claude":
         return install_plugin(project)
     blocks = re.findall(r"```json\n(.*?)```", (CHECKOUT / "docs/checks.md").read_text(), re.DOTALL)
-    codex, gemini = map(json.loads, blocks)
+    codex, gemini = map(json.loads, blocks[:2])
     (project.home / ".codex/hooks.json").write_text(json.dumps(codex))
     return (project.home / ".gemini/settings.json").write_text(json.dumps(gemini | GEMINI_SETTINGS))
 

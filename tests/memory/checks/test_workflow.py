@@ -93,6 +93,15 @@ def test_a_call_that_never_ran_proves_nothing(project, edited):
     assert stops(project, script, edited)
 
 
+def test_the_message_claims_no_failure_that_the_log_does_not_show(project, edited):
+    assert "`make verify && git push`" in hook(project, "make verify; git push", edited).stderr
+    for script in ("make verify && echo x > app.py && git push", "git push && make verify"):
+        assert "has not passed" in hook(project, script, edited).stderr
+    assert "has not passed" in hook(project, "git push", edited.reject("make verify")).stderr
+    edited.shell("make build && make verify", exit_code=2)
+    assert "has not passed" in hook(project, "git push", edited).stderr
+
+
 def test_a_later_commands_failure_is_not_held_against_the_required_one(project, edited):
     assert not stops(project, "git push", edited.shell("make verify; grep TODO app.py", exit_code=1))
 
