@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
             say_processed(ws, proposed)
         elif fixable := sum(finding.fix is not None for finding in done.findings):
             flags = _repeated_flags(args)
-            say(f"`retro audit{flags} --propose` writes a fix for {fixable} of them, each as a branch.")
+            say(f"`retro audit{flags} --propose` proposes fixes for up to {fixable} of them, as branches.")
     if done.findings:
         return Exit.FOUND
     return Exit.UNCHECKED if done.unread else Exit.DONE

@@ -9,6 +9,7 @@ from retro.core.records.lesson import Destination
 from retro.core.records.proposal import JudgedLesson
 from retro.core.records.rule import Rule, Verdict
 from retro.effect.audit.finding import Finding, Fix, Subject, overlap
+from retro.effect.cost import counted
 from retro.memory.ownership import Ownership
 from retro.proposals.enforcing.enforce import enforce
 from retro.proposals.process import Processed, submit
@@ -33,7 +34,22 @@ def propose_fixes(subject: Subject, findings: Sequence[Finding], client: str | N
             ready += write_edits(ws, client, for_model)
         except RetroError as error:
             ws.notify(f"{client} wrote no fixes. {error.message}. {error.hint}")
-    return submit(ws, ready)
+    needed = [lesson for lesson in ready if lesson.edits or not _is_fixed_by(lesson, ready)]
+    if len(needed) < len(ready):
+        ws.notify(f"The fix of {counted(len(ready) - len(needed), 'finding')} is part of another's.")
+    return submit(ws, needed)
+
+
+def _is_fixed_by(lesson: JudgedLesson, others: Sequence[JudgedLesson]) -> bool:
+    """A model may mend several findings in the edit of one."""
+    rule = lesson.verdict.target
+    if rule is None or not rule.text:
+        return False
+    wrong = " ".join(rule.text.split())
+    for edit in (edit for other in others for edit in other.edits if edit.path == rule.path):
+        if wrong in " ".join(edit.old.split()) and wrong not in " ".join(edit.text.split()):
+            return True
+    return False
 
 
 def _one_fix_a_place(findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
@@ -94,8 +110,10 @@ def _as_lesson(subject: Subject, finding: Finding, fix: Fix) -> JudgedLesson:
 
 
 def _verdict(finding: Finding) -> Verdict:
-    """Never NEW or EXTENDS: `--apply` must not take a team's rules away unasked."""
-    if finding.kind not in ("conflict", "stale"):
+    """Each has a tag or a gate that keeps `--apply` from changing a team's rules unasked."""
+    if finding.kind in ("duplicate", "ignored"):
         return Verdict("REDUNDANT", True, 1.0, finding.rule, reason=finding.reason)
+    if finding.kind not in ("conflict", "stale"):
+        return Verdict("EXTENDS", True, 1.0, finding.rule, reason=finding.reason, gates=("policy",))
     verdict = Verdict("CONFLICTS", True, 1.0, finding.rule, reason=finding.reason, gates=("conflict",))
     return replace(verdict, winner="lesson", winner_reason=finding.proof or finding.reason)

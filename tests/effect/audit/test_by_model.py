@@ -99,7 +99,7 @@ def test_each_kind_of_proof_is_checked_and_shown(project, answer):
     assert "AGENTS.md:3: - Install packages with `pnpm`." in screen
     assert "Checked: `src/server` does not exist." in screen
     assert screen.endswith(
-        "`retro audit --judge api --propose` writes a fix for 1 of them, each as a branch.\n"
+        "`retro audit --judge api --propose` proposes fixes for up to 1 of them, as branches.\n"
     )
 
 
@@ -200,6 +200,25 @@ def test_the_model_writes_the_fix_and_only_the_wrong_line_changes(project, serve
     project.retro("accept", lesson["id"])
     assert project.read(SKILL) == FILES[SKILL].replace("npm", "pnpm")
     assert project.read("AGENTS.md") == RULES
+
+
+def test_a_finding_that_the_fix_of_another_mends_leaves_no_row(project, server, answer):
+    project.commit({"AGENTS.md": RULES + "- CI runs on Node 18 too.\n"})
+    engines = cite("package.json", 2, ">=22")
+    stale = [cite("AGENTS.md", 5, "Use Node 18"), cite("AGENTS.md", 8, "on Node 18")]
+    answer(*(claim(place, engines, correction=f"Use Node 22 ({place['line']}).") for place in stale))
+    audit(project, code=3)
+    old = ("- Use Node 18.", "- CI runs on Node 18 too.")
+    changes = [
+        writer.replace(line, text, text.replace("18", "22")) for line, text in zip((5, 8), old, strict=True)
+    ]
+    answers = [
+        writer.answer(*changes, tag="CONFLICTS", rule=5, overturns=["18"]),
+        writer.answer(lesson=2, tag="CONFLICTS", rule=8, repeats="L1"),
+    ]
+    server.respond = lambda received: Turn(json.dumps({"answers": answers}))
+    assert [lesson["status"] for lesson in audit(project, "--propose", code=3)["lessons"]] == ["open"]
+    assert len(project.json("list", "--all")["lessons"]) == 1
 
 
 def test_a_fix_that_touches_another_file_gets_no_branch(project, server, answer):
