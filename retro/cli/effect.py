@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from retro.cli.context import add_base, add_json, open_workspace
 from retro.cli.report import processed_json, say_processed
-from retro.cli.terminal import Styled, notice, say, say_json
+from retro.cli.terminal import Styled, counted, notice, say, say_json
 from retro.core.config.schema import Judge
 from retro.core.errors import Exit
 
@@ -47,8 +47,7 @@ def run(args: argparse.Namespace) -> int:
         rules = [_score_as_json(score) for score in measured.scores.rules]
         say_json({"rules": rules, "effects": effects, **processed_json(proposed)})
         return Exit.DONE
-    for effect in measured.effects:
-        _say(effect)
+    _say_effects(measured.effects)
     say_map(measured.scores, args.all)
     if proposed.lessons:
         say()
@@ -95,6 +94,16 @@ def _score_as_json(score: "Score") -> dict[str, Any]:
         "since": since_day(score) or None,
         "evidence": [{"session": breach.session, "line": breach.line} for breach in score.breaches],
     }
+
+
+def _say_effects(effects: "list[Effect]") -> None:
+    uncounted = [effect for effect in effects if effect.result == "not measurable"]
+    for effect in effects:
+        if effect not in uncounted:
+            _say(effect)
+    if uncounted:
+        lessons = counted(len(uncounted), "accepted lesson")
+        say(f"Not measurable before and after: {lessons}. A model scores such rules with the others.\n")
 
 
 def _say(effect: "Effect") -> None:

@@ -1,77 +1,76 @@
 """The rules' scores in the terminal: a map of each memory file, and the rules that stand out in it."""
 
+import math
 from collections.abc import Sequence
-from itertools import groupby
 
 from retro.cli.terminal import Styled, counted, say, say_table
 from retro.effect.scores.run import Scores
 from retro.effect.scores.score import Score
 from retro.effect.scores.wording import (
-    SHADES,
-    Shade,
     about_file,
     advice_of,
     by_file,
     by_section,
-    shade_of,
     since_day,
     summary,
     text_of,
 )
 
-GLYPHS: dict[Shade, Styled] = {
-    "broken": Styled("!", "red"),
-    "followed": Styled("+", "green"),
-    "idle": Styled("-", "yellow"),
-    "unknown": Styled(".", "dim"),
-}
 COLUMNS = ("Line", "Mattered", "Followed", "Broken", "Tokens", "Since", "Advice", "Rule")
-USUAL_ROWS, MOST_ROWS = 5, 12
+SECTION_COLUMNS = ("Line", "Section", "Tokens", "Mattered in", "Broken in", "")
+MOST_ROWS = 12
+BAR_WIDTH = 10
 LONGEST_TITLE = 32
 LONGEST_TEXT = 90
 
 
 def say_map(scores: Scores, everything: bool) -> None:
-    uncounted, has_map = 0, False
+    uncounted, is_cut = 0, False
     for path, rules in by_file(scores.rules):
         if not (everything or rules[0].always_loaded or any(score.counted for score in rules)):
             uncounted += 1
             continue
         say(Styled(path, "bold"), f": {about_file(rules)}")
+        shown = rules
         if len(rules) > MOST_ROWS:
-            _say_sections(rules)
-            has_map = True
-        shown = rules if everything or len(rules) <= MOST_ROWS else _standing_out(rules)
+            say_table(SECTION_COLUMNS, [_section_row(*section) for section in by_section(rules)])
+            shown = rules if everything else _standing_out(rules)
+            is_cut |= not everything
         if shown:
             say_table(COLUMNS, [_row(score) for score in shown], wrap=len(COLUMNS) - 1)
         say()
-    if has_map:
-        keys = [part for shade, meaning in SHADES.items() for part in ("  ", GLYPHS[shade], f" {meaning}")]
-        say("One mark a rule:", *keys, ". `--all` lists every rule.")
+    if is_cut:
+        say("Of a long file, only the broken and the checked rules are listed. `--all` lists every rule.")
     if uncounted:
         say(f"Nothing was counted in {counted(uncounted, 'more file')}; `--all` shows them.")
     for line in summary(scores):
         say(line)
 
 
-def _say_sections(rules: Sequence[Score]) -> None:
-    for title, section in by_section(rules):
-        marks = [
-            Styled(GLYPHS[shade].text * len(list(run)), GLYPHS[shade].style)
-            for shade, run in groupby(section, key=shade_of)
-        ]
-        tokens = sum(score.tokens for score in section)
-        name = _cut(title, LONGEST_TITLE).ljust(LONGEST_TITLE)
-        label = f"{section[0].rule.line:>4}  {name} {tokens:>5} tokens  "
-        say(label, *marks, Styled("  move", "yellow") if section[0].moves else "")
+def _section_row(title: str, section: Sequence[Score]) -> list[str | Styled]:
+    """A section mattered in each session in which any of its rules did."""
+    in_sessions = [score for score in section if score.unit == "sessions"]
+    read = max((score.counted for score in in_sessions), default=0)
+    mattered = {name for score in in_sessions for name in score.verdicts}
+    broken = {name for score in in_sessions for name, is_broken in score.verdicts.items() if is_broken}
+    share: str | Styled = Styled("not counted", "dim")
+    if read:
+        filled = min(BAR_WIDTH, math.ceil(BAR_WIDTH * len(mattered) / read))
+        share = f"{('█' * filled).ljust(BAR_WIDTH, '·')} {len(mattered)} of {counted(read, 'session')}"
+    place = [
+        str(section[0].rule.line),
+        _cut(title, LONGEST_TITLE),
+        str(sum(score.tokens for score in section)),
+    ]
+    advice = Styled("move" if section[0].moves else "", "yellow")
+    return [*place, share, Styled(str(len(broken) or ""), "red"), advice]
 
 
 def _standing_out(rules: Sequence[Score]) -> list[Score]:
-    """The most broken, then those that mattered most; in the file's order."""
-    mattering = [score for score in rules if score.mattered]
-    mattering.sort(key=lambda score: (-score.broken, -score.mattered))
-    rows = min(MOST_ROWS, max(USUAL_ROWS, sum(bool(score.broken) for score in mattering)))
-    return sorted(mattering[:rows], key=lambda score: score.rule.line)
+    """The most broken, then those that a check counted; in the file's order."""
+    telling = [score for score in rules if score.broken or (score.mattered and score.source == "check")]
+    telling.sort(key=lambda score: (-score.broken, -score.mattered))
+    return sorted(telling[:MOST_ROWS], key=lambda score: score.rule.line)
 
 
 def _row(score: Score) -> list[str | Styled]:

@@ -24,9 +24,14 @@ class Move(NamedTuple):
     scores: list[Score]
     title: str
     note: str  # the new file
-    edits: tuple[Edit, ...]
+    edits: tuple[Edit, ...]  # the first creates that file
     tokens_saved: int
     advice: list[str]  # how to rebuild what is generated from the file
+
+    def is_touched_by(self, edit: Edit) -> bool:
+        first, body = self.scores[0].rule, self.edits[0].text
+        changes_body = bool(edit.old.strip()) and edit.old.strip() in body
+        return edit.path == first.path and (edit.section == first.section or changes_body)
 
 
 def find_moves(ws: Workspace, memory: Memory, scores: Sequence[Score]) -> list[Move]:

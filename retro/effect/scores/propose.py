@@ -41,7 +41,13 @@ def _from_scores(ws: Workspace, scores: Scores) -> list[JudgedLesson]:
         if check and _what_it_does(check) not in proposed:
             proposed.append(_what_it_does(check))
             lessons.append(_enforcing(ws, score, check))
-    return [*lessons, *map(_moving, scores.moves[:MOST_MOVES])]
+    pending = [lesson for lesson in ledger.load(ws) if lesson.status == "open" and lesson.source != "effect"]
+    for move in scores.moves[:MOST_MOVES]:
+        if any(move.is_touched_by(edit) for lesson in pending for edit in lesson.edits):
+            ws.notify(f'The move of "{move.title}" waits, since an open proposal edits that section.')
+        else:
+            lessons.append(_moving(move))
+    return lessons
 
 
 def _what_it_does(check: Check) -> tuple[object, ...]:

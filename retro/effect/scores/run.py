@@ -9,6 +9,7 @@ from retro.agents.exchange import Request
 from retro.core.errors import RetroError
 from retro.core.git.history import blame
 from retro.core.lessons import new_id
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence, SessionRef
 from retro.core.text import words_of
@@ -137,6 +138,7 @@ def _blank_scores(ws: Workspace, memory: Memory, personal: Sequence[MemoryFile])
     """A committed check is scored as the rule that it enforces, or by itself where no file states that."""
     committed = committed_checks(memory)
     by_name = {name: check for check in committed.values() for name in (check.id, words_of(check.rule))}
+    guarded = {name for check in committed.values() for name in (*check.commands, *check.requires)}
     scores: list[Score] = []
     shared = sorted(memory.files, key=lambda file: (file.kind == "check", not _loads_at_start(file)))
     for file in (*shared, *personal):
@@ -152,6 +154,7 @@ def _blank_scores(ws: Workspace, memory: Memory, personal: Sequence[MemoryFile])
             tokens = 0 if file.kind == "check" else tokens_in(rule.text)
             since = max(times[rule.line - 1 : rule.end_line], default=None)
             score = Score(rule, tokens, since, _loads_at_start(file), check=check, enforced=bool(check))
+            score.named_by_check = not guarded.isdisjoint(CODE_SPAN.findall(rule.text))
             scores.append(score)
     return scores
 

@@ -36,6 +36,7 @@ class Score:
     check: Check | None = None
     leaves_out: str = ""
     enforced: bool = False  # its check is committed
+    named_by_check: bool = False  # another committed check guards a command that it names
     is_safeguard: bool = False  # one breach would do harm, so it stays however seldom it matters
     moves: bool = False
 

@@ -13,11 +13,12 @@ from retro.effect.scores.score import Score
 from retro.sessions.times import utc
 
 LONGEST_LEAD_IN = 60  # characters
+NO_CHECK = "broken; no check fits"
 
 Shade = Literal["broken", "followed", "idle", "unknown"]
 SHADES: dict[Shade, str] = {
     "broken": "broken",
-    "followed": "followed",
+    "followed": "followed, or used if it is a fact",
     "idle": "never came up",
     "unknown": "not counted",
 }
@@ -52,13 +53,19 @@ def summary(scores: Scores) -> list[str]:
     if not rules:
         return ["The base branch has no rule in memory yet."]
     advice = Counter(score.advice for score in rules)
+    fitting = sum(bool(score.check_to_propose) for score in rules)
     tokens = sum(score.tokens for score in rules if score.always_loaded)
     lines = [
         f"{counted(len(rules), 'rule')}, {counted(scores.sessions, 'session')}. "
         f"The rules in always-loaded files cost about {tokens:,} tokens.",
-        f"Enforce {advice['enforce']}, move {advice['move']}, leave {advice['leave']}; "
+        f"Enforce {fitting}, move {advice['move']}, leave {advice['leave']}; "
         f"too little evidence for {advice['too little evidence']}.",
     ]
+    unfitted = sum(advice_of(score) == NO_CHECK for score in rules)
+    if unfitted:
+        lines.append(
+            f"No check fits {counted(unfitted, 'rule')} that agents often break. Reword or drop each."
+        )
     if not scores.sessions:
         lines.append("No session of this repository was found, so only commits could be counted.")
     elif scores.unread:
@@ -96,7 +103,7 @@ def advice_of(score: Score) -> str:
     if score.enforced:
         return "enforced"
     if score.advice == "enforce" and score.check is None:
-        return "broken; no check fits"
+        return "broken; has a check" if score.named_by_check else NO_CHECK
     return score.advice
 
 
@@ -115,9 +122,7 @@ def finding(effect: Effect) -> str:
     if effect.result == "removed":
         return "Memory no longer holds its text: it was deleted or reworded by hand."
     if effect.result == "not measurable":
-        return (
-            "It names no command or pattern to count." if effect.merged else "Its merge is not on the base."
-        )
+        return "No check fits its wording." if effect.merged else "Its merge is not on the base."
     if effect.change:
         parts = [_moved(effect.change)]
     else:

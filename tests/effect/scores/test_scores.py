@@ -230,6 +230,25 @@ def test_a_section_that_rarely_matters_moves_word_for_word_unless_it_guards(proj
     assert project.json("effect")["lessons"] == []
 
 
+def test_a_section_that_an_open_proposal_edits_is_moved_only_after_it(project, marker):
+    commit_on(project, -1, {"mirrors.txt": "a\n"})
+    project.git("mv", "mirrors.txt", "hosts.txt")
+    commit_on(project, 0, {"AGENTS.md": RULES + "9. Sort `mirrors.txt`.\n"})
+    for day in range(1, 21):
+        session(project, day, "edit logger")
+    [fix] = project.json("audit", "--propose", code=3)["lessons"]
+    assert 'The move of "Releasing" waits' in project.retro("effect", "--judge", "api").stderr
+    project.retro("reject", fix["id"])
+    assert [lesson["status"] for lesson in project.json("effect")["lessons"]] == ["open"]
+
+
+def test_a_broken_rule_with_no_check_is_not_counted_among_those_to_enforce(ruled, marker):
+    for day in (1, 2):
+        session(ruled, day, "edit print")
+    shown = ruled.retro("effect", "--judge", "api").stdout
+    assert "Enforce 0," in shown and "No check fits 1 rule that agents often break" in shown
+
+
 def test_a_model_that_marks_nothing_moves_nothing(ruled, marker):
     for day in range(1, 21):
         session(ruled, day, "make")
@@ -249,7 +268,7 @@ def test_a_long_file_is_drawn_as_a_map_and_a_rule_is_shown_with_its_lead_in(proj
     commit_on(project, 0, {"AGENTS.md": RULES + never})
     session(project, 1, "edit; git push; pnpm i")
     shown = project.retro("effect").stdout
-    assert re.search(r"Rules +\d+ tokens  !\+\.\n", shown) and "dist" not in shown
+    assert re.search(r"Rules +\d+ +█{10} 1 of 1 session +1\n", shown) and "dist" not in shown
     assert "Never: Edit `dist/**`." in project.retro("effect", "--all").stdout
 
 
