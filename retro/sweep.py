@@ -10,7 +10,7 @@ from retro.proposals.ledger.recovery import exclusive
 from retro.proposals.process import make_proposals, pick_candidates
 from retro.proposals.sweeps import buffer
 from retro.proposals.sweeps.finding import extract_lessons, mark_foreign, recurring_themes
-from retro.proposals.sweeps.progress import queuing_unfinished, save_progress
+from retro.proposals.sweeps.next_run import queuing_unfinished, save_progress
 from retro.proposals.sweeps.report import Report, make_report
 from retro.proposals.sweeps.request import Request
 from retro.proposals.sweeps.review_threads import gather_reviews

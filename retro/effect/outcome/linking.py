@@ -8,8 +8,8 @@ from retro.core.records.session import Evidence
 from retro.core.workspace import Workspace
 from retro.effect.outcome.history import Commit, History
 from retro.extract.traces.trace import Made, Trace, checksum, name_checksum
-from retro.proposals.forge.kinds import Forge, Request, Review
 from retro.proposals.forge.locate import forge_of
+from retro.proposals.forge.protocol import Forge, Request, Review
 
 CLOCK_SLACK = 5
 SUBJECT_SLACK = 300  # where the subject is known, a looser time will do

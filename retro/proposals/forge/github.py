@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from retro.proposals.forge.client import Client, NotFoundError, Reply
-from retro.proposals.forge.kinds import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
+from retro.proposals.forge.protocol import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
 
 FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 PULL_FIELDS = (

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from retro.proposals.forge.client import Client, NotFoundError, Reply
-from retro.proposals.forge.kinds import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
+from retro.proposals.forge.protocol import MOST_LISTED, Comment, Request, Review, Ticket, seconds, state_of
 
 
 class _Project(msgspec.Struct):

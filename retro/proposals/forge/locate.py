@@ -10,7 +10,7 @@ from retro.core.workspace import Workspace
 from retro.proposals.forge.client import Client
 from retro.proposals.forge.github import GitHub
 from retro.proposals.forge.gitlab import GitLab
-from retro.proposals.forge.kinds import Forge
+from retro.proposals.forge.protocol import Forge
 
 URL = re.compile(r"\w[\w+]*://(?:[^/@]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/(?P<path>.+?)(?:\.git)?/?")
 SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>\w[\w.-]+):/?(?!/)(?P<path>.+?)(?:\.git)?/?")

@@ -49,31 +49,11 @@ class StoredEntry(msgspec.Struct):
 
 
 def _load_entry(stored: StoredEntry) -> Entry:
-    return Entry(
-        load_proposal(stored.lesson),
-        seen=stored.seen,
-        base=stored.base,
-        since=stored.since,
-        commits=stored.commits,
-        built_on=stored.built_on,
-        origin=stored.origin,
-        overrules=stored.overrules,
-        discarded=stored.discarded,
-    )
+    return Entry(**{**msgspec.structs.asdict(stored), "lesson": load_proposal(stored.lesson)})
 
 
 def _store_entry(entry: Entry) -> StoredEntry:
-    return StoredEntry(
-        to_stored(entry.lesson),
-        seen=entry.seen,
-        base=entry.base,
-        since=entry.since,
-        commits=entry.commits,
-        built_on=entry.built_on,
-        origin=entry.origin,
-        overrules=entry.overrules,
-        discarded=entry.discarded,
-    )
+    return StoredEntry(**{**vars(entry), "lesson": to_stored(entry.lesson)})
 
 
 def read(repo: Repo) -> dict[str, Entry]:

@@ -12,8 +12,8 @@ from retro.core.redact import Redactor
 from retro.core.text import sentence_spans, stems
 from retro.core.workspace import Workspace
 from retro.memory.cause import read_again
-from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_of
+from retro.proposals.forge.protocol import Forge
 from retro.proposals.ledger.records import REJECTED, record_path
 from retro.proposals.ledger.survey import Survey
 from retro.sessions.select import Selection, select

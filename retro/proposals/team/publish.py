@@ -12,8 +12,8 @@ from retro.core.workspace import Workspace
 from retro.guard.own import Hit, check_draft, check_range
 from retro.proposals import ledger
 from retro.proposals.branches.propose import rebuild_on
-from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_for_requests
+from retro.proposals.forge.protocol import Forge
 from retro.proposals.judging.overlap import repeat_notes
 from retro.proposals.judging.pending import pending_rules
 from retro.proposals.ledger.published import Sent, note_sent, published_ids, read_sent

@@ -4,8 +4,8 @@ from retro.core.errors import RetroError
 from retro.core.records.proposal import Proposal
 from retro.core.store import TICKETS
 from retro.core.workspace import Workspace
-from retro.proposals.forge.kinds import Forge
 from retro.proposals.forge.locate import forge_of
+from retro.proposals.forge.protocol import Forge
 from retro.proposals.team.drafts import Draft, ticket_mark
 
 
