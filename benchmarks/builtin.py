@@ -1,13 +1,14 @@
 """A first run with no model key on real projects' sessions: its cost, its lessons and its themes.
 
-Have a fresh model answer the questions in FOLDER/reader, then add `--score`.
+The rules were tuned on all four projects. Have a fresh model answer the questions in FOLDER/reader,
+then add `--score`.
 """
 
 import json
 from pathlib import Path
 
 from benchmarks.harness import MODEL_CACHE, RETRO, figure, options, unpacked
-from benchmarks.retrospective import TUNED_ON, ask_maintainer, clone_with_sessions, verdicts
+from benchmarks.retrospective import ask_maintainer, clone_with_sessions, verdicts
 
 
 def run_project(project: Path, out: Path) -> None:
@@ -19,9 +20,8 @@ def run_project(project: Path, out: Path) -> None:
     box = box._replace(env={**box.env, "XDG_CACHE_HOME": str(cache)})
     usage = box.measure([RETRO, "--json"])
     report = json.loads(usage.out)
-    label = f"{project.name} ({'tuned on' if project.name in TUNED_ON else 'held out'})"
     cost = f"{usage.cpu:.1f} CPU s, {usage.mib:.0f} MiB"
-    figure(f"{label}: {len(report['sessions'])} sessions", cost, "15 s and 500 MiB for 80")
+    figure(f"{project.name}: {len(report['sessions'])} sessions", cost, "15 s and 500 MiB for 80")
     for lesson in report["lessons"]:
         print(f"    {lesson['tag']} {lesson['lesson']}")
     for theme in report["themes"]:

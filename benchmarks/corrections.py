@@ -16,6 +16,7 @@ from benchmarks.training.corrections.data import (
     transcript_examples,
 )
 from benchmarks.training.corrections.train import fit
+from retro.extract.builtin.messages import WORTH_ASKING
 from retro.sessions.moments import corrections
 from retro.sessions.moments.corrections import Weights, chances, shipped
 from retro.sessions.moments.features import features
@@ -55,6 +56,13 @@ def judged(example: Example, weights: Weights) -> Outcome:
     return Outcome(example.group, example.origin, kind == "correction", example.label == "correction")
 
 
+def asked_about(example: Example, weights: Weights) -> Outcome:
+    """Whether the detector alone, with no sign such as "always", makes it an open question."""
+    judgement = corrections.decide(chances(features(example.turn), weights))
+    is_asked = judgement.kind != "other" and judgement.lasting >= WORTH_ASKING
+    return Outcome(example.group, example.origin, is_asked, example.lasting)
+
+
 def measure(data: Path | None) -> None:
     with unpacked(data, "messages") as messages, unpacked(data, "transcripts") as transcripts:
         if not (messages and transcripts):
@@ -65,6 +73,7 @@ def measure(data: Path | None) -> None:
         folds = {group: fit([e for e in (*real, *own) if e.group != group]) for group in groups}
         outcomes = [judged(example, folds[example.group]) for example in real]
         report_splits("corrections", outcomes, "F1 0.65")
+        report("open questions that hold a rule", (asked_about(each, folds[each.group]) for each in real))
         for group in groups:
             report(f"  {group}", (outcome for outcome in outcomes if outcome.group == group))
         start = time.process_time()

@@ -15,7 +15,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.records.lesson import Destination, Theme
 from retro.core.records.proposal import Proposal
 from retro.core.workspace import Workspace
-from retro.extract.themes import open_themes
+from retro.extract.themes import open_themes, without_lessons
 from retro.proposals import ledger
 
 SKIP = "s"
@@ -44,14 +44,8 @@ def run(args: argparse.Namespace) -> int:
 def review(ws: Workspace, lessons: Sequence[Proposal]) -> int:
     """Ask about those of the lessons that await a decision, and then about the themes."""
     proposals = [lesson for lesson in lessons if lesson.status == "open"]
-    # A theme is answered once a lesson rests on the same words.
-    cited = {(place.session, place.line) for lesson in lessons for place in lesson.evidence}
-    themes = [theme for theme in open_themes(ws) if not _is_mostly_cited(theme, cited)]
+    themes = without_lessons(open_themes(ws), ledger.load(ws))
     return _go_through(ws, [*proposals, *filter(is_in_doubt, lessons)], themes)
-
-
-def _is_mostly_cited(theme: Theme, cited: set[tuple[str, int]]) -> bool:
-    return 2 * sum((place.session, place.line) in cited for place in theme.evidence) > len(theme.evidence)
 
 
 def is_in_doubt(lesson: Proposal) -> bool:

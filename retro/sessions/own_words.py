@@ -43,6 +43,7 @@ PUNCTUATION = ".,;:!?()\"'*_…“”‘’"
 JUDGED_CHARS = 400  # of a line
 LONG_LINE_CHARS = 200  # such a line of output is a paste by itself
 SENTENCE_WORDS = 4
+LONGISH_WORD = 10  # characters; a long path or address in a sentence counts for no more
 TERMINAL_PADDING = " " * 12
 PASTE_WEIGHT = 3
 
@@ -230,13 +231,14 @@ def _look(line: str) -> Look:
 
 def _plain_share(line: str) -> float:
     """How much of a line is ordinary words. A name in backticks is how a person writes one."""
-    tokens = CODE_SPAN.sub("name", line[:JUDGED_CHARS]).split()
-    return sum(len(token) for token in tokens if _is_word(token)) / max(1, sum(map(_weight, tokens)))
-
-
-def _weight(token: str) -> int:
-    """A long path or address in a sentence counts as one longish word."""
-    return len(token) if _is_word(token) or '"' in token else min(len(token), 10)
+    in_words = total = 0
+    for token in CODE_SPAN.sub("name", line[:JUDGED_CHARS]).split():
+        if _is_word(token):
+            in_words += len(token)
+            total += len(token)
+        else:
+            total += len(token) if '"' in token else min(len(token), LONGISH_WORD)
+    return in_words / max(1, total)
 
 
 def _is_word(token: str) -> bool:

@@ -49,9 +49,7 @@ def test_what_two_sweeps_each_half_heard_becomes_a_lesson(project):
 
 
 def test_an_answered_question_is_not_asked_again(project):
-    log = corrected(
-        project, "That's not what I asked you to do. What I said was to chain them so I approve once."
-    )
+    log = corrected(project, "That's not what I asked you to do. Always chain them so I approve once.")
     (question,) = project.json()["open_questions"]
     project.retro("learn", "Chain related commands.", "--from", f"{log.id}:{question['evidence'][0]['line']}")
     assert project.json(log.id)["open_questions"] == []

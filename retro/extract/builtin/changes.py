@@ -32,7 +32,7 @@ TASK_RUNNERS = frozenset({"make", "just", "task", "mise", "npm", "pnpm", "yarn",
 ANY_FOLDER = frozenset(
     {"git", "gh", "sed", "cat", "cp", "mv", "rm", "ls", "mkdir", "python", "python3", "node"}
 )
-# Getting past a safeguard is no technique, and asking for less is no fix.
+# A run that passes because it skips a safeguard, or because it does less, has fixed nothing.
 BYPASS = re.compile(
     r"force|^-f$|no-verify|insecure|^-k$|skip|ignore|unsafe|break-system|allow|disable|husky|no_verify|reject_unauth|gpg",
     re.I,
@@ -48,10 +48,14 @@ MAX_COMMAND_CHARACTERS = 70
 
 
 class Change(NamedTuple):
-    kind: str  # instead, first, variable, folder, flag or no_flag
+    kind: str  # instead, other_flag, first, variable, folder, flag or no_flag
     wrong: str  # the command that failed
     right: str  # what made it work
     local: bool = False  # true of this machine, and maybe not of a teammate's
+
+    @property
+    def replaces(self) -> bool:
+        return self.kind in ("instead", "other_flag")
 
 
 class Run(NamedTuple):
@@ -134,20 +138,10 @@ def _operands(words: tuple[str, ...]) -> list[str]:
 
 
 def _program(bad: Run, good: Run, cause: str) -> Change | None:
+    """`npm install` became `pnpm add`, or `pytest` became `make test`."""
     for family in FAMILIES:
-        wrong, right = (
-            next((name for name in family if f"{run.text} ".startswith(f"{name} ")), "")
-            for run in (bad, good)
-        )
-        asked, given = (
-            _operands(run.command.words[len(name.split()) :]) for run, name in ((bad, wrong), (good, right))
-        )
-        if (
-            wrong
-            and right
-            and wrong != right
-            and _installs_as_adds(asked)[:2] == _installs_as_adds(given)[:2]
-        ):
+        wrong, right = _member_of(family, bad), _member_of(family, good)
+        if wrong and right and wrong != right and _job(bad, wrong) == _job(good, right):
             return Change("instead", wrong, right, local=cause == "missing" and right in MACHINE_FACTS)
     task = good.name.rpartition(" ")[2]
     wraps = good.command.program in TASK_RUNNERS and " " in good.name and task in bad.name
@@ -156,8 +150,14 @@ def _program(bad: Run, good: Run, cause: str) -> Change | None:
     return None
 
 
-def _installs_as_adds(operands: list[str]) -> list[str]:
-    return ["install" if word in ("add", "i", "ci") else word for word in operands]
+def _member_of(family: tuple[str, ...], run: Run) -> str:
+    return next((name for name in family if f"{run.text} ".startswith(f"{name} ")), "")
+
+
+def _job(run: Run, program: str) -> list[str]:
+    """The first operands after the program, with one word for all the ways to say "install"."""
+    operands = _operands(run.command.words[len(program.split()) :])
+    return ["install" if word in ("add", "i", "ci") else word for word in operands[:2]]
 
 
 def _arguments(bad: Run, good: Run, output: str, cause: str) -> Change | None:
@@ -181,7 +181,7 @@ def _flags(name: str, removed: list[str], added: list[str], output: str, cause: 
     rejected = len(removed) == 1 and removed[0].startswith("-") and cause == "usage"
     if rejected and removed[0].lstrip("-").partition("=")[0] in output:
         if added and added[0].startswith("-"):
-            return Change("instead", f"{name} {removed[0]}", f"{name} {added[0]}")
+            return Change("other_flag", f"{name} {removed[0]}", f"{name} {added[0]}")
         return None if added else Change("no_flag", name, removed[0])
     if added and not removed and added[0].startswith("-") and (cause or added[0] in output):
         return Change("flag", name, " ".join(added))

@@ -9,6 +9,7 @@ from retro.core.records.session import Event
 from retro.extract.builtin.changes import Change, Run, change_between, is_portable, runs_of
 from retro.sessions.moments.failures import failed
 from retro.sessions.moments.timeline import Step, Timeline, evidence
+from retro.sessions.times import utc
 
 FIX_WITHIN_STEPS = 8
 OUTPUT_READ = 3000
@@ -16,6 +17,7 @@ SHORT_MESSAGE_WORDS = 12
 STOPPED = ("user-rejected", "interrupted")
 RULES = {
     "instead": "Use `{right}`, not `{wrong}`.",
+    "other_flag": "Use `{right}`, not `{wrong}`: there is no such option.",
     "first": "Run `{right}` before `{wrong}`.",
     "variable": "Set `{right}` when running `{wrong}`.",
     "folder": "Run `{wrong}` commands from `{right}`.",
@@ -66,6 +68,17 @@ def fixed_commands(timeline: Timeline) -> Iterator[tuple[Lesson, bool]]:
             yield _lesson(timeline, change, step, good), is_named or step.event.outcome in STOPPED
 
 
+def commands_that_worked(timeline: Timeline) -> Iterator[tuple[str, str]]:
+    """The program and the name of each command that worked with nothing to prepare it, and when."""
+    for step in timeline.steps:
+        if not step.event.time or step.looks_up or not _worked(step) or _cause(step.event):
+            continue
+        for run in runs_of(step, timeline.session.ref.cwd):
+            if not run.sourced and not run.command.prefix and run.command.words[0] == run.command.program:
+                yield run.command.program, utc(step.event.time)
+                yield run.name, utc(step.event.time)
+
+
 def _lesson(timeline: Timeline, change: Change, bad: Step, good: Step) -> Lesson:
     rule = RULES[change.kind].format(wrong=change.wrong, right=change.right)
     stopped = bad.event.outcome in STOPPED
@@ -81,8 +94,8 @@ def _lesson(timeline: Timeline, change: Change, bad: Step, good: Step) -> Lesson
         cost=timeline.cost(bad.at, good.at - 1),
         learning=not stopped,
         untrusted=not stopped,
-        avoid=change.wrong if change.kind == "instead" else "",
-        prefer=change.right if change.kind in ("instead", "first") else "",
+        avoid=change.wrong if change.replaces else "",
+        prefer=change.right if change.replaces or change.kind == "first" else "",
         before=change.wrong if change.kind == "first" else "",
         destination="personal-rule" if change.local else "project-rule",
     )
@@ -106,14 +119,16 @@ def _worked(step: Step) -> bool:
 def _fix(timeline: Timeline, bad: Step, later: list[Step]) -> tuple[Change, Step] | None:
     cwd, cause = timeline.session.ref.cwd, _cause(bad.event)
     culprit = _culprit(runs_of(bad, cwd), bad.event.text, cause)
-    between: list[Run] = []
     if culprit is None:
         return None
+    between: list[Run] = []
     for step in later:
         # After an edit, it is as likely the edit that made it work.
         if step.event.action == "edit" and cause != "missing":
             break
-        for run in runs_of(step, cwd) if _worked(step) and not step.looks_up else ():
+        if step.looks_up or not _worked(step):
+            continue
+        for run in runs_of(step, cwd):
             if change := _explanation(culprit, run, between, bad.event.text, cause):
                 return change, step
             if run.text == culprit.text:
@@ -140,7 +155,7 @@ def _not_found(program: str) -> str:
 def _explanation(bad: Run, good: Run, between: list[Run], output: str, cause: str) -> Change | None:
     installed = any(_INSTALLS.search(run.name) for run in between)
     if change := change_between(bad, good, output, cause):
-        return None if installed and change.kind != "instead" else change
+        return None if installed and not change.replaces else change
     if bad.text == good.text and cause and len(between) == 1 and _PREPARES.search(between[0].text):
         return Change("first", bad.name, between[0].text)
     return None
@@ -150,17 +165,18 @@ def _redirect(timeline: Timeline, stopped: Step, later: list[Step]) -> tuple[Cha
     """The person stopped a command and named its replacement, in words that need fit no frame."""
     cwd = timeline.session.ref.cwd
     good = next((step for step in later if _worked(step) and not step.looks_up), None)
-    said = [timeline.events[at] for at in timeline.humans if good and stopped.at < at < good.at]
-    if not good or len(said) != 1 or len(said[0].text.split()) > SHORT_MESSAGE_WORDS:
+    if good is None:
         return None
-    named = set(re.findall(r"[\w./-]*\w", said[0].text.lower(), re.ASCII))
+    said = [timeline.events[at].text for at in timeline.humans if stopped.at < at < good.at]
+    if len(said) != 1 or len(said[0].split()) > SHORT_MESSAGE_WORDS:
+        return None
+    named = set(re.findall(r"[\w./-]*\w", said[0].lower(), re.ASCII))
     for bad in runs_of(stopped, cwd):
         for run in runs_of(good, cwd):
             change = change_between(bad, run, "", "usage")
-            if (
-                change
-                and change.kind == "instead"
-                and named & (set(change.right.split()) - set(bad.command.words))
-            ):
+            if change is None or not change.replaces:
+                continue
+            new_words = set(change.right.split()) - set(bad.command.words)
+            if named & new_words:
                 return change, good
     return None

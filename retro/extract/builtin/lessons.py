@@ -1,14 +1,14 @@
-"""The extractor that needs no model key. It proposes only what was stated outright or seen to work."""
+"""Put together what the messages and the failed commands of many sessions show."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from retro.core.records.lesson import Findings, Lesson, OpenQuestion
+from retro.core.records.lesson import Findings, Lesson, OpenQuestion, Remark
 from retro.core.records.session import Moment, Session
 from retro.core.redact import Redactor
 from retro.core.workspace import Workspace
-from retro.extract.builtin.fixes import fixed_commands
-from retro.extract.builtin.messages import Said, read_messages
+from retro.extract.builtin.fixes import commands_that_worked, fixed_commands
+from retro.extract.builtin.messages import extract_from_messages
 from retro.extract.merge import merge, session_count
 from retro.sessions.belonging import project_of
 from retro.sessions.moments.timeline import Timeline
@@ -19,24 +19,39 @@ def extract(ws: Workspace, scanned: Iterable[tuple[Session, Sequence[Moment]]]) 
     redactor = Redactor(ws.config, ws.user)
     firm: list[Lesson] = []
     possible: list[Lesson] = []
-    everything = Said()
+    questions: list[OpenQuestion] = []
+    remarks: list[Remark] = []
+    last_worked: dict[tuple[str, str], str] = {}  # by project and command
     for session, _ in scanned:
         timeline, project = Timeline(session), project_of(session.ref.cwd)
-        said = Said(questions=everything.questions, remarks=everything.remarks)
-        read_messages(timeline, redactor, said)
-        for lesson, is_proven in fixed_commands(timeline):
-            if redactor.clean(lesson.lesson) == lesson.lesson:
-                (said.lessons if is_proven else said.possible).append(lesson)
+        said = extract_from_messages(timeline, redactor)
+        questions += said.questions
+        remarks += said.remarks
         firm += [replace(lesson, project=project) for lesson in said.lessons]
         possible += [replace(lesson, project=project) for lesson in said.possible]
+        for lesson, is_proven in fixed_commands(timeline):
+            if redactor.clean(lesson.lesson) == lesson.lesson:
+                (firm if is_proven else possible).append(replace(lesson, project=project))
+        for command, time in commands_that_worked(timeline):
+            last_worked[project, command] = max(time, last_worked.get((project, command), ""))
+    firm = [lesson for lesson in firm if not _is_disproved(lesson, last_worked)]
+    possible = [lesson for lesson in possible if not _is_disproved(lesson, last_worked)]
     lessons = _confirmed(firm, possible)
     cited = {place for lesson in lessons for place in lesson.evidence}
     return Findings(
         lessons=tuple(lessons),
-        open_questions=_ranked([ask for ask in everything.questions if cited.isdisjoint(ask.evidence)]),
+        open_questions=_ranked([question for question in questions if cited.isdisjoint(question.evidence)]),
         possible=tuple(lesson for lesson in possible if cited.isdisjoint(lesson.evidence)),
-        remarks=tuple(remark for remark in everything.remarks if remark.evidence not in cited),
+        remarks=tuple(remark for remark in remarks if remark.evidence not in cited),
     )
+
+
+def _is_disproved(lesson: Lesson, last_worked: dict[tuple[str, str], str]) -> bool:
+    """A command that failed and later worked as it is was held up by one shell, and not by the project."""
+    failed_at = lesson.evidence[0].time
+    if not (lesson.untrusted and lesson.avoid and failed_at):
+        return False
+    return last_worked.get((lesson.project, lesson.avoid), "") > failed_at
 
 
 def _confirmed(firm: list[Lesson], possible: list[Lesson]) -> list[Lesson]:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from retro.core.lessons import new_id, one_line
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import Lesson
 from retro.core.records.session import Evidence
 
@@ -15,7 +16,6 @@ CODE = r"(?:`[^`]+`|[a-z0-9_./@-]*[a-z0-9_/])"
 NAME = r"(?:`[^`]+`|[\w./@-]+(?: [\w./@-]+)??)"
 CLAUSE_START = re.compile(r"^|[,;:] | [-–—]+ |[，、：]")
 REASON = re.compile(r",? (?:because|since) (.+)| [-–—]+ .+", re.IGNORECASE)
-CODE_SPAN = re.compile(r"(`[^`]+`)")
 PATH_OR_FLAG = re.compile(r"--?[a-z][\w=-]*|[\w.*-]+/(?:[\w./*-]*[/.*][\w*]*)?|[\w*-]+\.[a-z]+|\w+_\w+")
 FOLDER = re.compile(r"\b(?:in|under) `?([\w.-][\w./-]*)/(?![\w*])", re.IGNORECASE)
 # The step that "before committing" speaks of, for a check.
@@ -40,6 +40,7 @@ class Names(NamedTuple):
 
 class Frames(NamedTuple):
     signs: re.Pattern[str]
+    reminder: re.Pattern[str]
     dependent: re.Pattern[str]
     rules: list[tuple[re.Pattern[str], str]]
 
@@ -52,7 +53,8 @@ def _frames() -> Frames:
         pattern = frame["pattern"].replace("NAME", NAME).replace("CODE", CODE)
         rules.append((re.compile(table["lead"] + pattern, re.IGNORECASE), frame["rule"]))
     signs = re.compile(table["signs"].replace("\n", ""), re.IGNORECASE)
-    return Frames(signs, re.compile(table["dependent"], re.IGNORECASE), rules)
+    reminder = re.compile(table["reminder"], re.IGNORECASE)
+    return Frames(signs, reminder, re.compile(table["dependent"], re.IGNORECASE), rules)
 
 
 def has_sign(sentence: str) -> bool:
@@ -68,7 +70,7 @@ def stated_in(sentence: str, commands: Collection[str] = ()) -> Stated | None:
         for pattern, wording in _frames().rules:
             found = pattern.fullmatch(clause)
             if found:
-                return _stated(found, wording, has_sign(sentence), commands)
+                return _stated(found, wording, sentence, commands)
     return None
 
 
@@ -96,7 +98,7 @@ def _clauses(sentence: str) -> Iterator[str]:
             yield sentence[start.end() :]
 
 
-def _stated(found: re.Match[str], wording: str, lasting: bool, commands: Collection[str]) -> Stated | None:
+def _stated(found: re.Match[str], wording: str, sentence: str, commands: Collection[str]) -> Stated | None:
     parts = {name: text for name, text in found.groupdict().items() if text}
     forbids = bool(parts.pop("ban", ""))
     named = " ".join(text for name, text in parts.items() if name != "before")
@@ -111,7 +113,9 @@ def _stated(found: re.Match[str], wording: str, lasting: bool, commands: Collect
                 styled[name] = f"`{parts[name].strip('`')}`"
     avoid, prefer = (_sole_name(styled.get(name, "")) for name in ("avoid", "prefer"))
     before = next((step for word, step in STEPS.items() if word in parts.get("before", "").lower()), "")
-    return Stated(wording.format(**styled), lasting, avoid, prefer, before, forbids)
+    rule = wording.format(**styled)
+    lasting = has_sign(sentence if "`" in rule else _frames().reminder.sub("", sentence))
+    return Stated(rule, lasting, avoid, prefer, before, forbids)
 
 
 def _sole_name(text: str) -> str:
@@ -124,11 +128,12 @@ def _with_backticks(text: str, commands: Collection[str]) -> str:
     verb, _, rest = text.partition(" ")
     if verb in ("use", "run") and rest in commands:
         return f"{verb} `{rest}`"
-    pieces = CODE_SPAN.split(text)
+    # The odd pieces are in backticks already.
+    pieces = text.split("`")
     for index in range(0, len(pieces), 2):
         words = pieces[index].split(" ")
         pieces[index] = " ".join(f"`{word}`" if PATH_OR_FLAG.fullmatch(word) else word for word in words)
-    return "".join(pieces)
+    return "`".join(pieces)
 
 
 def typed_lesson(sentence: str, evidence: Iterable[Evidence] = (), source: str = "learn") -> Lesson:

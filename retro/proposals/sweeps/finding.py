@@ -19,6 +19,7 @@ from retro.extract.extraction import (
 )
 from retro.extract.reading import Reader
 from retro.extract.themes import find_themes
+from retro.proposals import ledger
 from retro.proposals.planning.case import listed
 from retro.proposals.sweeps.request import Request
 from retro.proposals.sweeps.review_threads import Reviews
@@ -73,4 +74,4 @@ def recurring_themes(ws: Workspace, request: Request, reader: Reader, findings: 
     if request.problem or not findings.remarks:
         return []
     keep = reader.window.ours and not request.review_only
-    return find_themes(ws, findings.remarks, lambda texts: embed(ws, texts), keep)
+    return find_themes(ws, findings.remarks, ledger.load(ws), lambda texts: embed(ws, texts), keep)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from retro.core.records.session import Event
 from retro.sessions.moments.failures import failed, shown
-from retro.sessions.moments.timeline import Found, Step, Timeline
+from retro.sessions.moments.timeline import Found, Step, Timeline, edits_code
 
 CLAIM = re.compile(
     r"\b(?:tests? (?:now |all |should |will |are )*pass|(?:is|are|should be|has been) (?:now )?fixed"
@@ -20,7 +19,6 @@ TURNABOUT = re.compile(
     r"|(?:that|this) approach (?:won't|doesn't|didn't|isn't)|let me revert|change of plan"
 )
 TURNABOUT_HINTS = ("approach", "strategy", "start over", "revert", "change of plan")
-PROSE_SUFFIXES = (".md", ".mdx", ".txt", ".rst", ".adoc")
 NOT_CHECKS = frozenset({"cd", "git", "rm", "mv", "cp", "mkdir", "echo", "cat", "sed"})
 LOOKED_AT_CHARS = 600
 DEPRECATION = re.compile(r"DeprecationWarning|[Ww]arn[^\n]{0,60}deprecat|DEPRECAT(?:ED|ION)[: ]")
@@ -31,7 +29,7 @@ def unverified_claims(timeline: Timeline) -> Iterator[Found]:
     for turn, group in groupby(timeline.steps, lambda step: step.turn):
         steps = list(group)
         end = (timeline.humans[turn] if turn < len(timeline.humans) else len(timeline.events)) - 1
-        edits = [at for at, step in enumerate(steps) if _edits_code(step.event)]
+        edits = [at for at, step in enumerate(steps) if edits_code(step.event)]
         if not edits or timeline.events[end].kind != "assistant":
             continue
         checks = [step for step in steps[edits[-1] + 1 :] if _may_check(step)]
@@ -69,10 +67,6 @@ def deprecations(timeline: Timeline) -> Iterator[Found]:
         step, line = warnings[0]
         text, cost = f"{shown(timeline, step)} → {line}", timeline.cost_of(step for step, _ in warnings)
         yield Found("deprecation", step.at, text, cost, name, times=len(warnings))
-
-
-def _edits_code(event: Event) -> bool:
-    return event.action == "edit" and event.outcome == "ok" and not event.path.endswith(PROSE_SUFFIXES)
 
 
 def _may_check(step: Step) -> bool:

@@ -84,6 +84,7 @@ BOOKKEEPING = frozenset(
 
 # A longer silence before the agent's next move was the person's, or a sleeping machine's.
 LONGEST_THOUGHT_SECONDS = 600
+PROSE_SUFFIXES = (".md", ".mdx", ".txt", ".rst", ".adoc")
 
 
 class Step(NamedTuple):
@@ -200,6 +201,10 @@ class Timeline:
         if path.startswith(folder) and folder != "/":
             return path.removeprefix(folder)
         return path.rpartition("/")[2] if PureWindowsPath(path).root or path.startswith("~") else path
+
+
+def edits_code(event: Event) -> bool:
+    return event.action == "edit" and event.outcome == "ok" and not event.path.endswith(PROSE_SUFFIXES)
 
 
 def waits_for_person(event: Event) -> bool:

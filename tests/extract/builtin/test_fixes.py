@@ -1,8 +1,11 @@
 """Lessons from the agent's own calls."""
 
+import time
+
 import pytest
 
 from tests.extract.sweeps import extracted, sentences, started, swept
+from tests.support.logs import ClaudeLog
 
 MISSING = "bash: pytest: command not found"
 FIXES = [
@@ -35,6 +38,12 @@ FIXES = [
         "Pass `--features cli` to `cargo build`.",
     ),
     ("jest --watch=no", "Unknown option --watch", ["jest"], "Do not pass `--watch=no` to `jest`."),
+    (
+        "jest --fast",
+        "Unknown option --fast",
+        ["jest --bail"],
+        "Use `jest --bail`, not `jest --fast`: there is no such option.",
+    ),
     ("tsc", "Cannot find module './gen'", ["make proto", "tsc"], "Run `make proto` before `tsc`."),
 ]
 NO_FIXES = [
@@ -72,6 +81,17 @@ def test_an_unrelated_narrower_local_or_bypassing_command_is_no_fix(project, com
 def test_a_run_that_passes_after_an_edit_owes_nothing_to_its_new_form(project):
     log = started(project).shell("pytest", "1 failed", exit_code=1).edit("app.py").shell("uv run pytest")
     assert extracted(project, log).lessons == ()
+
+
+@pytest.mark.parametrize(
+    ("hours_later", "command", "is_a_rule"),
+    [(1, "pytest -q", False), (-1, "pytest -q", True), (1, "source .venv/bin/activate && pytest", True)],
+)
+def test_a_command_that_later_works_as_it_is_needs_no_rule(project, hours_later, command, is_a_rule):
+    failure = failing(project, "pytest", MISSING, ["uv run pytest"])
+    other = ClaudeLog(project.home, project.root, start=time.time() + hours_later * 3600)
+    lessons = extracted(project, failure, other.user("Run the tests.").shell(command)).lessons
+    assert [lesson.lesson for lesson in lessons] == ["Use `uv run pytest`, not `pytest`."] * is_a_rule
 
 
 def test_a_secret_value_stays_out_of_the_rule(project):

@@ -45,6 +45,7 @@ NO_RULES = [
     "When the cache is cold, always retry twice",
     "always keep the old names for now",
     "remember to push my branch",
+    "and remember to sort by date",
     "```\nalways retry twice\n```",
     "> never use tabs",
     "did you make that flag up?",
@@ -119,6 +120,18 @@ def test_what_cannot_be_worded_is_an_open_question_and_the_likeliest_comes_first
     report = swept(project, corrected(project, "wait, let's talk it over first", "still broken", lasting))
     assert report["lessons"] == []
     assert report["open_questions"][0]["excerpt"] == lasting
+
+
+def test_a_message_that_is_unlikely_to_hold_a_rule_is_no_question(project):
+    assert swept(project, corrected(project, "Also look at the other branch"))["open_questions"] == []
+
+
+def test_a_question_about_the_code_that_is_being_written_comes_last(project):
+    about_code = "No, never count those cancelled orders in that invoice total"
+    about_work = "No, never do that again"
+    log = started(project).edit("export.py", new="invoice_total = count(orders) - cancelled  # invoice total")
+    log.assistant("Done.").user(about_code).assistant("Done.").user(about_work)
+    assert [asked["excerpt"] for asked in swept(project, log)["open_questions"]] == [about_work, about_code]
 
 
 def test_a_correction_that_points_at_a_memory_file_is_an_open_question(project):
