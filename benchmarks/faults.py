@@ -29,6 +29,8 @@ HOOKS = {
     "sweep": ("reference-transaction",),
     "accept": ("pre-commit", "commit-msg", "reference-transaction"),
     "restack": ("reference-transaction",),
+    "publish": ("pre-push", "reference-transaction"),
+    "undo": ("pre-commit", "commit-msg", "reference-transaction"),
 }
 # Both count their calls in .git/calls, and fail from the nth on.
 COUNTING = 'echo >> .git/calls; [ "$(wc -l < .git/calls)" -lt {nth} ] || {{ echo refused >&2; exit 1; }}'
@@ -78,7 +80,7 @@ def _fill(ballast: Path) -> None:
 
 
 def _forbid_growth() -> None:
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
 
 
 def _unclear(ended: Ended, cause: str) -> list[str]:
@@ -126,7 +128,10 @@ def staged(command: str, disk: Path | None, formats: dict[str, str]) -> Iterator
     outer = dict(os.environ)
     rule_cache = Path(MODEL_CACHE, "secret-rules")
     rule_cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="retro-faults-", dir=disk) as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="retro-faults-", dir=disk) as folder,
+        tempfile.TemporaryDirectory(prefix="retro-remote-") as elsewhere,
+    ):
         home, scratch = Path(folder, "world/home"), Path(folder, "world/tmp")
         home.mkdir(parents=True)
         scratch.mkdir()
@@ -138,7 +143,7 @@ def staged(command: str, disk: Path | None, formats: dict[str, str]) -> Iterator
             project = Project.create(home.with_name("app"), home, files)
             if formats and not (project.root / ".git/reftable").is_dir():
                 raise SystemExit("The git on the PATH does not know reftable")
-            yield Scene(project, command)
+            yield Scene(project, command, Path(elsewhere))
         finally:
             _set_environment(outer)
 

@@ -22,8 +22,10 @@ DATED = re.compile(r"/objects/[0-9a-f]{2}(?:/[0-9a-f]{38,62})?$|/reftable/0x[\w-
 class Scene:
     """One command's starting point, and the result of running it with no fault."""
 
-    def __init__(self, project: Project, command: str) -> None:
+    def __init__(self, project: Project, command: str, elsewhere: Path) -> None:
         self.project = project
+        self.remote = elsewhere / "remote"  # stands for another machine, which no fault reaches
+        self.remote.mkdir()
         self.world = project.root.parent  # the repository, HOME and TMPDIR
         self.notes_folder = project.home / ".claude/projects" / slug_of(project.root) / "memory"
         self.code = 3 if command == "index" else 0  # the guard must still find the copy
@@ -33,8 +35,8 @@ class Scene:
         project.git("add", "work.txt")
         project.write(UNSAVED)
         self.notes = self._notes()
-        self.pristine = self.world.with_name(f"{self.world.name}-pristine")
-        shutil.copytree(self.world, self.pristine)
+        for folder in (self.world, self.remote):
+            shutil.copytree(folder, f"{folder}-pristine")
         self._rehearse()
 
     def _write_notes(self) -> None:
@@ -64,8 +66,9 @@ class Scene:
         return Run(self.project.root, self.words, fault)
 
     def reset(self) -> None:
-        shutil.rmtree(self.world)
-        shutil.copytree(self.pristine, self.world)
+        for folder in (self.world, self.remote):
+            shutil.rmtree(folder)
+            shutil.copytree(f"{folder}-pristine", folder)
 
     def harm(self) -> list[str]:
         """What is wrong straight after a fault, and after the run that follows it."""
@@ -116,7 +119,15 @@ class Scene:
             # An accept in two halves lays the rest out twice, which can change the order of the rules.
             "merged rules": sorted(merged(project, branches).splitlines()),
             "notes": self._notes(),
+            "published commits": self._published(),
         }
+
+    def _published(self) -> str:
+        if not any(self.remote.iterdir()):
+            return ""
+        branches = self.project.git("-C", self.remote, "branch", "--format=%(refname)").split()
+        logs = (self.project.git("-C", self.remote, "log", "--format=%T %s", name) for name in branches)
+        return "\n".join([*branches, *logs])
 
 
 def _learn(scene: Scene, sentences: Sequence[str]) -> list[str]:
@@ -143,6 +154,20 @@ def _restack(scene: Scene) -> list[str]:
     return ["restack"]
 
 
+def _publish(scene: Scene) -> list[str]:
+    project = scene.project
+    project.git("clone", "-q", "--bare", "--no-hardlinks", ".", scene.remote)
+    project.git("remote", "add", "-f", "origin", scene.remote)
+    project.git("config", "remote.origin.receivepack", "ulimit -f unlimited; setsid -w git receive-pack")
+    return ["publish", "--no-request", *_learn(scene, SENTENCES[:3])[:2]]
+
+
+def _undo(scene: Scene) -> list[str]:
+    accepted = _learn(scene, SENTENCES[:3])[:2]
+    scene.retro("accept", *accepted)
+    return ["undo", accepted[0]]
+
+
 def _drain(scene: Scene) -> list[str]:
     scene.retro("promote")
     scene.retro("accept", *scene.project.branches())
@@ -164,6 +189,8 @@ PREPARATIONS: dict[str, Callable[[Scene], list[str]]] = {
     "sweep": _sweep,
     "accept": _accept,
     "restack": _restack,
+    "publish": _publish,
+    "undo": _undo,
     "drain": _drain,
     "index": _index,
 }
