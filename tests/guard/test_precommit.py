@@ -46,6 +46,17 @@ def test_the_published_hooks_build_and_run(project, tmp_path, home, log, network
     project.commit({CONFIG: f"repos:\n- repo: {source}\n  rev: {revision}\n  hooks: {listed}\n"})
     project.run("pre-commit", "install", "--install-hooks", "-t", "pre-commit", "-t", "commit-msg")
 
+    # The very first commit needs the secret rules, and the build has compiled them.
+    (built_in,) = home.glob(".cache/pre-commit/repo*/py_env*/**/secret-rules/*.vscdb")
+    stage(project, {"a.txt": TOKEN})
+    said = output(project.run("git", "commit", "-m", "Leak", env={"KF_RULE_CACHE_DIR": ""}, code=1))
+    assert "a.txt:1:1: secret" in said
+    assert "Compiling" not in said
+    (kept,) = home.glob(".cache/retro/secret-rules/*.vscdb")
+    assert kept.name == built_in.name
+    # The mark is written after the copy, and rules that were compiled again would be newer than it.
+    assert kept.stat().st_mtime_ns <= kept.with_name("compiled-for").stat().st_mtime_ns
+
     project.commit({"a.txt": "clean\n"})
     assert "COMMIT_EDITMSG:1:5" in output(
         project.run("git", "commit", "--allow-empty", "-m", "For Globex", code=1)

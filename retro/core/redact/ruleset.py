@@ -14,7 +14,7 @@ from retro.core.redact.match import Match
 from retro.core.redact.prose import STAND_IN
 from retro.core.redact.randomness import CHECKSUM
 from retro.core.redact.words import blank
-from retro.core.store import SECRET_RULES
+from retro.core.store import SECRET_RULES, write_whole
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Finding, Scanner
@@ -23,11 +23,25 @@ if TYPE_CHECKING:
 TRAILING = r"[.,:!?)\]}>*|<&](?<=[\w=+/-].)(?:(?<![.:])|(?!\w))"
 PUBLIC_KEY_RULE = r"posthog-project|publishable"
 COMPILED_FOR, COMPILING = "compiled-for", "compiling"
-SECONDS_TO_COMPILE = 120
+SECONDS_BETWEEN_TRIES = 86_400
+# Only in the environment that pre-commit builds: see hooks/build.py.
+BUILT_IN = Path(__file__).parents[3] / "retro_hooks" / "secret-rules"
 
 
 def rules_folder(user: User) -> Path:
-    return Path(user.env.get("KF_RULE_CACHE_DIR") or SECRET_RULES.path(user))
+    """Where the compiled rules are kept. It gets those that came with the package, if any did."""
+    if chosen := user.env.get("KF_RULE_CACHE_DIR"):
+        return Path(chosen)
+    folder = SECRET_RULES.path(user)
+    if not is_compiled(folder):
+        with suppress(OSError):
+            # The scanner keeps nothing below a folder that a group can write to, as with a umask of 002.
+            user.cache.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            SECRET_RULES.folder(user).parent.chmod(0o700)
+            if is_compiled(BUILT_IN):
+                for file in (*BUILT_IN.glob("*.vscdb"), BUILT_IN / COMPILED_FOR):
+                    write_whole(folder / file.name, file.read_bytes(), durable=False)
+    return folder
 
 
 @cache
@@ -35,13 +49,14 @@ def load_scanner(folder: Path) -> "Scanner":
     """Takes seconds the first time, and half a second once `folder` holds the compiled rules."""
     from kingfisher_sdk import Rules, Scanner
 
-    scanner = Scanner(Rules(cache_dir=folder))
+    rules = Rules(cache_dir=folder)
     with suppress(OSError):
-        if not is_compiled(folder):
+        if rules.cache_status != "bypassed" and not is_compiled(folder):
             (folder / COMPILED_FOR).write_text(_installed_scanner(), "ascii")
-    return scanner
+    return Scanner(rules)
 
 
+@cache
 def _installed_scanner() -> str:
     """Tells one release of the scanner from another, without the cost of importing it."""
     from importlib.machinery import PathFinder
@@ -59,12 +74,12 @@ def is_compiled(folder: Path) -> bool:
 
 
 def compile_in_background(folder: Path) -> None:
-    """For hooks that were installed without retro's help, or that outlived an upgrade or their cache."""
+    """For hooks that outlived an upgrade or their cache."""
     import subprocess
 
     started = folder / COMPILING
     with suppress(OSError):
-        if started.exists() and time.time() - started.stat().st_mtime < SECONDS_TO_COMPILE:
+        if started.exists() and time.time() - started.stat().st_mtime < SECONDS_BETWEEN_TRIES:
             return
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         started.touch()

@@ -12,7 +12,7 @@ from retro.core.errors import Exit, RetroError
 from retro.core.git.blobs import read_blob
 from retro.core.git.repo import Repo, as_bytes
 from retro.core.git.settings import hooks_folder, path_setting, set_setting
-from retro.core.redact.ruleset import load_scanner, rules_folder
+from retro.core.redact.ruleset import is_compiled, load_scanner, rules_folder
 from retro.core.store import GUARD_SCRIPT, inside, locked, write_whole
 from retro.core.workspace import Workspace
 from retro.guard.hooks import husky, lefthook, precommit
@@ -64,7 +64,14 @@ def _prepare(ws: Workspace) -> None:
     """Do now what would otherwise slow the first commit."""
     ws.notify("Indexing the logs and compiling the secret rules, which is slow only the first time.")
     Index(ws).fill_up(ws.progress)
-    load_scanner(rules_folder(ws.user))
+    folder = rules_folder(ws.user)
+    with ws.waiting("Compiling the secret rules"):
+        load_scanner(folder)
+    if not is_compiled(folder):
+        ws.notify(
+            f"The compiled rules cannot be kept in {folder}, so some commits will take seconds.\n"
+            "Let only yourself write to it and to the folders above it: `chmod go-w FOLDER`."
+        )
 
 
 def _script(name: str) -> bytes:
