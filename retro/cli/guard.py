@@ -66,19 +66,21 @@ def run(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
     if args.action == "pre-push":
-        return _check_history(ws, args, commits.pushed(ws.repo, _read_refs().decode("utf-8", "replace")))
+        return _check_history(
+            ws, args, commits.pushed(ws.repo, sys.stdin.buffer.read().decode("utf-8", "replace"))
+        )
     if args.message is not None and _is_under_framework(ws):
         return _check_commit(ws, args, [_message(ws, args.message)])
     warn_if_guard_vanished(ws.checkout)
     if args.range is not None:
         return _check_history(ws, args, commits.in_range(ws.repo, args.range))
     documents = commits.staged(ws.repo, ws.user.env) if args.message is None else [_message(ws, args.message)]
-    guard = open_guard(ws, all_rules=False)
+    guard = _open_guard(ws, all_rules=False)
     return conclude(guard.check(documents), guard.index.logs, args.json, remark=True)
 
 
 def _hook(args: argparse.Namespace) -> int:
-    refs = _read_refs() if args.name == "pre-push" else None
+    refs = sys.stdin.buffer.read() if args.name == "pre-push" else None
     # The earlier hook goes first, since it may change what is committed.
     if code := run_kept(args.name, args.script, args.words, refs):
         return code
@@ -86,11 +88,17 @@ def _hook(args: argparse.Namespace) -> int:
     if refs is not None:
         return _check_history(ws, args, commits.pushed(ws.repo, refs.decode("utf-8", "replace")))
     parents = commits.staged_parents(ws.repo, ws.user.env)
-    staged = commits.staged(ws.repo, ws.user.env, parents)
     if args.name != "commit-msg":
-        return _check_commit(ws, args, staged)
+        return _check_commit(ws, args, commits.staged(ws.repo, ws.user.env, parents))
     message = _message(ws, "".join(args.words[:1]), parents)
-    return _check_commit(ws, args, chain(staged if args.staged else (), [message]))
+    with commits.stage_before_editor(ws.repo, ws.user.env) as env:
+        staged = commits.staged(ws.repo, env, parents) if args.staged else ()
+        code = _check_commit(ws, args, chain(staged, [message]))
+    if code and commits.uses_editor(ws.user.env):
+        import shlex
+
+        notice(f"Your message is kept. To start from it: git commit -eF {shlex.quote(message.path)}")
+    return code
 
 
 def _files(args: argparse.Namespace) -> int:
@@ -100,25 +108,22 @@ def _files(args: argparse.Namespace) -> int:
         return _check_commit(ws, args, documents)
     if "PRE_COMMIT_LOCAL_BRANCH" in ws.user.env or "PRE_COMMIT_TO_REF" in ws.user.env:
         return _check_history(ws, args, documents)
-    guard = open_guard(ws, all_rules=False)
+    guard = _open_guard(ws, all_rules=False)
     return conclude(guard.check(documents), guard.index.logs, args.json, remark=True)
 
 
 def _check_commit(ws: Workspace, args: argparse.Namespace, documents: Iterable[Document]) -> int:
-    guard = open_guard(ws, all_rules=False)
+    guard = _open_guard(ws, all_rules=False)
     hits = guard.check_commit(documents)
-    if not is_compiled(rules_folder(ws.user)):
-        compile_in_background(rules_folder(ws.user))
+    folder = rules_folder(ws.user)
+    if not is_compiled(folder):
+        compile_in_background(folder)
     return conclude(hits, guard.index.logs, args.json, remark=False)
 
 
 def _check_history(ws: Workspace, args: argparse.Namespace, documents: Iterable[Document]) -> int:
-    guard = open_guard(ws, all_rules=True)
+    guard = _open_guard(ws, all_rules=True)
     return conclude(guard.check(documents), guard.index.logs, args.json, remark=args.action != "hook")
-
-
-def _read_refs() -> bytes:
-    return sys.stdin.buffer.read()
 
 
 def _message(ws: Workspace, file: str, parents: tuple[str, ...] | None = None) -> Document:
@@ -129,7 +134,7 @@ def _is_under_framework(ws: Workspace) -> bool:
     return ws.checkout is not None and "PRE_COMMIT" in ws.user.env
 
 
-def open_guard(ws: Workspace, all_rules: bool) -> Guard:
+def _open_guard(ws: Workspace, all_rules: bool) -> Guard:
     memory_paths = cache(partial(_memory_paths, ws))
     return Guard(ws, all_rules=all_rules, is_memory=lambda path: path in memory_paths())
 
@@ -159,12 +164,10 @@ def _install(args: argparse.Namespace) -> int:
     if changed:
         say(f"Next: commit {', '.join(changed)}. Teammates without the guard are not affected.")
     elif "git" in routes.values() and not folder.is_relative_to(ws.repo.common_dir):
-        is_tracked = folder.is_relative_to(ws.repo.root)
-        say(
-            "Commit them, for other worktrees to have them."
-            if is_tracked
-            else "Other repositories may use it too."
-        )
+        if folder.is_relative_to(ws.repo.root):
+            say("Commit them, for other worktrees to have them.")
+        else:
+            say("Other repositories may use it too.")
     else:
         say("Next: list any private names in .retro.local.yaml, under `guard.identifiers`.")
     return Exit.DONE
@@ -190,14 +193,11 @@ def _allow(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
     warn_if_guard_vanished(ws.checkout)
     versions = [commits.ref_name(args.place)] if args.ref else versions_of(ws, path, args.commit)
-    count = allow(open_guard(ws, all_rules=True), versions, 1 if args.ref else line, args.share)
+    count = allow(_open_guard(ws, all_rules=True), versions, 1 if args.ref else line, args.share)
     if args.json:
         say_json({"allowed": count})
+    elif args.share:
+        say(f"Allowed {counted(count, 'hit')}. Commit {SHARED_FOLDER}/.")
     else:
-        where = (
-            f"Commit {SHARED_FOLDER}/."
-            if args.share
-            else "In this clone only; --share is for the team and CI."
-        )
-        say(f"Allowed {counted(count, 'hit')}. {where}")
+        say(f"Allowed {counted(count, 'hit')}. In this clone only; --share is for the team and CI.")
     return Exit.DONE

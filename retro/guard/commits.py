@@ -5,6 +5,7 @@ Files are read as blobs, never from a printed diff, which colour, attributes and
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from retro.guard.hit import REF_PATH
 MESSAGE_PATH = "COMMIT_MSG"
 SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
 MERGED_SIDE = "GITHEAD_"
+INDEX_COPY = ".retro"  # as hooks/pre-commit ends its name
 
 
 class Change(NamedTuple):
@@ -41,6 +43,25 @@ def staged(repo: Repo, env: Mapping[str, str], parents: tuple[str, ...] | None =
         parents = staged_parents(repo, env)
     with Blobs(repo) as blobs:
         yield from _documents(blobs, _staged_changes(repo, env, parents), Past(parents))
+
+
+@contextmanager
+def stage_before_editor(repo: Repo, env: Mapping[str, str]) -> Iterator[Mapping[str, str]]:
+    """`env`, made to name the copy of the index that the pre-commit hook took. The copy is used once."""
+    copy = repo.root / f"{env.get('GIT_INDEX_FILE', '')}{INDEX_COPY}"
+    if "GIT_INDEX_FILE" not in env or not copy.is_file():
+        yield env
+        return
+    try:
+        # With no editor the hook takes no copy, so this one is an abandoned commit's.
+        yield {**env, "GIT_INDEX_FILE": str(copy)} if uses_editor(env) else env
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def uses_editor(env: Mapping[str, str]) -> bool:
+    """Git sets GIT_EDITOR to `:` for a message that is given with -m or -F."""
+    return env.get("GIT_EDITOR") != ":"
 
 
 def tracked(repo: Repo, env: Mapping[str, str], paths: Iterable[str]) -> Iterator[Document]:
@@ -102,8 +123,7 @@ def message(
 ) -> Document:
     """The message as git will record it, with every line keeping its number."""
     text = decode(data)
-    # Git sets GIT_EDITOR to `:` for a message given with -m or -F, from which it takes nothing away.
-    if env.get("GIT_EDITOR") != ":":
+    if uses_editor(env):
         text = _without_comments(repo, re.split(SCISSORS, text)[0])
     if parents is None:
         parents = staged_parents(repo, env) if repo else ()

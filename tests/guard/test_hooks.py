@@ -55,6 +55,7 @@ def test_commit_all_and_commit_path_are_judged_by_their_own_index(guarded):
     guarded.commit({"a.txt": "one\n", "b.txt": "one\n"})
     guarded.write({"a.txt": "Globex\n", "b.txt": "two\n"})
     refused(guarded, "commit", "-am", "Change both")
+    refused(guarded, "commit", "-aem", "Change both", env={"GIT_EDITOR": "true"})
     refused(guarded, "commit", "-m", "Change a", "a.txt")
     guarded.git("add", "a.txt")
     guarded.git("commit", "-m", "Change b", "b.txt")
@@ -199,6 +200,33 @@ def test_the_files_are_checked_once_with_or_without_an_editor(guarded, editor):
     )
 
 
+def test_what_git_commits_is_checked_although_the_stage_changes_while_the_editor_is_open(guarded):
+    stage(guarded, {"a.txt": "Globex\n"})
+    editor = {"GIT_EDITOR": "git rm -qf --cached a.txt && echo 'Typed with care' >"}
+    said = refused(guarded, "commit", env=editor)
+    assert "a.txt:1:1" in said
+    stage(guarded, {"a.txt": "clean\n"})
+    guarded.run("sh", "-c", said.partition("start from it: ")[2].strip(), env={"GIT_EDITOR": "true"})
+    assert guarded.git("log", "-1", "--format=%s") == "Typed with care"
+    assert not list(guarded.root.glob(".git/index.*"))
+
+
+@pytest.mark.parametrize(
+    "command", [("commit", "--allow-empty", "-m", "Next"), ("merge", "--no-ff", "--edit", "side")]
+)
+def test_the_stage_of_an_abandoned_commit_does_not_count_against_the_next(guarded, command):
+    guarded.git("branch", "side", guarded.git("commit-tree", "-pHEAD", "-mSide", "HEAD^{tree}"))
+    stage(guarded, {"a.txt": "Globex\n"})
+    guarded.git("commit", env={"GIT_EDITOR": "false"}, code=1)
+    guarded.git("reset", "-q", "--hard")
+    guarded.git(*command, env={"GIT_EDITOR": "true"})
+
+
+def test_the_pre_commit_hook_checks_the_files_itself_where_git_commit_did_not_start_it(guarded):
+    stage(guarded, {"a.txt": "Globex\n"})
+    assert "a.txt:1:1" in guarded.run(guarded.root / ".git/hooks/pre-commit", code=3).stdout
+
+
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\ntrue\n"])
 def test_the_files_are_checked_where_the_message_hook_is_gone(guarded, script):
     (guarded.root / ".git/hooks/commit-msg").unlink()
@@ -278,3 +306,19 @@ def test_a_commit_has_lost_rules_compiled_in_the_background(guarded, tmp_path):
             break
         time.sleep(0.5)
     assert list((tmp_path / "rules").glob("*.vscdb"))
+
+
+@pytest.mark.slow
+def test_the_compiled_rules_are_kept_although_a_group_could_write_to_retros_cache(project, home):
+    (home / ".cache/retro").mkdir(parents=True)
+    (home / ".cache/retro").chmod(0o775)
+    assert "cannot be kept" not in project.spawn("guard", "install", env={"KF_RULE_CACHE_DIR": ""}).stderr
+    assert list(home.glob(".cache/retro/secret-rules/*.vscdb"))
+
+
+@pytest.mark.slow
+def test_install_says_when_the_compiled_rules_cannot_be_kept(project, tmp_path):
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared").chmod(0o775)
+    said = project.spawn("guard", "install", env={"KF_RULE_CACHE_DIR": str(tmp_path / "shared")}).stderr
+    assert "cannot be kept" in said

@@ -80,7 +80,8 @@ KEY_KINDS = (
     "master",
     "app",
 )
-KEY_CUES = ("token", "secret", "credential", *KEY_KINDS)
+KEY_NAMES = [f"{kind}{gap}key" for kind in KEY_KINDS for gap in ("", " ", "_", "-")]
+KEY_CUES = ("token", "secret", "credential", *KEY_NAMES)
 KEY = rf"(?:token|secret|credentials?|(?:{'|'.join(KEY_KINDS)})[ _-]?key){NAME_END}"
 VARIABLE_KEY = r"(?<=[A-Z0-9])(?<!PUBLIC)(?<!PUBLISHABLE)(?<!SITE)(?<!CACHE)(?<!GPG)_KEY"
 OTHER_TOKENS = r"(?<![\w-])(?P<secret>ya29\.[\w-]{30,400}|[sr]k_test_[A-Za-z0-9]{24,200})"
