@@ -2,6 +2,7 @@
 
 Each `--project` names a clone and a folder of its sessions in the layout of Entire's checkpoint branch.
 It replays the commits of HEAD from the first session to the last, each as a push would check it.
+`--others` replays the rest from the first session on: later commits, and branches that were never merged.
 """
 
 import argparse
@@ -17,9 +18,8 @@ from benchmarks.harness import figure, options, sandbox
 from retro.core.config.schema import Config
 from retro.core.errors import RetroError
 from retro.core.git.repo import Repo, find_repo
-from retro.core.records.spending import Spending
 from retro.core.records.user import User
-from retro.core.workspace import Workspace
+from retro.core.workspace import Spending, Workspace
 from retro.guard import commits
 from retro.guard.hit import Hit, blocking
 from retro.guard.scan import Guard
@@ -50,7 +50,18 @@ def _login(name: str, email: str, message: str) -> str:
     return max(guesses, key=message.lower().count)
 
 
-def _replay(repo: Repo, home: Path, first: float, last: float) -> dict[str, list[Hit] | None]:
+def _chosen(repo: Repo, first: float, last: float, others: bool) -> list[str]:
+    def times(*revisions: str) -> dict[str, int]:
+        rows = map(str.split, repo.git("rev-list", "--timestamp", *revisions).splitlines())
+        return {commit: int(time) for time, commit in rows if int(time) >= first - DAY}
+
+    usual = [commit for commit, time in times("HEAD").items() if time <= last + DAY]
+    if not others:
+        return usual
+    return sorted(times("HEAD", "--exclude=*/entire/*", "--remotes").keys() - set(usual))
+
+
+def _replay(repo: Repo, home: Path, chosen: list[str]) -> dict[str, list[Hit] | None]:
     """Each commit's blocking hits; None where the clone lacks one of its files."""
 
     @cache
@@ -59,26 +70,26 @@ def _replay(repo: Repo, home: Path, first: float, last: float) -> dict[str, list
         return Guard(Workspace(user, Config(), repo, Spending()), all_rules=True)
 
     results: dict[str, list[Hit] | None] = {}
-    for entry in repo.git("log", "-z", "--format=%H%n%ct%n%an%n%ae%n%B").split("\0")[:-1]:
-        commit, time, name, email, message = entry.split("\n", 4)
-        if first - DAY <= int(time) <= last + DAY:
-            guard = guard_of(_login(name, email, message))
-            try:
-                results[commit] = blocking(guard.check(commits.in_range(repo, f"{commit}^!")))
-            except RetroError:
-                results[commit] = None
+    for commit in chosen:
+        name, email, message = repo.git("log", "-1", "--format=%an%n%ae%n%B%n", commit).split("\n", 2)
+        guard = guard_of(_login(name, email, message))
+        try:
+            results[commit] = blocking(guard.check(commits.in_range(repo, f"{commit}^!")))
+        except RetroError:
+            results[commit] = None
     return results
 
 
-def measure(clone: Path, checkpoints: Path, show: bool) -> None:
+def measure(clone: Path, checkpoints: Path, others: bool, show: bool) -> None:
     with sandbox() as box:
         repo = find_repo(clone)
         if repo is None:
             raise SystemExit(f"{clone} is not a clone with a work tree")
-        results = _replay(repo, box.home, *_copy_logs(checkpoints.absolute(), box.home))
+        first, last = _copy_logs(checkpoints.absolute(), box.home)
+        results = _replay(repo, box.home, _chosen(repo, first, last, others))
     checked = {commit: hits for commit, hits in results.items() if hits is not None}
     blocked = {commit: hits for commit, hits in checked.items() if hits}
-    share = f"{len(blocked)} of {len(checked)}, {len(blocked) / len(checked):.2%}"
+    share = f"{len(blocked)} of {len(checked)}, {len(blocked) / max(len(checked), 1):.2%}"
     figure(f"{clone.name}: commits blocked", share, "under 0.5% of the honest ones")
     kinds = Counter(kind for hits in blocked.values() for kind in {f"{h.kind} ({h.key})" for h in hits})
     figure("  by kind of hit", dict(kinds))
@@ -92,6 +103,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--project", nargs=2, action="append", default=[], type=Path, metavar=("CLONE", "SESSIONS")
     )
+    parser.add_argument("--others", action="store_true", help="replay later and unmerged commits instead")
     parser.add_argument("--show", action="store_true", help="list the hits, to judge which are false")
 
 
@@ -102,7 +114,7 @@ def main() -> None:
     if not args.project:
         print("skipped: needs --project CLONE SESSIONS")
     for clone, checkpoints in args.project:
-        measure(clone, checkpoints, args.show)
+        measure(clone, checkpoints, args.others, args.show)
 
 
 if __name__ == "__main__":

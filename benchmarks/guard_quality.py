@@ -55,6 +55,12 @@ def _found(box: Sandbox, name: str, copies: Sequence[str], target: str = "") -> 
     figure(f"{name}, % found", 100 * found / len(copies), target)
 
 
+def _found_in_code(box: Sandbox, copies: Sequence[str]) -> None:
+    files = {f"part{number}.py": f"# {copy}\n" for number, copy in enumerate(copies)}
+    found = sum("transcript" in kinds for kinds in _hits(box, files).values())
+    figure("12 of the person's words in a source file, % found", 100 * found / len(copies))
+
+
 def _recall(box: Sandbox, sessions: Sequence[Session]) -> None:
     events = [event for session in sessions if session.mode != "subagent" for event in session.events]
     person = [event.text for event in events if event.kind == "human"]
@@ -66,6 +72,7 @@ def _recall(box: Sandbox, sessions: Sequence[Session]) -> None:
         _found(box, f"  {name}", list(map(disguise, eight)))
     _found(box, "12 words of the agent's prose", [" ".join(words) for words in _samples(prose, 12)], "97")
     chance, twenty = random.Random(0), _samples(person, 20)
+    _found_in_code(box, [" ".join(words) for words in _samples(person, 12)])
     for words in twenty:
         words[chance.randrange(20)] = "marmalade"
     _found(box, "20 of the person's words, one changed", list(map(" ".join, twenty)), "90")

@@ -13,9 +13,8 @@ from retro.cli.user import current_user
 from retro.core.config.load import SWITCHES
 from retro.core.config.schema import Config
 from retro.core.errors import RetroError
-from retro.core.records.spending import Spending
 from retro.core.records.user import User
-from retro.core.workspace import Workspace, read_config
+from retro.core.workspace import Spending, Workspace, read_config
 from retro.extract.queue.notes import leave_note
 
 MAX_PAYLOAD_BYTES = 1 << 20

@@ -6,8 +6,7 @@ from pathlib import Path
 from retro.cli import terminal
 from retro.cli.user import current_user
 from retro.core.git.repo import find_repo
-from retro.core.records.spending import Spending
-from retro.core.workspace import Workspace, read_config
+from retro.core.workspace import Spending, Workspace, read_config
 
 
 def open_workspace(args: argparse.Namespace, folder: Path | None = None) -> Workspace:

@@ -9,11 +9,23 @@ from retro.core.config.schema import Config
 from retro.core.errors import Exit, RetroError
 from retro.core.git.files import list_index
 from retro.core.git.repo import Repo
-from retro.core.records.spending import Spending
 from retro.core.records.user import Ask, Notify, Progress, User, Waiting
 
 SHARED_CONFIG = ".retro.yaml"
 LOCAL_CONFIG = ".retro.local.yaml"
+
+
+class Spending:
+    """What one run has spent on models. Every call adds to it, so that the token cap covers them all."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.tokens = 0  # as reported, or as estimated where that is more
+        self.tokens_in = 0  # this and the next two are as the clients report them
+        self.tokens_out = 0
+        self.dollars = 0.0
+        self.clients: list[str] = []
+        self.prompt_was_cut = False  # then a low count of tokens has no innocent cause
 
 
 class Workspace(NamedTuple):

@@ -23,71 +23,6 @@ class Thresholds(NamedTuple):
     rest: int
 
 
-# Past these limits on searching git, text counts as new, which can only block more.
-MAX_SEARCHES = 60
-MAX_FILES = 200
-MAX_FILE_BYTES = 2 << 20
-RECENT_COMMITS = 300
-RECENT_BYTES = 8 << 20
-WORDS_A_SEARCH = 4
-
-
-def phrase(words: Sequence[str]) -> str:
-    """Words in a form in which one run is found inside another."""
-    return f" {' '.join(words)} "
-
-
-def phrase_of_text(text: str) -> str:
-    readings = dict.fromkeys((text, without_line_numbers(text)))
-    return "".join(phrase(Words(reading).words) for reading in readings)
-
-
-class History:
-    """The texts of some commits, as phrases. Text that git holds is public, even if a log quotes it."""
-
-    def __init__(self, repo: Repo, commits: tuple[str, ...]) -> None:
-        self.commits = commits
-        self._repo = repo
-        self._found: dict[str, str] = {}
-        self._searched: set[tuple[str, ...]] = set()
-
-    def found(self) -> list[str]:
-        return list(self._found.values())
-
-    def search(self, window: Sequence[str]) -> list[str]:
-        """Texts not found before that may hold `window`."""
-        words = tuple(sorted(set(window), key=lambda word: (-len(word), word))[:WORDS_A_SEARCH])
-        if words in self._searched or len(self._searched) >= MAX_SEARCHES:
-            return []
-        self._searched.add(words)
-        fresh = {name: phrase_of_text(text) for name, text in self._texts(words)}
-        self._found |= fresh
-        return list(fresh.values())
-
-    def _texts(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-        from retro.core.git.history import recent_removals
-
-        if "" not in self._found:
-            # Lines that were removed lately count as held, so that a revert is no leak.
-            yield "", decode(recent_removals(self._repo, self.commits, RECENT_COMMITS, RECENT_BYTES))
-        listed = files_with_words(self._repo, self.commits, [word[:100] for word in words])
-        names = [name for name in listed if name not in self._found]
-        with Blobs(self._repo) as blobs:
-            for name in names[:MAX_FILES]:
-                yield name, decode(blobs.get(name, MAX_FILE_BYTES) or b"")
-
-
-def past_of_line(repo: Repo, path: str, line: int) -> Past:
-    """What came before the commit that wrote a line of a tracked file."""
-    from retro.core.git.history import blame, list_commits
-
-    blamed = blame(repo, path, (line, line))
-    if not blamed or not blamed[0].commit:
-        return Past(tuple(filter(None, [repo.commit_of("HEAD")])))
-    (commit,) = list_commits(repo, [blamed[0].commit], most=1)
-    return Past(commit.parents, commit.commit_time)
-
-
 STRICT = Thresholds(8, 12)
 ORDINARY = Thresholds(12, 20)
 PHRASES_AT_ONCE = 10_000
@@ -96,6 +31,15 @@ PHRASES_AT_ONCE = 10_000
 KANA, HANGUL, HAN = ("\u3040", "\u30ff"), ("\uac00", "\ud7a3"), ("\u3400", "\u9fff")
 EXTRA_CHARACTERS = ((KANA, 10), (HANGUL, 7), (HAN, 3))
 FOLDED_UUID = UUID.replace("-[", " [")
+
+# Past these limits on searching git, text counts as new, which can only block more.
+MAX_SEARCHES = 60
+MAX_FILES = 200
+MAX_FILE_BYTES = 2 << 20
+RECENT_COMMITS = 300
+RECENT_BYTES = 8 << 20
+WORDS_A_SEARCH = 4
+REMOVED_LINES = "removed lines"  # their name among the texts, where a file's is COMMIT:PATH
 
 
 class Copy(NamedTuple):
@@ -166,13 +110,10 @@ class Copies:
     def excuse_ids(self) -> None:
         """A session's id is five words long, and citing it is no copy."""
         near = {start + step for start in self._seen for step in range(-4, WINDOW) if start + step >= 0}
-        starts = [
-            offset
-            for offset in near
-            if len(self._words[offset]) == 8
-            and re.fullmatch(FOLDED_UUID, " ".join(self._words[offset : offset + 5]))
-        ]
-        self.excuse(start + step for start in starts for step in range(5))
+        for start in near:
+            parts = self._words[start : start + 5]
+            if len(parts[0]) == 8 and re.fullmatch(FOLDED_UUID, " ".join(parts)):
+                self.excuse(range(start, start + 5))
 
     def excuse_later(self, copies: Iterable[Copy], past: Past) -> None:
         for start in (start for copy in copies for start in copy.windows):
@@ -193,17 +134,79 @@ class Copies:
             held += [start for start, one in phrases.items() if one in found]
         self._excuse_windows(held)
 
-    def excuse_committed(self, copies: list[Copy], history: History) -> None:
+    def excuse_committed(self, copies: list[Copy], history: "History") -> None:
         """Search for a few windows at a time, since one file that is found often holds many copies."""
         self.excuse_held(copies, history.found())
-        probes = (c.windows[int(share * (len(c.windows) - 1))] for share in (0.5, 0, 1) for c in copies)
-        unexcused, batch = (start for start in probes if start in self._seen), 1
+        probes = [copy.windows[(len(copy.windows) - 1) // 2] for copy in copies]
+        probes += [copy.windows[0] for copy in copies]
+        probes += [copy.windows[-1] for copy in copies]
+        unexcused = (start for start in probes if start in self._seen)
+        batch = 1
         while starts := list(islice(unexcused, batch)):
-            found = [
-                text for offset in starts for text in history.search(self._words[offset : offset + WINDOW])
-            ]
+            found = []
+            for start in starts:
+                found += history.search(self._words[start : start + WINDOW])
             self.excuse_held(copies, found)
             batch *= 2
+
+
+class History:
+    """The texts of some commits, as phrases. Text that git holds is public, even if a log quotes it."""
+
+    def __init__(self, repo: Repo, commits: tuple[str, ...]) -> None:
+        self.commits = commits
+        self._repo = repo
+        self._found: dict[str, str] = {}
+        self._searched: set[tuple[str, ...]] = set()
+
+    def found(self) -> list[str]:
+        return list(self._found.values())
+
+    def search(self, window: Sequence[str]) -> list[str]:
+        """Texts not found before that may hold `window`."""
+        words = tuple(sorted(set(window), key=lambda word: (-len(word), word))[:WORDS_A_SEARCH])
+        if words in self._searched or len(self._searched) >= MAX_SEARCHES:
+            return []
+        self._searched.add(words)
+        fresh = {name: phrase_of_text(text) for name, text in self._texts(words)}
+        self._found |= fresh
+        return list(fresh.values())
+
+    def _texts(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
+        from retro.core.git.history import recent_removals
+
+        if REMOVED_LINES not in self._found:
+            # Lines that were removed lately count as held, so that a revert is no leak.
+            yield (
+                REMOVED_LINES,
+                decode(recent_removals(self._repo, self.commits, RECENT_COMMITS, RECENT_BYTES)),
+            )
+        listed = files_with_words(self._repo, self.commits, [word[:100] for word in words])
+        names = [name for name in listed if name not in self._found]
+        with Blobs(self._repo) as blobs:
+            for name in names[:MAX_FILES]:
+                yield name, decode(blobs.get(name, MAX_FILE_BYTES) or b"")
+
+
+def phrase(words: Sequence[str]) -> str:
+    """Words in a form in which one run is found inside another."""
+    return f" {' '.join(words)} "
+
+
+def phrase_of_text(text: str) -> str:
+    readings = dict.fromkeys((text, without_line_numbers(text)))
+    return "".join(phrase(Words(reading).words) for reading in readings)
+
+
+def past_of_line(repo: Repo, path: str, line: int) -> Past:
+    """What came before the commit that wrote a line of a tracked file."""
+    from retro.core.git.history import blame, list_commits
+
+    blamed = blame(repo, path, (line, line))
+    if not blamed or not blamed[0].commit:
+        return Past(tuple(filter(None, [repo.commit_of("HEAD")])))
+    (commit,) = list_commits(repo, [blamed[0].commit], most=1)
+    return Past(commit.parents, commit.commit_time)
 
 
 def length_in_words(words: Sequence[str]) -> float:

@@ -19,6 +19,7 @@ from retro.core.workspace import Workspace
 MAX_BYTES = 64 << 20
 # Old lines kept around a new one, so that a match may run from one into the other.
 CONTEXT_LINES = 3
+MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
 MAX_UNPACKED_BYTES = 16 << 20
 BYTES_A_READ = 16 << 10
 ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
@@ -47,6 +48,10 @@ class Document(NamedTuple):
     new_name: bool = False
     commit: str = ""
     oversize: str = ""  # the id of a blob that is too large to read
+
+
+def may_be_memory(path: str) -> bool:
+    return path.lower().endswith(MEMORY_ENDINGS)
 
 
 def decode(data: bytes) -> str:

@@ -24,6 +24,8 @@ SIGN_OFF = r"(?im)^(?:signed-off|co-authored|reviewed|acked)-by: [^<>\n]{1,60}<[
 CITED_ID = rf"""(?:session|record)(?:[_ -]?[iI]d)?["'`]?[:= ]{{1,3}}["'`]?(?:{UUID}|ses_\w{{26}}\b)"""
 # Exceptions cover a hit's lines, but no more of a minified file than this on each side.
 LINE_REACH = 500
+# A shorter password may have stood in the file as an ordinary word.
+SHORTEST_HELD_SECRET = 16
 
 
 class Guard:
@@ -35,7 +37,7 @@ class Guard:
         self.index = Index(ws)
         self._is_memory = is_memory
         self._passing: PassedLines | None = None
-        self.used_all_rules = False
+        self._has_loaded_rules = False
         self.refresh()
 
     def refresh(self) -> None:
@@ -63,11 +65,13 @@ class Guard:
             hits.append(whole)
         else:
             hits += self._in_text(document)
-        hits = sorted(filter(self._stands, hits), key=lambda hit: (not hit.blocks, hit.line, hit.column))
+        hits = sorted(
+            filter(self._is_not_allowed, hits), key=lambda hit: (not hit.blocks, hit.line, hit.column)
+        )
         path = self._masked(document) if hits else ""
         return [hit._replace(path=path, commit=document.commit) for hit in hits[:MAX_HITS_A_FILE]]
 
-    def _stands(self, hit: Hit) -> bool:
+    def _is_not_allowed(self, hit: Hit) -> bool:
         return not hit.digests or not self.exceptions.digests.issuperset(hit.digests)
 
     def _require_allowed(self, document: Document) -> None:
@@ -141,15 +145,22 @@ class Guard:
         # What a commit would have passed only warns later, when mending it means rewriting history.
         later = set(self._secrets(text, True)) - set(matches) if self._all_rules and not all_rules else set()
         for match in [*matches, *later]:
-            in_test = document.role == "file" and is_test_file(document.path)
-            if in_test and is_stand_in(match, text, self.ws.user.name):
-                continue
-            if added.touches(match.start, match.end):
+            if added.touches(match.start, match.end) and not self._is_harmless(match, text, document):
                 yield match, match not in later
 
+    def _is_harmless(self, match: Match, text: str, document: Document) -> bool:
+        """A stand-in in a test, or a secret that the file held before and so is no new leak."""
+        if document.role != "file":
+            return False
+        value = text[match.start : match.end]
+        is_long_secret = match.kind == "secret" and len(value) >= SHORTEST_HELD_SECRET
+        if is_long_secret and any(value in old for old in document.before):
+            return True
+        return is_test_file(document.path) and is_stand_in(match, text, self.ws.user.name)
+
     def _secrets(self, text: str, all_rules: bool) -> list[Match]:
-        if all_rules and not self.used_all_rules:
-            self.used_all_rules = True
+        if all_rules and not self._has_loaded_rules:
+            self._has_loaded_rules = True
             if not is_compiled(rules_folder(self.ws.user)):
                 self.ws.notify("Compiling the secret rules, which takes a few seconds, once.")
         return self._finder.secrets(text, all_rules)

@@ -18,6 +18,8 @@ WORD = r"(?<![a-z])[a-z]{3,12}(?![a-z])|[A-Z][a-z]{2,11}(?![a-z])|(?<![A-Za-z])[
 UNSPEAKABLE = r"(?i)^[^aeiouy]*$|[^aeiouy]{4}"
 DIGIT_INSIDE_WORD = r"[A-Za-z]\d+[a-z]|\d[A-Za-z]{1,3}\d"
 SHORTEST_SEQUENCE = 3
+# Under half of what Anthropic issues after the prefix, so it is no key and gives none away.
+CUT_SHORT = r"sk-ant-[a-z]{3,5}\d\d-[\w-]{0,46}"
 
 
 def is_test_file(path: str) -> bool:
@@ -29,7 +31,7 @@ def is_stand_in(match: Match, text: str, user_name: str) -> bool:
     if match.kind == "path":
         owner = re.split(r"[/\\]", value)[-1]
         return owner.lower() != user_name.lower() and re.fullmatch(PEOPLE, owner) is not None
-    return match.kind == "secret" and _is_typed_by_hand(value)
+    return match.kind == "secret" and (bool(re.fullmatch(CUT_SHORT, value)) or _is_typed_by_hand(value))
 
 
 def _is_typed_by_hand(value: str) -> bool:

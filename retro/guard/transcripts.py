@@ -17,7 +17,7 @@ from retro.guard.copies import (
     past_of_line,
     phrase_of_text,
 )
-from retro.guard.document import Added, Document, Past
+from retro.guard.document import Added, Document, Past, may_be_memory
 from retro.guard.exceptions import Exceptions, PassedLines
 from retro.guard.index.lookup import Index
 from retro.guard.index.table import WINDOW, Origin, marked_as_ignored
@@ -27,7 +27,8 @@ IsMemory = Callable[[str], bool]
 """Whether memory imports or points to this file. Finding out is slow, so it is asked last."""
 
 ADDRESS = r"\bhttps?://[\w./%#?=&:~+@-]+"
-MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
+# A name, date or path of a few parts. One of more parts may be a sentence that was made a slug.
+JOINED_WORDS = r"(?a)(?<![\w./-])[^\W_]+(?:[_./-][^\W_]+){1,3}(?![_./-]?\w)"
 # A file is mostly a session's text where this share of its words, and this many, were said in one.
 MOSTLY, FEWEST_WORDS = 0.5, 50
 # Less is enough in a file that takes turns, where the tools' calls and output may be the rest.
@@ -73,7 +74,7 @@ class TranscriptCheck:
 
     def _find(self, document: Document, words: Words, added: Added) -> list[Copied]:
         strict = document.role in ("draft", "own") or self._in_memory_folder(document.path)
-        perhaps = document.role == "file" and document.path.lower().endswith(MEMORY_ENDINGS)
+        perhaps = document.role == "file" and may_be_memory(document.path)
         copies = Copies(words, self._index, STRICT if strict or perhaps else ORDINARY)
         if not copies.runs(STRICT):
             return []
@@ -86,7 +87,7 @@ class TranscriptCheck:
             is_session, thresholds = False, ORDINARY
         found = []
         for copy in _added_runs(copies, thresholds, words, added):
-            if not strict and _is_mostly_address(words, copy, thresholds):
+            if not strict and _is_short_as_read(words, copy, thresholds):
                 continue
             match = _match(words, copy)
             blocks = strict or is_session or copy.origin == Origin.PERSON
@@ -154,11 +155,13 @@ def _added_runs(copies: Copies, thresholds: Thresholds, words: Words, added: Add
     return [c for c in copies.runs(thresholds) if added.touches(*words.span(c.words.start, c.words.stop))]
 
 
-def _is_mostly_address(words: Words, copy: Copy, thresholds: Thresholds) -> bool:
-    """A link is many words to the index, but one to the person who gave it to be put in a file."""
+def _is_short_as_read(words: Words, copy: Copy, thresholds: Thresholds) -> bool:
+    """A link, a date or a hyphenated name is several words to the index, but one to whoever typed it."""
     start, end = words.span(copy.words.start, copy.words.stop)
-    shortest = thresholds.person if copy.origin == Origin.PERSON else thresholds.rest
-    return len(Words(re.sub(ADDRESS, "link", words.text[start:end])).words) < shortest
+    text = re.sub(ADDRESS, "link", words.text[start:end])
+    if copy.origin != Origin.PERSON:
+        return len(Words(text).words) < thresholds.rest
+    return len(Words(re.sub(JOINED_WORDS, "name", text)).words) < thresholds.person
 
 
 def _match(words: Words, copy: Copy) -> Match:

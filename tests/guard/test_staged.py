@@ -233,3 +233,20 @@ def test_a_generated_secret_is_not_taken_for_a_stand_in(alphabet):
 
 def test_a_key_that_is_made_to_be_published_passes(project):
     assert not blocked(project, {"app.js": f"const POSTHOG_API_KEY = 'phc_{noise(43)}'\n"})
+
+
+def test_a_secret_that_the_file_holds_already_is_no_new_leak(project):
+    project.commit({"a.py": f"first = '{TOKEN}'\n", "b.py": f"first = '{TOKEN}'\n"})
+    other = TOKEN[:4] + noise(36, seed=1)
+    files = {"a.py": f"again = '{TOKEN}'\n", "b.py": f"again = '{other}'\n", "c.py": TOKEN}
+    assert blocked(project, files) == {"b.py", "c.py"}
+
+
+def test_a_key_far_shorter_than_its_provider_issues_passes_in_tests_alone(project):
+    short, whole = ("sk-ant" + f"-api03-{noise(length)}" for length in (32, 95))
+    files = {"tests/whole.py": whole, "short.py": short}
+    assert blocked(project, {**files, "tests/short.py": short}) == set(files)
+
+
+def test_the_usual_name_of_a_folder_is_nobodys_home(project):
+    assert not blocked(project, {"a.txt": "/home/src/app and /home/workspace/app\n"})

@@ -157,6 +157,20 @@ def test_a_link_is_one_word_in_an_ordinary_file(project, home):
     assert not blocked(project, {"page.html": f'<a href="{link}">'})
 
 
+def test_a_date_or_a_hyphenated_name_is_one_word_in_an_ordinary_file(project, home):
+    short = "the nightly-build-job fails since 2026-01-20 with config/app.yaml missing"
+    long = f"{short} and nobody has said"
+    ClaudeLog(home, project.root).user(long).user(PERSON).save()
+    files = {"long.py": long, "AGENTS.md": short, "slug.py": first(12).replace(" ", "-")}
+    assert blocked(project, {**files, "short.py": short}) == set(files)
+
+
+def test_a_few_words_of_the_agents_edit_stay_its_work_when_the_person_quotes_them(project, home):
+    ClaudeLog(home, project.root).write("AGENTS.md", AGENT).user(f"This is wrong: {AGENT}").save()
+    words = AGENT.split()
+    assert not blocked(project, {f"{n}/AGENTS.md": " ".join(words[n : n + 8]) for n in range(6)})
+
+
 def test_citing_a_session_is_no_copy(project, home, log):
     ClaudeLog(home, project.root).user(f"the failure is in {log.id} near line twelve").save()
     assert not blocked(project, {"AGENTS.md": f"- It is in {log.id} near line twelve.\n"})

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from retro.core.records.user import User
 from retro.core.redact.match import Match
 
-# Stand-ins and service accounts: a home folder of this name is nobody's.
+# Stand-ins, service accounts and the usual names of folders: a home folder of this name is nobody's.
 NOBODY = (
     "user users username user_name user-name yourname your_name your-name yourusername your_username "
     "your-username youruser myuser myname someuser name you me someone somebody example foo bar x xx xxx "
     "test testuser runner runneradmin shared public default all linuxbrew node app appuser ubuntu debian "
     "ec2-user vscode codespace jovyan circleci travis jenkins vagrant docker git gitpod coder nonroot "
-    "dev developer"
+    "dev developer src code repo project projects work workspace tmp www"
 )
 # Names that also turn up as ordinary folders and routes.
-COMMON = f"{NOBODY} root admin administrator build ci www data home guest agent claude"
+COMMON = f"{NOBODY} root admin administrator build ci data home guest agent claude"
 SYSTEM_FOLDERS = ("tmp", "var", "srv", "mnt", "media", "opt", "data", "scratch", "volumes", "run", "private")
 PACKAGE_ROOTS = ("com", "org", "net", "io", "dev", "me", "github")
 

@@ -14,7 +14,7 @@ from retro.guard.index.table import WindowTable
 
 FORMAT = 1
 # Raised when more of a log is indexed than before. An older index stays valid, and `install` fills it up.
-COVERAGE = 1
+COVERAGE = 2
 KEY_BYTES = 32
 INDEX_FILE, KEY_FILE = GUARD_INDEX.name, GUARD_KEY.name
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")

@@ -12,7 +12,7 @@ from retro.core.redact.words import Words
 from retro.guard.document import decode
 from retro.guard.index.database import transaction
 from retro.guard.index.origins import Passage, passages
-from retro.guard.index.table import WINDOW, Origin, WindowTable, marked_as_ignored
+from retro.guard.index.table import WINDOW, Origin, Piece, WindowTable, marked_as_ignored
 from retro.sessions import catalog
 from retro.sessions.locations import DATABASE_SUFFIXES
 
@@ -20,6 +20,9 @@ BYTES_A_READ = 8 << 20
 WINDOWS_A_SAVE = 3_000_000
 PIECE_CHARACTERS = 200_000
 PIECE_OVERLAP = 2_000
+# The agent's work is bulky and only ever excuses, so one window in four is kept. That finds any run of
+# 11 words. A copy in a memory file can be shorter, so all windows of what it writes there are kept.
+NEUTRAL_STEP = 4
 SEAL_BYTES = 512
 MAX_RAW_BYTES = 16 << 20
 
@@ -36,14 +39,15 @@ def add_session(table: WindowTable, session: Session) -> None:
         table.add(_in_pieces(passages(session, session.ref.modified)))
 
 
-def _in_pieces(texts: Iterable[Passage]) -> Iterator[tuple[list[str], Origin, float]]:
+def _in_pieces(texts: Iterable[Passage]) -> Iterator[Piece]:
     """Words, from no more text at once than keeps memory small. Pieces overlap, so no window is lost."""
-    for text, origin, time, from_ignored_file in texts:
+    for text, origin, time, from_ignored_file, to_memory in texts:
+        step = NEUTRAL_STEP if origin == Origin.NEUTRAL and not to_memory else 1
         for start in range(0, len(text) - WINDOW + 1, PIECE_CHARACTERS):
             words = Words(text[start : start + PIECE_CHARACTERS + PIECE_OVERLAP]).words
-            yield words, origin, time
+            yield Piece(words, origin, time, step)
             if from_ignored_file:
-                yield marked_as_ignored(words), origin, time
+                yield Piece(marked_as_ignored(words), origin, time, step)
 
 
 class Ingest:

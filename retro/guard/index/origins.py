@@ -13,6 +13,7 @@ from retro.core.git.files import ignored_among
 from retro.core.git.repo import Repo
 from retro.core.records.session import Event, Session
 from retro.core.redact.words import without_line_numbers
+from retro.guard.document import may_be_memory
 from retro.guard.index.table import Origin
 
 FENCED = re.compile(r"^[ \t>]*+(?:```|~~~).*+\n?", re.MULTILINE)
@@ -42,6 +43,7 @@ class Passage(NamedTuple):
     origin: Origin
     time: float
     from_ignored_file: bool = False
+    to_memory: bool = False  # written to a file that may be memory
 
 
 def passages(session: Session, fallback_time: float) -> Iterator[Passage]:
@@ -52,8 +54,9 @@ def passages(session: Session, fallback_time: float) -> Iterator[Passage]:
     ignored = _ignored({file for files in files_read for file in files})
     for event, files in zip(events, files_read, strict=True):
         time = event.time or time
+        to_memory = event.action == "edit" and may_be_memory(event.path)
         for text, origin in _texts(event, session):
-            yield Passage(text, origin, time)
+            yield Passage(text, origin, time, to_memory=to_memory)
         if not ignored.isdisjoint(files):
             yield Passage(without_line_numbers(event.text), Origin.OUTPUT, time, from_ignored_file=True)
 

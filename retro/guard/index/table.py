@@ -21,8 +21,6 @@ RECORD_BYTES = TAIL_BYTES + STAMP_BYTES
 ENTRY = struct.Struct(f"xB{TAIL_BYTES}s{STAMP_BYTES}s")  # a whole hash and a stamp, not yet filed
 EPOCH = 1_577_836_800  # 2020, which leaves room until 2054
 BUCKETS_A_QUERY = 500
-# The agent's work is bulky and only ever excuses, so windows that cover each of its words are enough.
-NEUTRAL_STEP = 4
 MAX_REMEMBERED = 50_000
 
 
@@ -36,6 +34,15 @@ class Origin(IntEnum):
 class Sighting(NamedTuple):
     time: int
     origin: Origin
+
+
+class Piece(NamedTuple):
+    """Words to index."""
+
+    words: Sequence[str]
+    origin: Origin
+    time: float
+    step: int  # from one stored window to the next
 
 
 class WindowTable:
@@ -59,11 +66,11 @@ class WindowTable:
             hashes.append(state.digest())
         return hashes
 
-    def add(self, passages: Iterable[tuple[Sequence[str], Origin, float]]) -> None:
-        """Take in one session's passages, earliest first."""
+    def add(self, pieces: Iterable[Piece]) -> None:
+        """Take in one session's pieces, earliest first."""
         seen: set[str] = set()  # sessions repeat themselves
-        for words, origin, time in passages:
-            stamp, fresh = _stamp(origin, time), _stored_windows(words, origin) - seen
+        for words, origin, time, step in pieces:
+            stamp, fresh = _stamp(origin, time), _stored_windows(words, step) - seen
             for digest in self._hashes(fresh):
                 self._pending[digest[0]] += digest + stamp
             self.unsaved += len(fresh)
@@ -120,10 +127,10 @@ def _windows(words: Sequence[str], starts: Iterable[int]) -> list[str]:
     return [" ".join(words[start : start + WINDOW]) for start in starts]
 
 
-def _stored_windows(words: Sequence[str], origin: Origin) -> set[str]:
+def _stored_windows(words: Sequence[str], step: int) -> set[str]:
     last = len(words) - WINDOW
-    if origin == Origin.NEUTRAL and last >= 0:
-        return set(_windows(words, [*range(0, last, NEUTRAL_STEP), last]))
+    if step > 1 and last >= 0:
+        return set(_windows(words, [*range(0, last, step), last]))
     return set(map(" ".join, zip(*(words[skip:] for skip in range(WINDOW)), strict=False)))
 
 
@@ -141,10 +148,10 @@ def _position(records: bytes | bytearray, tail: bytes) -> int:
 
 def _file(records: bytearray, tail: bytes, stamp: bytes) -> None:
     """Keep the earlier sighting; of two in one second, the one that was read first."""
-    if records.find(tail) < 0 or (position := _position(records, tail)) < 0:
+    position = _position(records, tail) if tail in records else -1
+    if position < 0:
         records += tail + stamp
-    elif (
-        int.from_bytes(stamp) >> 2
-        < int.from_bytes(records[position + TAIL_BYTES : position + RECORD_BYTES]) >> 2
-    ):
-        records[position + TAIL_BYTES : position + RECORD_BYTES] = stamp
+        return
+    stored = slice(position + TAIL_BYTES, position + RECORD_BYTES)
+    if int.from_bytes(stamp) >> 2 < int.from_bytes(records[stored]) >> 2:
+        records[stored] = stamp
