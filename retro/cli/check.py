@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.hits import conclude
+from retro.cli.hits import conclude, note_published_sessions
 from retro.guard.document import MAX_BYTES, draft, read_limited, within_limit
 from retro.guard.scan import Guard
 
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
+    note_published_sessions(ws.checkout)
     guard = Guard(ws, all_rules=True)
     for transcript in args.transcript:
         guard.index.include(transcript)

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from retro.cli.context import add_json, open_workspace
-from retro.cli.hits import conclude, warn_if_guard_vanished, with_working_command
+from retro.cli.hits import conclude, note_published_sessions, warn_if_guard_vanished, with_working_command
 from retro.cli.terminal import counted, notice, say, say_json
 from retro.core.errors import Exit, RetroError
 from retro.core.redact.ruleset import compile_in_background, is_compiled, rules_folder
@@ -72,6 +72,7 @@ def _check(args: argparse.Namespace) -> int:
     if args.message is not None and _is_under_framework(ws):
         return _check_commit(ws, args, [_message(ws, args.message)])
     warn_if_guard_vanished(ws.checkout)
+    note_published_sessions(ws.checkout)
     if args.range is not None:
         return _check_history(ws, args, commits.in_range(ws.repo, args.range))
     documents = commits.staged(ws.repo, ws.user.env) if args.message is None else [_message(ws, args.message)]
@@ -155,6 +156,7 @@ def _install(args: argparse.Namespace) -> int:
     ws = open_workspace(args)
     folder, routes, changed = install(ws)
     warn_if_guard_vanished(ws.repo)
+    note_published_sessions(ws.repo)
     if args.json:
         say_json({"folder": str(folder), "hooks": NAMES, "routes": routes, "changed": changed})
         return Exit.DONE

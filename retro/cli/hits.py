@@ -78,6 +78,18 @@ def warn_if_guard_vanished(repo: Repo | None) -> None:
             notice(with_working_command(message))
 
 
+def note_published_sessions(repo: Repo | None) -> None:
+    """A person who tries the guard with text of one would otherwise think that it does not work."""
+    from retro.core.git.refs import copies_of_branch
+    from retro.core.records.session import CHECKPOINT_BRANCH
+
+    if repo and copies_of_branch(repo, CHECKPOINT_BRANCH):
+        notice(
+            f"Text of the sessions on {CHECKPOINT_BRANCH} passes, since git holds it already.\n"
+            "The guard compares with the agents' logs on this machine."
+        )
+
+
 def _allow_command(hit: Hit) -> str:
     import shlex
 

@@ -5,12 +5,14 @@ import gzip
 import io
 import json
 import lzma
+import shutil
 import tarfile
 import textwrap
 
 import pytest
 
 from tests.guard.samples import AGENT, HOME_PATH, PERSON, blocked, first, hits, places, stage, staged_hits
+from tests.support.checkpoints import publish
 from tests.support.logs import ClaudeLog, CodexLog
 
 
@@ -314,3 +316,12 @@ def test_a_few_made_up_records_pass_as_a_fixture(project, tmp_path):
     real = ClaudeLog(tmp_path / "other", "/app").user("Hi").save().read_text()
     files = {"tests/mock.jsonl": mock, "tests/real.jsonl": real, "mock.jsonl": mock}
     assert blocked(project, files) == {"tests/real.jsonl", "mock.jsonl"}
+
+
+def test_it_says_that_text_of_a_published_session_passes(project, log):
+    assert "git holds it already" not in project.retro("guard").stderr
+    publish(project, log.id, log.save())
+    shutil.rmtree(project.home / ".local/state/retro")
+    stage(project, {"AGENTS.md": PERSON})
+    for command in (["guard"], ["check", "AGENTS.md"], ["guard", "install"]):
+        assert "git holds it already" in project.retro(*command).stderr
