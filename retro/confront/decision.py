@@ -14,7 +14,7 @@ from retro.confront.language import is_english
 from retro.confront.reasons import MAY_CONFLICT, NOT_ENGLISH, SAME_WORDS
 from retro.confront.rewording import expands_item, merge_text, repeats_item
 from retro.confront.scope import names_another_folder
-from retro.confront.words import contrast, wording
+from retro.confront.words import are_separate_entries, contrast, wording
 from retro.core.lessons import one_line
 from retro.core.records.rule import Rule, Tag, Verdict
 
@@ -28,7 +28,7 @@ CHANGED_MARGIN = 8  # the same, where the lesson names another number or tool th
 # A missed conflict leaves a file contradicting itself, while a false alarm costs one key in review.
 POSSIBLE_CONFLICT = 0.2
 CLOSE_RELEVANCE = 10.0
-LIKELY_CONFLICT = 0.5  # for a rule that search ranks lower
+LIKELY_CONFLICT = 0.5  # for a rule that search ranks lower, or another entry of a list
 SURE_TO_DELETE = 0.9
 FOREIGN_SHARE = 0.25  # with this much of the shortlist in another language, NEW is a guess
 
@@ -159,10 +159,12 @@ def _by_model(found: Findings) -> Verdict:
         verdict = expanded
     elif verdict.tag == "CONFLICTS":
         verdict = _with_other_conflicts(verdict, found)
-    elif suspects := _possible_conflicts(verdict, [*found.matches, *found.suspects]):
+    elif suspects := _possible_conflicts(verdict, found):
         best = suspects[0]
         others = tuple(match.rule for match in suspects[1:])
         return Verdict("CONFLICTS", False, best.chance("CONFLICTS"), best.rule, others, MAY_CONFLICT)
+    elif _is_separate_entry(found, verdict.target):
+        verdict = replace(verdict, sure=verdict.sure and verdict.tag != "EXTENDS")
     elif _restates(found, verdict):
         verdict = replace(verdict, sure=True, merged=found.lesson.text)
     many_foreign = sum(found.foreign) >= FOREIGN_SHARE * len(found.foreign) > 0
@@ -183,7 +185,7 @@ def _as_expansion(found: Findings, verdict: Verdict) -> Verdict | None:
     if rule is None:
         return None
     unsure = replace(verdict, sure=False)
-    clashing = [match.rule for match in _possible_conflicts(unsure, [*found.matches, *found.suspects])]
+    clashing = [match.rule for match in _possible_conflicts(unsure, found)]
     if any(other.whole != rule.whole for other in clashing):
         return None
     if verdict.tag == "CONFLICTS":
@@ -218,15 +220,21 @@ def _with_other_conflicts(verdict: Verdict, found: Findings) -> Verdict:
     return replace(verdict, score=min(verdict.score, unaided), also=also)
 
 
-def _possible_conflicts(verdict: Verdict, matches: Sequence[Match]) -> list[Match]:
+def _possible_conflicts(verdict: Verdict, found: Findings) -> list[Match]:
     if verdict.sure:
         return []
     suspects = []
-    for match in matches:
-        least = POSSIBLE_CONFLICT if match.relevance >= CLOSE_RELEVANCE else LIKELY_CONFLICT
+    for match in (*found.matches, *found.suspects):
+        is_close = match.relevance >= CLOSE_RELEVANCE and not _is_separate_entry(found, match.rule)
+        least = POSSIBLE_CONFLICT if is_close else LIKELY_CONFLICT
         if match.chance("CONFLICTS") >= least:
             suspects.append(match)
     return sorted(suspects, key=lambda match: -match.chance("CONFLICTS"))
+
+
+def _is_separate_entry(found: Findings, rule: Rule | None) -> bool:
+    """Such a lesson stands beside the rule: it is neither merged into it nor put in its place."""
+    return rule is not None and are_separate_entries(found.lesson.text, rule.whole)
 
 
 def _restates(found: Findings, verdict: Verdict) -> bool:

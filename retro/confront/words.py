@@ -15,6 +15,8 @@ STRONG = re.compile(r"\*\*(?=\w|`)([^*]+)\*\*")
 APOSTROPHE = re.compile("’|\ufffd(?=(?:t|s|ll|re|ve)\\b)")  # an unreadable one must not hide a negation
 WORD = re.compile(r"\w+(?:['./-]\w+)*")
 WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+# What an entry of a list is about: `name` - text, **Name**: text, or **Name:** text.
+ENTRY_LABEL = re.compile(r"\*\*[^*]+:\*\*|(?:\*\*[^*]+\*\*|`[^`]+`)(?=:| ?[-–—→(])")
 NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)*)")
 UNSPACED_RUN = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 CLAUSE_END = re.compile(
@@ -51,6 +53,19 @@ class Wording(NamedTuple):
 def plain(text: str) -> str:
     """Without link targets and bold marks, which cost tokens and say nothing."""
     return " ".join(APOSTROPHE.sub("'", STRONG.sub(r"\1", LINK.sub(r"\1", text))).split())
+
+
+def entry_label(text: str) -> str:
+    found = ENTRY_LABEL.match(text)
+    return found[0] if found else ""
+
+
+def are_separate_entries(one: str, other: str) -> bool:
+    """Whether both have a label, and differ in it and in what follows. Such entries are alike by design."""
+    first, second = entry_label(one), entry_label(other)
+    if not first or not second or terms(first) == terms(second):
+        return False
+    return terms(one.removeprefix(first)) != terms(other.removeprefix(second))
 
 
 def copy_key(text: str) -> str:

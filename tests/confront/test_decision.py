@@ -81,3 +81,23 @@ def test_a_close_rule_in_another_language_may_be_the_opposite():
     rule = Rule("Всегда изменяйте миграции.", "AGENTS.md", 1, 1)
     verdict = decide(Findings(as_rule("Никогда не изменяйте миграции."), closest=[rule]))
     assert (verdict.tag, verdict.sure) == ("CONFLICTS", False)
+
+
+ENTRY = Rule("`idle` - waits for a turn", "AGENTS.md", 7, 7)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "merged"),
+    [("`idle-open` - waits for a turn after a commit", False), ("`idle-open` - waits for a turn", True)],
+)
+def test_another_entry_of_a_list_never_takes_an_entrys_place_unless_it_only_renames_it(sentence, merged):
+    verdict = decided(sentence, match(ENTRY, 5, 90, 2, 3), turned=match(ENTRY, 3, 1, 1, 95))
+    assert (verdict.tag, verdict.sure, bool(verdict.merged)) == ("EXTENDS", merged, merged)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "conflicts", "tag"),
+    [("`busy` - works", 30, "NEW"), ("`busy` - works", 60, "CONFLICTS"), ("`idle` - works", 30, "CONFLICTS")],
+)
+def test_another_entry_of_a_list_clashes_only_where_that_is_likely(sentence, conflicts, tag):
+    assert decided(sentence, match(ENTRY, 90 - conflicts, 5, conflicts, 5)).tag == tag

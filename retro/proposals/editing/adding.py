@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from retro.confront.words import entry_label
 from retro.core.lessons import as_markdown
 from retro.core.markdown.outline import Block, Item, ItemList, Section, outline
 from retro.core.text import stems
@@ -67,9 +68,9 @@ def title_for(path: str, section: tuple[str, ...]) -> str:
     return f"# {as_markdown(section[0] if section else named)}"
 
 
-def spots_for(document: Document, section: tuple[str, ...]) -> list[Spot]:
+def spots_for(document: Document, section: tuple[str, ...], text: str) -> list[Spot]:
     """The places for a rule in a section, best first."""
-    return _Finder(document).spots(section)
+    return _Finder(document).spots(section, text)
 
 
 def other_gaps(document: Document, hunk: Hunk) -> list[int]:
@@ -116,10 +117,12 @@ class _Finder:
     def start_of(self, found: ItemList, item: int) -> re.Match[str] | None:
         return ITEM_START.match(self.document.lines[found.items[item].line - 1])
 
-    def spots(self, path: tuple[str, ...]) -> list[Spot]:
+    def spots(self, path: tuple[str, ...], text: str) -> list[Spot]:
         section = self.section(path) if path else self.unnamed_section()
         if section is None:
             return [self.new_section(path)]
+        if entries := self.list_of_entries(section, text):
+            return self.in_list(entries)
         lists = [found for found in self.lists_in(section) if self.takes_rules(found, section)]
         bullets = [found for found in lists if not found.ordered]
         if bullets:
@@ -148,9 +151,26 @@ class _Finder:
         blocks = [block for block in self.shape.blocks if section.line <= block.line <= section.end_line]
         return [block for block in blocks if not self.is_managed(block.line)]
 
-    def takes_rules(self, found: ItemList, section: Section) -> bool:
+    def lead_in(self, found: ItemList, section: Section) -> str:
         above = [block for block in self.blocks_in(section) if block.end_line < found.line]
-        lead_in = above[-1].content.rpartition(". ")[2] if above and above[-1].kind == "paragraph" else ""
+        return above[-1].content.rpartition(". ")[2] if above and above[-1].kind == "paragraph" else ""
+
+    def list_of_entries(self, section: Section, text: str) -> ItemList | None:
+        """For an entry such as "`name` - text": the list of such entries that shares most words with it."""
+        mark, words = entry_label(text)[:1], set(stems(text))
+        best, most_shared = None, 0
+        for found in self.lists_in(section) if mark else ():
+            lead_in = self.lead_in(found, section)
+            if found.ordered or (introduces(lead_in) and NEGATES.search(lead_in)):
+                continue
+            items = [ITEM_START.sub("", self.shape.lines[item.line - 1], count=1) for item in found.items]
+            shared = len(words.intersection(stems(" ".join(items))))
+            if shared > most_shared and all(entry_label(item)[:1] == mark for item in items):
+                best, most_shared = found, shared
+        return best
+
+    def takes_rules(self, found: ItemList, section: Section) -> bool:
+        lead_in = self.lead_in(found, section)
         if introduces(lead_in):
             return bool(INTRODUCES_RULES.search(lead_in)) and not NEGATES.search(lead_in)
         return not (found.ordered and section.path and NAMES_PROCEDURE.search(section.path[-1]))

@@ -143,7 +143,7 @@ class _Placer:
         return hunk
 
     def add(self, addition: Addition, owners: Owners) -> None:
-        spots = spots_for(self.document, addition.section)
+        spots = spots_for(self.document, addition.section, addition.text)
         pieces = [_Piece(Hunk(spot.gap, spot.gap, ()), owners, spot, addition.text) for spot in spots]
         usable = [piece for piece in pieces if not any(self.touch(piece.hunk, other) for other in self.taken)]
         if not usable:

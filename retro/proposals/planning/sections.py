@@ -10,6 +10,7 @@ from typing import NamedTuple
 from retro.confront.context import statement
 from retro.confront.language import is_english
 from retro.confront.load_models import similarity_on_disk
+from retro.confront.words import entry_label
 from retro.core.markdown.outline import Outline, Section, outline
 from retro.core.records.rule import Rule
 from retro.core.text import stems
@@ -196,6 +197,8 @@ def _scores(candidates: Sequence[Candidate], sentence: str, closeness: Closeness
             return 0.0
         by_words = near + named + 0.6 * on_topic
         fit = meaning if closeness and meaning < RELATED else meaning + by_words
+        if entry_label(sentence) and any(entry_label(rule.text) for rule in candidate.rules):
+            return fit
         return fit * (1 if candidate.orders else 0.85) * (0.7 if describes else 1)
 
     meanings = _by_meaning(candidates, sentence, closeness) if closeness else [0.0] * len(candidates)

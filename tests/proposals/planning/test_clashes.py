@@ -177,3 +177,11 @@ def test_an_extension_never_says_a_rule_twice_in_one_item(project, rule, sentenc
     project.commit({"AGENTS.md": f"- {rule}\n"})
     merged(project, routed(project, sentence, "EXTENDS", rule[:8]))
     assert project.read("AGENTS.md") == f"- {result}\n"
+
+
+@pytest.mark.parametrize(("lead_in", "joins"), [("Queues:", True), ("Never use these:", False)])
+def test_an_entry_joins_the_list_of_entries_like_it(project, lead_in, joins):
+    entries = f"{lead_in}\n\n- `mail` - queue for letters\n"
+    project.commit({"AGENTS.md": f"{entries}\nFlags:\n\n- `-v` - talks more\n"})
+    merged(project, routed(project, "`print` - queue for labels"))
+    assert project.read("AGENTS.md").startswith(f"{entries}- `print` - queue for labels\n") == joins
