@@ -118,15 +118,17 @@ class _Draft:
 
 class _Scanner:
     def __init__(self, script: str) -> None:
-        self.script, self.at = script, 0
+        self.script, self.position = script, 0
         self.drafts: list[_Draft] = []
         self.awaited: list[tuple[_Draft, str]] = []  # here-documents that start on the next line
 
     def scan(self, depth: int, inside: bool = False) -> None:
         """Read to the end, or, `inside` a substitution, to its closing bracket."""
-        draft, brackets, redirect, cases = self._begin("$(" if inside else ""), 0, "", 0
-        while token := _TOKEN.match(self.script, self.at):
-            self.at, kind = token.end(), token.lastgroup
+        draft = self._begin("$(" if inside else "")
+        brackets = cases = 0  # that are open
+        redirect = ""  # that waits for its word
+        while token := _TOKEN.match(self.script, self.position):
+            self.position, kind = token.end(), token.lastgroup
             if kind in ("plain", "quoted", "word"):
                 words = token[kind].split() if kind == "plain" else [self._word(token["quoted"], depth)]
                 if redirect:
@@ -148,22 +150,27 @@ class _Scanner:
         """The new depth of brackets. A function's name and a `case` label are not commands."""
         if operator == "(" and self._skip_arithmetic():
             return brackets
-        if (operator == "(" and self.script.startswith(")", self.at)) or (operator == ")" and not brackets):
+        if (operator == "(" and self.script.startswith(")", self.position)) or (
+            operator == ")" and not brackets
+        ):
             draft.words.clear()
         return brackets + 1 if operator == "(" else max(0, brackets - 1)
 
     def _skip_arithmetic(self) -> bool:
         """Just after an opening bracket: if another follows, move past the end of both."""
-        if not self.script.startswith("(", self.at):
+        if not self.script.startswith("(", self.position):
             return False
         brackets = 1
-        while brackets and (bracket := _BRACKET.search(self.script, self.at)):
-            self.at, brackets = bracket.end(), brackets + (1 if bracket[0] == "(" else -1)
-        self.at = len(self.script) if brackets else self.at
+        while brackets and (bracket := _BRACKET.search(self.script, self.position)):
+            self.position = bracket.end()
+            brackets += 1 if bracket[0] == "(" else -1
+        if brackets:
+            self.position = len(self.script)
         return True
 
     def _begin(self, after: str) -> _Draft:
-        self.drafts.append(draft := _Draft(after, []))
+        draft = _Draft(after, [])
+        self.drafts.append(draft)
         return draft
 
     def _next(self, draft: _Draft, operator: str) -> _Draft:
@@ -183,10 +190,10 @@ class _Scanner:
 
     def _here_documents(self) -> None:
         for draft, mark in self.awaited:
-            start = end = self.at
-            while self.at < len(self.script):
-                line_end = self.script.find("\n", self.at) + 1 or len(self.script)
-                line, self.at = self.script[self.at : line_end], line_end
+            start = end = self.position
+            while self.position < len(self.script):
+                line_end = self.script.find("\n", self.position) + 1 or len(self.script)
+                line, self.position = self.script[self.position : line_end], line_end
                 if line.strip() == mark:
                     break
                 end = line_end
@@ -197,21 +204,21 @@ class _Scanner:
         if quoted:
             return quoted[1:-1]
         pieces: list[str] = []
-        pattern, start = _PIECE, self.at
+        pattern, start = _PIECE, self.position
         while True:
-            piece = pattern.match(self.script, self.at)
+            piece = pattern.match(self.script, self.position)
             if piece is None and pattern is _QUOTED_PIECE:
-                pattern, self.at = _PIECE, self.at + 1
+                pattern, self.position = _PIECE, self.position + 1
                 continue
             if piece is None:
-                self.at = max(self.at, start + 1)
+                self.position = max(self.position, start + 1)
                 return "".join(pieces)
-            self.at, kind = piece.end(), piece.lastgroup or ""
+            self.position, kind = piece.end(), piece.lastgroup or ""
             if kind == "double":
                 pattern = _QUOTED_PIECE
             elif kind == "inner":
                 self._substitution(piece[0], depth + 1)
-                pieces.append(self.script[piece.start() : self.at])
+                pieces.append(self.script[piece.start() : self.position])
             elif piece[0] != "\\\n":
                 pieces.append(piece[kind])
 
@@ -255,22 +262,23 @@ def _run_by_find(command: Command, depth: int) -> Iterator[Command]:
             yield from _resolve(_Draft("|", action), depth)  # as if piped to xargs
 
 
-def _unwrapped(words: list[str], at: int) -> int:
-    while at < len(words):
-        if "=" in words[at] and _ASSIGNMENT.match(words[at]):
-            at += 1
+def _unwrapped(words: list[str], start: int) -> int:
+    while start < len(words):
+        if "=" in words[start] and _ASSIGNMENT.match(words[start]):
+            start += 1
             continue
-        wrapper = words[at].rpartition("/")[2]
-        if wrapper not in WRAPPERS or words[at : at + 2] in (["command", "-v"], ["command", "-V"]):
+        wrapper = words[start].rpartition("/")[2]
+        if wrapper not in WRAPPERS or words[start : start + 2] in (["command", "-v"], ["command", "-V"]):
             break
-        rest = at + 1
+        rest = start + 1
         while rest < len(words) and words[rest].startswith("-"):
             rest += 2 if words[rest] in WRAPPERS[wrapper] else 1
-        rest += wrapper == "timeout"  # its duration
+        if wrapper == "timeout":
+            rest += 1  # its duration
         if rest >= len(words):
             break
-        at = rest
-    return at
+        start = rest
+    return start
 
 
 def _handed_script(command: Command) -> str:

@@ -98,8 +98,14 @@ def _ends(text: str) -> list[int]:
 
 def _cover(found: re.Match[str]) -> str:
     """Hide the stops inside a run. Emphasis or brackets may close a sentence, so their last one stays."""
-    kept = 0 if found[0][0] in '`"“[' else 3 if found[0][0] == "*" else 2 * found[0][1].isupper()
-    return "x" * (len(found[0]) - kept) + found[0][len(found[0]) - kept :]
+    run = found[0]
+    if run.startswith("*"):
+        hidden = len(run) - len(".**")
+    elif run.startswith("(") and run[1].isupper():
+        hidden = len(run) - len(".)")
+    else:
+        hidden = len(run)
+    return "x" * hidden + run[hidden:]
 
 
 def _ends_sentence(text: str, after: int) -> bool:

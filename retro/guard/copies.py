@@ -63,9 +63,8 @@ class Copies:
         known = index.look_up(words, range(0, count, step))
         if step > 1:
             near = {start + offset for start in _private(known) for offset in range(-WINDOW, WINDOW)}
-            known |= index.look_up(
-                words, [offset for offset in near if 0 <= offset < count and offset % step]
-            )
+            skipped = [start for start in near if 0 <= start < count and start % step]
+            known |= index.look_up(words, skipped)
         self._seen = _private(known)
         for start in known.keys() - self._seen.keys():
             self._exempt_agent_authored(start, known[start].time)

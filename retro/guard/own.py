@@ -32,16 +32,20 @@ def _guard(ws: Workspace) -> Guard:
 
 def _documents(ws: Workspace, texts: Mapping[str, str]) -> list[Document]:
     """Where a name is a file's path, only what the text adds to that file is retro's."""
-    documents = [
-        Document(name, text.replace("\r\n", "\n"), role="own", new_name=True) for name, text in texts.items()
-    ]
-    if not (repo := ws.checkout):
-        return documents
-    with Blobs(repo) as blobs:
-        tips = [blobs.info(f"{name}^{{commit}}") for name in (ws.base, "HEAD")]
-        bases = tuple(dict.fromkeys(tip.id for tip in tips if tip))
-        pairs = [(document, commits.versions(blobs, bases, document.path)) for document in documents]
-    return [document._replace(past=Past(bases), before=old, new_name=not old) for document, old in pairs]
+    bases: tuple[str, ...] = ()
+    before: dict[str, tuple[str, ...]] = {}
+    if ws.checkout:
+        with Blobs(ws.checkout) as blobs:
+            tips = [blobs.info(f"{name}^{{commit}}") for name in (ws.base, "HEAD")]
+            bases = tuple(dict.fromkeys(tip.id for tip in tips if tip))
+            before = {name: commits.versions(blobs, bases, name) for name in texts}
+    documents = []
+    for name, text in texts.items():
+        old = before.get(name, ())
+        documents.append(
+            Document(name, text.replace("\r\n", "\n"), Past(bases), old, "own", new_name=not old)
+        )
+    return documents
 
 
 def check_own(ws: Workspace, texts: Mapping[str, str], transcripts: Sequence[Path] = ()) -> list[Hit]:

@@ -127,10 +127,9 @@ def _records(text: str) -> Iterator[Any]:
 def _is_log_record(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
-    if any(
-        keys <= record.keys() and (not types or record.get("type") in types) for keys, types in LOG_SHAPES
-    ):
-        return True
+    for keys, types in LOG_SHAPES:
+        if keys <= record.keys() and (not types or record.get("type") in types):
+            return True
     info, message = record.get("info"), record.get("message")
     opencode = "messages" in record and isinstance(info, dict) and str(info.get("id")).startswith("ses_")
     cursor = record.get("role") == "user" and isinstance(message, dict) and "content" in message

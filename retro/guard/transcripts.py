@@ -74,11 +74,11 @@ class TranscriptCheck:
 
     def _find(self, document: Document, words: Words, added: Added) -> list[Copied]:
         strict = document.role in ("draft", "own") or self._in_memory_folder(document.path)
-        perhaps = document.role == "file" and may_be_memory(document.path)
-        copies = Copies(words, self._index, STRICT if strict or perhaps else ORDINARY)
+        could_be_memory = document.role == "file" and may_be_memory(document.path)
+        copies = Copies(words, self._index, STRICT if strict or could_be_memory else ORDINARY)
         if not copies.runs(STRICT):
             return []
-        strict = strict or (perhaps and self._is_loaded(document.path))
+        strict = strict or (could_be_memory and self._is_loaded(document.path))
         is_session = not strict and _is_session(document, copies.runs(STRICT))
         thresholds = STRICT if strict or is_session else ORDINARY
         if copies.runs(thresholds):
@@ -126,9 +126,8 @@ class TranscriptCheck:
             past = document.past or past_of_line(self._ws.repo, document.path, first)
             by_past.setdefault(past, []).append(copy)
             if self._passed and document.commit:
-                copies.excuse_later(
-                    [copy], Past(time=self._passed.time_of(document, added.lines(first, last)))
-                )
+                passed_at = self._passed.time_of(document, added.lines(first, last))
+                copies.excuse_later([copy], Past(time=passed_at))
         for past, runs in by_past.items():
             copies.excuse_later(runs, past)
             if past.commits:
@@ -152,7 +151,8 @@ def _is_session(document: Document, copies: list[Copy]) -> bool:
 
 
 def _added_runs(copies: Copies, thresholds: Thresholds, words: Words, added: Added) -> list[Copy]:
-    return [c for c in copies.runs(thresholds) if added.touches(*words.span(c.words.start, c.words.stop))]
+    runs = copies.runs(thresholds)
+    return [copy for copy in runs if added.touches(*words.span(copy.words.start, copy.words.stop))]
 
 
 def _is_short_as_read(words: Words, copy: Copy, thresholds: Thresholds) -> bool:

@@ -25,13 +25,18 @@ class Landing(NamedTuple):
 def fork_point(repo: Repo, base: str = "") -> str | None:
     """Where HEAD left `base` or the default branch, by the newer of its local and remote copies."""
     listing = repo.git("for-each-ref", "--format=%(refname) %(symref:lstrip=3) %(HEAD)", *_base_refs(base))
-    rows = {row.split(" ")[0]: row.split(" ")[1:] for row in listing.splitlines()}
-    remote_default = rows.get("refs/remotes/origin/HEAD", [""])[0]
+    targets, checked_out = {}, ""
+    for row in listing.splitlines():
+        ref, target, mark = row.split(" ", 2)
+        targets[ref] = target
+        if mark == "*":
+            checked_out = ref
+    remote_default = targets.get("refs/remotes/origin/HEAD", "")
     if remote_default and remote_default not in USUAL_BASES:
         return fork_point(repo, remote_default)
     for name in (base,) if base else filter(None, (remote_default, *USUAL_BASES)):
-        copies = [ref for ref in _base_refs(name) if ref in rows]
-        others = [ref for ref in copies if rows[ref][1] != "*"]
+        copies = [ref for ref in _base_refs(name) if ref in targets]
+        others = [ref for ref in copies if ref != checked_out]
         if copies:
             return repo.maybe("merge-base", "HEAD", *others) if others else repo.commit_of("HEAD")
     return None

@@ -15,8 +15,12 @@ LIST_ENTRY = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")  # a comma inside `{ts,tsx}` 
 def _block(text: str) -> re.Match[str] | None:
     """A text may also open with a horizontal rule, so the block must start with a key or be empty."""
     found = BLOCK.match(text)
-    lines = [line for line in found[1].split("\n") if line.strip() and line[0] != "#"] if found else []
-    return found if found and (KEY_LINE.match(lines[0].strip()) if lines else not found[1].strip()) else None
+    if not found:
+        return None
+    for line in found[1].split("\n"):
+        if line.strip() and not line.startswith("#"):
+            return found if KEY_LINE.match(line.strip()) else None
+    return None if found[1].strip() else found
 
 
 def body_start(text: str) -> int:

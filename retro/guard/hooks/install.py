@@ -96,9 +96,8 @@ def _install_through_husky(repo: Repo, names: Sequence[str], installed: Installe
         if is_active:
             _remove_from_git(installed.folder, name)
         if husky.is_shell(script_at(scripts / name)):
-            installed.changed.extend(
-                _rewrite(repo, scripts / name, partial(husky.with_guard, name=name), 0o755)
-            )
+            add_guard = partial(husky.with_guard, name=name)
+            installed.changed.extend(_rewrite(repo, scripts / name, add_guard, 0o755))
             if is_active:
                 installed.routes[name] = "husky"
 
@@ -111,9 +110,8 @@ def _install_through_lefthook(repo: Repo, names: Sequence[str], installed: Insta
         return
     if not lefthook.is_extended(repo):
         config = lefthook.extending_config(repo)
-        installed.changed.extend(
-            _rewrite(repo, config, partial(lefthook.with_extension, file_name=config.name))
-        )
+        add_extension = partial(lefthook.with_extension, file_name=config.name)
+        installed.changed.extend(_rewrite(repo, config, add_extension))
     extension = repo.root / lefthook.EXTENSION
     installed.changed.extend(_rewrite(repo, extension, lambda text: lefthook.extension_text(managed)))
     for name in set(managed).intersection(names):

@@ -13,7 +13,7 @@ from tests.guard.samples import AGENT, PERSON, TOKEN, stage
 from tests.support.logs import ClaudeLog
 from tests.support.project import Project
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 OTHER = "- repo: local\n  hooks:\n  - {id: other, name: other, entry: 'true', language: system}  # kept\n"
 pytestmark = pytest.mark.usefixtures("configured")
 
