@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # The library wants a key even for a local server that takes none.
 NO_KEY = "none"
+LOGIN_HINT = "Put the key in the variable that `api.key_env` names, then try again."
 FORMAT_WORDS = ("response_format", "json_schema")
 # These say that the request was not started, so it was not charged for either.
 BUSY_STATUSES = (429, 503, 529)
@@ -65,7 +66,7 @@ def ask(ws: Workspace, request: Request) -> Answer:
 
 
 def _refusal(said: str, key: str) -> RetroError:
-    return refused("api", said if key == NO_KEY else said.replace(key, "[key]"))
+    return refused("api", said if key == NO_KEY else said.replace(key, "[key]"), LOGIN_HINT)
 
 
 def _complete_when_free(ws: Workspace, client: "OpenAI", model: str, request: Request) -> Any:

@@ -13,6 +13,7 @@ FRESH = ("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-sessio
 NO_LANGUAGE = ("--settings", '{"language":""}')
 # Without this, `@path` in a prompt sends that file to the model, even with no tools.
 NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+LOGIN_HINT = "Run `claude` and enter /login, then try again."
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -25,7 +26,7 @@ def ask(ws: Workspace, request: Request) -> Answer:
     # `subtype` says "success" even after a 401.
     if done.code or result.get("is_error"):
         said = result.get("result") or result.get("errors") or result.get("subtype") or done.last_words
-        raise refused("claude", f"{result.get('api_error_status') or ''} {said}")
+        raise refused("claude", f"{result.get('api_error_status') or ''} {said}", LOGIN_HINT)
     usage = Usage(
         int(sum(number_at(result, "usage", count) for count in INPUT_COUNTS)),
         int(number_at(result, "usage", "output_tokens")),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from retro.agents import api, claude, codex, gemini
 from retro.agents.exchange import Answer, Request
 from retro.agents.process import find_program, require_program
+from retro.core.known_agents import AGENTS
 from retro.core.store import CONSENT
 from retro.core.workspace import Workspace
 
@@ -14,7 +15,6 @@ CLIENTS: dict[str, Callable[[Workspace, Request], Answer]] = {
     "gemini": gemini.ask,
     "api": api.ask,
 }
-CLIENT_OF_AGENT = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
 
 NO_MODEL = ("builtin", "local")
 WIDE_QUESTION = (
@@ -25,7 +25,7 @@ WIDE_QUESTION = (
 
 def own_client(ws: Workspace, agent: str) -> str | None:
     """The client that wrote `agent`'s sessions, where it is installed."""
-    name = CLIENT_OF_AGENT.get(agent)
+    name = AGENTS[agent].client if agent in AGENTS else ""
     return name if name and find_program(ws, name) else None
 
 

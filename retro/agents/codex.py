@@ -27,6 +27,7 @@ SETTINGS = (
 GLOBAL_MEMORY = ("AGENTS.md", "AGENTS.override.md")
 # `$name` loads that skill. All data in a prompt is in JSON strings, where an escape means the same.
 SKILL_MENTION = re.compile(r"\$(?=\w)")
+LOGIN_HINT = "Run `codex login`, then try again."
 LENT = ("auth.json", "config.toml", ".env")
 
 
@@ -46,11 +47,11 @@ def ask(ws: Workspace, request: Request) -> Answer:
     events = {str(event.get("type")): event for event in map(json_object, done.out.split("\n")) if event}
     if done.code or "turn.failed" in events:
         failure = events.get("turn.failed", {}).get("error") or events.get("error")
-        raise refused("codex", str(failure.get("message")) if isinstance(failure, dict) else done.last_words)
-    counts = (
-        number_at(events, "turn.completed", "usage", name) for name in ("input_tokens", "output_tokens")
-    )
-    return Answer(text, Usage(*map(int, counts)))
+        said = str(failure.get("message")) if isinstance(failure, dict) else done.last_words
+        raise refused("codex", said, LOGIN_HINT)
+    tokens_in = number_at(events, "turn.completed", "usage", "input_tokens")
+    tokens_out = number_at(events, "turn.completed", "usage", "output_tokens")
+    return Answer(text, Usage(int(tokens_in), int(tokens_out)))
 
 
 def _config(home: Path) -> dict[str, Any]:
@@ -69,8 +70,12 @@ def _switches(config: dict[str, Any], instructions: Path) -> list[str]:
         # As one table, since `-c` splits its key at each dot and a server's name may hold one.
         off = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
         settings.append(f"mcp_servers={{{off}}}")
-    pairs = [*(("--disable", feature) for feature in DISABLED), *(("-c", setting) for setting in settings)]
-    return [word for pair in pairs for word in pair]
+    switches = []
+    for feature in DISABLED:
+        switches += ["--disable", feature]
+    for setting in settings:
+        switches += ["-c", setting]
+    return switches
 
 
 def _without_memory(ws: Workspace, home: Path, config: dict[str, Any], folder: Path) -> dict[str, str]:

@@ -22,12 +22,6 @@ TOO_LONG = re.compile(
 )
 FILTERED = re.compile(r"content[ _](?:filter|policy|management)|usage polic|invalid_prompt", re.IGNORECASE)
 OLD_CLIENT = re.compile(r"unknown (?:option|argument|feature)|unexpected argument", re.IGNORECASE)
-LOGIN_HINTS = {
-    "claude": "Run `claude` and enter /login, then try again.",
-    "codex": "Run `codex login`, then try again.",
-    "gemini": "Run `gemini` and sign in, or set GEMINI_API_KEY, then try again.",
-    "api": "Put the key in the variable that `api.key_env` names, then try again.",
-}
 SHOWN_CHARACTERS = 300
 
 
@@ -56,7 +50,7 @@ def off_schema(sender: str, problem: str) -> RetroError:
     return UnusableReplyError(f"The reply from {sender} does not follow the schema: {problem}", hint)
 
 
-def refused(client: str, said: str) -> RetroError:
+def refused(client: str, said: str, login_hint: str) -> RetroError:
     """The error for what a client or an endpoint said when it failed."""
     detail = " ".join(said.split())[:SHOWN_CHARACTERS] or "it gave no reason"
     if NO_CREDIT.search(said):
@@ -70,7 +64,7 @@ def refused(client: str, said: str) -> RetroError:
     if LIMIT.search(said):
         return RetroError(f"{client} hit a rate limit: {detail}", "Wait for it to lift, then try again.")
     if LOGIN.search(said):
-        return RetroError(f"{client} has no valid login: {detail}", LOGIN_HINTS[client])
+        return RetroError(f"{client} has no valid login: {detail}", login_hint)
     if OLD_CLIENT.search(said):
         hint = f"Upgrade {client}, or use `--extractor builtin`."
         return RetroError(f"This version of {client} lacks an option that retro needs: {detail}", hint)

@@ -10,6 +10,7 @@ from retro.agents.process import Finished, lend, model_option, run_client, scrat
 from retro.core.workspace import Workspace
 
 FRESH = ("-p", "", "-o", "json", "-e", "none", "--skip-trust", "--allowed-mcp-server-names", "retro-none")
+LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY, then try again."
 SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
@@ -28,7 +29,7 @@ def ask(ws: Workspace, request: Request) -> Answer:
         done = run_client(ws, ["gemini", *FRESH, *model_option(ws)], request.prompt, folder, env)
     result = json_object(done.out) or {}
     if done.code or result.get("error"):
-        raise refused("gemini", _complaint(result, done))
+        raise refused("gemini", _complaint(result, done), LOGIN_HINT)
     return Answer(str(result.get("response", done.out)), _usage(result.get("stats")))
 
 

@@ -14,11 +14,16 @@ from typing import NamedTuple
 from retro.agents.exchange import OWN_RUN_VARIABLE
 from retro.agents.failure import timed_out
 from retro.core.errors import RetroError
+from retro.core.known_agents import REGISTRY
 from retro.core.store import locked, remove_tree
 from retro.core.workspace import Workspace
 
 # These tie a client to the session that retro was started from.
-PARENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
+PARENT_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_SSE_PORT",
+    *(name for agent in REGISTRY for name in agent.session_variables),
+)
 TAIL_LINES = 3
 SCRATCH_PREFIX = "retro-agent-"
 
@@ -115,7 +120,7 @@ def model_option(ws: Workspace) -> list[str]:
 
 
 def lend(files: Iterable[Path], stand_in: Path) -> bool:
-    """Link `files` into `stand_in`; False where the system allows no links.
+    """Link a client's login and settings into its stand-in home; False where the system allows no links.
 
     Never a copy: a client that refreshes its login must write to the real file.
     """

@@ -35,6 +35,11 @@ class Agent(NamedTuple):
     places: tuple[Place, ...]  # the main one first
     shapes: tuple[Shape, ...] = ()  # by which the guard knows one of its logs
     aliases: tuple[str, ...] = ()  # for `--agents`
+    client: str = ""  # the module in `agents/` that asks it to read its own sessions
+    # Its tools that `sessions/tools.py` does not know by name: for each kind there, names between spaces.
+    tools: Mapping[str, str] = {}
+    loose_logs: tuple[str, ...] = ()  # names of its logs, other than `*.jsonl`, in a folder of copies
+    side_files: tuple[str, ...] = ()  # endings of files that fit its places' patterns, and are no logs
     subagent_logs: tuple[str, ...] = ()  # patterns beside a log; `{log}` is its name without the suffix
     session_variables: tuple[str, ...] = ()  # that tell a command which session started it
     database_variable: str = ""  # names one more database, from the main place
@@ -98,6 +103,16 @@ REGISTRY = (
         personal_rules=Place(".claude/CLAUDE.md", overrides=("CLAUDE_CONFIG_DIR/CLAUDE.md",)),
         personal_rule_folder=Place(".claude/rules", overrides=("CLAUDE_CONFIG_DIR/rules",)),
         personal_skills=(CLAUDE_SKILLS,),
+        client="claude",
+        tools={
+            "shell": "Monitor",
+            "read": "NotebookRead",
+            "edit": "NotebookEdit",
+            "ask": "AskUserQuestion",
+            "plan": "ExitPlanMode",
+            "todo": "TaskCreate TaskUpdate",
+            "wait": "BashOutput TaskOutput",
+        },
     ),
     Agent(
         "codex",
@@ -122,6 +137,16 @@ REGISTRY = (
         signs=("AGENTS.override.md", ".codex/"),
         personal_rules=Place(".codex/AGENTS.md", overrides=("CODEX_HOME/AGENTS.md",)),
         personal_skills=(SHARED_SKILLS, Place(".codex/skills", overrides=("CODEX_HOME/skills",))),
+        client="codex",
+        tools={
+            "shell": "shell_command exec_command local_shell",
+            "search": "grep_files",
+            "agent": "spawn_agent wait_agent",
+            "ask": "request_user_input",
+            "todo": "update_plan",
+            "wait": "write_stdin",
+        },
+        loose_logs=("*.jsonl.zst",),
     ),
     Agent(
         "gemini",
@@ -144,6 +169,17 @@ REGISTRY = (
             SHARED_SKILLS,
             Place(".gemini/skills", overrides=("GEMINI_CLI_HOME/.gemini/skills",)),
         ),
+        client="gemini",
+        tools={
+            "shell": "run_shell_command",
+            "read": "read_many_files",
+            "search": "list_directory search_file_content",
+            "web": "google_web_search",
+            "skill": "activate_skill",
+            "agent": "invoke_agent delegate_to_agent codebase_investigator",
+            "todo": "write_todos",
+        },
+        loose_logs=("chats/session-*.json",),
     ),
     Agent(
         "copilot",
@@ -165,6 +201,16 @@ REGISTRY = (
         ),
         personal_rule_folder=Place(".copilot/instructions", overrides=("COPILOT_HOME/instructions",)),
         personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
+        tools={
+            "shell": "run_in_terminal",
+            "search": "file_search semantic_search",
+            "edit": "str_replace_editor replace_string_in_file multi_replace_string_in_file "
+            "insert_edit_into_file",
+            "web": "fetch_webpage",
+            "agent": "runSubagent",
+            "todo": "report_intent",
+            "wait": "read_bash",
+        },
     ),
     Agent(
         "cursor",
@@ -178,6 +224,12 @@ REGISTRY = (
         skill_folders=(".claude/skills", ".agents/skills", ".cursor/skills"),
         signs=(".cursor/", ".cursorrules"),
         personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
+        tools={
+            "shell": "run_terminal_cmd",
+            "search": "glob_file_search codebase_search",
+            "edit": "StrReplace search_replace",
+            "ask": "AskQuestion",
+        },
     ),
     Agent(
         "opencode",
@@ -196,6 +248,8 @@ REGISTRY = (
         personal_rules=Place(".config/opencode/AGENTS.md", overrides=("XDG_CONFIG_HOME/opencode/AGENTS.md",)),
         personal_fallback=Place(".claude/CLAUDE.md"),
         personal_skills=(CLAUDE_SKILLS, SHARED_SKILLS),
+        tools={"plan": "plan_exit"},
+        loose_logs=("opencode*.db",),
     ),
     Agent(
         "pi",
@@ -228,6 +282,8 @@ REGISTRY = (
         instructions=("AGENTS.md",),
         only_at_root=("AGENTS.md",),
         signs=("SOUL.md",),
+        tools={"agent": "sessions_spawn", "wait": "process"},
+        side_files=(".trajectory.jsonl",),
     ),
 )
 AGENTS = {agent.name: agent for agent in REGISTRY}

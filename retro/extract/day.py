@@ -13,13 +13,12 @@ from retro.sessions.belonging import project_of
 from retro.sessions.moments.failures import failed
 from retro.sessions.moments.timeline import Timeline
 
-SHAPE, MISTAKES, LOOPS, BLOCKERS, NOTE = (
-    "The day's shape",
-    "Mistakes and corrections",
-    "Open loops",
-    "Blockers",
-    "Daily note",
-)
+SHAPE = "The day's shape"
+MISTAKES = "Mistakes and corrections"
+LOOPS = "Open loops"
+BLOCKERS = "Blockers"
+NOTE = "Daily note"
+MISTAKE_KINDS = ("correction", "unverified", "replan")
 MOST_LINES = 25  # under one heading
 MOST_NOTES = 7
 NOTE_BYTES = 64_000
@@ -42,10 +41,11 @@ def describe(ws: Workspace, scanned: Iterable[tuple[Session, Sequence[Moment]]])
             timeline = Timeline(session)
             day[SHAPE].append(_shape(timeline, moments, redactor))
             day[MISTAKES] += (
-                _line(m, m.kind) for m in moments if m.kind in ("correction", "unverified", "replan")
+                _line(moment, moment.kind) for moment in moments if moment.kind in MISTAKE_KINDS
             )
             day[LOOPS] += _open_loops(timeline, moments, redactor)
-            dates |= {_local(session.ended).date()} if session.ended else set()
+            if session.ended:
+                dates.add(_local(session.ended).date())
         day[BLOCKERS] += (_line(moment, moment.how or moment.kind) for moment in moments if _blocks(moment))
     for path in _daily_notes(ws, dates):
         for heading, text in _note_lines(path):
@@ -91,10 +91,13 @@ def _open_loops(timeline: Timeline, moments: Sequence[Moment], redactor: Redacto
     session = timeline.session
     last_runs = {step.name: step for step in timeline.steps if step.commands and not step.looks_up}
     failing = {step.at for step in last_runs.values() if failed(step)}
-    yield from (_line(m, "last run failed") for m in moments if m.kind == "error" and m.event in failing)
+    for moment in moments:
+        if moment.kind == "error" and moment.event in failing:
+            yield _line(moment, "last run failed")
     for line, task in _unfinished_tasks(session):
         yield f"{session.ref.id[:8]}:{line} not done: {redactor.excerpt(task)}"
-    last = next((e for e in reversed(session.events) if e.kind in ("human", "assistant", "call")), None)
+    turns = [event for event in session.events if event.kind in ("human", "assistant", "call")]
+    last = turns[-1] if turns else None
     if last and last.kind == "human":
         yield f"{session.ref.id[:8]}:{last.line} not answered: {redactor.excerpt(last.text)}"
     elif last and last.kind == "assistant" and last.text.rstrip().endswith(("?", "？")):
@@ -121,12 +124,19 @@ def _blocks(moment: Moment) -> bool:
 
 def _daily_notes(ws: Workspace, dates: set[date]) -> list[Path]:
     """`YYYY-MM-DD.md` in the memory folder or in OpenClaw's. A link in a clone could point anywhere."""
-    memory = [ws.checkout.root / ws.config.memory_dir] if ws.checkout else []
-    folders = [*memory, *(folder / name for folder in memory for name in ("daily", "working"))]
+    folders, roots = [], [ws.user.home / ".openclaw"]
+    if ws.checkout:
+        memory = ws.checkout.root / ws.config.memory_dir
+        folders += [memory, memory / "daily", memory / "working"]
+        roots.append(ws.checkout.root)
     folders.append(ws.user.home / ".openclaw/workspace/memory")
-    paths = (folder / f"{day}.md" for day in sorted(dates)[-MOST_NOTES:] for folder in dict.fromkeys(folders))
-    roots = [ws.user.home / ".openclaw", *([ws.checkout.root] if ws.checkout else [])]
-    return [p for p in paths if p.is_file() and any(p.resolve().is_relative_to(r.resolve()) for r in roots)]
+    notes = []
+    for day in sorted(dates)[-MOST_NOTES:]:
+        for folder in dict.fromkeys(folders):
+            path = folder / f"{day}.md"
+            if path.is_file() and any(path.resolve().is_relative_to(root.resolve()) for root in roots):
+                notes.append(path)
+    return notes
 
 
 def _note_lines(path: Path) -> Iterator[tuple[str, str]]:

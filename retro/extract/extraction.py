@@ -41,7 +41,7 @@ class Choice(NamedTuple):
 
 
 def choose_clients(ws: Workspace, refs: Sequence[SessionRef], requested: str) -> Choice:
-    """Naming a client is a yes. `auto` hands a session of this machine only to the client that wrote it."""
+    """Naming a client is consent. `auto` hands a session of this machine only to the client that wrote it."""
     choice = Choice({}, {}, [])
     if requested == "builtin":
         return choice
@@ -141,21 +141,27 @@ def show_cost(ws: Workspace, assigned: Assigned, notes: Sequence[Lesson], proble
         parts = Retrospective(ws, client, digests, notes, problem).affordable_parts()
         if not parts:
             continue
-        refs = list({digest.ref: None for part, _ in parts for digest in part if not digest.ref.parent})
-        requests = sum(ref.id.startswith(REVIEW_PREFIX) for ref in refs)
-        refs = [ref for ref in refs if not ref.id.startswith(REVIEW_PREFIX)]
-        sessions = f"{len(refs)} session{'s' * (len(refs) != 1)}"
-        if published := sum(bool(ref.published) for ref in refs):
-            sessions += f" ({published} published)"
-        if 0 < len(refs) <= MOST_SESSIONS_NAMED:
-            sessions += f": {', '.join(ref.id for ref in refs)}"
-        if requests:
-            reviews = f"the reviews of {requests} request{'s' * (requests != 1)}"
-            sessions = f"{reviews} and {sessions}" if refs else reviews
+        sessions = _describe_sources(digest.ref for part, _ in parts for digest in part)
         ws.notify(
             f"For {client}: about {sum(tokens for _, tokens in parts):,} tokens, from {sessions}. "
             f"Writing the edits takes more; the run stops at {ws.config.agent.run_tokens:,}."
         )
+
+
+def _describe_sources(sources: Iterable[SessionRef]) -> str:
+    """Such as "the reviews of 2 requests and 80 sessions (3 published)"."""
+    mains = [ref for ref in dict.fromkeys(sources) if not ref.parent]
+    refs = [ref for ref in mains if not ref.id.startswith(REVIEW_PREFIX)]
+    sessions = f"{len(refs)} session{'s' * (len(refs) != 1)}"
+    if published := sum(bool(ref.published) for ref in refs):
+        sessions += f" ({published} published)"
+    if 0 < len(refs) <= MOST_SESSIONS_NAMED:
+        sessions += f": {', '.join(ref.id for ref in refs)}"
+    requests = len(mains) - len(refs)
+    if not requests:
+        return sessions
+    reviews = f"the reviews of {requests} request{'s' * (requests != 1)}"
+    return f"{reviews} and {sessions}" if refs else reviews
 
 
 def find_lessons(ws: Workspace, assigned: Assigned, notes: Sequence[Lesson], problem: str) -> Extraction:

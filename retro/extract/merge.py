@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 
 from retro.core.lessons import TYPED_SOURCES
+from retro.core.markdown import CODE_SPAN
 from retro.core.records.lesson import AnyLesson, Lesson
 from retro.core.records.session import Evidence
 
@@ -69,14 +70,13 @@ def join_copies(lessons: Iterable[Lesson]) -> list[Lesson]:
 def unite(first: AnyLesson, other: Lesson) -> AnyLesson:
     """`first` with what `other` adds. Evidence that both cite counts once, and so does its cost."""
     cited = {place_of(pointer): pointer for pointer in first.evidence}
-    added = {place_of(pointer): pointer for pointer in other.evidence if place_of(pointer) not in cited}
-    # A record holds no local path, so a fresh sighting of the same place restores it.
-    pathless = {place for place, pointer in cited.items() if not pointer.path}
-    cited |= {
-        place_of(pointer): pointer
-        for pointer in other.evidence
-        if pointer.path and place_of(pointer) in pathless
-    }
+    added = {}
+    for pointer in other.evidence:
+        place = place_of(pointer)
+        if place not in cited:
+            added[place] = pointer
+        elif pointer.path and not cited[place].path:
+            cited[place] = pointer  # a committed record holds no local path, and this restores it
     evidence = (*cited.values(), *added.values())
     if len(added) == len(other.evidence):
         cost = first.cost + other.cost
@@ -99,17 +99,18 @@ def unite(first: AnyLesson, other: Lesson) -> AnyLesson:
 
 def place_of(pointer: Evidence) -> tuple[str, int, str]:
     """A fork repeats a record under a new session and line, but keeps its id and time."""
-    return (
-        (pointer.time, 0, pointer.record)
-        if pointer.record and pointer.time
-        else (pointer.session, pointer.line, pointer.record)
-    )
+    if pointer.record and pointer.time:
+        return pointer.time, 0, pointer.record
+    return pointer.session, pointer.line, pointer.record
 
 
 def session_count(evidence: Iterable[Evidence]) -> int:
     """A subagent whose log is filed under its parent's counts with that parent."""
-    parents = ((_SUBAGENT_LOG.search(pointer.path), pointer) for pointer in evidence)
-    return len({parent[1] if parent else pointer.session for parent, pointer in parents})
+    sessions = set()
+    for pointer in evidence:
+        parent = _SUBAGENT_LOG.search(pointer.path)
+        sessions.add(parent[1] if parent else pointer.session)
+    return len(sessions)
 
 
 def strength(lesson: Lesson) -> tuple[int, bool, int]:
@@ -129,9 +130,11 @@ def rank_key(lesson: Lesson) -> tuple[float, ...]:
 
 
 def other_project_penalty(lesson: Lesson) -> int:
-    """Another project's way of working may hold here too; its paths and its small points seldom do."""
-    is_local = lesson.severity == "low" or any("/" in span for span in lesson.lesson.split("`")[1::2])
-    return 1 + is_local if lesson.elsewhere else 0
+    """0 for this project's lesson, 1 for another's, and 2 where that is also minor or names a path."""
+    if not lesson.elsewhere:
+        return 0
+    names_a_path = any("/" in span for span in CODE_SPAN.findall(lesson.lesson))
+    return 2 if names_a_path or lesson.severity == "low" else 1
 
 
 def rank(lessons: Iterable[Lesson], places: int) -> list[Lesson]:

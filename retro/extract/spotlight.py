@@ -45,14 +45,14 @@ def bearing_on(problem: str, session: Session, moments: Sequence[Moment]) -> tup
 
 
 def _shared(subject: set[str], present: set[str]) -> int:
-    """ "test" is in "pytest", and "auth" in "authentication"."""
-    return sum(
-        word in present or (len(word) > 3 and any(word in other for other in present if _edge(word, other)))
-        for word in subject
-    )
+    """How many words of the subject are present, whole or at an end of a word, as "test" is in "pytest"."""
+    count = 0
+    for word in subject:
+        count += word in present or (len(word) > 3 and any(_starts_or_ends(word, other) for other in present))
+    return count
 
 
-def _edge(word: str, other: str) -> bool:
+def _starts_or_ends(word: str, other: str) -> bool:
     return other != "latest" and (other.startswith(word) or other.endswith(word))
 
 

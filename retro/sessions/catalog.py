@@ -1,4 +1,4 @@
-"""Every agent's logs behind one door. Readers are imported when first needed: a commit hook comes here."""
+"""List and read any agent's logs. Readers are imported when first needed, to keep the commit hook quick."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace

@@ -5,22 +5,24 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from retro.core.errors import Exit, RetroError
+from retro.core.known_agents import REGISTRY
 from retro.core.workspace import Workspace
 from retro.sessions import catalog, locations
 from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import Header
 
-LOOSE_LOGS = ("**/*.jsonl", "**/*.jsonl.zst", "**/opencode*.db", "**/chats/session-*.json")
+LOOSE_LOGS = ("*.jsonl", *(pattern for agent in REGISTRY for pattern in agent.loose_logs))
 
 
 def copied_folders(ws: Workspace, named: Sequence[str], problems: list[str]) -> list[Path]:
     """A folder in the config may be a disk that is not mounted today, so only a named one must exist."""
     folders = []
     for name in named:
-        folders.append(_folder(ws, name, Path.cwd()))
-        if not folders[-1].is_dir():
+        folder = _folder(ws, name, Path.cwd())
+        if not folder.is_dir():
             hint = "Give --logs a copy of a home folder, or of an agent's own, such as `.claude`."
             raise RetroError(f"--logs {name} is not a folder", hint, Exit.USAGE)
+        folders.append(folder)
     for name in ws.config.logs:
         folder = _folder(ws, name, ws.user.home)
         if folder.is_dir():
@@ -35,7 +37,9 @@ def logs_in(
 ) -> list[tuple[str, str]]:
     """(agent, file) for each log: where a home folder would hold them, or failing that anywhere below."""
     found = list(locations.log_names(ws.user._replace(home=folder, env={}), (), problems))
-    return [log for log in found or _loose_logs(folder, problems) if not agents or log[0] in agents]
+    if not found:
+        found = list(_loose_logs(folder, problems))
+    return [(agent, file) for agent, file in found if not agents or agent in agents]
 
 
 def without_repeats(own: Sequence[Header], copied: Sequence[Header]) -> tuple[list[Header], list[Header]]:
@@ -66,7 +70,7 @@ def _folder(ws: Workspace, name: str, start: Path) -> Path:
 
 def _loose_logs(folder: Path, problems: list[str]) -> Iterator[tuple[str, str]]:
     for pattern in LOOSE_LOGS:
-        for path in locations.walk(str(folder), pattern.split("/"), problems):
+        for path in locations.walk(str(folder), ["**", *pattern.split("/")], problems):
             try:
                 agent = catalog.writer_of(Log(Path(path)))
             except (OSError, UnreadableError):

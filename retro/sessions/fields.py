@@ -24,6 +24,11 @@ class Text(Record):
     text: str | None = None
 
 
+def name_set(names: str) -> frozenset[str]:
+    """A table of names, written with spaces between them."""
+    return frozenset(names.split())
+
+
 def text_of(content: str | Sequence[Text | str] | None) -> str:
     if content is None or isinstance(content, str):
         return content or ""
@@ -31,7 +36,7 @@ def text_of(content: str | Sequence[Text | str] | None) -> str:
     return "\n".join(filter(None, pieces))
 
 
-def tally(*counts: Count) -> float:
+def sum_counts(*counts: Count) -> float:
     return sum([count for count in counts if type(count) is float])
 
 

@@ -11,7 +11,7 @@ from retro.core.records.user import User
 
 DATABASE_SUFFIXES = (".db", ".sqlite")
 NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
-SIDE_FILES = (".lock", ".tmp", ".trajectory.jsonl")
+SIDE_FILES = (".lock", ".tmp")
 
 
 def roots(user: User, agent: str) -> list[Path]:
@@ -27,16 +27,17 @@ def logs(user: User, agents: Collection[str], problems: list[str]) -> Iterator[t
 def log_names(user: User, agents: Collection[str], problems: list[str]) -> Iterator[tuple[str, str]]:
     """The same as plain strings, which for thousands of logs is much quicker."""
     for agent in (AGENTS[name] for name in agents or AGENTS):
-        found = [
-            path
-            for place in agent.places
-            for pattern in place.patterns
-            for path in walk(str(place.path(user.home, user.env)), pattern.split("/"), problems)
-        ]
+        found = []
         if database := user.env.get(agent.database_variable):
             chosen = roots(user, agent.name)[0] / database
-            found[:0] = [str(chosen)] if chosen.is_file() else []
-        yield from ((agent.name, path) for path in dict.fromkeys(found) if not path.endswith(SIDE_FILES))
+            if chosen.is_file():
+                found.append(str(chosen))
+        for place in agent.places:
+            for pattern in place.patterns:
+                found += walk(str(place.path(user.home, user.env)), pattern.split("/"), problems)
+        for path in dict.fromkeys(found):
+            if not path.endswith(SIDE_FILES + agent.side_files):
+                yield agent.name, path
 
 
 def subagent_logs(sessions: Iterable[tuple[str, Path]]) -> Iterator[tuple[str, Path]]:

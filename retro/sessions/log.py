@@ -232,8 +232,10 @@ class LineFinder:
         found = self._data.find(msgspec.json.encode(record), self._at) if record else -1
         if found >= 0:
             self._line += self._data.count(b"\n", self._at, found)
-        # After a miss nothing more is searched: each further one would cost the whole file.
-        self._at = found if found >= 0 else len(self._data) if record else self._at
+            self._at = found
+        elif record:
+            # After a miss nothing more is searched: each further one would cost the whole file.
+            self._at = len(self._data)
         return self._line
 
 

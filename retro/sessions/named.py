@@ -57,7 +57,8 @@ class Names:
         )
         if not candidates:
             return []
-        ref, others = candidates[0], sum(time.time() - r.modified < LIVE_SECONDS for r in candidates[1:])
+        ref = candidates[0]
+        others = sum(time.time() - other.modified < LIVE_SECONDS for other in candidates[1:])
         reason = "which started retro" if told else f"the last one active here ({local_time(ref.modified)})"
         doubt = f" {others} more may be running; name a session to be sure." if others and not told else ""
         self._ws.notify(f"The current session is {ref.agent} {ref.id}, {reason}.{doubt}")

@@ -22,7 +22,7 @@ MOST_WRAPPERS = 50
 
 FENCES = ("```", "~~~", '"""')
 MARKED = re.compile(r" ?<pasted_content\b[^>\n]*>.*?(?:</pasted_content\b[^>\n]*>|\Z)", re.DOTALL)
-# How programs start a line, and people do not.
+# Starts of lines that programs print and people do not type.
 OUTPUT_START = re.compile(
     r"""\s*(?:
         \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d | (?:\w{3}\ +\d+\ )?\[?\d\d:\d\d:\d\d    # a time
@@ -97,12 +97,11 @@ def own_answers(answers: Iterable[tuple[int, str]], arguments: Mapping[str, Any]
 def own_answer(answer: str, question: object) -> bool:
     """Whether an answer to a multiple-choice question is more than options picked from its list."""
     options = question.get("options") if isinstance(question, dict) else None
-    labels = (
-        [option.get("label") for option in options if isinstance(option, dict)]
-        if type(options) is list
-        else []
-    )
-    for label in sorted((label for label in labels if isinstance(label, str)), key=len, reverse=True):
+    labels = []
+    for option in options if isinstance(options, list) else ():
+        if isinstance(option, dict) and isinstance(option.get("label"), str):
+            labels.append(option["label"])
+    for label in sorted(labels, key=len, reverse=True):
         answer = answer.replace(label, "", 1)
     return bool(answer.strip(", \n"))
 

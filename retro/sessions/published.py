@@ -112,9 +112,16 @@ class Checkpoints:
             facts = self._facts[copy.blobs[0]]
             if facts and (not self._agents or facts.agent in self._agents):
                 active = min(copy.saved, facts.active if len(copy.blobs) == 1 else math.inf)
-                place = facts.cwd, active if active < UNDATED else 0.0, copy.size
-                published = Published(self._repo.root, copy.blobs)
-                refs.append(SessionRef(copy.session, facts.agent, Path(copy.path), *place, "", published))
+                ref = SessionRef(
+                    copy.session,
+                    facts.agent,
+                    Path(copy.path),
+                    facts.cwd,
+                    modified=active if active < UNDATED else 0.0,
+                    size=copy.size,
+                    published=Published(self._repo.root, copy.blobs),
+                )
+                refs.append(ref)
         return refs
 
     @cached_property

@@ -78,6 +78,7 @@ class Recorder:
         return draft
 
     def withdraw(self, draft: Draft) -> None:
+        """Leave an event out of the session, as when a better copy of it follows."""
         draft.line = 0
 
     def human(self, text: str, carrier: str = "prompt") -> Draft | None:
@@ -170,14 +171,14 @@ class Recorder:
         if call.action == "skill" and outcome == "ok" and call.input:
             self.skill(str(call.input.get("skill") or call.input.get("name") or ""))
 
-    def spend(self, tokens: float) -> None:
+    def charge(self, tokens: float) -> None:
         """Charge new tokens (not those read from a cache) to the agent's last words or call."""
         if self.last_reply and 0 < tokens < 1e9:
             self.last_reply.tokens += int(tokens)
 
     def session(self, log: Log) -> Session:
         recorded = [Event(*astuple(draft)) for draft in self._drafts if draft.line]
-        events = tuple([event for event in recorded if event.carrier not in SET_ASIDE])
+        events = tuple(event for event in recorded if event.carrier not in SET_ASIDE)
         times = [event.time for event in events if event.time]
         return Session(
             self.ref,
@@ -191,7 +192,7 @@ class Recorder:
             logs_memory=self.logs_memory,
             own=self.own,
             unread=log.unread(),
-            set_aside=tuple([event for event in recorded if event.carrier in SET_ASIDE]),
+            set_aside=tuple(event for event in recorded if event.carrier in SET_ASIDE),
         )
 
     def _elapsed(self, call: Draft) -> float:
@@ -204,7 +205,10 @@ class Recorder:
 
 
 class Rewinds:
-    """A rewind leaves the old records in the file, and hangs the next prompt on an earlier one."""
+    """Finds rewound prompts in a log whose records form a tree.
+
+    A rewind leaves the old records in the file, and hangs the next prompt on an earlier one.
+    """
 
     def __init__(self, out: Recorder) -> None:
         self._out = out

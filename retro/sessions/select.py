@@ -48,9 +48,9 @@ def select(
     orphans = 0
     if selection.names or selection.current:
         names = Names(ws, search.known, search.checkpoints, search.problems)
-        refs = names.find(selection.names) + (
-            names.running(search.on_this_machine) if selection.current else []
-        )
+        refs = names.find(selection.names)
+        if selection.current:
+            refs += names.running(search.on_this_machine)
     else:
         found = search.ours(-math.inf if start is None else start)
         mains = [ref for ref in found if not ref.parent]
@@ -76,11 +76,12 @@ def _usual(
     arrived = _arrived([ref for ref in refs if ref.published], seen)
     for folder in search.folders:
         arrived |= _arrived([ref for ref in refs if ref.path.is_relative_to(folder)], seen)
-    return [
-        ref
-        for ref in refs
-        if ref.modified >= min(recent, swept_at) or seen.get(key(ref), ref.size) != ref.size or ref in arrived
-    ]
+    chosen = []
+    for ref in refs:
+        has_grown = seen.get(key(ref), ref.size) != ref.size
+        if ref.modified >= min(recent, swept_at) or has_grown or ref in arrived:
+            chosen.append(ref)
+    return chosen
 
 
 def _arrived(refs: list[SessionRef], seen: Mapping[str, int]) -> set[SessionRef]:

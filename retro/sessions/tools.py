@@ -6,31 +6,28 @@ import re
 import shlex
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+from retro.core.known_agents import REGISTRY
 
 if TYPE_CHECKING:  # the pre-tool-use hook comes here, and has no time to import the records
     from retro.core.records.session import Action, Event
 
 MAX_ARGUMENT_DEPTH = 12  # what is nested deeper in a call's arguments is dropped
 
-# Names in lower case, without `_` and `-`.
-NAMES: dict[Action, str] = {
-    "shell": "bash shell shellcommand execcommand exec localshell runshellcommand runterminalcmd powershell "
-    "monitor runinterminal",
-    "read": "read readfile readmanyfiles view notebookread",
-    "search": "grep glob ls list find rg listdir listdirectory grepsearch grepfiles searchfilecontent "
-    "globfilesearch codebasesearch semanticsearch filesearch lsp",
-    "edit": "edit multiedit write notebookedit applypatch patch replace writefile editfile create "
-    "strreplace strreplaceeditor searchreplace createfile replacestringinfile multireplacestringinfile "
-    "inserteditintofile",
-    "web": "webfetch websearch googlewebsearch fetchwebpage",
-    "skill": "skill activateskill",
-    "agent": "agent task spawnagent waitagent sessionsspawn invokeagent delegatetoagent codebaseinvestigator "
-    "runsubagent",
-    "ask": "askuserquestion askuser askquestion question requestuserinput",
-    "plan": "exitplanmode planexit",
+# The names that agents share, by kind. An agent's own are in its record. Case, `_` and `-` do not count.
+# A kind is an action, or "todo" for keeping a to-do list, or "wait" for asking after a running command.
+COMMON_TOOLS = {
+    "shell": "bash shell exec powershell",
+    "read": "read read_file view",
+    "search": "grep glob ls list find rg list_dir grep_search lsp",
+    "edit": "edit multi_edit write apply_patch patch replace write_file edit_file create create_file",
+    "web": "web_fetch web_search",
+    "skill": "skill",
+    "agent": "agent task",
+    "ask": "ask_user question",
+    "todo": "todo_write",
 }
-ACTIONS = {name: action for action, names in NAMES.items() for name in names.split()}
 PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "notebook_path", "dir_path")
 COMMAND_KEYS: dict[Action, tuple[str, ...]] = {"shell": ("command", "cmd"), "search": ("pattern", "query")}
 PATCH_KEYS = ("input", "patch", "patchText")
@@ -39,10 +36,23 @@ PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: ([^\r\n]+)", re.
 
 
 @lru_cache(maxsize=1024)
-def action_of(tool: str) -> Action:
+def kind_of(tool: str) -> str:
     if tool.startswith("mcp_") or "__" in tool:
         return "mcp"
-    return ACTIONS.get(tool.lower().replace("_", "").replace("-", ""), "other")
+    for table in (COMMON_TOOLS, *(agent.tools for agent in REGISTRY)):
+        for kind, names in table.items():
+            if _plain(tool) in _plain(names).split():
+                return kind
+    return "other"
+
+
+def action_of(tool: str) -> Action:
+    kind = kind_of(tool)
+    return "other" if kind in ("todo", "wait") else cast("Action", kind)
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
 
 
 def target_of(action: Action, arguments: Mapping[str, Any]) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from retro.core.records.session import Session, SessionRef, Unread
 from retro.sessions import catalog
 from retro.sessions.recorder import HOOK_TOOL
 
+NOT_ERRORS = ("ok", "unknown", "user-rejected", "interrupted")
+
 
 class Totals(NamedTuple):
     human_messages: int
@@ -19,13 +21,15 @@ class Totals(NamedTuple):
 
 
 def totals_of(session: Session) -> Totals:
-    kinds = [event.kind for event in session.events]
+    kinds = Counter(event.kind for event in session.events)
     calls = [event for event in session.events if event.kind == "call" and event.tool != HOOK_TOOL]
-    outcomes = [call.outcome for call in calls if call.outcome != "ok"]
-    errors = sum(outcome not in ("unknown", "user-rejected", "interrupted") for outcome in outcomes)
-    made = len([call for call in calls if call.tool])
+    outcomes = Counter(call.outcome for call in calls)
     return Totals(
-        kinds.count("human"), made, errors, outcomes.count("user-rejected"), kinds.count("interruption")
+        human_messages=kinds["human"],
+        tool_calls=sum(bool(call.tool) for call in calls),
+        tool_errors=sum(times for outcome, times in outcomes.items() if outcome not in NOT_ERRORS),
+        user_rejections=outcomes["user-rejected"],
+        interruptions=kinds["interruption"],
     )
 
 

@@ -20,7 +20,7 @@ from retro.extract.merge import join_copies
 
 
 @dataclass(frozen=True)
-class Answered:
+class Answer:
     """What one reply found in those lines. A lesson from several sessions has a copy in each."""
 
     span: Span
@@ -31,12 +31,12 @@ class Answered:
 
 
 @dataclass
-class Paid:
+class SessionAnswers:
     """The answers so far for one session."""
 
     client: str
     size: int = 0
-    answers: list[Answered] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
 
     @property
     def spans(self) -> list[Span]:
@@ -51,7 +51,7 @@ class StoredAnswer(msgspec.Struct):
     reworded: bool = False
 
 
-class StoredPaid(msgspec.Struct):
+class StoredSessionAnswers(msgspec.Struct):
     """The format of one session's file."""
 
     client: str
@@ -65,27 +65,27 @@ class Answers:
 
     def __init__(self, ws: Workspace, digests: Sequence[Digest], client: str, problem: str) -> None:
         self.ws, self.digests, self.client, self.problem = ws, digests, client, problem
-        self.paid = {digest.ref: load_answers(ws, digest.ref, client, problem) for digest in digests}
+        self.by_session = {digest.ref: load_answers(ws, digest.ref, client, problem) for digest in digests}
 
     def unread(self) -> list[Digest]:
         """The stretches that have no answer yet."""
-        return [rest for digest in self.digests for rest in digest.without(self.paid[digest.ref].spans)]
+        return [rest for digest in self.digests for rest in digest.without(self.by_session[digest.ref].spans)]
 
     def add(self, part: Part, reply_hash: str, findings: Findings) -> None:
         for number, digest in enumerate(part):
-            paid = self.paid[digest.ref]
-            if any((kept.span, kept.reply_hash) == (digest.span, reply_hash) for kept in paid.answers):
+            known = self.by_session[digest.ref]
+            if any((kept.span, kept.reply_hash) == (digest.span, reply_hash) for kept in known.answers):
                 continue
             lessons = tuple(_copies_in(digest, findings.lessons))
-            answer = Answered(digest.span, reply_hash, lessons, 0 if number else findings.dropped)
-            paid.answers = [*(kept for kept in paid.answers if kept.span != digest.span), answer]
-            paid.client = self.client or paid.client
+            answer = Answer(digest.span, reply_hash, lessons, 0 if number else findings.dropped)
+            known.answers = [*(kept for kept in known.answers if kept.span != digest.span), answer]
+            known.client = self.client or known.client
             self._save(digest.ref)
 
-    def current(self) -> Iterator[tuple[Digest, Answered]]:
+    def current(self) -> Iterator[tuple[Digest, Answer]]:
         """Those that cover lines of this run, the oldest first."""
         for digest in self.digests:
-            for answer in sorted(self.paid[digest.ref].answers, key=lambda answer: answer.span):
+            for answer in sorted(self.by_session[digest.ref].answers, key=lambda answer: answer.span):
                 if answer.span[1] >= digest.span[0]:
                     yield digest, answer
 
@@ -116,16 +116,16 @@ class Answers:
             if answer.lessons:
                 self._put(digest.ref, replace(answer, lessons=lessons, dropped=dropped, reworded=True))
 
-    def _put(self, ref: SessionRef, answer: Answered) -> None:
-        paid = self.paid[ref]
-        if answer not in paid.answers:
-            paid.answers = [answer if kept.span == answer.span else kept for kept in paid.answers]
+    def _put(self, ref: SessionRef, answer: Answer) -> None:
+        known = self.by_session[ref]
+        if answer not in known.answers:
+            known.answers = [answer if kept.span == answer.span else kept for kept in known.answers]
             self._save(ref)
 
     def _save(self, ref: SessionRef) -> None:
-        self.paid[ref].size = ref.size
+        self.by_session[ref].size = ref.size
         # Not msgspec's encoder, which refuses a path that is not UTF-8.
-        data = json.dumps(msgspec.to_builtins(_to_stored(self.paid[ref]))).encode()
+        data = json.dumps(msgspec.to_builtins(_to_stored(self.by_session[ref]))).encode()
         with REPLIES.lock(self.ws.user):
             write_whole(_session_file(self.ws, ref, self.problem), data)
 
@@ -155,30 +155,30 @@ def one_run_at_a_time(ws: Workspace) -> AbstractContextManager[None]:
     return ASKING.lock(ws.checkout) if ws.checkout else nullcontext()
 
 
-def load_answers(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> Paid:
+def load_answers(ws: Workspace, ref: SessionRef, client: str = "", problem: str = "") -> SessionAnswers:
     """Naming another client than last time starts afresh, as does a log that has shrunk."""
     try:
-        stored = msgspec.convert(json.loads(_session_file(ws, ref, problem).read_bytes()), StoredPaid)
+        stored = msgspec.convert(
+            json.loads(_session_file(ws, ref, problem).read_bytes()), StoredSessionAnswers
+        )
     except (FileNotFoundError, ValueError, msgspec.ValidationError):
-        return Paid(client)
+        return SessionAnswers(client)
     same_client = not client or stored.client in ("", client)
     if not same_client or stored.format != REPLIES.format or stored.size > ref.size:
-        return Paid(client)
-    paid = Paid(stored.client, stored.size)
+        return SessionAnswers(client)
+    known = SessionAnswers(stored.client, stored.size)
     for answer in stored.answers:
         lessons = tuple(map(load_lesson, answer.lessons))
-        paid.answers.append(
-            Answered(answer.span, answer.reply_hash, lessons, answer.dropped, answer.reworded)
-        )
-    return paid
+        known.answers.append(Answer(answer.span, answer.reply_hash, lessons, answer.dropped, answer.reworded))
+    return known
 
 
-def _to_stored(paid: Paid) -> StoredPaid:
+def _to_stored(known: SessionAnswers) -> StoredSessionAnswers:
     answers = []
-    for answer in paid.answers:
+    for answer in known.answers:
         lessons = tuple(map(to_stored, answer.lessons))
         answers.append(StoredAnswer(answer.span, answer.reply_hash, lessons, answer.dropped, answer.reworded))
-    return StoredPaid(paid.client, paid.size, tuple(answers))
+    return StoredSessionAnswers(known.client, known.size, tuple(answers))
 
 
 def forget_answers(ws: Workspace, ref: SessionRef) -> None:

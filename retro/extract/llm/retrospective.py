@@ -56,12 +56,13 @@ class Retrospective:
         budget = min(prompt_budget(ws), cap - self._reserve)
         redactor = Redactor(ws.config, ws.user)
         has_threads = any(entry.kind is THREAD for digest in digests for entry in digest.entries)
-        self._preface = {
-            "Code review": [instructions("reviews")] * has_threads,
-            "Report only lessons that bear on this problem": [quoted(redactor.clean(problem))]
-            * bool(problem),
-            "Earlier notes, each after its id": _note_lines(notes, int(budget * NOTES_SHARE), redactor),
-        }
+        self._preface: dict[str, list[str]] = {}
+        if has_threads:
+            self._preface["Code review"] = [instructions("reviews")]
+        if problem:
+            self._preface["Report only lessons that bear on this problem"] = [quoted(redactor.clean(problem))]
+        note_lines = _note_lines(notes, int(budget * NOTES_SHARE), redactor)
+        self._preface["Earlier notes, each after its id"] = note_lines
         self._room = budget - self.request(()).tokens - estimate_tokens("# The sessions\n\n\n\n")
 
     def request(self, part: Part) -> Request:

@@ -13,8 +13,8 @@ from retro.extract.queue import store
 from retro.extract.queue.notes import notes, queue_folder
 from retro.sessions.catalog import identify, read
 from retro.sessions.moments.corrections import judge_messages
+from retro.sessions.moments.effort import REWORK_EDITS
 
-REWORK_EDITS = 3
 FAILURE = "last-failure.txt"
 
 
@@ -57,14 +57,16 @@ def _capture(ws: Workspace, note: Path) -> None:
 
 
 def _worth_keeping(ws: Workspace, session: Session) -> str:
-    """What an agent has read already does not count."""
+    """Why the session should be queued, or "". Lines that a model has read already do not count."""
     covered = load_answers(ws, session.ref).spans
     new = {at: event for at, event in enumerate(session.events) if not covers(covered, event.line)}
-    corrections = sum(at in new and x.kind == "correction" for at, x in judge_messages(session).items())
-    edits = Counter(x.path for x in new.values() if x.action == "edit" and x.path and x.outcome == "ok")
-    most = max(edits.values(), default=0)
-    reasons = {
-        f"{corrections} correction{'s' * (corrections > 1)}": corrections > 0,
-        f"a file edited {most} times": most >= REWORK_EDITS,
-    }
-    return ", ".join(reason for reason, holds in reasons.items() if holds)
+    reasons = []
+    judged = judge_messages(session)
+    corrections = sum(at in new and judgement.kind == "correction" for at, judgement in judged.items())
+    if corrections:
+        reasons.append(f"{corrections} correction{'s' * (corrections > 1)}")
+    edits = Counter(event.path for event in new.values() if event.action == "edit" and event.outcome == "ok")
+    most = max((times for path, times in edits.items() if path), default=0)
+    if most >= REWORK_EDITS:
+        reasons.append(f"a file edited {most} times")
+    return ", ".join(reasons)

@@ -86,7 +86,7 @@ def _copy(log: Path, target: Path) -> None:
     try:
         with (
             log.open("rb") as source,
-            open(draft, "wb", opener=lambda x, flags: os.open(x, flags, 0o600)) as copy,
+            open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as copy,
         ):
             shutil.copyfileobj(source, copy)
         draft.replace(target)
@@ -102,7 +102,8 @@ def entries(ws: Workspace) -> list[Queued]:
 
 def matching(ws: Workspace, word: str) -> list[Queued]:
     queued = entries(ws)
-    return [x for x in queued if x.id == word] or [x for x in queued if word and x.id.startswith(word)]
+    exact = [entry for entry in queued if entry.id == word]
+    return exact or [entry for entry in queued if word and entry.id.startswith(word)]
 
 
 def find(ws: Workspace, word: str) -> Queued:

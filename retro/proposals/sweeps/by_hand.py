@@ -98,7 +98,7 @@ def record(ws: Workspace, task: Task, judge: str, by_hand: bool) -> Recorded:
     sessions, digests = _read(ws, task)
     retrospective = Retrospective(ws, "", digests, earlier_notes(ws))
     _take_replies(retrospective, task)
-    client = next((paid.client for paid in retrospective.answers.paid.values() if paid.client), "")
+    client = next((paid.client for paid in retrospective.answers.by_session.values() if paid.client), "")
     if by_hand or (task.is_batch and not client and judge == "auto"):
         client = BY_HAND
     elif judge not in ("auto", "local"):

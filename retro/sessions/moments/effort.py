@@ -17,6 +17,7 @@ from retro.sessions.moments.timeline import (
     Timeline,
     name_of,
 )
+from retro.sessions.tools import kind_of
 
 SEARCH_LOOKUPS = 10
 SLOW_SECONDS = 120
@@ -27,16 +28,21 @@ POLL_WITHIN_STEPS = 3
 REPEATS = 3
 LONG_COMMAND_CHARS = 60
 OPEN_ENDED = frozenset({"find", "grep", "sleep"})
-WAITING_TOOLS = frozenset({"BashOutput", "TaskOutput", "write_stdin", "read_bash", "process"})
 
 
 def searches(timeline: Timeline) -> Iterator[Found]:
     for (_, looks_up), group in groupby(timeline.steps, lambda step: (step.turn, step.looks_up)):
-        if looks_up and len(run := list(group)) >= SEARCH_LOOKUPS:
-            text = shown(timeline, run[0])
-            cost, subject = timeline.cost(run[0].at, run[-1].at), subject_of(timeline, run[-1])
+        run = list(group)
+        if looks_up and len(run) >= SEARCH_LOOKUPS:
+            first, last = run[0], run[-1]
             yield Found(
-                "search", run[0].at, text, cost, subject, times=len(run), then=shown(timeline, run[-1])
+                "search",
+                first.at,
+                shown(timeline, first),
+                timeline.cost(first.at, last.at),
+                subject_of(timeline, last),
+                times=len(run),
+                then=shown(timeline, last),
             )
 
 
@@ -77,7 +83,7 @@ def rereads(timeline: Timeline) -> Iterator[Found]:
 
 
 def repeats(timeline: Timeline) -> Iterator[Found]:
-    """Asking again and again whether something is done, and a long command that wants to be a script."""
+    """Polling for something to finish, and a long command that was typed several times."""
     groups = defaultdict(list)
     for position, step in enumerate(timeline.steps):
         if step.event.outcome != "user-rejected" and (key := _repeat_key(step)):
@@ -137,17 +143,18 @@ def _sleeps(step: Step) -> bool:
 
 def _repeat_key(step: Step) -> str:
     """What two calls share if they are the same but for a pause or the length of their output."""
-    if step.name in WAITING_TOOLS:
+    if kind_of(step.event.tool) == "wait":
         return f"{step.name} {step.event.input}"
     if step.event.action != "shell":
         return ""
     if "sleep" not in step.event.command and "|" not in step.event.command:
         return step.event.command
-    awake = (command for command in step.commands if command.program != "sleep")
-    kept = [
-        command for command in awake if not (command.after == "|" and command.program in ("head", "tail"))
-    ]
-    return " && ".join([" ".join(command.words) + command.stdin for command in kept])
+    kept = []
+    for command in step.commands:
+        shortens_output = command.after == "|" and command.program in ("head", "tail")
+        if command.program != "sleep" and not shortens_output:
+            kept.append(" ".join(command.words) + command.stdin)
+    return " && ".join(kept)
 
 
 def _polls(steps: list[Step], positions: list[int]) -> list[int]:
@@ -162,7 +169,6 @@ def _polls(steps: list[Step], positions: list[int]) -> list[int]:
             runs.append([position])
     run = max(runs, key=len)
     stretch = steps[run[0] : run[-1] + 1]
-    waited = any(map(_sleeps, stretch)) or (
-        len(run) > POLLS and all(s.event.outcome == "ok" for s in stretch)
-    )
+    all_worked = all(step.event.outcome == "ok" for step in stretch)
+    waited = any(map(_sleeps, stretch)) or (len(run) > POLLS and all_worked)
     return run if len(run) >= POLLS and waited else []

@@ -23,18 +23,21 @@ CAUSE = re.compile(
 )
 CANCELLED = re.compile("Sibling tool call errored|Cancelled: parallel tool call")
 WRAPPING = re.compile(r"^Exit code \d+\n|</?tool_use_error>")
-ENTERING = re.compile(r"cd \S+ && ")
+ENTERING = re.compile(r"^cd \S+ && ")
 SEARCHED_CHARS = 1500
 
 
 def failures(timeline: Timeline) -> Iterator[Found]:
     for step in timeline.steps:
         outcome = step.event.outcome
-        if outcome == "ok" or not (outcome in REFUSALS or outcome == "hook" or failed(step)):
+        if outcome in REFUSALS:
+            kind, how = "refusal", str(outcome)
+        elif outcome == "hook":
+            kind, how = "block", ""
+        elif failed(step):
+            kind, how = "error", ""
+        else:
             continue
-        kind, how = (
-            ("refusal", outcome) if outcome in REFUSALS else ("block" if outcome == "hook" else "error", "")
-        )
         cost, subject = timeline.cost(step.at, step.at), subject_of(timeline, step)
         cause = "" if outcome == "user-rejected" else _cause(step.event)
         yield Found(kind, step.at, shown(timeline, step), cost, subject, how, then=cause)
@@ -77,11 +80,10 @@ def subject_of(timeline: Timeline, step: Step) -> str:
 
 
 def shown(timeline: Timeline, step: Step) -> str:
+    """A call as an excerpt shows it."""
     event = step.event
     if event.action == "shell":
-        return (
-            event.command[entering.end() :] if (entering := ENTERING.match(event.command)) else event.command
-        )
+        return ENTERING.sub("", event.command)
     return f"{event.tool} {event.command or timeline.short_path(event.path)}".strip()
 
 
@@ -128,7 +130,7 @@ def _file_names(step: Step) -> set[str]:
 
 
 def _is_friction(steps: list[Step], attempts: list[int]) -> bool:
-    """Fail, edit, run again and pass is ordinary work."""
+    """False for a command that failed once and passed after an edit, which is ordinary work."""
     first, last = steps[attempts[0]].event, steps[attempts[-1]].event
     if first.outcome == "unknown":
         return len(attempts) >= BLIND_ATTEMPTS

@@ -95,13 +95,13 @@ def unused_skills(timeline: Timeline) -> Iterator[Found]:
     """The person told the agent to use a skill, and the session never loaded it."""
     for at in timeline.humans:
         text = timeline.events[at].text
-        for named in SKILL_NAMED.finditer(text) if "kill" in text else ():
-            name, negated = (
-                named[1].lower(),
-                NEGATION.search(text[max(0, named.start() - 12) : named.start()]),
-            )
-            answered = any(event.kind != "human" for event in timeline.events[at + 1 : at + 9])
-            if answered and name not in NOT_SKILL_NAMES and not negated and not _loads(timeline.events, name):
+        is_answered = any(event.kind != "human" for event in timeline.events[at + 1 : at + 9])
+        if not is_answered or "kill" not in text:  # a quick test for "skill" and "Skill"
+            continue
+        for named in SKILL_NAMED.finditer(text):
+            name = named[1].lower()
+            is_negated = NEGATION.search(text[max(0, named.start() - 12) : named.start()])
+            if name not in NOT_SKILL_NAMES and not is_negated and not _loads(timeline.events, name):
                 yield Found("unused-skill", at, text, Cost(), name)
                 break
 
@@ -109,8 +109,11 @@ def unused_skills(timeline: Timeline) -> Iterator[Found]:
 def _loads(events: tuple[Event, ...], skill: str) -> bool:
     for event in events:
         place = f"{event.path} {event.command}"
-        said = event.tool if event.kind == "skill" else place if "SKILL.md" in place else ""
-        if skill in said.lower() or (event.action == "skill" and skill in str(event.input).lower()):
+        if event.kind == "skill" and skill in event.tool.lower():
+            return True
+        if event.kind != "skill" and "SKILL.md" in place and skill in place.lower():
+            return True
+        if event.action == "skill" and skill in str(event.input).lower():
             return True
     return False
 
@@ -142,5 +145,6 @@ def _asked(call: Event) -> str:
 
 
 def _wait(events: tuple[Event, ...], at: int) -> float:
-    start, end = events[at].time, events[at + 1].time if at + 1 < len(events) else None
+    start = events[at].time
+    end = events[at + 1].time if at + 1 < len(events) else None
     return round(max(0.0, end - start), 3) if start and end else 0.0

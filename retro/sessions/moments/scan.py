@@ -70,7 +70,7 @@ def survey(ws: Workspace, refs: Sequence[SessionRef], keep_events: bool = False)
             scanned = job.without(scanned, known)
         known |= scanned.marks
         typed.update(scanned.prompts.keys())
-        yield _with_habits(scanned, typed, job.redactor)
+        yield _with_repeated_prompts(scanned, typed, job.redactor)
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _mark(event: Event) -> int:
     return int((event.time or 0) * 1000) << 32 | crc32(f"{event.record}{content}".encode())
 
 
-def _with_habits(scanned: Scanned, typed: Counter[str], redactor: Redactor) -> Scanned:
+def _with_repeated_prompts(scanned: Scanned, typed: Counter[str], redactor: Redactor) -> Scanned:
     """Add a moment for each prompt that has now been typed in several sessions."""
     habits = [
         Moment(

@@ -8,80 +8,38 @@ from typing import NamedTuple
 
 from retro.core import shell
 from retro.core.records.session import Cost, Event, Evidence, Session
+from retro.sessions.fields import name_set
 from retro.sessions.recorder import APPROVED, HOOK_TOOL
 from retro.sessions.times import utc
+from retro.sessions.tools import kind_of
 
-SETTING_UP = frozenset(
-    {"cd", "pushd", "popd", "export", "set", "source", ".", "echo", "printf", "true", "sleep"}
-)
+SETTING_UP = name_set("cd pushd popd export set source . echo printf true sleep")
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat", "Get-Content"})
-LOOKERS = READERS | {
-    *("grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "stat", "file", "which", "pwd"),
-    *(
-        "sort",
-        "uniq",
-        "cut",
-        "tr",
-        "awk",
-        "jq",
-        "diff",
-        "cmp",
-        "test",
-        "[",
-        "[[",
-        "Get-ChildItem",
-        "Select-String",
-    ),
+LOOKERS = READERS | name_set(
+    """
+    grep egrep rg ag find fd ls tree wc stat file which pwd sort uniq cut tr awk jq diff cmp test [ [[
+    Get-ChildItem Select-String
+    """
+)
+GIT_LOOKERS = {
+    f"git {word}" for word in name_set("log show diff status grep blame ls-files ls-tree rev-parse")
 }
-GIT_LOOKERS = frozenset(
-    f"git {word}"
-    for word in ("log", "show", "diff", "status", "grep", "blame", "ls-files", "ls-tree", "rev-parse")
-)
-# They change something, and end at once.
-CHORES = frozenset(
-    {
-        *("rm", "mv", "cp", "mkdir", "touch", "chmod", "ln", "tee", "pgrep", "ps", "kill", "gh api"),
-        *(
-            f"git {word}"
-            for word in ("add", "branch", "checkout", "switch", "restore", "stash", "merge", "config")
-        ),
-    }
-)
+# These change something, and end at once.
+CHORES = {
+    *name_set("rm mv cp mkdir touch chmod ln tee pgrep ps kill"),
+    *(f"git {word}" for word in name_set("add branch checkout switch restore stash merge config")),
+    "gh api",
+}
 CHANGING_OPTIONS = {"sed": ("-i", "--in-place"), "find": ("-delete", "-exec")}
 # Programs whose next word says what they do, and the words after which another one does.
-WITH_SUBCOMMANDS = frozenset(
-    {
-        *(
-            "git",
-            "gh",
-            "glab",
-            "npm",
-            "pnpm",
-            "yarn",
-            "bun",
-            "deno",
-            "npx",
-            "bunx",
-            "uv",
-            "uvx",
-            "pip",
-            "poetry",
-        ),
-        *("cargo", "go", "make", "just", "mise", "task", "docker", "kubectl", "helm", "terraform", "dotnet"),
-        *("gradle", "gradlew", "mvn", "bundle", "rake", "composer", "swift", "flutter", "bazel", "brew"),
-        *("python", "python3", "node", "bash", "sh"),
-    }
-)
+WITH_SUBCOMMANDS = name_set("""
+    git gh glab npm pnpm yarn bun deno npx bunx uv uvx pip poetry cargo go make just mise task docker
+    kubectl helm terraform dotnet gradle gradlew mvn bundle rake composer swift flutter bazel brew python
+    python3 node bash sh
+    """)
 GO_ON = frozenset({"run", "exec", "compose", "pr", "issue", "mr", "workflow"})
-OPTIONS_WITH_VALUE = frozenset(
-    {"-C", "-c", "-e", "-f", "-R", "--prefix", "--filter", "--dir", "--cwd", "--repo"}
-)
+OPTIONS_WITH_VALUE = name_set("-C -c -e -f -R --prefix --filter --dir --cwd --repo")
 NAME_WORD = re.compile(r"[A-Za-z][\w:.-]{0,39}")
-# Keeping a to-do list is neither work nor a break in it.
-BOOKKEEPING = frozenset(
-    {"todowrite", "taskcreate", "taskupdate", "update_plan", "write_todos", "report_intent", HOOK_TOOL}
-)
-
 # A longer silence before the agent's next move was the person's, or a sleeping machine's.
 LONGEST_THOUGHT_SECONDS = 600
 PROSE_SUFFIXES = (".md", ".mdx", ".txt", ".rst", ".adoc")
@@ -108,10 +66,16 @@ def steps_of(session: Session) -> list[Step]:
             turn += 1
         elif event.action == "shell":
             commands = shell.commands(event.command)
-            steps.append(Step(at, turn, event, *_purpose(commands, event.tool)))
-        elif event.tool and event.kind == "call" and event.tool.lower() not in BOOKKEEPING:
+            name, looks_up = _purpose(commands, event.tool)
+            steps.append(Step(at, turn, event, name, commands, looks_up))
+        elif event.tool and event.kind == "call" and not _is_bookkeeping(event.tool):
             steps.append(Step(at, turn, event, event.tool, [], event.action in ("read", "search")))
     return steps
+
+
+def _is_bookkeeping(tool: str) -> bool:
+    """Such a call does not count as work, and does not break a run of look-ups."""
+    return tool == HOOK_TOOL or kind_of(tool) == "todo"
 
 
 def name_of(command: shell.Command) -> str:
@@ -123,14 +87,15 @@ def name_of(command: shell.Command) -> str:
             next(words, None)
         elif not word.startswith("-"):
             word = word.rpartition("/")[2] if "." in word[-4:] else word
-            name += [word] if NAME_WORD.fullmatch(word) else []
+            if NAME_WORD.fullmatch(word):
+                name.append(word)
             if word not in GO_ON or len(name) > 2:
                 break
     return " ".join(name)
 
 
-def _purpose(commands: list[shell.Command], tool: str) -> tuple[str, list[shell.Command], bool]:
-    """A script is named after its first command that is real work; else its first chore, or look-up."""
+def _purpose(commands: list[shell.Command], tool: str) -> tuple[str, bool]:
+    """A script's name, and whether it only looks. It is named after its first real work, chore or look-up."""
     looking = chore = ""
     for command in commands:
         program = command.program
@@ -142,20 +107,16 @@ def _purpose(commands: list[shell.Command], tool: str) -> tuple[str, list[shell.
         elif name in CHORES or name in LOOKERS or name in SETTING_UP:
             chore = chore or name
         else:
-            return name, commands, False
-    return (
-        chore or looking or (commands[-1].program if commands else tool),
-        commands,
-        bool(looking and not chore),
-    )
+            return name, False
+    last_program = commands[-1].program if commands else tool
+    return chore or looking or last_program, bool(looking and not chore)
 
 
 def _only_looks(command: shell.Command, name: str) -> bool:
     if command.writes or not (name in LOOKERS or name in GIT_LOOKERS):
         return False
-    return name not in CHANGING_OPTIONS or not any(
-        w.startswith(CHANGING_OPTIONS[name]) for w in command.words
-    )
+    changing = CHANGING_OPTIONS.get(name)
+    return not (changing and any(word.startswith(changing) for word in command.words))
 
 
 class Found(NamedTuple):
@@ -185,9 +146,13 @@ class Timeline:
         return Cost(round(after[0] - before[0], 3), after[1] - before[1], after[2] - before[2])
 
     def cost_of(self, steps: Iterable[Step]) -> Cost:
-        pairs = [(self._sums[step.at], self._sums[step.at + 1]) for step in steps]
-        seconds, calls, tokens = (sum([after[n] - before[n] for before, after in pairs]) for n in range(3))
-        return Cost(round(seconds, 3), int(calls), int(tokens))
+        seconds, calls, tokens = 0.0, 0, 0
+        for step in steps:
+            before, after = self._sums[step.at], self._sums[step.at + 1]
+            seconds += after[0] - before[0]
+            calls += after[1] - before[1]
+            tokens += after[2] - before[2]
+        return Cost(round(seconds, 3), calls, tokens)
 
     def turn_before(self, at: int) -> Cost:
         """What the agent spent between the person's previous message and event `at`."""

@@ -16,41 +16,21 @@ from retro.sessions.fields import (
     Stamp,
     Text,
     arguments_of,
+    name_set,
     seconds,
-    tally,
+    sum_counts,
     text_of,
 )
 from retro.sessions.log import HEAD_RECORDS, Log
 from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sessions.recorder import APPROVED, Draft, Recorder, Rewinds
 
-SKIPPED = frozenset(
-    [
-        "api-request",
-        "api-request-shape",
-        "api-request-blob",
-        "api-request-route",
-        "last-prompt",
-        "mode",
-        "permission-mode",
-        "atis-latch",
-        "tools-used",
-        "call-started",
-        "declined-call",
-        "cost-state",
-        "file-history-snapshot",
-        "file-history-delta",
-        "pr-link",
-        "tag",
-        "frame-link",
-        "bridge-session",
-        "agent-color",
-        "agent-setting",
-        "worktree-state",
-        "attribution-snapshot",
-        "content-replacement",
-    ]
-)
+SKIPPED = name_set("""
+    api-request api-request-shape api-request-blob api-request-route last-prompt mode permission-mode
+    atis-latch tools-used call-started declined-call cost-state file-history-snapshot file-history-delta
+    pr-link tag frame-link bridge-session agent-color agent-setting worktree-state attribution-snapshot
+    content-replacement
+    """)
 TITLE_TYPES = ("custom-title", "ai-title", "agent-name", "summary")  # best first
 INTERRUPTED = "[Request interrupted by user"
 REFUSED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
@@ -263,8 +243,8 @@ class _Reading:
             elif block.type == "text":
                 out.assistant(block.text)
         if (usage := message.usage) and out.last_reply is not before:
-            tokens = tally(usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens)
-            out.spend(tokens - self.charged.get(message.id or entry.uuid, 0))
+            tokens = sum_counts(usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens)
+            out.charge(tokens - self.charged.get(message.id or entry.uuid, 0))
             self.charged[message.id or entry.uuid] = tokens
 
     def user(self, entry: Entry) -> None:

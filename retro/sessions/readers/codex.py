@@ -10,32 +10,30 @@ import msgspec
 
 from retro.core.records.session import Outcome
 from retro.sessions import own_words
-from retro.sessions.fields import Count, Record, Stamp, Text, arguments_of, seconds, tally, text_of
+from retro.sessions.fields import (
+    Count,
+    Record,
+    Stamp,
+    Text,
+    arguments_of,
+    name_set,
+    seconds,
+    sum_counts,
+    text_of,
+)
 from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import UNKNOWN_PARENT, Header, file_ref
 from retro.sessions.recorder import Draft, Recorder
 
-SKIPPED = frozenset(
-    [
-        "turn_context",
-        "world_state",
-        "token_usage_record",
-        "reasoning",
-        "web_search_call",
-        "ghost_snapshot",
-        "compaction",
-        "tool_search_call",
-        "tool_search_output",
-        "image_generation_call",
-    ]
-)
+SKIPPED = name_set("""
+    turn_context world_state token_usage_record reasoning web_search_call ghost_snapshot compaction
+    tool_search_call tool_search_output image_generation_call
+    """)
 # The other events only repeat what a response item holds, or drive the screen.
-EVENTS = frozenset(
-    {
-        *("token_count", "exec_command_end", "item_completed", "user_message"),
-        *("task_started", "turn_aborted", "thread_name_updated", "thread_rolled_back"),
-    }
-)
+EVENTS = name_set("""
+    token_count exec_command_end item_completed user_message task_started turn_aborted thread_name_updated
+    thread_rolled_back
+    """)
 MEMORY_START = "# AGENTS.md instructions"
 PROJECT_PART = "--- project-doc ---"
 IDE_REQUEST = "## My request for Codex:"
@@ -191,7 +189,7 @@ class _Reading:
         self.turn_lines: list[int] = []
         self.tokens = 0.0
         self.has_events = False  # whether what the person types has events of its own
-        self.twins: list[Draft] = []
+        self.twins: list[Draft] = []  # prompts from response items, withdrawn if events tell them too
         self.ended: dict[str | None, Item] = {}  # by call
         self.running: dict[str, Draft] = {}  # by process
 
@@ -230,7 +228,12 @@ class _Reading:
             self.out.assistant(text_of(payload.content))
         elif payload.role == "user":
             blocks = payload.content if isinstance(payload.content, list) else [payload.content or ""]
-            typed = [text for block in blocks if not self._injected(text := text_of([block]).strip())]
+            typed = []
+            for block in blocks:
+                text = text_of([block]).strip()
+                self._note_loaded(text)
+                if not text.startswith(MEMORY_START) and not _is_injected(text):
+                    typed.append(text)
             if not self.has_events and (twin := self.out.human(_request("\n".join(typed)))):
                 self.twins.append(twin)
 
@@ -242,9 +245,8 @@ class _Reading:
         call, output = self.out.called(payload.call_id), payload.output
         text = str(output.get("content") or "") if isinstance(output, dict) else text_of(output)
         header, body, outcome, took = _result(text)
-        if call.tool == "write_stdin" and (
-            origin := self.running.get(str((call.input or {}).get("session_id")))
-        ):
+        origin = self.running.get(str((call.input or {}).get("session_id")))
+        if call.tool == "write_stdin" and origin:
             # A long command reports through later calls; what they bring is the command's.
             self.out.result(call, "", "ok", 0)
             call, body, took = origin, origin.text + body, origin.seconds + (took or 0)
@@ -269,8 +271,10 @@ class _Reading:
 
     def _count(self, total: Tokens | None) -> None:
         if total:
-            tokens = tally(total.input_tokens, total.output_tokens) - tally(total.cached_input_tokens)
-            self.out.spend(tokens - self.tokens)
+            tokens = sum_counts(total.input_tokens, total.output_tokens) - sum_counts(
+                total.cached_input_tokens
+            )
+            self.out.charge(tokens - self.tokens)
             self.tokens = tokens
 
     def _typed(self, text: str) -> None:
@@ -282,12 +286,11 @@ class _Reading:
         elif not _is_injected(text):
             self.out.human(_request(text))
 
-    def _injected(self, text: str) -> bool:
+    def _note_loaded(self, text: str) -> None:
         if text.startswith(MEMORY_START):
             self._memory(text)
         elif text.startswith("<skill>"):
             self.out.skill(own_words.tagged(text, "name"), own_words.tagged(text, "path"))
-        return text.startswith(MEMORY_START) or _is_injected(text)
 
     def _memory(self, text: str) -> None:
         """The log gives no file names: only the working folder, and where the personal part ends."""

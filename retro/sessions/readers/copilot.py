@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from retro.core.records.session import Outcome
 from retro.sessions import own_words
-from retro.sessions.fields import CamelRecord, Count, Record, Stamp, arguments_of, seconds, tally
+from retro.sessions.fields import CamelRecord, Count, Record, Stamp, arguments_of, seconds, sum_counts
 from retro.sessions.log import Log, UnreadableError
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder
@@ -105,12 +105,14 @@ def read(log: Log, out: Recorder) -> None:
             continue
         out.at(number, line.id, seconds(line.timestamp))
         if line.type == "session.usage_record" and (usage := data.usage):
-            unspent += tally(usage.input_tokens, usage.output_tokens) - tally(usage.cache_read_tokens)
+            unspent += sum_counts(usage.input_tokens, usage.output_tokens) - sum_counts(
+                usage.cache_read_tokens
+            )
         elif line.type in ("assistant.message", "tool.execution_start"):
             before = out.last_reply
             _work(out, line.type, data)
             if out.last_reply is not before:  # usage is logged before the reply that it paid for
-                out.spend(unspent)
+                out.charge(unspent)
                 unspent = 0
         elif line.type == "permission.completed" and data.tool_call_id in out.calls:
             out.approved(out.called(data.tool_call_id))

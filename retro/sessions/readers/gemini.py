@@ -18,7 +18,7 @@ from retro.sessions.fields import (
     Text,
     arguments_of,
     seconds,
-    tally,
+    sum_counts,
     text_of,
 )
 from retro.sessions.log import LineFinder, Log, UnreadableError
@@ -120,7 +120,8 @@ def read(log: Log, out: Recorder) -> None:
     try:
         for line, message, snapshot in _versions(log, out):
             if isinstance(message, Line) and message.rewind_to:
-                rewinds += [(latest[message.rewind_to][0], line)] if message.rewind_to in latest else []
+                if message.rewind_to in latest:
+                    rewinds.append((latest[message.rewind_to][0], line))
                 continue
             key = message.id or len(latest)
             if not (snapshot and key in latest):
@@ -156,7 +157,8 @@ def _versions(log: Log, out: Recorder) -> Iterator[tuple[int, Message, bool]]:
     finder = LineFinder(data)
     for number, line in [(1, whole)] if whole else log.records(Line):
         update = line.update or line
-        out.titles[:0] = [update.summary] if update.summary else []
+        if update.summary:
+            out.titles.insert(0, update.summary)
         for raw in update.messages or ():
             if message := log.decode(bytes(raw), Message):
                 yield finder.line_of(message.id) if whole else number, message, True
@@ -176,7 +178,7 @@ def _message(log: Log, out: Recorder, line: int, message: Message) -> None:
             out.at(line, message.id, seconds(message.timestamp))
             _call(out, line, message, call)
         if tokens := message.tokens:
-            out.spend(tally(tokens.input, tokens.output) - tally(tokens.cached))
+            out.charge(sum_counts(tokens.input, tokens.output) - sum_counts(tokens.cached))
     elif message.type == "info" and text.startswith("Request cancelled"):
         out.add("interruption")
     elif message.type not in ("info", "error", "warning"):

@@ -10,7 +10,7 @@ import msgspec
 
 from retro.core.records.session import Outcome, SessionRef
 from retro.sessions import own_words, storage
-from retro.sessions.fields import CamelRecord, Count, Record, Text, arguments_of, seconds, tally, text_of
+from retro.sessions.fields import CamelRecord, Count, Record, Text, arguments_of, seconds, sum_counts, text_of
 from retro.sessions.log import LineFinder, Log, UnreadableError
 from retro.sessions.reader import Header
 from retro.sessions.recorder import Recorder
@@ -120,12 +120,13 @@ def describe(log: Log) -> list[Header]:
     info, written = document.info or document, log.written
     updated = seconds(info.time and info.time.updated) or written
     size = len(data) if document.info else sum(file.stat().st_size for file in _message_files(path))
-    place = info.directory or "", min(written, updated), size, info.parent or ""
-    return [Header(SessionRef(info.id or path.stem, "opencode", path, *place))]
+    name, cwd, active = info.id or path.stem, info.directory or "", min(written, updated)
+    return [Header(SessionRef(name, "opencode", path, cwd, active, size, info.parent or ""))]
 
 
 def read(log: Log, out: Recorder) -> None:
-    for line, info, parts in (_stored if storage.is_database(log) else _filed)(log, out):
+    messages = _in_database(log, out) if storage.is_database(log) else _in_files(log, out)
+    for line, info, parts in messages:
         log.last_line = max(log.last_line, line)
         out.at(line, info.id, seconds(info.time and info.time.created))
         if info.role == "user":
@@ -149,17 +150,18 @@ def _stored_sessions(path: Path, connection: sqlite3.Connection) -> dict[str, Se
     return found
 
 
-def _stored(log: Log, out: Recorder) -> Messages:
+def _in_database(log: Log, out: Recorder) -> Messages:
     """A message's place in its session is its line."""
     with storage.open_database(log.path) as connection:
         for table in filter(storage.tables(connection).__contains__, MESSAGE_TABLES):
             if row := connection.execute(f"SELECT title FROM {table} WHERE id = ?", (out.ref.id,)).fetchone():
                 out.titles = [str(row[0] or "")]
-                yield from (_rows_2 if table == "session_v2" else _rows_1)(log, connection, out.ref.id)
+                read_rows = _rows_of_v2 if table == "session_v2" else _rows_of_v1
+                yield from read_rows(log, connection, out.ref.id)
                 return
 
 
-def _rows_1(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
+def _rows_of_v1(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
     parts = defaultdict(list)
     query = "SELECT message_id, CAST(data AS BLOB) FROM part WHERE session_id = ? ORDER BY id"
     for message, data in connection.execute(query, (session,)):
@@ -172,7 +174,7 @@ def _rows_1(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
             yield line, info, parts[message]
 
 
-def _rows_2(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
+def _rows_of_v2(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
     name = "id" if "id" in storage.columns(connection, "session_message") else "seq"
     query = f"SELECT {name}, type, CAST(data AS BLOB) FROM session_message WHERE session_id = ? ORDER BY seq"
     for line, (message, role, data) in enumerate(connection.execute(query, (session,)), 1):
@@ -181,7 +183,7 @@ def _rows_2(log: Log, connection: sqlite3.Connection, session: str) -> Messages:
             yield line, info, info.content or [Part(info.text, "text")]
 
 
-def _filed(log: Log, out: Recorder) -> Messages:
+def _in_files(log: Log, out: Recorder) -> Messages:
     document, data = log.document(Exported)
     out.titles = [(document.info or document).title or ""]
     if document.info is None:
@@ -220,12 +222,9 @@ def _prompt(out: Recorder, parts: list[Part]) -> None:
         out.add("compaction")
     text = text_of([part for part in parts if part.type == "text" and not (part.synthetic or part.ignored)])
     # `opencode run` stores its prompt in quotes, and refuses by itself whatever needs approval.
-    if (
-        text.startswith('"')
-        and text.rstrip().endswith('"')
-        and '"' not in text.rstrip()[1:-1].replace('\\"', "")
-    ):
-        out.mode, text = "headless", text.rstrip()[1:-1].replace('\\"', '"')
+    bare = text.rstrip()
+    if bare.startswith('"') and bare.endswith('"') and '"' not in bare[1:-1].replace('\\"', ""):
+        out.mode, text = "headless", bare[1:-1].replace('\\"', '"')
     else:
         out.mode = "interactive"
     out.human(text)
@@ -240,7 +239,7 @@ def _reply(log: Log, out: Recorder, line: int, info: Info, parts: list[Part]) ->
         elif part.type not in OTHER_PARTS:
             log.unknown(part.type)
     if info.tokens:
-        out.spend(tally(info.tokens.input, info.tokens.output))
+        out.charge(sum_counts(info.tokens.input, info.tokens.output))
     if info.error and (info.error.name == "MessageAbortedError" or info.error.type == "aborted"):
         out.add("interruption")
 

@@ -13,25 +13,16 @@ from retro.sessions.fields import (
     Stamp,
     Text,
     arguments_of,
+    name_set,
     seconds,
-    tally,
+    sum_counts,
     text_of,
 )
 from retro.sessions.log import Log
 from retro.sessions.reader import Header, file_ref
 from retro.sessions.recorder import Recorder, Rewinds
 
-SKIPPED = frozenset(
-    [
-        "session",
-        "model_change",
-        "thinking_level_change",
-        "branch_summary",
-        "custom",
-        "custom_message",
-        "label",
-    ]
-)
+SKIPPED = name_set("session model_change thinking_level_change branch_summary custom custom_message label")
 OTHER_ROLES = ("bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
 SKILL = re.compile(r'<skill name="([^"]*)" location="([^"]*)">')
 
@@ -142,7 +133,7 @@ def _reply(out: Recorder, message: Message) -> None:
         elif block.type == "text":
             out.assistant(block.text)
     if usage := message.usage:
-        out.spend(tally(usage.input, usage.output, usage.cache_write))
+        out.charge(sum_counts(usage.input, usage.output, usage.cache_write))
     if message.stop_reason == "aborted":
         out.add("interruption")
 
