@@ -2,6 +2,8 @@
 
 Each trial is one lesson about a pair of made-up tools. As people do, it is taken up after a bad run,
 and cites that run's sessions. The lessons of one scenario share a repository and its sessions.
+
+`--speed` times `effect` and `audit` instead, with no model, on 300 rules and 80 sessions for each `--scale`.
 """
 
 import json
@@ -21,6 +23,7 @@ DAY = 86_400
 CHANCES = 40  # on each side of the merge
 BAD_RUN = 3  # sessions, in each of which the mistake was made
 TRIALS = 400
+FILES, RULES_A_FILE, SESSIONS, CALLS_A_SESSION = 3, 100, 80, 150
 
 
 class Scenario(NamedTuple):
@@ -88,8 +91,43 @@ def claimed(scenario: Scenario, seed: int, count: int) -> float:
     return sum(effect["result"] == "improved" for effect in effects)
 
 
+def memory_file(number: int) -> str:
+    """One rule in ten has a check, and one names a path."""
+    lines = []
+    for rule in range(number * RULES_A_FILE, (number + 1) * RULES_A_FILE, 10):
+        lines += [f"\n## Part {rule}\n", f"- Never run `tool{rule} --force`.", f"- See `src/{rule}/main.py`."]
+        lines += [f"- Keep the handler of service {rule + other} free of global state." for other in range(8)]
+    return "\n".join(lines) + "\n"
+
+
+def speed(scale: int) -> None:
+    rng, start = random.Random(0), time.time() - 60 * DAY
+    with sandbox() as box:
+        box.env.update(dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), iso(start - DAY)[:19] + "Z"))
+        rules = {f".claude/rules/{number}.md": memory_file(number) for number in range(FILES * scale)}
+        box.commit(rules | {f"src/{number}/main.py": "pass\n" for number in range(1000 * scale)})
+        for number in range(SESSIONS * scale):
+            log = ClaudeLog(box.home, box.repo, start=start + number * 3600 / scale).user("Carry on.")
+            for _ in range(CALLS_A_SESSION // 2):
+                log.edit(f"src/{rng.randrange(1000)}/main.py")
+                log.shell(f"tool{rng.randrange(1000)} build --force", "A line of output.\n" * 50)
+            log.save()
+        effect = ["effect", "--review-only"]
+        runs = {"effect, first": effect, "effect, again": effect, "audit": ["audit"]}
+        for name, words in (runs | {"audit --scope project": ["audit", "--scope", "project"]}).items():
+            used = box.measure([RETRO, *words, "--json"])
+            assert used.code in (0, 3) and json.loads(used.out)
+            figure(name, f"{used.cpu:.1f} s, {used.mib:.0f} MiB")
+
+
 def main() -> None:
-    batches = range(options(__doc__).parse_args().scale * 4)
+    parser = options(__doc__)
+    parser.add_argument("--speed", action="store_true")
+    args = parser.parse_args()
+    if args.speed:
+        speed(args.scale)
+        return
+    batches = range(args.scale * 4)
     for number, scenario in enumerate(SCENARIOS):
         claims = sum(claimed(scenario, 1000 * number + batch, TRIALS // 4) for batch in batches)
         trials = len(batches) * TRIALS // 4

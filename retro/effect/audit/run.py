@@ -78,10 +78,12 @@ def _keeps_the_rule(fix: Fix | None) -> bool:
 def find_unsure(subject: Subject) -> list[Finding]:
     """The local model's conflicts and reworded repeats. Many are false, so none has a fix."""
     from retro.confront.verdicts import confront_memory
+    from retro.confront.words import contrast
 
     unsure = []
     for rule, verdict in confront_memory(subject.ws, subject.rules):
-        if verdict.tag == "CONFLICTS":
+        # The model takes two orders that differ only in their tool for one order.
+        if verdict.tag == "CONFLICTS" or (verdict.target and contrast(rule.text, verdict.target.text).rivals):
             unsure.append(Finding("conflict", rule, "The two rules may conflict.", verdict.target))
         elif verdict.target and verdict.target.text != rule.text:
             unsure.append(Finding("duplicate", rule, "The other rule may say it already.", verdict.target))
