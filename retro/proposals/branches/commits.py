@@ -22,6 +22,7 @@ from retro.proposals.ledger.survey import PREFIX, SHARED_TRAILER
 WIDTH = 72
 AFTERTHOUGHT = re.compile(r", (?:never|not) |,? (?:since|because|so that) |[;.] ")
 MOST_POINTERS = 5
+RULE_HOMES = ("project-rule", "personal-rule", "memory-note", "skill-update")
 KINDS = {
     "skill-update": "docs(skills)",
     "new-skill": "docs(skills)",
@@ -80,7 +81,7 @@ def move_branches(repo: Repo, old: Mapping[str, str], new: Mapping[str, str | No
 
 def lesson_message(config: Config, lessons: Sequence[JudgedLesson]) -> str:
     first = lessons[0]
-    subject = _subject(config, KINDS.get(first.destination, "docs(memory)"), first.lesson)
+    subject = _subject(config, KINDS.get(first.destination, "docs(memory)"), first.lesson, *_summaries(first))
     whole = len(lessons) == 1 and subject.lower().endswith(_inert(first.lesson).rstrip(".").lower())
     parts = [part for lesson in lessons for part in _about(lesson, repeat=not whole)]
     if len(lessons) > 1:
@@ -102,7 +103,7 @@ def decision_message(config: Config, verb: str, lessons: Sequence[JudgedLesson])
     """Of an undo or a shared rejection."""
     kind = "revert(memory)" if verb == "Undo" else "docs(memory)"
     what = lessons[0].id if len(lessons) == 1 else f"{len(lessons)} lessons"
-    subject = _subject(config, kind, f"{verb} {what}")
+    subject = _subject(config, kind, f"{verb} {what}", f"{verb} a lesson")
     parts = [_paragraph(f"Lesson: {lesson.lesson}") for lesson in lessons]
     return _message(subject, parts, [f"Retro-{verb}: {lesson.id}" for lesson in lessons])
 
@@ -119,18 +120,31 @@ def _message(subject: str, parts: Sequence[str], trailers: Sequence[str]) -> str
     return "\n\n".join([subject, *filter(None, parts), "\n".join(trailers)]) + "\n"
 
 
-def _subject(config: Config, kind: str, sentence: str) -> str:
-    text = _inert(sentence).rstrip(".").lstrip("#") or "add a lesson"
-    if config.commit.conventional:
-        is_plain_word = re.match(r"[A-Z](?:[a-z']+\b| )", text)
-        text = f"{kind}: {text[0].lower() + text[1:] if is_plain_word else text}"
-    if len(text) <= WIDTH:
-        return text
-    # The body has the whole sentence, so a first clause that stands alone will do.
-    if (clause := AFTERTHOUGHT.split(text)[0]) != text and WIDTH // 2 <= len(clause) <= WIDTH:
-        return clause
-    cut = text[: WIDTH - 3]
-    return (cut.rpartition(" ")[0] if " " in cut[WIDTH // 2 :] else cut).rstrip(" ,;:.") + "..."
+def _subject(config: Config, kind: str, *wordings: str) -> str:
+    """The first of the wordings that fits on the line. The body has the whole sentence."""
+    for wording in wordings:
+        text = _inert(wording).rstrip(".").lstrip("#") or "add a lesson"
+        if config.commit.conventional:
+            is_plain_word = re.match(r"[A-Z](?:[a-z']+\b| )", text)
+            text = f"{kind}: {text[0].lower() + text[1:] if is_plain_word else text}"
+        if len(text) <= WIDTH:
+            break
+        first_clause = AFTERTHOUGHT.split(text)[0]
+        if WIDTH // 2 <= len(first_clause) <= WIDTH:
+            return first_clause
+    return text
+
+
+def _summaries(lesson: JudgedLesson) -> list[str]:
+    """Subjects for a lesson that is too long for one, the most telling first."""
+    if not lesson.edits or lesson.destination not in RULE_HOMES:
+        return [f"Add {lesson.id}", "Add a lesson"]
+    edit = lesson.edits[0]
+    change = "Add a rule" if edit.action in ("add", "insert", "create") else "Change a rule"
+    summaries = [f"{change} in {edit.path}", change]
+    if edit.section:
+        summaries.insert(0, f'{change} under "{edit.section[-1]}" in {edit.path}')
+    return summaries
 
 
 def _about(lesson: JudgedLesson, repeat: bool) -> list[str]:

@@ -17,6 +17,7 @@ from retro.proposals.planning.case import HOME_OF, Case, Plan, Written, gated, o
 from retro.proposals.planning.clashes import leave_to_person, leftovers_note
 from retro.proposals.planning.existing_rule import amend_here, bring_into_reach
 from retro.proposals.planning.load_limits import tokens_note
+from retro.proposals.planning.named_paths import missing_paths_note
 from retro.proposals.planning.new_rule import folder_of, project_file
 
 ENFORCED = ("checkpoint", "harness-artefact")
@@ -42,7 +43,8 @@ def route(
         return with_plan(lesson, shown)
     plan = _enforced(case) or _by_model(case)
     lesson = with_plan(lesson, plan) if plan else _without_model(with_rules_at_source(case))
-    return replace(lesson, notes=(*lesson.notes, overrule_hint(lesson))) if _may_be_new(case) else lesson
+    notes = [missing_paths_note(case, lesson), overrule_hint(lesson) if _may_be_new(case) else ""]
+    return replace(lesson, notes=(*lesson.notes, *filter(None, notes)))
 
 
 def _may_be_new(case: Case) -> bool:

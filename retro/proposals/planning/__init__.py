@@ -4,5 +4,6 @@ new_rule.py             adds a rule, to the file that rule_files.py and the sect
 existing_rule.py        changes or moves a rule, with the edits of amend.py
 clashes.py              says which changes are not safe, and go to the person
 load_limits.py          checks that agents would still load the whole file
+named_paths.py          warns of paths that the new text names and the repository lacks
 other_repositories.py   finds the owner of a personal file or a skill
 """

@@ -258,3 +258,12 @@ def test_apply_holds_back_a_branch_that_holds_more_than_retro_wrote(project):
     project.git("switch", "-q", "main")
     report = project.json("--apply")
     assert (report["merged"], [held["id"] for held in report["held"]]) == ([safe.id], [changed.id])
+
+
+def test_a_lesson_too_long_for_a_subject_gets_one_that_says_where_it_goes(project):
+    project.commit({"AGENTS.md": "## Themes\n\n- Keep each theme small.\n"})
+    sentence = "The default theme is the built-in configuration in the source tree of the command line tool."
+    (lesson,) = project.json("learn", sentence)["lessons"]
+    subject, _, body = project.git("log", "-1", "--format=%B", lesson["branch"]).partition("\n")
+    assert subject == 'docs(memory): add a rule under "Themes" in AGENTS.md'
+    assert sentence in " ".join(body.split())
