@@ -1,7 +1,7 @@
 """A first run with no model key on real projects' sessions: its cost, its lessons and its themes.
 
 The rules were tuned on all four projects. Have a fresh model answer the questions in FOLDER/reader,
-then add `--score`.
+then add `--score`. Each run compiles the guard's secret rules afresh, unless KF_RULE_CACHE_DIR holds them.
 """
 
 import json

@@ -71,7 +71,9 @@ def fixed_commands(timeline: Timeline) -> Iterator[tuple[Lesson, bool]]:
 def commands_that_worked(timeline: Timeline) -> Iterator[tuple[str, str]]:
     """The program and the name of each command that worked with nothing to prepare it, and when."""
     for step in timeline.steps:
-        if not step.event.time or step.looks_up or not _worked(step) or _cause(step.event):
+        if not step.event.time or step.looks_up or not _worked(step):
+            continue
+        if _is_piped(step) and _cause(step.event):
             continue
         for run in runs_of(step, timeline.session.ref.cwd):
             if not run.sourced and not run.command.prefix and run.command.words[0] == run.command.program:
@@ -108,8 +110,11 @@ def _cause(event: Event) -> str:
 
 def _went_wrong(step: Step) -> bool:
     """Behind a pipe the exit code is lost, but the shell still says what it could not find."""
-    piped = any(command.after == "|" for command in step.commands)
-    return failed(step) or (piped and _cause(step.event) in ("missing", "project"))
+    return failed(step) or (_is_piped(step) and _cause(step.event) in ("missing", "project"))
+
+
+def _is_piped(step: Step) -> bool:
+    return any(command.after == "|" for command in step.commands)
 
 
 def _worked(step: Step) -> bool:
