@@ -1,4 +1,5 @@
 """Is memory true, and does it help?
 
-`audit/` and `outcome/` are those commands, and `scores/` is `effect`. `cost.py` prices their model calls.
+`audit/` and `outcome/` are those commands, and `scores/` is `effect`. They share `cost.py`, which prices
+their model calls, and `step_index.py`.
 """

@@ -8,6 +8,7 @@ from retro.core.records.lesson import Lesson
 from retro.core.records.rule import Rule
 from retro.core.text import split_words
 from retro.effect.audit.finding import Finding, Fix, Subject, removal
+from retro.effect.step_index import StepIndex
 from retro.extract.traces.trace import Trace, runs_of
 from retro.memory.checks.check import Check
 from retro.memory.checks.commits import checks_folder, in_message
@@ -65,6 +66,7 @@ def find_ignored(subject: Subject, traces: Sequence[Trace]) -> Iterator[Finding]
     repo = subject.ws.repo
     commits = list_commits(repo, ["HEAD"], most=MOST_COMMITS, merges=False) if repo.commit_of("HEAD") else []
     enforced = {(check.kind, check.subject) for check in read_checks(checks_folder(subject.ws)).checks}
+    index = StepIndex(traces)
     proposed = set()  # two wordings of a ban need one check
     for rule, check in _bans(subject.rules):
         ban = (check.kind, check.subject)
@@ -72,7 +74,7 @@ def find_ignored(subject: Subject, traces: Sequence[Trace]) -> Iterator[Finding]
             continue
         since = subject.written(rule)
         if check.kind == "command":
-            count = sum(trace.started >= since for trace in runs_of(check.subject, traces))
+            count = sum(trace.started >= since for trace in runs_of(check.subject, index.traces_for(check)))
             reason = f"`{check.subject}` was run {count} times since it was written."
         else:
             broken = [

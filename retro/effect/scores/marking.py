@@ -50,8 +50,8 @@ class Reply:
 
 def _due_rules(sheet: Sheet, keys: Sequence[str]) -> list[str]:
     """Those that the session loaded, and for which a model has not read all of it."""
-    unread = [key for key in keys if sheet.read_to.get(key, 0) < sheet.last_line]
-    return [key for key in unread if sheet.loaded_from(key) is not None]
+    loaded = {key for rules in sheet.loaded.values() for key in rules}
+    return [key for key in keys if key in loaded and sheet.read_to.get(key, 0) < sheet.last_line]
 
 
 class Marker:

@@ -21,6 +21,7 @@ from retro.effect.scores.marking import Marker
 from retro.effect.scores.moves import Move, find_moves
 from retro.effect.scores.score import Score, count_by_check, count_by_marks
 from retro.effect.scores.sheets import Sheet, load_sheets, rule_key
+from retro.effect.step_index import StepIndex
 from retro.extract.builtin.outright import typed_lesson
 from retro.extract.traces.replay import SESSION_KINDS, Replay
 from retro.extract.traces.store import own_sessions, update_traces
@@ -85,8 +86,9 @@ def _score_rules(
     rest = [rule for key, rule in in_use.items() if key not in checked]
     if client:
         _mark(marker, client, [rule for rule in rest if rule_key(rule) in fitter.fits])
+    index = StepIndex(replay.traces)
     for score in scores:
-        _count(score, loaded[score.rule], replay)
+        _count(score, loaded[score.rule], replay, index)
         score.breaches = [_located(breach, marker.refs.get(breach.session)) for breach in score.breaches]
     marks_enough = _marks_enough(sheets)
     moves = find_moves(ws, memory, scores) if marks_enough else []
@@ -166,17 +168,16 @@ def _loads_at_start(file: MemoryFile) -> bool:
 def _sessions_loading(scores: Sequence[Score], sheets: Sequence[Sheet]) -> Mapping[Rule, list[Sheet]]:
     """A rule that has moved keeps its sessions. A copy in a file that was not loaded gets none."""
     places = {(score.rule.path, rule_key(score.rule)) for score in scores}
-    loading = {}
-    for score in scores:
-        key, found = rule_key(score.rule), []
-        for sheet in sheets:
-            paths = [path for path, keys in sheet.loaded.items() if key in keys]
-            has_moved = paths and not any((path, key) in places for path in paths)
+    keys = [(score.rule, rule_key(score.rule)) for score in scores]
+    loading: list[list[Sheet]] = [[] for _ in scores]
+    for sheet in sheets:
+        seen = {(path, key) for path, rules in sheet.loaded.items() for key in rules}
+        moved = {key for _, key in seen - places} - {key for _, key in seen & places}
+        for found, (rule, key) in zip(loading, keys, strict=True):
             # A check is loaded by no agent, and shows what it would have done in any session.
-            if score.rule.path in paths or has_moved or score.rule.origin == "check":
+            if (rule.path, key) in seen or key in moved or rule.origin == "check":
                 found.append(sheet)
-        loading[score.rule] = found
-    return loading
+    return {score.rule: found for score, found in zip(scores, loading, strict=True)}
 
 
 def _fit_check(ws: Workspace, score: Score, fit: Fit | None, replay: Replay) -> None:
@@ -199,13 +200,15 @@ def _fit_check(ws: Workspace, score: Score, fit: Fit | None, replay: Replay) -> 
         score.check = None  # the commits are everyone's
 
 
-def _count(score: Score, sheets: Sequence[Sheet], replay: Replay) -> None:
+def _count(score: Score, sheets: Sequence[Sheet], replay: Replay, index: StepIndex) -> None:
     score.loaded = len(sheets)
     if score.check is None:
         count_by_marks(score, sheets)
         return
     key = rule_key(score.rule)
     starts = {sheet.session: sheet.loaded_from(key) or 0 for sheet in sheets}
+    if score.check.kind == "command":
+        replay = Replay(replay.ws, index.traces_for(score.check))
     try:
         count_by_check(score, score.check, replay, starts)
     except RetroError as error:

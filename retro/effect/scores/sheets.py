@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 from retro.core.records.rule import Rule
@@ -43,8 +44,9 @@ class Sheet:
         if key in self.read_to:
             return self.read_to[key] + 1
         # A rule that was loaded after all that a model has read needs none of that read again.
-        read = max(self.read_to.values(), default=0)
-        return read + 1 if (self.loaded_from(key) or 0) > read else 1
+        start = self.loaded_from(key) or 0
+        is_later = all(read < start for read in self.read_to.values())
+        return 1 + max(self.read_to.values(), default=0) if is_later else 1
 
     def save(self, ws: Workspace) -> None:
         SCORES.write(ws.repo, {"sheet": self}, _file_name(self.session))
@@ -52,7 +54,12 @@ class Sheet:
 
 def rule_key(rule: Rule) -> str:
     """A score is of one wording: it survives a move or a new wrapping, and starts afresh on an edit."""
-    return _digest(words_of(rule.text) or rule.text)
+    return _key_of(rule.text)
+
+
+@cache
+def _key_of(text: str) -> str:
+    return _digest(words_of(text) or text)
 
 
 def load_sheets(

@@ -70,7 +70,7 @@ def summary(scores: Scores) -> list[str]:
         lines.append("No session of this repository was found, so only commits could be counted.")
     elif scores.unread:
         unread = counted(scores.unread, "session")
-        lines.append(f"Rules that no check fits need a model, and none has read {unread} for them.")
+        lines.append(f"Rules that no check fits need a model, which has {unread} still to mark.")
     if not scores.marks_enough:
         lines.append("The model marked next to nothing, so a rule may have mattered more often than shown.")
     return lines

@@ -101,7 +101,7 @@ def test_with_no_model_checks_count_what_is_stated_outright_and_the_rest_is_said
     assert 5 < verify["tokens"] < 15
     assert (counts(found[LOGGING]), found[LOGGING]["advice"]) == ((0, 0, 0), "too little evidence")
     shown = ruled.retro("effect", "--review-only").stdout
-    assert "too little evidence for 10" in shown and "none has read 4 sessions" in shown
+    assert "too little evidence for 10" in shown and "4 sessions still to mark" in shown
     assert ruled.branches() == []
 
 
