@@ -102,7 +102,9 @@ def new_clone(folder: Path, memory: Path, config: dict[str, Any]) -> Sandbox:
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HF_HUB_OFFLINE": "1"}
     env["XDG_CACHE_HOME"] = str(folder.parent / "cache")
     env |= {name: os.environ[name] for name in CARRIED if name in os.environ}
-    box = Sandbox(home, repo, {**env, "GIT_CONFIG_NOSYSTEM": "1", "GIT_COMMITTER_DATE": "2026-01-01T00:00Z"})
+    # Older than every session: a rule that is newer than a lesson's evidence wins their conflict.
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00Z")
+    box = Sandbox(home, repo, {**env, "GIT_CONFIG_NOSYSTEM": "1", **dates})
     box.git("init", "-q", "-b", "main")
     box.commit({})
     return box._replace(env={**env, "GIT_CONFIG_NOSYSTEM": "1"})
