@@ -68,6 +68,7 @@ def _similarity(ws: Workspace) -> "Similarity":
         from retro.confront.models.minilm import MiniLM
         from retro.confront.models.similarity import Similarity
 
-        cache = ResultCache(MODEL_RESULTS.path(ws.user))
-        _similarities[setting] = Similarity(MiniLM(folder), cache, ws.progress)
+        with ws.waiting("Loading the local models"):
+            model = MiniLM(folder)
+        _similarities[setting] = Similarity(model, ResultCache(MODEL_RESULTS.path(ws.user)), ws.progress)
     return _similarities[setting]

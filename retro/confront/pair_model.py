@@ -59,6 +59,7 @@ class PairModel:
         def report(share: float) -> None:
             self._progress(TASK, round(100 * (done + share * len(pairs))), 100 * total)
 
+        report(0)  # the tokenizer takes a while to load
         tokens = [self._tokenize(*pair) for pair in pairs]
         layers = [int(number) for number in self._tuned["layers"]]
         states = Deberta(self._folder, self._tuned).pooled_states(tokens, layers, report)

@@ -120,8 +120,11 @@ def _verified(ws: Workspace, path: Path, file: ModelFile) -> bool:
         stamp = ascii((str(path.resolve()), stat.st_size, stat.st_mtime_ns)).encode()
         if note.is_file() and note.read_bytes() == stamp:
             return True
-        if stat.st_size != file.size or _digest(path) != file.sha256:
+        if stat.st_size != file.size:
             return False
+        with ws.waiting(f"Checking {path.parent.name}"):
+            if _digest(path) != file.sha256:
+                return False
     except OSError:
         return False
     with suppress(OSError):

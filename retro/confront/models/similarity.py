@@ -9,7 +9,8 @@ from retro.confront.models.minilm import WIDTH, Encoded, MiniLM
 from retro.confront.models.weights import Array
 from retro.core.records.user import Progress
 
-TEXTS_AT_ONCE = 512
+TASK = "Comparing sentences"
+TEXTS_AT_ONCE = 64  # few enough for the progress bar to keep moving
 TEXTS_KEPT = 3000  # their token states take about 130 MB
 FIRST_WORD_ID = 1996  # the vocabulary lists marks and letters, then words from the commonest down
 
@@ -34,11 +35,11 @@ class Similarity:
 
     def _embed(self, texts: list[str]) -> Iterator[list[Array]]:
         for start in range(0, len(texts), TEXTS_AT_ONCE):
-            self._progress("Indexing memory", start, len(texts))
+            self._progress(TASK, start, len(texts))
             some = texts[start : start + TEXTS_AT_ONCE]
             encoded = self._encoded(some)
             yield [_unit(encoded[text].states.mean(0)) for text in some]
-        self._progress("Indexing memory", len(texts), len(texts))
+        self._progress(TASK, len(texts), len(texts))
 
     def _align(self, pairs: list[Pair]) -> Iterator[list[Array]]:
         for start in range(0, len(pairs), TEXTS_AT_ONCE):
