@@ -62,7 +62,11 @@ class Subject(NamedTuple):
 def derive(lesson: Lesson, was_run: WasRun) -> Check | None:
     """`was_run` tells a command from a name in code, by whether past sessions ran it."""
     found = _subject(lesson, was_run)
-    return Check(lesson.id, lesson.lesson, *found) if found else None
+    if found is None or (lesson.folder and found.kind in ("command", "before")):
+        return None  # such a check would hold for the whole repository
+    if lesson.folder and found.kind == "added-lines" and not found.paths:
+        found = found._replace(paths=(f"{lesson.folder.rstrip('/')}/*",))
+    return Check(lesson.id, lesson.lesson, *found)
 
 
 def stands_alone(rule: Rule) -> bool:

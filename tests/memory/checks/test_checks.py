@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -124,6 +125,14 @@ def test_a_command_is_matched_as_the_shell_would_run_it(forbidden, script, stopp
 def test_a_check_is_derived_only_from_a_definite_ban(sentence, kind, subject):
     check = derive(typed_lesson(sentence), lambda command: False)
     assert ((check.kind, check.subject) if check else (None, None)) == (kind, subject)
+
+
+def test_a_lesson_for_one_folder_gets_no_check_that_reaches_beyond_it():
+    def check_of(sentence):
+        return derive(replace(typed_lesson(sentence), folder="web"), lambda command: False)
+
+    assert check_of("Never run `npm`.") is None
+    assert check_of("Never call `print`.").paths == ("web/*",)
 
 
 def test_a_merged_check_stops_the_command_and_tells_the_rule(project):
