@@ -26,8 +26,6 @@ from retro.memory.settings import limits_in_settings, read_surroundings
 from retro.memory.tree import ENDINGS, Tree, markdown_under, open_tree
 from retro.memory.who_loads import with_loads
 
-__all__ = ["Memory", "load_memory"]
-
 AGENT_FOLDERS = frozenset(folder.partition("/")[0] for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
 NOTE_FOLDER_ENDINGS = (".md", ".yaml", ".yml", ".json", ".txt", ".gitignore", ".gitkeep")
 FIXTURE_FOLDERS = frozenset(

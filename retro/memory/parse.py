@@ -13,14 +13,12 @@ from retro.core.records.rule import Origin, Rule
 from retro.core.text import sentence_spans
 from retro.memory.limits import MAX_FILE_RULES
 
-__all__ = ["Located", "introduces", "locate_rules", "outline", "parse_rules"]
-
 SHELLS = frozenset(
     {"", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal", "text", "txt"}
     | {"powershell", "pwsh", "ps1", "cmd", "bat", "markdown", "md"}
 )
 DIAGRAMS = frozenset({"mermaid", "dot", "plantuml"})
-MAX_RULE_LINES = 10  # code and unpunctuated prose are cut here: more is a section, not a rule
+MAX_RULE_LINES = 10  # longer code or unpunctuated prose is cut into several rules
 SHORTEST_LEAD_IN_RULE = 4  # words; "Key files:" only introduces
 HAS_WORD = re.compile(r"[^\W\d_]{2}")
 IMPORTS_ONLY = re.compile(r"(?:@\S+ ?)+")

@@ -63,7 +63,7 @@ def _dead_import(repository: Repository, file: MemoryFile, name: str) -> Finding
 
 
 def _misses(subject: Subject, agent: str, file: MemoryFile) -> bool:
-    """AGENTS.md is meant for everyone. Another agent's file matters only to one that gets nothing here."""
+    """Every agent should get AGENTS.md. It misses another agent's file only if it has none of its own."""
     read = [loaded.file for loaded in loads(subject.memory, agent) if not loaded.file.outside]
     has_own = any(other.kind == "instructions" for other in read)
     if file.load_by(agent) or (has_own and "AGENTS.md" not in file.names):
@@ -102,7 +102,7 @@ def _pointer(subject: Subject, note: MemoryFile) -> Fix | None:
 
 
 def find_over_budget(subject: Subject, agents: Sequence[str]) -> Iterator[Finding]:
-    # Whoever keeps an AGENTS.md has Codex among its readers, whether or not a log shows it.
+    # Codex may read any AGENTS.md, so its limit counts even where no log shows it in use.
     readers = {*agents, "codex"}
     for file in subject.memory.files:
         cuts = [load for load in file.loads if load.last_line is not None and load.agent in readers]

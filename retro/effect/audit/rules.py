@@ -15,7 +15,7 @@ from retro.memory.checks.commits import checks_folder, in_message
 from retro.memory.checks.derive import derive, stands_alone
 from retro.memory.checks.files import read_checks
 
-# A command or a few words turn up wherever they are needed, and that is no fault.
+# Shorter text is often repeated on purpose.
 FEWEST_WORDS = 3
 # Below the title and its sections, a heading usually says which of several things a rule is about.
 GENERAL_HEADINGS = 2

@@ -68,7 +68,7 @@ def find_overlap(skills: Sequence[Skill]) -> Iterator[Finding]:
     words = {skill.file.path: set(stems(skill.description)) for skill in skills}
     for one, other in combinations(skills, 2):
         first, second = words[one.file.path], words[other.file.path]
-        # Copies for agents that each read only their own folder compete for nothing.
+        # Two skills overlap only if one agent is offered both.
         readers = [{load.agent for load in skill.file.loads} for skill in (one, other)]
         if one.file.text == other.file.text or (all(readers) and not readers[0] & readers[1]):
             continue

@@ -11,7 +11,7 @@ from retro.core.git.objects import commit_at, open_objects
 from retro.core.git.repo import Repo
 from retro.effect.outcome.history import Commit
 
-MEANINGFUL = re.compile(r"\w")  # a lone bracket or blank line shows nothing by surviving
+MEANINGFUL = re.compile(r"\w")  # lone brackets and blank lines are not counted
 MOSTLY = 0.6
 LOOSE_RENAME = 30  # percent alike
 

@@ -55,12 +55,12 @@ class Forms:
         branch = [commit, *self.history.branch_after(commit)]
         paths = {path for each in branch for path in each.paths}
         later = self.history.touching(paths, self.history.first_landed_from(commit.written), MOST_CANDIDATES)
-        # A subject such as "wip" proves little, so the lines are asked first.
+        # A subject such as "wip" is common, so a match by lines comes first.
         by_name = (other for other in later if _names(other, commit))
         return self._holding(branch, later, paths) or next(by_name, None)
 
     def _holding(self, branch: Sequence[Commit], later: Sequence[Commit], paths: set[str]) -> Commit | None:
-        """A squash holds only what the branch kept. Of a commit that it redid whole, the next one tells."""
+        """The commit with the lines that the branch kept, of its first commit that kept any."""
         for place, commit in enumerate(branch):
             if not self.changes.of(commit).added:
                 return next((other for other in later if self.changes.holds(other, commit)), None)

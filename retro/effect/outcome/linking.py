@@ -104,7 +104,7 @@ def _ask_forge(ws: Workspace, forge: Forge, history: History, links: Sequence[Li
     if not links:
         return {}
     requests = forge.requests()
-    # Strangers' requests come from their forks' base too, so that name says nothing.
+    # Requests from forks often use the base's name, so that name matches no request.
     branches = {link.branch for link in links} - {"", ws.base}
     unlisted = branches - {request.branch for request in requests}
     for branch in sorted(unlisted)[:MOST_ASKED_BY_NAME]:

@@ -53,7 +53,7 @@ def find_moves(ws: Workspace, memory: Memory, scores: Sequence[Score]) -> list[M
 
 
 def _is_rare(section: Sequence[Score]) -> bool:
-    """Ten rules that each matter now and then make a section that matters often."""
+    """The section as a whole must be rare too, since its rules may matter in different sessions."""
     sessions = {session for score in section for session in score.verdicts}
     fewest_read = min(score.counted for score in section)
     return all(score.is_rare for score in section) and len(sessions) <= RARE_SHARE * fewest_read

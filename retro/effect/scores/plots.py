@@ -12,7 +12,8 @@ from retro.core.workspace import Workspace
 from retro.effect.scores.chances import DAY
 from retro.effect.scores.rates import Rate
 from retro.extract.traces.trace import Trace
-from retro.memory.load import Memory, load_memory
+from retro.memory.files import Memory
+from retro.memory.load import load_memory
 from retro.memory.who_loads import loads
 
 WEEK = 7 * DAY

@@ -181,7 +181,7 @@ def _sessions_loading(scores: Sequence[Score], sheets: Sequence[Sheet]) -> Mappi
 
 
 def _fit_check(ws: Workspace, score: Score, fit: Fit | None, replay: Replay) -> None:
-    """A model's word stands over the check that retro reads from a rule that is stated outright."""
+    """The model's check, if a model has seen the rule; else the one that `derive` finds."""
     rule = score.rule
     if score.check:
         return

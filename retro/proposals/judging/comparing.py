@@ -12,7 +12,7 @@ from retro.core.records.proposal import earlier_verdict
 from retro.core.records.rule import Rule, Verdict
 from retro.core.records.session import Session
 from retro.core.workspace import Workspace
-from retro.memory.load import Memory
+from retro.memory.files import Memory
 from retro.proposals.judging.overlap import compare_with_pending, merge_rewordings
 from retro.proposals.judging.pending import as_pending, is_pending
 from retro.proposals.judging.recurrence import with_evidence_of, with_free_id

@@ -13,7 +13,8 @@ from retro.core.records.rule import Verdict
 from retro.core.records.session import Session
 from retro.core.workspace import Workspace
 from retro.memory.cause import explain
-from retro.memory.load import Memory, load_memory
+from retro.memory.files import Memory
+from retro.memory.load import load_memory
 from retro.proposals.homes.route import route
 from retro.proposals.judging.comparing import Compared, compare_locally, compare_with_model
 from retro.proposals.judging.overlap import as_repeat, mark_conflict, may_repeat

@@ -8,7 +8,8 @@ from retro.core.records.lesson import Lesson
 from retro.core.records.proposal import Proposal
 from retro.core.records.rule import Origin, Rule
 from retro.core.workspace import Workspace
-from retro.memory.load import Memory, load_memory
+from retro.memory.files import Memory
+from retro.memory.load import load_memory
 from retro.proposals import ledger
 from retro.proposals.ledger.records import REJECTED, read_records, record_path, records_at
 from retro.proposals.ledger.store import UNWRITTEN

@@ -12,7 +12,8 @@ from retro.core.records.proposal import JudgedLesson, Proposal
 from retro.core.records.rule import Rule, Tag, Verdict
 from retro.core.workspace import Workspace
 from retro.extract.builtin.outright import typed_lesson
-from retro.memory.load import Memory, load_memory
+from retro.memory.files import Memory
+from retro.memory.load import load_memory
 from retro.proposals import ledger
 from retro.proposals.judging.comparing import Compared, from_result, reviewer_override, same_rule
 from retro.proposals.judging.hand_edit import is_edited_by_hand, require_edit_can_stay
