@@ -15,7 +15,7 @@ pytestmark = [
 
 @pytest.mark.parametrize(
     ("command", "calls"),
-    [("sweep", 0), ("accept", 1), ("restack", 2), ("publish", 1), ("undo", 1), ("drain", 0), ("index", 0)],
+    [("sweep", 0), ("accept", 1), ("restack", 2), ("publish", 1), ("undo", 3), ("drain", 0), ("index", 0)],
 )
 def test_a_kill_a_full_disk_a_second_run_and_a_refusal_do_no_harm(project, command, calls):
     sizes = ("--kills=1", "--fills=2", "--pairs=1", f"--calls={calls}")

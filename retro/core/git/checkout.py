@@ -46,7 +46,11 @@ def commit_index(run: Runner, index: Path, message: bytes, author: tuple[str, st
     if author:
         env |= {"GIT_AUTHOR_NAME": author[0], "GIT_AUTHOR_EMAIL": author[1]}
     options = ("--quiet", "--cleanup=whitespace", "--file=-")
-    return run("-c", "i18n.commitEncoding=UTF-8", "commit", *options, stdin=message, env=env)
+    outcome = run("-c", "i18n.commitEncoding=UTF-8", "commit", *options, stdin=message, env=env)
+    # Git can fail after the branch has moved, as when a hook refuses its tidying up. The commit stands.
+    if outcome.code and not run("diff-index", "--cached", "--quiet", "HEAD", "--", env=env).code:
+        return Outcome(0, outcome.said)
+    return outcome
 
 
 def advance_index(run: Runner, old: str, new: str) -> Outcome:
