@@ -125,6 +125,10 @@ def makes_one_point(item: str, sentence: str, named: bool = False) -> bool:
         return False
     if named:
         return True
+    # A lesson that rules out one choice leaves the other one true.
+    choices = [set(terms(choice)) for choice in ASIDE.sub(" ", plain(item)).split(" or ")[1:]]
+    if any(choice and _unsaid(choice, sentence) == choice for choice in choices):
+        return False
     said, stated = wording(sentence), wording(item)
     text = ASIDE.sub(" ", plain(item))
     lost = _unsaid(set(terms(text)), sentence)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retro.confront.rewording import expands_item, merge_text
+from retro.confront.rewording import expands_item, makes_one_point, merge_text
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,10 @@ SENTENCES = st.lists(WORDS, min_size=1, max_size=7).map(" ".join)
 def test_each_word_of_the_rule_stays_in_its_order(rule, sentence):
     merged = iter(re.findall(r"\w+", merge_text(rule, sentence).lower()))
     assert all(word in merged for word in re.findall(r"\w+", rule))
+
+
+def test_an_item_with_a_choice_that_the_lesson_leaves_open_makes_two_points():
+    lesson = "Keep fixtures in the database, not in `data/`."
+    assert makes_one_point("Keep fixtures in `data/`.", lesson)
+    assert not makes_one_point("Keep fixtures in `data/` or inline.", lesson)
+    assert makes_one_point("Keep fixtures in `data/` or inline.", "Never keep fixtures in `data/` or inline.")
