@@ -195,7 +195,7 @@ def score(data: Path, out: Path) -> None:
         if not (out / name / "result.json").exists():
             continue
         result = json.loads((out / name / "result.json").read_bytes())
-        label = f"{name} ({'tuned on' if name in TUNED_ON else 'held out'})"
+        label = f"{name} ({'written from' if name in TUNED_ON else 'seen later'})"
         spent, sessions = result.get("spent", {}), len(result.get("sessions", ()))
         cost = f"{spent.get('tokens_in', 0):,} in {spent.get('calls', 0)} calls"
         figure(f"{label}: prompt tokens for {sessions} sessions", cost, "100,000 for 80")
@@ -204,7 +204,7 @@ def score(data: Path, out: Path) -> None:
             figure(f"{label}: top proposals merged unedited", f"{merged} of {len(judged)}", "8 of 10")
     if (matched := verdicts(out, 0)) is not None:
         tuned = {rule["id"] for rule, _ in hindsight_cases(data) if rule["repo"].endswith(TUNED_ON)}
-        for label, is_tuned in (("tuned on", True), ("held out", False)):
+        for label, is_tuned in (("written from", True), ("seen later", False)):
             group = [verdict["proposed"] for verdict in matched if (verdict["id"] in tuned) == is_tuned]
             figure(f"maintainers' rules proposed ({label})", f"{sum(group)} of {len(group)}")
         total = sum(verdict["proposed"] for verdict in matched)
