@@ -20,8 +20,8 @@ SCOPES = (
 )
 JUDGES = "who looks for contradictions (default: auto, an agent that you have agreed to)"
 NO_MODEL = (
-    "No model read it. With one, the audit also finds contradictions, and statements that the repository "
-    "disproves: `retro audit --judge claude` (or codex, gemini, api)."
+    "No large model read it. With one, the audit also finds contradictions, and statements that the "
+    "repository disproves: `retro audit --judge claude` (or codex, gemini, api)."
 )
 LONGEST_QUOTE = 240
 

@@ -25,6 +25,7 @@ TEAMMATE_KEYS = {"a": "accept", "r": "reject", SKIP: "skip", QUIT: "quit"}
 NEW_KEY = {"n": "it is new"}
 CLASH_KEYS = {"o": "open the file", "n": "keep both"}
 HYPOTHESIS_KEYS = {"c": "check now", "t": "ticket the check", "r": "reject", SKIP: "skip", QUIT: "quit"}
+HOME_KEYS = "123456789cdefg"
 RESULT_KEYS = {"h": "it held", "w": "it was wrong", "b": "back"}
 
 
@@ -171,7 +172,7 @@ class _Review:
         from retro.cli.revision import proposed
         from retro.proposals.judging.revise import amended
 
-        homes = {str(number): home for number, home in enumerate(get_args(Destination), 1)}
+        homes = dict(zip(HOME_KEYS, get_args(Destination), strict=False))
         if (key := choose(homes | {"b": "back"})) in homes:
             moved = amended(self.ws, lesson, destination=homes[key])
             if moved.edits or moved.destination == "setting":

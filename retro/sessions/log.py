@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
@@ -14,7 +15,7 @@ from typing import IO, Any, TypeVar, cast
 import msgspec
 
 from retro.core.records.session import Unread
-from retro.sessions.fields import CamelRecord, Record, Stamp, seconds
+from retro.sessions.fields import Record, Stamp, seconds
 
 MIB = 1 << 20
 MAX_LINE_BYTES = 32 * MIB
@@ -39,8 +40,9 @@ class _Kind(Record):
     type: Any = None
 
 
-class _Stamped(CamelRecord):
-    timestamp: Stamp = None
+@cache
+def _stamped(time_key: str) -> type[Any]:
+    return msgspec.defstruct("Stamped", [("time", cast(type, Stamp), None)], rename={"time": time_key})
 
 
 class Log:
@@ -129,7 +131,7 @@ class Log:
     def unknown(self, kind: str | None) -> None:
         self.unknown_types[_type_name(kind)] += 1
 
-    def last_time(self) -> float | None:
+    def last_time(self, time_key: str) -> float | None:
         """The time of the last record, where the file's end shows it."""
         if self.compressed:
             return None
@@ -138,7 +140,7 @@ class Log:
             lines = file.read(TAIL_BYTES).split(b"\n")
         for line in reversed(lines):
             try:
-                if time := seconds(_decoder(_Stamped).decode(line).timestamp):
+                if time := seconds(_decoder(_stamped(time_key)).decode(line).time):
                     return time
             except (ValueError, RecursionError):
                 continue

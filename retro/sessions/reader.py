@@ -35,8 +35,10 @@ class Reader(Protocol):
         """Tell `out` what happened in session `out.ref`."""
 
 
-def file_ref(log: Log, agent: str, session: str, cwd: str | None, parent: str | None = "") -> SessionRef:
-    """The reference to a session that has a file to itself."""
+def file_ref(
+    log: Log, agent: str, session: str, cwd: str | None, parent: str | None = "", time_key: str = "timestamp"
+) -> SessionRef:
+    """The reference to a session that has a file to itself. `time_key` names a record's time."""
     # Copying a log or renaming its session touches the file, though nobody was at work.
-    active = min(log.written, log.last_time() or log.written)
+    active = min(log.written, log.last_time(time_key) or log.written)
     return SessionRef(session, agent, log.path, cwd or "", active, log.size, parent or "")

@@ -25,7 +25,7 @@ def recognises(path, kind, keys):
 
 
 def describe(log):
-    return [Header(file_ref(log, "acme", log.path.stem, next(log.head(Line)).folder))]
+    return [Header(file_ref(log, "acme", log.path.stem, next(log.head(Line)).folder, time_key="at"))]
 
 
 def read(log, out):
@@ -49,7 +49,7 @@ def test_a_reader_and_a_record_are_enough_for_a_lesson(project, tmp_path, folder
     lines = [
         {"folder": str(project.root), "said": "Run the tests."},
         {"ran": "pytest", "printed": "bash: pytest: command not found"},
-        {"ran": "uv run pytest"},
+        {"ran": "uv run pytest", "at": "2024-05-06T12:00:00Z"},
     ]
     (project.home / folder).mkdir()
     (project.home / folder / "one.log").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
@@ -58,3 +58,5 @@ def test_a_reader_and_a_record_are_enough_for_a_lesson(project, tmp_path, folder
     [lesson] = json.loads(done.stdout)["lessons"]
     assert lesson["lesson"] == "Use `uv run pytest`, not `pytest`."
     assert lesson["branch"]
+    recent = project.spawn("sessions", "--hours", "1", *flags, env={"PYTHONPATH": str(source.parent)})
+    assert "The newest was at 2024-05-0" in recent.stdout + recent.stderr
