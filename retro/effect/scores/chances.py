@@ -12,8 +12,7 @@ from typing import NamedTuple
 from retro.core.records.lesson import Lesson
 from retro.core.shell import commands
 from retro.effect.scores.rates import Tally
-from retro.effect.scores.score import is_breach
-from retro.extract.traces.replay import Replay
+from retro.extract.traces.replay import Replay, Trial
 from retro.extract.traces.trace import Step, disguised, was_run
 from retro.memory.checks.check import Check, Shape, covers
 from retro.memory.checks.derive import derive
@@ -129,3 +128,8 @@ def _either(wrong: Shape, right: Shape, steps: Sequence[Step]) -> Iterator[Step 
 def _once_a_session(wrong: Shape, steps: Sequence[Step]) -> Iterator[Step | None]:
     if steps:
         yield next((step for step in steps if covers(wrong, step.shape)), None)
+
+
+def is_breach(attempt: Trial | Step, enforced: bool) -> bool:
+    """Of an attempt to do what a rule forbids. One that the rule's own check stopped did no harm."""
+    return not (enforced and attempt.blocked)

@@ -15,7 +15,7 @@ from retro.memory.files import Memory, MemoryFile
 from retro.memory.limits import tokens_in
 from retro.memory.ownership import Ownership
 
-FEWEST_TOKENS_SAVED = 60
+FEWEST_TOKENS_SAVED = 120  # a second file is not worth less
 # These mean something else in another folder, or in a file that is not loaded at the start.
 RELATIVE_LINK_OR_IMPORT = re.compile(r"\]\((?!\w+:)|\]\[|^\[[^\]]+\]:|(?:^|\s)@[\w.~/]", re.MULTILINE)
 

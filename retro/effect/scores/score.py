@@ -8,7 +8,6 @@ from retro.core.records.rule import Rule
 from retro.core.records.session import Evidence
 from retro.effect.scores.sheets import Sheet, rule_key
 from retro.extract.traces.replay import SESSION_KINDS, YEAR_2000, Replay, Trial
-from retro.extract.traces.trace import Step
 from retro.memory.checks.check import Check
 from retro.sessions.times import utc
 
@@ -75,11 +74,6 @@ class Score:
         return "leave"
 
 
-def is_breach(attempt: Trial | Step, enforced: bool) -> bool:
-    """Of an attempt to do what a rule forbids. One that the rule's own check stopped did no harm."""
-    return not (enforced and attempt.blocked)
-
-
 def count_by_check(score: Score, check: Check, replay: Replay, loaded: Mapping[str, int]) -> None:
     """`loaded` has each session that loaded the rule, with the line from which it did."""
     score.source = "check"
@@ -92,7 +86,8 @@ def count_by_check(score: Score, check: Check, replay: Replay, loaded: Mapping[s
         score.unit, score.counted = "commits", len(trials)
     for trial in trials:
         name = trial.session or trial.commit
-        broken = trial.stopped and is_breach(trial, score.enforced)
+        # What a hook stopped did no harm, and needs no second check.
+        broken = trial.stopped and not trial.blocked
         if broken and trial.session and not score.verdicts.get(name):
             time = utc(trial.time) if trial.time > YEAR_2000 else None
             score.breaches.append(Evidence(trial.log, trial.line, time=time))

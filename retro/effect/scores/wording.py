@@ -64,7 +64,7 @@ def summary(scores: Scores) -> list[str]:
     unfitted = sum(advice_of(score) == NO_CHECK for score in rules)
     if unfitted:
         lines.append(
-            f"No check fits {counted(unfitted, 'rule')} that agents often break. Reword or drop each."
+            f"No check fits {counted(unfitted, 'rule')} that agents keep breaking. Rewording may help."
         )
     if not scores.sessions:
         lines.append("No session of this repository was found, so only commits could be counted.")

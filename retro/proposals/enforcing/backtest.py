@@ -31,10 +31,22 @@ def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> list[str
     replay = Replay(ws, past_sessions(ws, cited) if check.kind in SESSION_KINDS else ())
     if check.kind in SESSION_KINDS and not replay.sessions:
         return ["Back-test: there is no past session to try it on."]
-    trials = replay.trials(check)
+    every = replay.trials(check)
+    trials = [trial for trial in every if not trial.blocked]
     stops = [trial for trial in trials if trial.stopped]
-    summary = f"Back-test: would have stopped {_summary(check, replay, trials, stops)}."
-    return [summary, *_examples(stops), *_warnings(check, replay, len(trials), len(stops))]
+    notes = [f"Back-test: would have stopped {_summary(check, replay, trials, stops)}.", *_examples(stops)]
+    if blocked := sum(trial.stopped and trial.blocked for trial in every):
+        others = "more " if stops else ""
+        notes.append(f"A hook of yours already stopped {blocked} {others}of these, so it may do this job.")
+    return [*notes, *_warnings(check, replay, len(trials), len(stops))]
+
+
+def is_stopped_already(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> bool:
+    """Whether another hook stopped every command that this check would have."""
+    if check.kind not in SESSION_KINDS:
+        return False
+    stops = [trial for trial in Replay(ws, past_sessions(ws, cited)).trials(check) if trial.stopped]
+    return bool(stops) and all(trial.blocked for trial in stops)
 
 
 def _summary(check: Check, replay: Replay, trials: Sequence[Trial], stops: Sequence[Trial]) -> str:
@@ -67,9 +79,10 @@ def _examples(stops: Sequence[Trial]) -> list[str]:
 def _warnings(check: Check, replay: Replay, tried: int, stopped: int) -> list[str]:
     warnings = []
     required = check.requires if check.kind == "before" else ()
-    for script in required:
-        if not all(was_run(command, replay.traces) for command in commands(script)):
-            warnings.append(f"No session ran `{script}`: make sure that it is spelt as agents run it.")
+    # Any one of the spellings satisfies the check.
+    ran = [all(was_run(command, replay.traces) for command in commands(script)) for script in required]
+    if required and not any(ran):
+        warnings.append(f"No session ran `{required[0]}`: make sure that it is spelt as agents run it.")
     if check.kind != "command" and tried >= FEWEST_TO_CALL_NOISY and stopped > NOISY_SHARE * tried:
         warnings.append(f"It stops {stopped / tried:.0%} of what it looks at, so it may be too wide.")
     return warnings

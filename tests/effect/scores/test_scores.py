@@ -18,7 +18,8 @@ START = time.time() - 100 * DAY
 VERIFY = "Run `make verify` before pushing."
 LOGGING = "Log with the shared logger."
 RELEASING = "".join(
-    f"{step}. Copy the signed bundle number {step} to its mirror, by hand.\n" for step in range(1, 9)
+    f"{step}. Copy the signed bundle number {step} to its mirror, by hand, and note its size.\n"
+    for step in range(1, 9)
 )
 RULES = f"# Rules\n\n- {VERIFY}\n- Use `pnpm`, not `npm`.\n- {LOGGING}\n\n## Releasing\n\n{RELEASING}"
 NO_CHECK = {"commands": [], "requires": [], "paths": [], "pattern": "", "leaves_out": ""}
@@ -246,7 +247,7 @@ def test_a_broken_rule_with_no_check_is_not_counted_among_those_to_enforce(ruled
     for day in (1, 2):
         session(ruled, day, "edit print")
     shown = ruled.retro("effect", "--judge", "api").stdout
-    assert "Enforce 0," in shown and "No check fits 1 rule that agents often break" in shown
+    assert "Enforce 0," in shown and "No check fits 1 rule that agents keep breaking" in shown
 
 
 def test_a_model_that_marks_nothing_moves_nothing(ruled, marker):

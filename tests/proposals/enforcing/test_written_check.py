@@ -56,3 +56,22 @@ def test_a_companion_is_back_tested_on_each_merge_and_a_noisy_check_says_so(proj
     assert newest[:8] in notes[1] and notes[1].endswith("changed src/a.py.")
     assert "It stops 90% of what it looks at, so it may be too wide." in notes
     assert notes[-1].startswith("Teammates must upgrade")
+
+
+def test_what_another_hook_stopped_earns_no_check_and_no_credit(project):
+    log = ClaudeLog(project.home, project.root).user("Go.")
+    log.call("Bash", {"command": "npm ci"}, "PreToolUse:Bash hook error: use bun", error=True).save()
+    with pytest.raises(InvalidCheckError, match="Another hook already stopped"):
+        plan(project, commands=("npm",))
+    log.shell("npx vite").save()
+    notes = plan(project, commands=("npm", "npx")).notes
+    assert "1 command in 1 session" in notes[0] and "already stopped 1 more" in notes[2]
+
+
+def test_a_spelling_that_nobody_ran_is_no_warning_beside_one_that_they_did(project):
+    ClaudeLog(project.home, project.root).user("Go.").shell("bun run lint").save()
+    before = {"kind": "before", "commands": ("git push",)}
+    assert "No session ran" not in " ".join(
+        plan(project, **before, requires=("bun lint", "bun run lint")).notes
+    )
+    assert "No session ran `bun check`" in " ".join(plan(project, **before, requires=("bun check",)).notes)
