@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -97,6 +98,9 @@ def _advice(check: "Check", script: str, root: Path, base: str, transcript: str)
         from retro.memory.checks import before
         from retro.sessions.tail import Tail
 
-        return before.advice(check, script, Tail(Path(transcript)), str(root)) if transcript else ""
+        if not os.path.isfile(transcript):
+            notice(f"retro: {check.id} was not applied, since `transcript_path` names no file.")
+            return ""
+        return before.advice(check, script, Tail(Path(transcript)), str(root))
     except (OSError, ValueError, RetroError):
         return ""

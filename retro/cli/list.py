@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         ledger.note_listing(ws, lessons)
         say_json({"lessons": [lesson_json(lesson) for lesson in lessons]})
         return 0
-    say_lessons(ws, lessons)
+    say_lessons(ws, lessons if args.all else ledger.in_listed_order(ws, lessons))
     if any(lesson.status == "open" for lesson in lessons):
         say("`retro review` goes through them; `retro show 1` shows the first.")
     elif args.status and not lessons:

@@ -77,6 +77,9 @@ class Screen:
         yield "Cost", f"{_cost(lesson.cost)} {lesson.cost_of_skipping}"
         if lesson.check and lesson.basis == "hypothesis":
             yield "Check", f"{lesson.check.steps} ({lesson.check.who}; {lesson.check.duration})"
+        if _has_guessed_section(lesson):
+            again = f"`retro edit {lesson.id} --again`"
+            yield "Section", f"A guess from its words. Once you have a model, {again} lets it choose."
         elsewhere = "" if is_here(self.ws, lesson) else f" in {lesson.repo}"
         yield "Home", " ".join([f"{lesson.destination}{elsewhere}.", *lesson.notes])
 
@@ -109,6 +112,11 @@ class Screen:
             home = ledger.repository_of(self.ws, first)
             there = "" if home is self.ws else f" (in {home.repo.root})"
             say(Styled(f"With its record: git diff {change.compare}{there}", "dim"))
+
+
+def _has_guessed_section(lesson: Proposal) -> bool:
+    is_local = lesson.source == "builtin" or not lesson.verdict.sure
+    return lesson.status == "open" and is_local and any(e.action == "add" and e.section for e in lesson.edits)
 
 
 def _verdict_facts(verdict: Verdict) -> Iterator[tuple[str, str]]:

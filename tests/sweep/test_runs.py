@@ -90,3 +90,12 @@ def test_a_memory_repository_gives_each_project_its_own_copy(project, tmp_path):
     for branch in memory.branches():
         memory.git("merge", "-q", "--no-edit", branch)
     assert all("pnpm" in memory.read(f"memory/projects/{name}.md") for name in ("shop", "blog"))
+
+
+def test_the_list_keeps_the_numbers_that_the_sweep_has_just_shown(project):
+    project.retro("learn", "Name migrations after their table.")
+    corrected(project)
+    lesson = only(project.json("--review-only"))["lesson"]
+    for command in ([], ["list"]):
+        (row,) = [line for line in project.retro(*command).stdout.splitlines() if lesson in line]
+        assert row.split()[0] == "1"

@@ -140,11 +140,8 @@ def _summaries(lesson: JudgedLesson) -> list[str]:
     if not lesson.edits or lesson.destination not in RULE_HOMES:
         return [f"Add {lesson.id}", "Add a lesson"]
     edit = lesson.edits[0]
-    change = "Add a rule" if edit.action in ("add", "insert", "create") else "Change a rule"
-    summaries = [f"{change} in {edit.path}", change]
-    if edit.section:
-        summaries.insert(0, f'{change} under "{edit.section[-1]}" in {edit.path}')
-    return summaries
+    change = "Add" if edit.action in ("add", "insert", "create") else "Apply"
+    return [f"{change} {lesson.id} to {edit.path}", f"{change} {lesson.id}", f"{change} a lesson"]
 
 
 def _about(lesson: JudgedLesson, repeat: bool) -> list[str]:

@@ -140,6 +140,12 @@ def note_listing(ws: Workspace, lessons: Sequence[Proposal]) -> None:
         LISTING.write(ws.repo, {"value": listing})
 
 
+def in_listed_order(ws: Workspace, lessons: Sequence[Proposal]) -> list[Proposal]:
+    """Those of the last list first, so that a number which the person has just seen stays the same."""
+    numbers = {name: int(number) for number, name in _last_listing(ws).items()}
+    return sorted(lessons, key=lambda lesson: numbers.get(lesson.id, len(numbers) + 1))
+
+
 def _last_listing(ws: Workspace) -> dict[str, str]:
     return LISTING.load(ws.repo, "value", dict[str, str]) or {}
 

@@ -48,10 +48,13 @@ class Excerpts:
         return self._excerpt(event, lesson) if event else GONE
 
     def _excerpt(self, event: Event, lesson: Proposal) -> str:
-        if event.kind == "call" and event.command:
-            return self.redactor.excerpt(_words(event))
         words = _words(event)
         start = _closest_sentence(words, lesson.lesson)
+        if event.command and event.outcome == "ok":
+            if start <= len(event.command):
+                return self.redactor.excerpt(event.command)
+        elif event.command or len(words) <= SHOWN_WHOLE:
+            start = 0  # a failure starts with its command and its error, which are the point
         return ("…" if start else "") + self.redactor.excerpt(words[start:])
 
     def _read_session(self, name: str, path: str) -> Session | None:
@@ -113,13 +116,14 @@ def _words(event: Event) -> str:
         return event.text or f"({event.kind})"
     doing = event.command or f"{event.tool} {event.path}".strip()
     plan = str((event.input or {}).get("plan", ""))
-    return f"{doing}\n{plan}" if event.outcome == "ok" else f"{doing} ({event.outcome}) {event.text}\n{plan}"
+    if event.outcome == "ok":
+        # A command's output may hold the review comment that a lesson rests on.
+        return f"{doing}\n{event.text if event.command else plan}"
+    return f"{doing} ({event.outcome}) {event.text}\n{plan}"
 
 
 def _closest_sentence(text: str, lesson: str) -> int:
-    """Where the sentence starts that shares most words with the lesson. A short text is shown whole."""
-    if len(text) <= SHOWN_WHOLE:
-        return 0
+    """Where the sentence starts that shares most words with the lesson."""
     wanted = set(stems(lesson))
     best, most, offset = 0, 0, 0
     for line in text[:SEARCHED_CHARACTERS].splitlines(keepends=True):

@@ -278,3 +278,12 @@ def test_a_theme_is_not_reviewed_once_a_lesson_rests_on_its_words(project, model
     (lesson,) = project.json()["lessons"]
     project.retro("accept", lesson["id"])
     assert "Nothing awaits review" in project.retro("review").stdout
+
+
+def test_evidence_in_a_fetched_review_is_shown_as_the_comment(project, model):
+    comments = [{"body": "Looks good so far. Money is kept in whole cents, never in floats."}]
+    log = ClaudeLog(project.home, project.root).user("Go.")
+    log.shell("gh api repos/acme/app/pulls/7/comments", json.dumps(comments)).save()
+    model.friction = [finding("Store money as whole cents.", "Money is kept in whole cents")]
+    (lesson,) = project.json()["lessons"]
+    assert "Money is kept in whole cents" in project.retro("show", lesson["id"]).stdout

@@ -226,3 +226,9 @@ def test_a_range_is_judged_as_a_whole_from_its_fork(branch):
 def test_a_check_that_cannot_work_is_named(project, text, problem):
     project.write({"memory/checks/bad.yaml": text})
     assert problem in project.retro("checks", code=2).stderr
+
+
+def test_a_payload_that_names_no_log_passes_and_says_why(project, edited):
+    done = hook(project, "git push", transcript_path="typo.jsonl")
+    assert (done.returncode, "`transcript_path` names no file" in done.stderr) == (0, True)
+    assert hook(project, "git status", transcript_path="typo.jsonl").stderr == ""

@@ -265,5 +265,5 @@ def test_a_lesson_too_long_for_a_subject_gets_one_that_says_where_it_goes(projec
     sentence = "The default theme is the built-in configuration in the source tree of the command line tool."
     (lesson,) = project.json("learn", sentence)["lessons"]
     subject, _, body = project.git("log", "-1", "--format=%B", lesson["branch"]).partition("\n")
-    assert subject == 'docs(memory): add a rule under "Themes" in AGENTS.md'
+    assert subject == f"docs(memory): add {lesson['id']} to AGENTS.md"
     assert sentence in " ".join(body.split())
