@@ -39,7 +39,8 @@ def main(words: list) -> int:
         sys.exit(__doc__)
     if words[0] == "test":
         install("[test]")
-        return subprocess.call([PYTHON, "-m", "pytest", "--numprocesses=auto", *words[1:]], cwd=ROOT)
+        parallel = ["--numprocesses=auto", "--dist=worksteal"]
+        return subprocess.call([PYTHON, "-m", "pytest", *parallel, *words[1:]], cwd=ROOT)
     install("")
     return subprocess.call([PYTHON, "-P", "-m", "retro", *words])
 

@@ -22,8 +22,9 @@ CACHE = Path(OUTER.get("RETRO_TEST_CACHE", Path(__file__).parent.parent / ".mode
 SECRET_RULES = CACHE / "secret-rules"
 # Git would start a second process after each commit, to see whether the repository needs packing.
 GIT_CONFIG = "[user]\nname = Test Person\nemail = test@example.com\n[maintenance]\nauto = false\n"
-# A test that takes one of these belongs to the slow tier: the large model, and outside data.
-SLOW_FIXTURES = {"models", "shared"}
+GIT_CONFIG += "[core]\nfsync = none\n"
+# A test that takes one of these belongs to the slow tier: the large model, outside data, a forge's client.
+SLOW_FIXTURES = {"models", "shared", "forge"}
 
 # As retro's entry point does. It would otherwise apply only from the first test that calls it.
 gc.set_threshold(100_000)
@@ -115,7 +116,7 @@ def small_model(project, monkeypatch, network):
     return CACHE / "small"
 
 
-@pytest.fixture(params=["gh", pytest.param("glab", marks=pytest.mark.slow)])
+@pytest.fixture(params=["gh", "glab"])
 def forge(request, project, tmp_path, monkeypatch):
     """A forge behind the real client, with a bare repository at `forge.bare` as the project's origin."""
     program = shutil.which(request.param, path=OUTER.get("RETRO_TEST_FORGES", OUTER["PATH"]))

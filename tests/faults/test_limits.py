@@ -8,7 +8,7 @@ from retro.core.lessons import render_record
 from tests.support.logs import ClaudeLog
 from tests.support.proposals import SENTENCES, lesson
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses resource limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses resource limits")]
 
 # The cap on time is many times what a run takes; it only turns a hang into a failure.
 CAPS = 'ulimit -v 1000000; ulimit -t 60; exec "$@"'

@@ -10,6 +10,8 @@ from tests.guard.samples import TOKEN
 from tests.support.logs import ClaudeLog
 from tests.support.project import RULES, Project
 
+pytestmark = pytest.mark.slow
+
 LESSON = "Quote shell variables."
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such paths")
 

@@ -12,7 +12,9 @@ from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch, tmp_path):
+    # The library would parse every root certificate at each call, and the server speaks plain HTTP.
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with ModelServer() as running:
         yield running
 
@@ -31,10 +33,8 @@ def configure(home):
 
 
 @pytest.fixture
-def model(server, configure, monkeypatch, tmp_path):
+def model(server, configure):
     """The scripted model, set up as the `api` endpoint."""
-    # The library would parse every root certificate at each call, and the server speaks plain HTTP.
-    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     server.respond = Model()
     configure(api={"base_url": f"{server.url}/v1", "model": "scripted"})
     return server.respond

@@ -12,7 +12,10 @@ from tests.support.project import RULES, Project
 from tests.support.proposals import SENTENCES, adding, blob, merged, opened, statuses
 
 FIRST, SECOND = SENTENCES[:2]
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the filters and signers are shell scripts")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the filters and signers are shell scripts"),
+]
 
 
 @pytest.fixture

@@ -19,7 +19,10 @@ from tests.support.proposals import (
     tips,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses process groups and resource limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="uses process groups and resource limits"),
+]
 RETRO = (sys.executable, "-P", "-m", "retro")
 
 
