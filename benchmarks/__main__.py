@@ -1,4 +1,4 @@
-"""Every figure in docs/figures.md. It takes about an hour on two cores; `--scale 10`, several."""
+"""The figures that need no large model. It takes about an hour on two cores; `--scale 10`, several."""
 
 import subprocess
 import sys
@@ -10,14 +10,12 @@ AREAS = (
     "hook",
     "reading",
     "corrections",
-    "confront",
     "gates",
     "audit",
     "proposals",
     "guard",
     "guard_history",
     "guard_scripts",
-    "agents",
     "outcome",
     "effect",
     "faults",
