@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -50,13 +51,30 @@ def write_file(project, client, name):
     return Turn(tool="Write" if client == "claude" else "write_file", arguments=arguments)
 
 
+def wait_for_results(project, count):
+    """Claude Code writes its log in batches. A real model is slower than that, but the mock is not."""
+    for _ in range(200):
+        logs = (project.home / ".claude/projects").glob("*/*.jsonl")
+        if sum(log.read_bytes().count(b'"type":"tool_result"') for log in logs) >= count:
+            return
+        time.sleep(0.05)
+
+
 def play(project, server, client, turns):
-    waiting = iter(turns)
-    server.respond = lambda received: (
-        next(waiting, Turn("Done.")) if SHELL[client][0] in received.tools else Turn("A title")
-    )
+    waiting = list(turns)
+
+    def respond(received):
+        if SHELL[client][0] not in received.tools:
+            return Turn("A title")
+        if client == "claude":
+            wait_for_results(project, len(turns) - len(waiting))
+        else:
+            time.sleep(0.2)  # as a real model does, it leaves the client time to write its log
+        return waiting.pop(0) if waiting else Turn("Done.")
+
+    server.respond = respond
     project.run(*START[client])
-    assert next(waiting, None) is None
+    assert not waiting
     return max((received.text for received in server.received), key=len)
 
 
