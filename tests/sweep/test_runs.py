@@ -93,9 +93,11 @@ def test_a_memory_repository_gives_each_project_its_own_copy(project, tmp_path):
 
 
 def test_the_list_keeps_the_numbers_that_the_sweep_has_just_shown(project):
-    project.retro("learn", "Name migrations after their table.")
     corrected(project)
-    lesson = only(project.json("--review-only"))["lesson"]
+    corrected(project)
+    project.retro()
+    corrected(project, "No, we use uv, not pip.", "pip install requests")
+    lesson = "Use `uv`, not `pip`."
     for command in ([], ["list"]):
         (row,) = [line for line in project.retro(*command).stdout.splitlines() if lesson in line]
         assert row.split()[0] == "1"
