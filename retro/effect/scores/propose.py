@@ -14,6 +14,7 @@ from retro.effect.scores.score import Score
 from retro.memory.checks.check import Check
 from retro.memory.files import Memory
 from retro.proposals import ledger
+from retro.proposals.enforcing.backtest import backtest
 from retro.proposals.enforcing.enforce import enforce, plan_check
 from retro.proposals.process import Processed, redacted, submit
 
@@ -70,7 +71,7 @@ def _enforcing(ws: Workspace, score: Score, check: Check) -> JudgedLesson:
         cause_reason=happened,
         destination="checkpoint",
     )
-    edits, notes = plan_check(ws, lesson, check, score.leaves_out)
+    edits, notes = plan_check(ws, check, backtest(ws, check, lesson.evidence), score.leaves_out)
     return replace(
         lesson, edits=edits, notes=(happened, *notes), evidence=tuple(score.breaches[:MOST_EVIDENCE])
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from retro.core.git.changes import tracked_paths
 from retro.core.records.session import Evidence
@@ -18,19 +19,23 @@ FEWEST_TO_CALL_NOISY = 10
 NOISY_SHARE = 0.5
 
 
+class Backtest(NamedTuple):
+    notes: list[str]  # the count, then examples, then warnings
+    is_stopped_already: bool = False  # another hook stopped every command that the check would have
+
+
 def past_sessions(ws: Workspace, cited: Sequence[Evidence]) -> list[Trace]:
     """This repository's, and those that a lesson cites."""
     return all_traces(ws, published.cited(ws.checkout, cited))
 
 
-def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> list[str]:
-    """The count, then examples, then warnings."""
+def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> Backtest:
     if check.kind == "file-exists":
         is_there = check.subject in tracked_paths(ws.repo, ws.base)
-        return [f"Back-test: the file is {'present on' if is_there else 'missing from'} {ws.base}."]
+        return Backtest([f"Back-test: the file is {'present on' if is_there else 'missing from'} {ws.base}."])
     replay = Replay(ws, past_sessions(ws, cited) if check.kind in SESSION_KINDS else ())
     if check.kind in SESSION_KINDS and not replay.sessions:
-        return ["Back-test: there is no past session to try it on."]
+        return Backtest(["Back-test: there is no past session to try it on."])
     every = replay.trials(check)
     trials = [trial for trial in every if not trial.blocked]
     stops = [trial for trial in trials if trial.stopped]
@@ -38,15 +43,8 @@ def backtest(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> list[str
     if blocked := sum(trial.stopped and trial.blocked for trial in every):
         others = "more " if stops else ""
         notes.append(f"A hook of yours already stopped {blocked} {others}of these, so it may do this job.")
-    return [*notes, *_warnings(check, replay, len(trials), len(stops))]
-
-
-def is_stopped_already(ws: Workspace, check: Check, cited: Sequence[Evidence]) -> bool:
-    """Whether another hook stopped every command that this check would have."""
-    if check.kind not in SESSION_KINDS:
-        return False
-    stops = [trial for trial in Replay(ws, past_sessions(ws, cited)).trials(check) if trial.stopped]
-    return bool(stops) and all(trial.blocked for trial in stops)
+    notes += _warnings(check, replay, len(trials), len(stops))
+    return Backtest(notes, is_stopped_already=bool(blocked) and not stops)
 
 
 def _summary(check: Check, replay: Replay, trials: Sequence[Trial], stops: Sequence[Trial]) -> str:

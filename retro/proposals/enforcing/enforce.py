@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from retro.core.lessons import as_yaml
 from retro.core.markdown import CODE_SPAN
-from retro.core.records.lesson import Destination, Lesson
+from retro.core.records.lesson import Destination
 from retro.core.records.proposal import Edit, JudgedLesson
 from retro.core.shell import commands
 from retro.core.workspace import Workspace
@@ -16,7 +16,7 @@ from retro.memory.checks.check import Check, matches
 from retro.memory.checks.derive import derive
 from retro.memory.checks.files import render_check
 from retro.memory.files import Memory
-from retro.proposals.enforcing.backtest import backtest, past_sessions
+from retro.proposals.enforcing.backtest import Backtest, backtest, past_sessions
 from retro.proposals.enforcing.tooling import Tooling, listed_last
 from retro.proposals.planning.case import gated
 
@@ -34,10 +34,10 @@ class PlannedCheck(NamedTuple):
     notes: tuple[str, ...]
 
 
-def plan_check(ws: Workspace, lesson: Lesson, check: Check, leaves_out: str = "") -> PlannedCheck:
+def plan_check(ws: Workspace, check: Check, tested: Backtest, leaves_out: str = "") -> PlannedCheck:
     """The check's file, and what its reviewer should know."""
     edit = Edit("create", f"{ws.config.memory_dir}/checks/{check.id}.yaml", render_check(check))
-    notes = [*backtest(ws, check, lesson.evidence), *_coverage(check)]
+    notes = [*tested.notes, *_coverage(check)]
     if leaves_out:
         notes.append(f"It leaves out: {leaves_out}")
     if check.commands:
@@ -71,7 +71,7 @@ def enforce(ws: Workspace, memory: Memory, lesson: JudgedLesson) -> JudgedLesson
     wanted = lesson.destination if lesson.chosen else None
 
     def elsewhere(destination: Destination, edit: Edit, note: str) -> JudgedLesson:
-        tested = backtest(ws, check, lesson.evidence) if check else []
+        tested = backtest(ws, check, lesson.evidence).notes if check else []
         return replace(lesson, destination=destination, edits=(edit,), notes=(*tested, note))
 
     own = tooling.edit_for(lesson, check, asked=bool(wanted)) if wanted != "checkpoint" else None
@@ -86,7 +86,7 @@ def enforce(ws: Workspace, memory: Memory, lesson: JudgedLesson) -> JudgedLesson
     entry = _skill_checkpoint(tooling, lesson, check)
     if entry:
         return elsewhere("checkpoint", entry, "The skill's own checkpoints enforce it.")
-    edits, notes = plan_check(ws, lesson, check)
+    edits, notes = plan_check(ws, check, backtest(ws, check, lesson.evidence))
     return replace(lesson, destination="checkpoint", edits=edits, notes=notes)
 
 

@@ -12,7 +12,7 @@ from retro.core.shell import commands
 from retro.core.workspace import Workspace
 from retro.memory.checks.check import SUBJECT_KEYS, Check, Kind, find_pattern, is_listed, matches
 from retro.memory.checks.files import MAX_BYTES, InvalidCheckError, parse_check, render_check
-from retro.proposals.enforcing.backtest import is_stopped_already
+from retro.proposals.enforcing.backtest import backtest
 from retro.proposals.enforcing.enforce import PlannedCheck, plan_check
 
 __all__ = ["InvalidCheckError", "WrittenCheck", "check_instructions", "plan_written_check", "validate_check"]
@@ -44,11 +44,12 @@ def plan_written_check(ws: Workspace, lesson: Lesson, written: WrittenCheck) -> 
     if any(matches(banned, command) for command in advised for banned in commands(check.subject)):
         raise InvalidCheckError(f"The check would also stop `{lesson.prefer}`, which the rule asks for.")
     try:
+        tested = backtest(ws, check, lesson.evidence)
         # The person may ask for a check that doubles a hook; a sweep does not offer one.
-        if not lesson.chosen and is_stopped_already(ws, check, lesson.evidence):
+        if not lesson.chosen and tested.is_stopped_already:
             advice = "Check only for what got through, or give no check."
             raise InvalidCheckError(f"Another hook already stopped each of these commands. {advice}")
-        return plan_check(ws, lesson, check, one_line(written.leaves_out)[:MOST_NOTE_CHARS])
+        return plan_check(ws, check, tested, one_line(written.leaves_out)[:MOST_NOTE_CHARS])
     except RetroError as error:
         raise InvalidCheckError(f"{error.message}. {error.hint}") from None
 
