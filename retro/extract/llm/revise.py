@@ -37,9 +37,8 @@ def combine(
     redactor = Redactor(ws.config, ws.user)
     free = dict(enumerate(lessons, 1))
     lines = [_line(number, lesson, redactor) for number, lesson in free.items()]
-    ws.progress("Combining the parts' lessons", 0, 1)
-    reply = ask(ws, client, compose("combine", {"Lessons": lines}, schema_of(Combined)), Combined)
-    ws.progress("Combining the parts' lessons", 1, 1)
+    with ws.waiting("Combining the parts' lessons"):
+        reply = ask(ws, client, compose("combine", {"Lessons": lines}, schema_of(Combined)), Combined)
     changes: dict[str, Lesson | None] = {}
     for number in reply.withdrawn:
         if number in free:
@@ -130,9 +129,8 @@ def _ask_for_wordings(
     for number, lesson in enumerate(lessons, 1):
         prose = {name: clean(getattr(lesson, name)) for name in PROSE}
         drafts.append(quoted({"number": number, **prose, "refused": refused[lesson.id]}))
-    ws.progress("Rewording lessons that quote a session", 0, 1)
-    reply = ask(ws, client, compose("reword", {"Lessons": drafts}, schema_of(Wordings)), Wordings)
-    ws.progress("Rewording lessons that quote a session", 1, 1)
+    with ws.waiting("Rewording lessons that quote a session"):
+        reply = ask(ws, client, compose("reword", {"Lessons": drafts}, schema_of(Wordings)), Wordings)
     return {wording.number: wording for wording in reply.lessons}
 
 

@@ -119,10 +119,9 @@ class _Writer:
         tasks = {number: self.tasks[number] for number in numbers}
         request = build_request(self.context, tasks, self.refused, tokens)
         self.requests.append(request)
-        activity = f"{doing} (about {request.tokens:,} tokens)"
-        self.ws.progress(activity, 0, 1)
         try:
-            reply = ask(self.ws, self.client, request, Reply)
+            with self.ws.waiting(f"{doing} (about {request.tokens:,} tokens)"):
+                reply = ask(self.ws, self.client, request, Reply)
         except PromptTooLongError:
             if len(numbers) == 1 and tokens == FEWEST_TOKENS:
                 raise
@@ -130,8 +129,6 @@ class _Writer:
             for part in filter(None, (numbers[:half], numbers[half:])):
                 self.ask_about(part, min(tokens, request.tokens) // 2, doing)
             return
-        finally:
-            self.ws.progress(activity, 1, 1)
         answers = {answer.lesson: answer for answer in reversed(reply.answers)}
         for number in numbers:
             self.take(number, answers.get(number))
