@@ -125,12 +125,12 @@ def makes_one_point(item: str, sentence: str, named: bool = False) -> bool:
         return False
     if named:
         return True
+    text = ASIDE.sub(" ", plain(item))
     # A lesson that rules out one choice leaves the other one true.
-    choices = [set(terms(choice)) for choice in ASIDE.sub(" ", plain(item)).split(" or ")[1:]]
+    choices = [set(terms(choice)) for choice in text.split(" or ")[1:]]
     if any(choice and _unsaid(choice, sentence) == choice for choice in choices):
         return False
     said, stated = wording(sentence), wording(item)
-    text = ASIDE.sub(" ", plain(item))
     lost = _unsaid(set(terms(text)), sentence)
     if len(lost) > MOST_TERMS_LOST or len(stated.terms - said.terms) > 2 * MOST_TERMS_LOST:
         return False

@@ -1,6 +1,5 @@
 """The state of things: whether the guard runs, which logs are seen, and what each agent loads."""
 
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from retro.guard.hooks.status import HookStatus, hook_statuses
 from retro.memory.load import load_memory
 from retro.memory.who_loads import Loaded, agents_in_use, loads
 from retro.sessions import catalog, locations
-from retro.sessions.search import Search
+from retro.sessions.published import Checkpoints
 
 # Shown even where nothing says that they are used.
 USUAL_AGENTS = ("claude-code", "codex", "gemini")
@@ -45,7 +44,7 @@ def diagnose(ws: Workspace) -> Diagnosis:
     memory = load_memory(ws)
     seen = [found.agent for found in logs if found.sessions]
     loaded = {agent: loads(memory, agent) for agent in agents_in_use(memory, [*seen, *USUAL_AGENTS])}
-    published = Search(ws, (), False, ()).checkpoints.sessions(-math.inf)
+    published = Checkpoints(ws.checkout, [], progress=ws.progress).sessions()
     count = sum(not ref.parent for ref in published)
     return Diagnosis(hook_statuses(ws.repo), index_size, logs, loaded, count)
 
